@@ -6,7 +6,7 @@ target_link_libraries(bench PRIVATE e2e_support m)
 target_compile_definitions(bench PRIVATE PEERS_DIR="${PEERS_DIR}")
 add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop)
 
-add_library(bare_hooks MODULE bare_hooks/bare_hooks.c)
+add_library(bare_hooks MODULE bare_hooks/bare_hooks.c ../stub_profiler/stub_profiler.c)
 add_dependencies(bench bare_hooks)
 target_compile_definitions(bench PRIVATE BARE_HOOKS="$<TARGET_FILE:bare_hooks>")
 

@@ -2,18 +2,22 @@
 # 8 and 10, unless runtimes_NAME says otherwise.
 set(runtimes_arguments 8 9 10)
 set(runtimes_hooks 8 9 10)
-foreach(name api command_line connections containers manual tls tokens)
+foreach(name api command_line connections containers demo formats install manual store tls together
+    tokens)
   set(runtimes_${name} 10)
 endforeach()
 set(runtimes_published "") # it needs NuGet, so it is run by hand
-set(runtimes_store 10)
-set(runtimes_together 10)
-set(runtimes_demo 10)
-set(runtimes_install 10)
 
 execute_process(COMMAND id -u OUTPUT_VARIABLE uid OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(NOT uid EQUAL 0)
   set(launcher_containers sudo) # it runs the app and the agent as different users
+endif()
+
+# tests/run configures before every run, so the limit follows the variable.
+if(DEFINED ENV{CLRPROBE_LARGE})
+  set(time_limit 1800)
+else()
+  set(time_limit 300)
 endif()
 
 file(GLOB tests CONFIGURE_DEPENDS *_test.c)
@@ -27,17 +31,15 @@ foreach(source IN LISTS tests)
   foreach(runtime IN LISTS runtimes_${name})
     add_test(NAME e2e.${name}.net${runtime}
         COMMAND ${launcher_${name}} $<TARGET_FILE:e2e.${name}> ${runtime})
-    set_tests_properties(e2e.${name}.net${runtime} PROPERTIES LABELS e2e TIMEOUT 300)
+    set_tests_properties(e2e.${name}.net${runtime} PROPERTIES LABELS e2e TIMEOUT ${time_limit})
   endforeach()
 endforeach()
 
 foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_8_REFERENCES)
   target_compile_definitions(e2e.compiler PRIVATE ${path}="${${path}}")
 endforeach()
-# The large run takes minutes.
-set_tests_properties(e2e.compiler.net8 e2e.compiler.net10 PROPERTIES TIMEOUT 1200)
 
-add_library(other_profiler MODULE other_profiler.c)
+add_library(other_profiler MODULE other_profiler.c ../stub_profiler/stub_profiler.c)
 add_dependencies(e2e.modes other_profiler)
 target_compile_definitions(e2e.modes PRIVATE OTHER_PROFILER="$<TARGET_FILE:other_profiler>")
 add_dependencies(e2e.cpu other_profiler)

@@ -32,7 +32,7 @@ TEST(replies_and_examples_fit_the_openapi_document)
     app_expect(app, "Twice 21", "42");
     schema_check(openapi, "Event", doc_find(capture_finish(capture), "[0]"));
     schema_check(openapi, "CaptureList", sidecar_get(sidecar, "/v1/captures"));
-    schema_check(openapi, "Report", sidecar_get(sidecar, "%s/report", capture->path));
+    schema_check(openapi, "Report", capture_report(capture));
     schema_check(openapi, "Export", sidecar_get(sidecar, "%s/export", capture->path));
 }
 

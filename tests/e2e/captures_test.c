@@ -21,11 +21,6 @@ static struct http_reply *open_route(struct capture *capture, const char *route)
     return sidecar_expect(sidecar_open(capture->sidecar, "GET", path, NULL), 200);
 }
 
-static json_t *report_of(struct capture *capture)
-{
-    return sidecar_get(capture->sidecar, "%s/report", capture->path);
-}
-
 static void check_life_of_a_capture(struct scene scene)
 {
     struct capture *capture = capture_start(scene.sidecar, "{'methods':'Desk.Sell','label':'é'}");
@@ -38,7 +33,7 @@ static void check_life_of_a_capture(struct scene scene)
     app_expect(scene.app, "Sell 10", "1");
     assert_json(capture_get(capture), "stats",
                 "{'calls':10,'matched':10,'recorded':10,'skipped':0,'dropped':0,'undecided':0}");
-    assert_json_has(report_of(capture), "",
+    assert_json_has(capture_report(capture), "",
                     "{'capture':{'state':'running'},'methods':[{'failures':1,'in_flight':0}]}");
 
     json_t *stopped = capture_stop(capture);
@@ -56,7 +51,7 @@ static void check_life_of_a_capture(struct scene scene)
     json_t *export = sidecar_get(scene.sidecar, "%s/export", capture->path);
     assert_json_has(export, "", "{'format':'clrprobe-export','version':1}");
     assert_true(json_equal(doc_find(export, "capture"), stopped));
-    assert_true(json_equal(doc_find(export, "report"), report_of(capture)));
+    assert_true(json_equal(doc_find(export, "report"), capture_report(capture)));
     assert_true(json_equal(doc_find(export, "events"), events));
 }
 
@@ -103,7 +98,7 @@ static void check_text(struct scene scene)
     assert_contains(text, "  stats       calls 1  matched 1  recorded 1  skipped 0");
     assert_lacks(text, "\x1b");
 
-    const char *report = sidecar_get_text(scene.sidecar, "%s/report?format=text", capture->path);
+    const char *report = capture_report_as(capture, "text");
     assert_contains(report, "  methods     Desk.Check, Desk.Unused\n");
     assert_contains(report, "  calls  recorded  failures  ");
     assert_contains(report, "      1         1         0  ");
@@ -181,7 +176,7 @@ static void check_max_events(struct scene scene)
 
     app_expect(scene.app, "Sell 500", "50");
     assert_int_equal(json_array_size(capture_finish(counts)), 5);
-    assert_json_has(report_of(counts), "",
+    assert_json_has(capture_report(counts), "",
                     "{'capture':{'end_reason':'stopped'},'methods':[{'failures':100,'in_flight':0,"
                     "'stats':{'calls':1000,'matched':1000,'recorded':5,'skipped':995}}]}");
 }
@@ -216,7 +211,7 @@ static void check_percentiles(struct scene scene)
     for (int i = 0; i < 20; i++)
         app_ask(scene.app, "Nap %d", i == 3 ? 40 : 1);
     json_t *events = capture_finish(capture);
-    json_t *durations = doc_find(report_of(capture), "methods[0].duration_ns");
+    json_t *durations = doc_find(capture_report(capture), "methods[0].duration_ns");
     /* The histogram's buckets are within 4% of their values. */
     int64_t p50_ns = doc_integer(durations, "p50"), max_ns = 0;
     int below = 0, above = 0;
@@ -260,7 +255,7 @@ TEST(a_call_that_has_not_ended_is_stored_as_unfinished)
     struct capture *late = capture_start(scene.sidecar, "{'methods':'Desk.Queue','max_events':1}");
     struct capture *stopped = capture_start(scene.sidecar, "{'methods':'Desk.Queue'}");
     app_ask(scene.app, "JoinQueue 1");
-    assert_json_has(report_of(late), "",
+    assert_json_has(capture_report(late), "",
                     "{'capture':{'state':'running'},'methods':[{'in_flight':1}]}");
     json_t *events = capture_finish(stopped);
     assert_json_has(events, "", "[{'arguments':{'place':1},'unfinished':true}]");

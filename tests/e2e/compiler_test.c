@@ -96,8 +96,7 @@ static void finish(struct capture *capture, struct totals *totals)
     json_t *doc = capture_stop(capture);
     assert_json_has(doc, "", "{'state':'done','end_reason':'stopped'}");
     count_methods(doc_find(doc, "methods"), totals);
-    count_calls(doc_find(sidecar_get(capture->sidecar, "%s/report", capture->path), "methods"),
-                totals);
+    count_calls(doc_find(capture_report(capture), "methods"), totals);
     assert_true(json_array_size(capture_events(capture, "?limit=200")) > 0);
 }
 

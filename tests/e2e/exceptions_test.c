@@ -25,7 +25,7 @@ static struct scene begin(struct app *app)
 static struct outcome finish(struct scene scene, struct capture *capture)
 {
     json_t *events = capture_finish(capture);
-    json_t *report = sidecar_get(scene.sidecar, "%s/report", capture->path);
+    json_t *report = capture_report(capture);
     schema_check(scene.openapi, "ExceptionsReport", report);
     for (size_t i = 0; i < json_array_size(events); i++)
         schema_check(scene.openapi, "ExceptionsEvent", json_array_get(events, i));
@@ -66,7 +66,7 @@ static void swallowed_ones_all_count(struct scene scene)
                     catch_in(scene, "Swallow"));
     assert_json(seen.events, "[99].stack[1].method", "'Events.Swallow'");
     assert_contains(
-        sidecar_get_text(scene.sidecar, "%s/report?format=text", seen.capture->path),
+        capture_report_as(seen.capture, "text"),
         "10,000  OutOfStock: item 0\n           thrown in    Events.Fail  Throwing.cs:");
 }
 
@@ -123,8 +123,7 @@ static void messages_are_the_apps_own(struct scene scene)
     assert_int_equal(strlen(doc_text(seen.events, "[6].message")), 1000);
     assert_lacks(sidecar_get_text(scene.sidecar, "%s/events?format=text", seen.capture->path),
                  "\x1b");
-    assert_lacks(sidecar_get_text(scene.sidecar, "%s/report?format=text", seen.capture->path),
-                 "\x1b");
+    assert_lacks(capture_report_as(seen.capture, "text"), "\x1b");
 }
 
 static void types_take_subclasses(struct scene scene)

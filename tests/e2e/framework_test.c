@@ -73,7 +73,7 @@ TEST(an_old_runtime_is_listed_and_refused)
     assert_json_has(listed, "processes", "[{'pid':%d,'name':'idle','mode':'none'}]",
                     app->child->pid);
     assert_contains(doc_text(listed, "processes[0].runtime"), DOTNET_6_VERSION);
-    assert_lacks(fixture_read_file(textf("/proc/%d/maps", app->child->pid)), "libclrprobe");
+    assert_false(app_has_profiler(app));
     app_expect(app, "Twice 21", "42");
 }
 

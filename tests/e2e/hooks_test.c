@@ -124,7 +124,7 @@ static const char *shape_of(json_t *node)
 
 static void assert_all_calls_left(const struct capture *capture)
 {
-    json_t *report = sidecar_get(capture->sidecar, "%s/report", capture->path), *method;
+    json_t *report = capture_report(capture), *method;
     size_t index;
     assert_int_equal(doc_length(report, "methods"), doc_length(capture->doc, "methods"));
     json_array_foreach (doc_find(report, "methods"), index, method)

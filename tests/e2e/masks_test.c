@@ -108,11 +108,6 @@ TEST(settings_go_with_the_agent)
     assert_true(json_equal(sidecar_get(sidecar_start(app), MASKS), idle));
 }
 
-static bool has_library(const struct app *app)
-{
-    return strstr(fixture_read_file(textf("/proc/%d/maps", app->child->pid)), "libclrprobe");
-}
-
 TEST(detaching_unloads_the_library_until_a_method_has_been_probed)
 {
     struct app *app = app_start("heap");
@@ -121,15 +116,16 @@ TEST(detaching_unloads_the_library_until_a_method_has_been_probed)
         struct capture *capture = capture_start(sidecar, "{'kind':'gc'}");
         app_expect(app, "Collect 1", "ok");
         assert_json(sidecar_get(sidecar, "/v1/processes/default"), "mode", "'attached'");
+        assert_true(app_has_profiler(app));
         assert_json(sidecar_call(sidecar, 200, "POST", "/v1/processes/default/detach", NULL),
                     "mode", "'none'");
         assert_json_has(capture_await_end(capture), "",
                         "{'end_reason':'stopped','stats':{'recorded':1}}");
         app_expect(app, "Collect 2", "ok");
     }
-    wait_until(!has_library(app));
+    wait_until(!app_has_profiler(app));
     sidecar_call(sidecar, 200, "POST", "/v1/processes/default/detach", NULL);
-    assert_false(has_library(app));
+    assert_false(app_has_profiler(app));
 
     capture_stop(capture_start(sidecar, "{'methods':'Twice'}"));
     json_t *refusal = sidecar_call(sidecar, 409, "POST", "/v1/processes/default/detach", NULL);
@@ -150,7 +146,7 @@ TEST(metrics_show_what_is_switched_on_and_attach_nothing)
     struct app *app = app_start("heap");
     struct sidecar *sidecar = sidecar_start(app);
     assert_lacks(sidecar_get_text(sidecar, "/metrics"), "clrprobe_process");
-    assert_false(has_library(app));
+    assert_false(app_has_profiler(app));
 
     struct capture *capture = capture_start(sidecar, "{'methods':'Twice'}");
     app_expect(app, "Twice 1", "2");

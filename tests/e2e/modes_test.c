@@ -116,9 +116,9 @@ static void check_stacks_and_events(struct app *app, struct sidecar *sidecar)
         "[{'type':'System.ArgumentException','message':'no (Parameter \\u0027a\\u0027)',"
         "'caught_in':{'method':'Heap.Misbehave'}}]");
     capture_stop(allocations);
-    assert_json(sidecar_get(sidecar, "%s/report", allocations->path), "types[0].type", "'byte[]'");
+    assert_json(capture_report(allocations), "types[0].type", "'byte[]'");
     capture_stop(contention);
-    assert_true(doc_integer(sidecar_get(sidecar, "%s/report", contention->path), "count") > 0);
+    assert_true(doc_integer(capture_report(contention), "count") > 0);
 }
 
 TEST(beside_another_profiler_all_but_arguments_works)

@@ -184,7 +184,7 @@ TEST(a_paused_agent_holds_nothing_up_and_reports_its_drops)
     do {
         app_ask(app, "CheckOneTicket 200000 200"); /* 100 MB of records, were they kept */
         calls += 200000;
-        sleep(fixture_size(0, 1));
+        sleep(fixture_size(0, 2)); /* so that a minute's calls stay under max_events */
     } while (clock_monotonic_ns() < until_ns);
     assert_true(child_status_number(app->child, "VmRSS") - resident_kb < 40 * 1024);
     child_signal(sidecar->child, SIGCONT);

@@ -23,7 +23,7 @@ static struct rigged start_rigged(const char *variable)
 static const char *folded_at_end(struct rigged rigged)
 {
     capture_stop(rigged.dumps);
-    return sidecar_get_text(rigged.dumps->sidecar, "%s/report?format=folded", rigged.dumps->path);
+    return capture_report_as(rigged.dumps, "folded");
 }
 
 /* The stack of a thread in a sample that is taken from now on. */
@@ -99,7 +99,7 @@ TEST(unchecked_addresses_give_the_same_frames_and_native_ones_have_elf_names)
     /* The rig's own file has been deleted, and the runtime's has no symbols for its innards. */
     app_expect(rigged.app, "NoteNativeCode", "ok");
     json_t *noted = fresh_stack(rigged, "noted");
-    assert_json(noted, "[0]", "{'method':'qsort','module':'libc.so.6'}");
+    assert_json(noted, "[0]", "{'method':'qsort','module':'%s'}", app_libc(rigged.app));
     assert_json(noted, "[1].method", "'[%s]'", doc_text(noted, "[1].module"));
     assert_json(noted, "[2]", "{'method':'[libcoreclr.so]','module':'libcoreclr.so'}");
     assert_int_equal(json_array_size(noted), 7);

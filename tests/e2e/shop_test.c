@@ -27,7 +27,7 @@ static void check_all_armed_and_called(struct capture *capture)
             assert_contains(doc_text(method, "reason"), "hands on a task");
         }
     }
-    json_t *report = sidecar_get(capture->sidecar, "%s/report", capture->path);
+    json_t *report = capture_report(capture);
     for (size_t i = 0; i < COUNT_OF(called); i++) {
         method = doc_select(report, "methods", "{'method':'Shop.%s'}", called[i]);
         assert_true(doc_integer(method, "stats.calls") > 0);

@@ -15,11 +15,6 @@ static struct capture *dump(struct sidecar *sidecar, const char *settings)
     return capture;
 }
 
-static json_t *report_of(const struct capture *capture)
-{
-    return sidecar_get(capture->sidecar, "%s/report", capture->path);
-}
-
 static json_t *stack_of(json_t *events, const char *thread_name)
 {
     return doc_find(doc_select(events, "", "{'thread':{'name':'%s'}}", thread_name), "stack");
@@ -149,7 +144,7 @@ static void assert_fits_the_api(struct capture *capture)
 {
     json_t *openapi = sidecar_get(capture->sidecar, "/v1/openapi.json");
     schema_check(openapi, "Capture", capture->doc);
-    schema_check(openapi, "StacksReport", report_of(capture));
+    schema_check(openapi, "StacksReport", capture_report(capture));
     size_t index;
     json_t *event, *events = capture_events(capture, "");
     json_array_foreach (events, index, event)
@@ -203,7 +198,7 @@ TEST(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone)
     sidecar_stop(sidecar);
     capture->sidecar = sidecar_start(app, .data_dir = data_dir);
 
-    json_t *report = report_of(capture), *events = capture_events(capture, "");
+    json_t *report = capture_report(capture), *events = capture_events(capture, "");
     assert_stuck_moving_and_idle_are_told_apart(report);
     assert_fits_the_api(capture);
     assert_int_equal(json_array_size(events), doc_integer(capture->doc, "stats.recorded"));
@@ -211,13 +206,13 @@ TEST(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone)
     assert_true(json_equal(stack_of(events, "a thread of the crowd, number 0"),
                            doc_find(report, "groups[0].stack")));
 
-    const char *text = text_of(capture, "report?format=text");
+    const char *text = capture_report_as(capture, "text");
     assert_contains(text, "\n12 threads, 12 unchanged: ");
     assert_contains(text, "\n    Stacks.Crowds.Queue  Crowds.cs:18\n");
     assert_contains(strstr(text, "Idle, waiting for work:"), "(.NET TP Gate)");
     assert_contains(text_of(capture, "events?format=text"),
                     "\n    Stacks.Crowds.Queue  Crowds.cs:18\n");
-    assert_contains(text_of(capture, "report?format=folded"),
+    assert_contains(capture_report_as(capture, "folded"),
                     "Stacks.Crowds.Queue;System.Threading.Thread.Sleep");
     assert_pprof_agrees(capture, report);
 }
@@ -239,7 +234,7 @@ TEST(deep_stacks_and_5000_threads_are_whole_or_show_the_cut)
     app_ask(app, "ParkDeep 10000");
     app_expect(app, "ParkCrowd 5000", "ok");
     struct capture *capture = dump(sidecar, "");
-    json_t *report = report_of(capture);
+    json_t *report = capture_report(capture);
     assert_json(capture->doc, "warnings", "[]");
     assert_int_equal(doc_integer(report, "groups[0].count"), 5000);
     assert_int_equal(doc_length(report, "groups[0].threads"), 5000);
@@ -249,7 +244,7 @@ TEST(deep_stacks_and_5000_threads_are_whole_or_show_the_cut)
 
     app_ask(app, "ParkDeep 20000");
     capture = dump(sidecar, "");
-    const char *text = text_of(capture, "report?format=text");
+    const char *text = capture_report_as(capture, "text");
     assert_contains(text, "too deep");
     assert_contains(text, "... the frame above, 9,999 more times\n");
     assert_contains(text, " more times\n    [cut]\n");
@@ -316,7 +311,7 @@ TEST(plug_ins_unload_while_they_are_dumped_and_captured)
         assert_json_has(visit, "stack[0]",
                         "{'method':'Plugin.Entry.Open','module':'stacks_plugin'}");
     capture_stop(dumps);
-    const char *folded = text_of(dumps, "report?format=folded");
+    const char *folded = capture_report_as(dumps, "folded");
     assert_contains(folded, ";System.Collections.Generic.List.ForEach;"
                             "Plugin.Entry.Open;Stacks.Plugins.Visit");
     assert_lacks(folded, ";[unknown]");
@@ -332,7 +327,7 @@ TEST(dumps_succeed_among_collections_and_short_lived_threads)
     struct sidecar *sidecar = sidecar_start(app);
     app_expect(app, "StartCollecting", "ok");
     struct capture *first = capture_start(sidecar, "{'kind':'stacks','samples':1000}");
-    json_t *report = report_of(dump(sidecar, "'samples':20,'interval':'10ms'"));
+    json_t *report = capture_report(dump(sidecar, "'samples':20,'interval':'10ms'"));
     assert_int_equal(doc_integer(report, "samples"), 20);
     group_of(report, "collector");
     app_stop(app);

@@ -20,11 +20,6 @@ static const char *shape_of(json_t *node)
 #define assert_tree(doc, path, shape) assert_string_equal(shape_of(doc_find(doc, path)), shape)
 #define trace_start(sidecar, fields) capture_start(sidecar, "{'kind':'trace',%s}", fields)
 
-static json_t *report_of(struct capture *capture)
-{
-    return sidecar_get(capture->sidecar, "%s/report", capture->path);
-}
-
 /* The events of one command. */
 static json_t *traced(struct app *app, struct sidecar *sidecar, const char *fields,
                       const char *command)
@@ -43,7 +38,7 @@ static void check_counts(struct app *app, struct sidecar *sidecar)
     struct capture *leaves =
         capture_start(sidecar, "{'methods':'Plain.Branch','when':'count == 3'}");
     app_expect(app, "Branches 50 4", "350");
-    json_t *events = capture_finish(capture), *report = report_of(capture);
+    json_t *events = capture_finish(capture), *report = capture_report(capture);
     assert_int_equal(doc_length(events, ""), 2);
     assert_json_has(events, "[1]",
                     "{'arguments':{'count':4},'tree':{'signature':'Root(int count)','line':37}}");
@@ -104,11 +99,11 @@ static void check_slow_calls(struct app *app, struct sidecar *sidecar)
     assert_int_equal(doc_integer(tree, "self_ns") + doc_integer(tree, "children[0].total_ns"),
                      doc_integer(tree, "total_ns"));
     assert_json(capture_finish(never), "", "[]");
-    assert_tree(report_of(never), "tree", "[all]:0");
+    assert_tree(capture_report(never), "tree", "[all]:0");
 
     assert_contains(sidecar_get_text(sidecar, "%s/events?format=text", capture->path),
                     " 1  `- Traced.Plain.Nap  Plain.cs:");
-    assert_contains(sidecar_get_text(sidecar, "%s/report?format=folded", capture->path),
+    assert_contains(capture_report_as(capture, "folded"),
                     textf("Traced.Plain.Wait;Traced.Plain.Nap %ld\n",
                           doc_integer(tree, "children[0].self_ns")));
 }
@@ -148,7 +143,7 @@ static void check_chains(struct app *app, struct sidecar *sidecar)
     for (int n = 1; n <= 50; n++)
         assert_tree(doc_select(events, "", "{'arguments':{'n':%d},'return':%d}", n, n), "tree",
                     textf("Chain:1(Link:%d(Pooled:%d(Inner:%d)) After:%d)", n, 2 * n, 2 * n, n));
-    assert_tree(doc_select(report_of(capture), "tree.children[0].children",
+    assert_tree(doc_select(capture_report(capture), "tree.children[0].children",
                            "{'method':'Traced.Awaits.Link'}"),
                 "", "Link:1275(Pooled:2550(Inner:2550))");
 }
@@ -236,7 +231,7 @@ TEST(the_shops_order_history_makes_a_query_for_each_order)
                 "ListAsync:1(FindNumbersAsync:1(RoundTripAsync:1) LoadAsync:20(RoundTripAsync:20 "
                 "ctor:20))");
 
-    const char *text = sidecar_get_text(sidecar, "%s/report?format=text", capture->path);
+    const char *text = capture_report_as(capture, "text");
     assert_contains(text, " 20  |- Shop.OrderDatabase.LoadAsync  OrderHistory.cs:");
     assert_contains(
         shell_with(sidecar,

@@ -3,6 +3,7 @@
 #include "tests/support/fixture.h"
 
 #include <signal.h>
+#include <stdlib.h>
 
 static const struct runtime {
     int major;
@@ -14,12 +15,20 @@ static const struct runtime {
     {10, DOTNET_10, DOTNET_10_VERSION},
 };
 
+/* Another build of the same version may be named, as tests/musl/run does. */
+static const char *dotnet_of(const struct runtime *runtime)
+{
+    const char *other = getenv(textf("CLRPROBE_DOTNET_%d", runtime->major));
+    return other ? other : runtime->dotnet;
+}
+
 const char *const *app_command(const char *name, int runtime)
 {
     const char *assembly = textf("%s/%s/%s.dll", APPS_DIR, name, name);
     for (const struct runtime *r = runtimes; r < runtimes + COUNT_OF(runtimes); r++) {
         if (r->major == runtime)
-            return list_join(LIST(r->dotnet, "exec", "--fx-version", r->version, assembly), NULL);
+            return list_join(LIST(dotnet_of(r), "exec", "--fx-version", r->version, assembly),
+                             NULL);
     }
     failf("the tests have no .NET %d", runtime);
 }
@@ -54,6 +63,24 @@ const char *app_ask(struct app *app, const char *format, ...)
     FORMAT_ARGUMENTS(command, format);
     child_write_line(app->child, command);
     return child_read_line(app->child);
+}
+
+static bool has_mapped(const struct app *app, const char *name)
+{
+    return strstr(fixture_read_file(textf("/proc/%d/maps", app->child->pid)), name);
+}
+
+const char *app_libc(const struct app *app)
+{
+    return has_mapped(app, GLIBC_NAME) ? GLIBC_NAME : MUSL_NAME;
+}
+
+bool app_has_profiler(const struct app *app)
+{
+    if (has_mapped(app, GLIBC_NAME))
+        return has_mapped(app, "libclrprobe");
+    const char *list_threads = textf("cat /proc/%d/task/*/comm || true", app->child->pid);
+    return strstr(child_run(.command = LIST("sh", "-c", list_threads)), "\nclrprobe");
 }
 
 int app_wait(struct app *app)

@@ -4,6 +4,9 @@
 
 #include "tests/support/child.h"
 
+#define GLIBC_NAME "libc.so.6"
+#define MUSL_NAME "ld-musl-x86_64.so.1"
+
 struct app_options {
     const char *name;
     int runtime;                    /* default: the one this run is for */
@@ -28,6 +31,13 @@ const char *const *app_command(const char *name, int runtime);
 /* Sends a command and returns the answer. */
 PRINTF_LIKE(2, 3) const char *app_ask(struct app *app, const char *format, ...);
 #define app_expect(app, command, answer) assert_string_equal(app_ask(app, "%s", command), answer)
+
+/* The name of its C library's file. */
+const char *app_libc(const struct app *app);
+
+/* Whether the profiler's library is loaded. musl never unloads one, so there it is whether any of
+ * its threads runs. */
+bool app_has_profiler(const struct app *app);
 
 /* For an app that the test has told to end: waits, and returns its status. */
 int app_wait(struct app *app);

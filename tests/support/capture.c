@@ -58,6 +58,16 @@ json_t *capture_await_end(struct capture *capture)
     return capture->doc;
 }
 
+json_t *capture_report(const struct capture *capture)
+{
+    return sidecar_get(capture->sidecar, "%s/report", capture->path);
+}
+
+const char *capture_report_as(const struct capture *capture, const char *format)
+{
+    return sidecar_get_text(capture->sidecar, "%s/report?format=%s", capture->path, format);
+}
+
 json_t *capture_events(struct capture *capture, const char *query)
 {
     const char *path = textf("%s/events%s", capture->path, query);

@@ -25,6 +25,10 @@ json_t *capture_get(struct capture *capture);
 json_t *capture_stop(struct capture *capture);
 json_t *capture_await_end(struct capture *capture);
 
+json_t *capture_report(const struct capture *capture);
+/* `format` is "text" or "folded". */
+const char *capture_report_as(const struct capture *capture, const char *format);
+
 /* The events stored so far, as an array. `query` is like "?after=3", or "". */
 json_t *capture_events(struct capture *capture, const char *query);
 /* Stops it, checks that it is `done` and that its stats add up, and returns all its events. */

@@ -1,9 +1,9 @@
 #include "tests/support/fixture.h"
 
 #include "agent/support/file.h"
+#include "tests/support/folder.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +60,7 @@ void fixture_configure(int argc, char **argv)
         fixture_runtime = (int)strtol(argv[1], NULL, 10);
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
+    cmocka_set_skip_filter(getenv("CLRPROBE_LEAVE_OUT"));
     signal(SIGPIPE, SIG_IGN);
     setvbuf(stdout, NULL, _IOLBF, 0);
 }
@@ -69,15 +70,9 @@ int fixture_size(int usual, int large)
     return getenv("CLRPROBE_LARGE") ? large : usual;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static void remove_tree(void *path)
 {
-    if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0)
+    if (folder_remove(path) != 0)
         fprintf(stderr, "cannot remove %s: %s\n", (const char *)path, strerror(errno));
 }
 

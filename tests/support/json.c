@@ -125,14 +125,19 @@ json_t *doc_select(json_t *doc, const char *path, const char *format, ...)
     fail_at(__FILE__, __LINE__, doc, path, textf("an element with %s", doc_dump(wanted)));
 }
 
+void doc_compare(const char *file, int line, enum doc_match match, json_t *doc, const char *path,
+                 json_t *expected)
+{
+    if (!matches(doc_find(doc, path), expected, match))
+        fail_at(file, line, doc, path, doc_dump(expected));
+}
+
 void doc_check(const char *file, int line, enum doc_match match, json_t *doc, const char *path,
                const char *format, ...)
 {
     const char *text;
     FORMAT_ARGUMENTS(text, format);
-    json_t *expected = doc_make("%s", text);
-    if (!matches(doc_find(doc, path), expected, match))
-        fail_at(file, line, doc, path, doc_dump(expected));
+    doc_compare(file, line, match, doc, path, doc_make("%s", text));
 }
 
 void doc_check_absent(const char *file, int line, json_t *doc, const char *path)

@@ -28,6 +28,8 @@ PRINTF_LIKE(3, 4) json_t *doc_select(json_t *doc, const char *path, const char *
 #define assert_json(...) doc_check(__FILE__, __LINE__, DOC_EQUALS, __VA_ARGS__)
 /* The same, but objects at any depth may have more members than the text gives. */
 #define assert_json_has(...) doc_check(__FILE__, __LINE__, DOC_HAS, __VA_ARGS__)
+/* The same for two whole documents. */
+#define assert_doc_has(doc, expected) doc_compare(__FILE__, __LINE__, DOC_HAS, doc, "", expected)
 #define assert_json_absent(doc, path) doc_check_absent(__FILE__, __LINE__, doc, path)
 
 enum doc_match {
@@ -38,4 +40,6 @@ enum doc_match {
 PRINTF_LIKE(6, 7)
 void doc_check(const char *file, int line, enum doc_match match, json_t *doc, const char *path,
                const char *format, ...);
+void doc_compare(const char *file, int line, enum doc_match match, json_t *doc, const char *path,
+                 json_t *expected);
 void doc_check_absent(const char *file, int line, json_t *doc, const char *path);

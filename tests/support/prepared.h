@@ -4,3 +4,4 @@
 /* Runs `clrprobe prepare` for FOLDER/profiler, and returns its variables as an app's environment.
  */
 const char *const *prepared_variables(const char *folder);
+const char *const *prepared_variables_by(const char *program, const char *folder);

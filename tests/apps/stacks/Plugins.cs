@@ -37,5 +37,9 @@ public static class Plugins
 
     /// <summary>Runs the plug-in and unloads it, again and again. Says how many were collected.</summary>
     public static string Unload(int count) =>
-        $"{Enumerable.Range(0, count).Count(_ => Collect(Run(Visit)))} collected";
+        $"{Enumerable.Range(0, count).Count(_ => AwaitCollection(Run(Visit)))} collected";
+
+    /// <summary>On a loaded machine, another thread may hold on to it through many collections.</summary>
+    static bool AwaitCollection(WeakReference context) =>
+        SpinWait.SpinUntil(() => Collect(context), TimeSpan.FromSeconds(20));
 }

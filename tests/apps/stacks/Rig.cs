@@ -11,10 +11,21 @@ public static class Rig
     delegate void Timed(int timeoutMs);
     delegate void Sweeper(out int inCode, out int inMetadata);
 
-    /// <summary>The profiler's file is gone, but the loader still knows it by that name.</summary>
-    static readonly Lazy<nint> Library = new(() => NativeLibrary.Load(File.ReadLines("/proc/self/maps")
-        .Where(line => line.Contains("clrprobe") && line.EndsWith(".so (deleted)"))
-        .Select(line => line[line.IndexOf('/')..^" (deleted)".Length]).First()));
+    /// <summary>The start of the loader's struct link_map, to which a library's handle points.</summary>
+    record struct LinkMap(nint Address, nint Name, nint Dynamic, nint Next);
+
+    /// <summary>The profiler's file is gone, so it can only be found in the loader's list.</summary>
+    static readonly Lazy<nint> Library = new(() =>
+    {
+        for (nint handle = NativeLibrary.GetMainProgramHandle(); handle != 0;)
+        {
+            var map = Marshal.PtrToStructure<LinkMap>(handle);
+            if (Path.GetFileName(Marshal.PtrToStringUTF8(map.Name)!).StartsWith("libclrprobe"))
+                return handle;
+            handle = map.Next;
+        }
+        throw new DllNotFoundException("libclrprobe");
+    });
 
     static nint Address(string name) => NativeLibrary.GetExport(Library.Value, name);
     static T Function<T>(string name) => Marshal.GetDelegateForFunctionPointer<T>(Address(name));

@@ -1,12 +1,10 @@
 /* A profiler that hooks methods named AddFour, asks the runtime for their arguments and results,
  * and does nothing with them: the least that Enter and Leave hooks can cost. */
 #include "profiler/runtime/runtime.h"
-
-typedef void any_function(void);
+#include "tests/stub_profiler/stub_profiler.h"
 
 enum {
-    CALLBACK3_SLOT_COUNT = 83,
-    ENTER_LEAVE_WITH_VALUES = 0x0e001000,
+    ENTER_LEAVE_WITH_VALUES = 0x0e001000
 };
 
 struct argument_ranges {
@@ -64,7 +62,7 @@ static uintptr_t map_function(function_id function, void *data, int32_t *wants_h
     return function;
 }
 
-static hresult initialize(void *self, void *info)
+hresult stub_profiler_initialize(void *self, void *info)
 {
     (void)self;
     runtime_info = info;
@@ -73,41 +71,4 @@ static hresult initialize(void *self, void *info)
                                              on_leave, on_leave))
                ? RUNTIME_CALL(SetFunctionIDMapper2, map_function, NULL)
                : HR_FAIL;
-}
-
-static hresult succeed(void)
-{
-    return HR_OK;
-}
-
-/* IClassFactory, and ICorProfilerCallback to ICorProfilerCallback3, by their first numbers. */
-static hresult query(void *self, const struct guid *iid, void **out)
-{
-    bool known = iid->first <= 1 || iid->first == 0x176fbed1 || iid->first == 0x8a8cc829 ||
-                 iid->first == 0x4fd2ed52;
-    *out = known ? self : NULL;
-    return known ? HR_OK : HR_NO_INTERFACE;
-}
-
-static hresult create(void *self, void *outer, const struct guid *iid, void **out)
-{
-    static any_function *vtbl[CALLBACK3_SLOT_COUNT] = {
-        [0] = (any_function *)query, [3] = (any_function *)initialize};
-    static any_function **profiler = vtbl;
-    (void)self, (void)outer;
-    for (size_t slot = 0; slot < COUNT_OF(vtbl); slot++)
-        vtbl[slot] = vtbl[slot] ? vtbl[slot] : (any_function *)succeed;
-    return query(&profiler, iid, out);
-}
-
-hresult DllGetClassObject(const struct guid *clsid, const struct guid *iid, void **out);
-
-hresult DllGetClassObject(const struct guid *clsid, const struct guid *iid, void **out)
-{
-    static any_function *vtbl[] = {(any_function *)query, (any_function *)succeed,
-                                   (any_function *)succeed, (any_function *)create,
-                                   (any_function *)succeed};
-    static any_function **factory = vtbl;
-    (void)clsid;
-    return query(&factory, iid, out);
 }

@@ -94,7 +94,7 @@ export class Shop {
     return JSON.parse(await this.ask('/quotes', order));
   }
 
-  stop = () => this.server.stop();
+  stop = () => this.server?.stop();
 }
 
 export class Agent {

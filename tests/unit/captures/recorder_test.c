@@ -4,10 +4,10 @@
 #include "agent/kinds/members.h"
 #include "profiler/base/clock.h"
 #include "profiler/wire/values.h"
+#include "tests/support/folder.h"
 #include "tests/support/test.h"
 #include "tests/unit/captures/mock_profiler.h"
 
-#include <ftw.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,12 +34,6 @@ static int set_up(void **state)
     return 0;
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static int tear_down(void **state)
 {
     (void)state;
@@ -48,7 +42,7 @@ static int tear_down(void **state)
     captures_shut_down(captures, INT64_MAX);
     captures_close(captures);
     mock_profiler_stop(&mock);
-    return nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+    return folder_remove(folder);
 }
 
 /* Method 0 is Sell, and method 1 is Nap. */

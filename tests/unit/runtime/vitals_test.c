@@ -1,9 +1,9 @@
 /* The files are laid out as the kernel's cgroup-v1 and cgroup-v2 documents describe them. */
 #include "agent/support/file.h"
 #include "profiler/runtime/vitals.h"
+#include "tests/support/folder.h"
 #include "tests/support/test.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,16 +16,10 @@ static int set_up(void **state)
     return mkdtemp(root) == NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static int tear_down(void **state)
 {
     (void)state;
-    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return folder_remove(root);
 }
 
 static void put(const char *folder, const char *name, const char *text)
