@@ -44,3 +44,10 @@ static inline struct timespec clock_timespec(int64_t ns)
 {
     return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
 }
+
+/* A signal may cut it short. */
+static inline void clock_nap(int64_t ns)
+{
+    const struct timespec time = clock_timespec(ns);
+    nanosleep(&time, NULL);
+}

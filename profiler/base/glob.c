@@ -1,13 +1,10 @@
 #include "profiler/base/glob.h"
 
-static int lower(uint8_t letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
+#include "profiler/base/unicode.h"
 
 static bool same_letter(uint8_t a, uint8_t b, bool any_case)
 {
-    return a == b || (any_case && lower(a) == lower(b));
+    return a == b || ascii_folded(a, any_case) == ascii_folded(b, any_case);
 }
 
 /* Only the last star is ever given more text, so the time is at most the product of the lengths. */

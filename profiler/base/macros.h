@@ -1,6 +1,7 @@
 #pragma once
 
 #define MUST_USE __attribute__((warn_unused_result))
+#define MAYBE_UNUSED __attribute__((unused))
 #define NEVER_INLINE __attribute__((noinline))
 #define PRINTF_LIKE(format_index, first_argument)                                                  \
     __attribute__((format(printf, format_index, first_argument)))

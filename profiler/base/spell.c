@@ -1,10 +1,7 @@
 #include "profiler/base/spell.h"
 
 enum {
-    FRACTION_DIGITS = 7,
-    KIND_SHIFT = 62,
-    KIND_UNSPECIFIED = 0,
-    KIND_UTC = 1,
+    FRACTION_DIGITS = 7
 };
 
 void spell_unsigned(struct writer *out, uint64_t number, int least_digits)
@@ -130,11 +127,11 @@ static void spell_offset(struct writer *out, int minutes)
 
 void spell_date_time(struct writer *out, uint64_t kind_and_ticks, int16_t offset_minutes)
 {
-    uint64_t kind = kind_and_ticks >> KIND_SHIFT;
-    spell_moment(out, kind_and_ticks - (kind << KIND_SHIFT));
-    if (kind == KIND_UTC)
+    enum date_time_kind kind = date_time_kind_of(kind_and_ticks);
+    spell_moment(out, date_time_ticks_of(kind_and_ticks));
+    if (kind == DATE_TIME_UTC)
         writer_u8(out, 'Z');
-    else if (kind != KIND_UNSPECIFIED && offset_minutes != SPELL_OFFSET_UNKNOWN)
+    else if (kind != DATE_TIME_UNSPECIFIED && offset_minutes != SPELL_OFFSET_UNKNOWN)
         spell_offset(out, offset_minutes);
 }
 

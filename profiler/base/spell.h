@@ -1,12 +1,9 @@
 /* Numbers, Guids, dates and times as System.Text.Json writes them, without quotes. Nothing here
- * calls libc, so a probe may spell into a fixed writer. Ticks are 100 ns, counted from 0001-01-01.
- */
+ * calls libc, so a probe may spell into a fixed writer. */
 #pragma once
 
+#include "profiler/base/date_time.h"
 #include "profiler/base/writer.h"
-
-#define TICKS_PER_SECOND INT64_C(10000000)
-#define TICKS_PER_DAY (86400 * TICKS_PER_SECOND)
 
 enum {
     SPELL_MAX_BYTES = 48, /* of any Guid, date or time */
@@ -28,7 +25,7 @@ bool spell_read_guid(const char *text, uint8_t *bytes);
 void spell_date(struct writer *out, uint64_t days);
 /* "12:00:00", for the whole seconds of the day. */
 void spell_clock(struct writer *out, uint64_t ticks);
-/* The kind is in the top two bits. The offset from UTC is used only for a local time. */
+/* The offset from UTC is used only for a local time. */
 void spell_date_time(struct writer *out, uint64_t kind_and_ticks, int16_t offset_minutes);
 void spell_date_time_offset(struct writer *out, uint64_t utc_ticks, int16_t offset_minutes);
 /* "[-][d.]hh:mm:ss[.fffffff]", which serves TimeOnly too. */

@@ -18,5 +18,11 @@ void utf16_put(struct writer *out, uint32_t code_point);
 void utf8_from_utf16(struct writer *out, const void *units, size_t unit_count);
 void utf16_from_utf8(struct writer *out, const char *text);
 
+/* With `fold`, an ASCII letter in lower case. */
+static inline uint16_t ascii_folded(uint16_t unit, bool fold)
+{
+    return fold && unit >= 'A' && unit <= 'Z' ? unit + ('a' - 'A') : unit;
+}
+
 /* Replaces each byte that is not part of a valid sequence with '?'. */
 void utf8_repair(char *text);

@@ -1,5 +1,6 @@
 #include "profiler/conditions/compare.h"
 
+#include "profiler/base/date_time.h"
 #include "profiler/conditions/text_search.h"
 #include "profiler/values/items.h"
 
@@ -116,8 +117,7 @@ static enum order enum_order(const struct operand *value, const struct operand *
 /* Two dates are ordered by time, as in C#, whatever their kinds and offsets. */
 static enum order moment_order(const struct operand *a, const struct operand *b)
 {
-    uint64_t ticks = UINT64_MAX >> 2;
-    return ORDER_OF(a->scalar.bits & ticks, b->scalar.bits & ticks);
+    return ORDER_OF(date_time_ticks_of(a->scalar.bits), date_time_ticks_of(b->scalar.bits));
 }
 
 static bool folds_case(const struct operand *a, const struct operand *b)

@@ -4,7 +4,6 @@
 #include "profiler/base/unicode.h"
 
 enum {
-    NANOSECONDS_PER_TICK = 100,
     DECIMAL_SCALE_SHIFT = 16,
     DECIMAL_SIGN_SHIFT = 31,
 };
@@ -41,7 +40,7 @@ static void take_scalar(const struct layout *layout, const struct scalar *scalar
         out->real = scalar->real;
     } else if (layout->kind == LAYOUT_TIME_SPAN) {
         out->kind = OPERAND_DURATION;
-        out->exact = exact_of_integer((__int128)(int64_t)scalar->bits * NANOSECONDS_PER_TICK);
+        out->exact = exact_of_integer((__int128)(int64_t)scalar->bits * NS_PER_TICK);
     } else if (layout->kind >= LAYOUT_GUID) {
         out->kind = OPERAND_SPELLED;
         out->scalar = *scalar;
@@ -106,7 +105,7 @@ static void spell_operand(struct writer *out, const struct operand *operand)
     } else if (operand->origin == LAYOUT_TIME_ONLY) {
         spell_time_span(out, (int64_t)scalar->bits);
     } else {
-        uint64_t ticks = (uint64_t)(operand->exact.digits / NANOSECONDS_PER_TICK);
+        uint64_t ticks = (uint64_t)(operand->exact.digits / NS_PER_TICK);
         spell_time_span(out, (int64_t)(operand->exact.negative ? -ticks : ticks));
     }
 }

@@ -1,14 +1,11 @@
 #include "profiler/conditions/text_search.h"
 
+#include "profiler/base/unicode.h"
+
 enum {
     CHUNK_UNITS = 128,
     UNITS_PER_STEP = 16,
 };
-
-static uint16_t folded(uint16_t unit, bool fold)
-{
-    return fold && unit >= 'A' && unit <= 'Z' ? unit + ('a' - 'A') : unit;
-}
 
 /* At most CHUNK_UNITS, in place or in `room`. NULL if they cannot be had. */
 static const uint16_t *units_at(struct reading *reading, const struct text *text, uint32_t start,
@@ -37,8 +34,8 @@ static enum order range_order(struct reading *reading, const struct text *a, uin
         if (!left || !right || !charge(reading, count))
             return ORDER_UNKNOWN;
         for (uint32_t i = 0; i < count; i++)
-            if (left[i] != right[i] && folded(left[i], fold) != folded(right[i], fold))
-                return ORDER_OF(folded(left[i], fold), folded(right[i], fold));
+            if (left[i] != right[i] && ascii_folded(left[i], fold) != ascii_folded(right[i], fold))
+                return ORDER_OF(ascii_folded(left[i], fold), ascii_folded(right[i], fold));
     }
     return ORDER_EQUAL;
 }
@@ -63,7 +60,7 @@ static enum truth text_has_at(struct reading *reading, const struct text *text, 
 static bool may_match(const uint16_t *units, const uint16_t *part, uint32_t count, bool fold)
 {
     for (uint32_t i = 0; i < count; i++)
-        if (folded(units[i], fold) != folded(part[i], fold))
+        if (ascii_folded(units[i], fold) != ascii_folded(part[i], fold))
             return false;
     return true;
 }

@@ -14,12 +14,11 @@ bool audience_join(struct audience *audience, struct capture *capture,
 
 void audience_leave(struct audience *audience, struct capture *capture)
 {
-    const struct timespec nap = clock_timespec(50 * NS_PER_US);
     struct seat *seat = &audience->seats[capture->slot];
     audience->size--;
     seat->capture = NULL;
     while (seat->visitors > 0)
-        nanosleep(&nap, NULL);
+        clock_nap(50 * NS_PER_US);
     resolver_close(capture);
 }
 

@@ -50,6 +50,8 @@ struct il_body {
 MUST_USE bool il_decode(struct reader bytes, struct il_body *body, struct error *err);
 /* The same without the exception clauses, which need not be there. */
 MUST_USE bool il_decode_code(struct reader bytes, struct il_body *body, struct error *err);
+/* The undecoded code of a body; a failed reader if its header is malformed. */
+struct reader il_code_of(struct reader bytes);
 void il_free(struct il_body *body);
 
 /* Fills the empty writer `out`, always with a fat header. Opcodes stay as they are, so it fails

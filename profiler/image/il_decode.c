@@ -25,6 +25,13 @@ static struct reader read_header(struct reader *bytes, struct il_body *body, boo
     return reader_part(bytes, code_size);
 }
 
+struct reader il_code_of(struct reader bytes)
+{
+    struct il_body header;
+    bool has_section;
+    return read_header(&bytes, &header, &has_section);
+}
+
 /* Targets are left as offsets; one outside the code stays outside, even if it wraps. */
 static bool read_instruction(struct reader *code, uint32_t code_size, struct il_instruction *out,
                              struct writer *cases)

@@ -1,30 +1,10 @@
 #include "profiler/image/members.h"
 
 #include "profiler/base/unicode.h"
+#include "profiler/image/il.h"
 #include "profiler/image/signature.h"
 
 #include <stdlib.h>
-
-/* ECMA-335 III */
-enum {
-    CODE_NOP = 0x00,
-    CODE_LDARG_0 = 0x02,
-    CODE_LDFLD = 0x7b,
-};
-
-/* II.25.4: the code of a method body. */
-static struct reader code_of(struct reader body)
-{
-    struct reader header = body;
-    uint8_t first = reader_u8(&header);
-    if ((first & 3) == 2)
-        return reader_part(&header, first >> 2);
-    size_t header_size = (size_t)(reader_u8(&header) >> 4) * 4;
-    reader_u16(&header);
-    uint32_t code_size = reader_u32(&header);
-    reader_bytes(&body, header_size);
-    return reader_part(&body, code_size);
-}
 
 static bool skip(struct reader *code, const uint8_t *expected, size_t size)
 {
@@ -37,10 +17,10 @@ static bool skip(struct reader *code, const uint8_t *expected, size_t size)
  * compiles it. */
 static uint32_t returned_field(struct reader code)
 {
-    static const uint8_t nop[] = {CODE_NOP}, load_this[] = {CODE_LDARG_0}, load[] = {CODE_LDFLD};
+    static const uint8_t nop[] = {IL_NOP}, load_this[] = {IL_LDARG_0}, load[] = {IL_LDFLD};
     static const uint8_t volatile_prefix[] = {0xfe, 0x13};
-    static const uint8_t through_local[] = {0x0a, 0x2b, 0x00, 0x06}; /* stloc.0 br.s ldloc.0 */
-    static const uint8_t ret[] = {0x2a};
+    static const uint8_t through_local[] = {IL_STLOC_0, IL_BR_S, 0, IL_LDLOC_0};
+    static const uint8_t ret[] = {IL_RET};
 
     skip(&code, nop, sizeof nop);
     if (!skip(&code, load_this, sizeof load_this))
@@ -165,7 +145,7 @@ bool members_read(const struct metadata *md, uint32_t type, members_body_functio
         if (!metadata_property(md, token, &property) ||
             !is_instance_getter(md, property.getter, &getter))
             continue;
-        uint32_t operand = returned_field(code_of(body(context, property.getter)));
+        uint32_t operand = returned_field(il_code_of(body(context, property.getter)));
         uint32_t field = operand ? field_definition(md, type, operand)
                                  : lazy_headers_field(md, type, property.name);
         bool is_public = (getter.flags & MEMBER_ACCESS_MASK) == MEMBER_ACCESS_PUBLIC;

@@ -28,7 +28,7 @@ static const char *const built_in[] = {
 static uint16_t lower(uint16_t unit)
 {
     if (unit < 0xc0)
-        return unit >= 'A' && unit <= 'Z' ? unit + 0x20 : unit;
+        return ascii_folded(unit, true);
     if ((unit <= 0xde && unit != 0xd7) || (unit >= 0x391 && unit <= 0x3ab) ||
         (unit >= 0x410 && unit <= 0x42f))
         return unit + 0x20;

@@ -23,10 +23,9 @@ uint32_t dynamic_methods_epoch(void)
 void dynamic_methods_one_is_going(void)
 {
     current_epoch++;
-    const struct timespec nap = clock_timespec(NAP_US * NS_PER_US);
     uint32_t count = hold_count;
     for (int naps = 0; count % 2 == 1 && hold_count == count && naps < MAX_NAPS; naps++)
-        nanosleep(&nap, NULL);
+        clock_nap(NAP_US * NS_PER_US);
 }
 
 void dynamic_methods_resolve_as_of(uint32_t epoch)

@@ -1,5 +1,6 @@
 #include "profiler/stacks/frames.h"
 
+#include "profiler/base/hash.h"
 #include "profiler/runtime/outbox.h"
 #include "profiler/runtime/pages.h"
 
@@ -24,15 +25,6 @@ struct frame_table {
 };
 
 static struct frame_table *table;
-
-/* FNV-1a */
-static uint32_t hash_of(struct reader bytes)
-{
-    uint32_t hash = 2166136261U;
-    for (size_t i = 0; i < bytes.left; i++)
-        hash = (hash ^ bytes.next[i]) * 16777619U;
-    return hash;
-}
 
 static struct reader record_of(uint32_t id)
 {
@@ -66,7 +58,7 @@ uint32_t frames_intern(const struct frame_definition *frame)
         return FRAME_ID_UNKNOWN;
 
     struct reader key = without_id(writer_contents(&record));
-    uint32_t *bucket = &table->buckets[hash_of(key) % BUCKET_COUNT];
+    uint32_t *bucket = &table->buckets[hash_bytes(HASH_START, key) % BUCKET_COUNT];
     for (uint32_t id = *bucket; id; id = table->frames[id].next_id)
         if (is_same(key, without_id(record_of(id))))
             return id;

@@ -17,12 +17,6 @@ struct gate {
 static struct ring *ring;
 static struct gate gates[CAPTURE_SLOT_COUNT];
 
-static void nap(void)
-{
-    const struct timespec time = clock_timespec(NAP_US * NS_PER_US);
-    nanosleep(&time, NULL);
-}
-
 bool queue_start(void)
 {
     ring = pages_map(sizeof *ring);
@@ -44,7 +38,7 @@ void queue_close_slot(uint8_t slot)
 {
     gates[slot].state &= ~(uint32_t)GATE_OPEN;
     while (gates[slot].state != 0)
-        nap();
+        clock_nap(NAP_US * NS_PER_US);
 }
 
 bool queue_put(struct record_label label, const struct reader *pieces, size_t count)
@@ -69,7 +63,7 @@ bool queue_take(uint64_t end, struct record_label *label, struct writer *payload
         enum ring_result result = ring_read(ring, false, label, payload);
         if (result != RING_EMPTY)
             return result == RING_RECORD;
-        nap();
+        clock_nap(NAP_US * NS_PER_US);
     }
     return false;
 }

@@ -64,15 +64,15 @@ static void fill_enum(struct draft *draft, struct layout *layout, const struct t
         .is_flags = metadata_find_attribute(md, type->token, "System", "FlagsAttribute", NULL),
         .constants = constants};
 
-    uint64_t sign = layout->is_signed ? UINT64_C(1) << (layout->size * 8 - 1) : 0;
     for (uint32_t field = fields.first; constants && field < fields.end; field++) {
         struct constant_row constant;
         uint64_t bits = 0;
         if (!metadata_constant(md, field, &constant))
             continue;
         reader_copy(&constant.value, &bits, layout->size);
-        constants[layout->constant_count++] = (struct enum_constant){
-            arena_copy_text(&draft->memory, metadata_name(md, field)), (bits ^ sign) - sign};
+        constants[layout->constant_count++] =
+            (struct enum_constant){arena_copy_text(&draft->memory, metadata_name(md, field)),
+                                   value_extend_bits(layout, &bits)};
     }
 }
 

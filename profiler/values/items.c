@@ -1,5 +1,6 @@
 #include "profiler/values/items.h"
 
+#include "profiler/base/unicode.h"
 #include "profiler/values/redaction.h"
 #include "profiler/values/text.h"
 #include "profiler/values/views.h"
@@ -94,11 +95,6 @@ struct value value_element(struct reading *reading, struct value list, uint32_t 
     return item;
 }
 
-static uint16_t folded(uint16_t unit, bool ignore_case)
-{
-    return ignore_case && unit >= 'A' && unit <= 'Z' ? unit - 'A' + 'a' : unit;
-}
-
 /* False with no failure means that they differ. */
 static bool key_equals(struct reading *reading, struct value key, const uint16_t *wanted,
                        uint32_t length, bool ignore_case)
@@ -118,7 +114,7 @@ static bool key_equals(struct reading *reading, struct value key, const uint16_t
         if (!text_copy(reading, &text, start, count, units))
             return false;
         for (uint32_t i = 0; i < count; i++)
-            if (folded(units[i], ignore_case) != folded(wanted[start + i], ignore_case))
+            if (ascii_folded(units[i], ignore_case) != ascii_folded(wanted[start + i], ignore_case))
                 return reading_fail(reading, NULL);
     }
     return true;

@@ -4,14 +4,12 @@
 
 #include <time.h>
 
-#define SECONDS_BEFORE_1970 INT64_C(62135596800)
+#define SECONDS_BEFORE_1970 (DAYS_BEFORE_1970 * 86400)
 #define SECONDS_UNTIL_2100 INT64_C(4102444800)
 
 enum {
     MAX_PERIODS = 512,
     STEP_SECONDS = 6 * 86400, /* no zone has kept an offset for less */
-    KIND_LOCAL = 2,
-    KIND_LOCAL_IN_DAYLIGHT = 3, /* the first of the two readings of a repeated hour */
 };
 
 /* libc takes a lock to convert a time, so its answers are collected ahead of any probe. */
@@ -63,17 +61,18 @@ static int64_t start_on_the_clock(uint32_t index, bool in_daylight)
 
 int16_t local_time_offset_minutes(uint64_t kind_and_ticks)
 {
-    uint64_t kind = kind_and_ticks >> 62;
-    if (kind < KIND_LOCAL)
+    enum date_time_kind kind = date_time_kind_of(kind_and_ticks);
+    if (kind < DATE_TIME_LOCAL)
         return SPELL_OFFSET_UNKNOWN;
-    int64_t clock = (int64_t)(kind_and_ticks << 2 >> 2) / TICKS_PER_SECOND - SECONDS_BEFORE_1970;
+    int64_t clock =
+        (int64_t)date_time_ticks_of(kind_and_ticks) / TICKS_PER_SECOND - SECONDS_BEFORE_1970;
     if (period_count > 1 && (clock < 0 || clock >= SECONDS_UNTIL_2100))
         return SPELL_OFFSET_UNKNOWN;
 
     uint32_t low = 0, high = period_count;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        if (start_on_the_clock(middle, kind == KIND_LOCAL_IN_DAYLIGHT) <= clock)
+        if (start_on_the_clock(middle, kind == DATE_TIME_LOCAL_IN_DAYLIGHT) <= clock)
             low = middle;
         else
             high = middle;

@@ -1,10 +1,9 @@
 #include "profiler/values/scalar.h"
 
+#include "profiler/base/date_time.h"
 #include "profiler/values/local_time.h"
 #include "profiler/values/views.h"
 #include "profiler/wire/values.h"
-
-#define DATE_TIME_TICKS_MASK (UINT64_MAX >> 2)
 
 /* IEEE 754 binary16. */
 static double from_half(uint16_t bits)
@@ -50,7 +49,7 @@ static bool read_date_time_offset(struct reading *reading, struct value value, s
     if (!read_part(reading, value, 0, &out->bits, sizeof out->bits) ||
         !value_integer(reading, view_stored(value, 1), &minutes))
         return false;
-    out->bits &= DATE_TIME_TICKS_MASK;
+    out->bits = date_time_ticks_of(out->bits);
     out->offset_minutes = (int16_t)minutes;
     return true;
 }
