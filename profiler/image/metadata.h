@@ -24,10 +24,11 @@ struct metadata_table {
     bool sorted;
 };
 
-/* Private, but for pdb_id. */
+/* Private, but for pdb_id and type_index. */
 struct metadata {
     struct reader strings, user_strings, blobs, guids;
-    const uint8_t *pdb_id; /* METADATA_PDB_ID_BYTES in a Portable PDB, else NULL */
+    const uint8_t *pdb_id;         /* METADATA_PDB_ID_BYTES in a Portable PDB, else NULL */
+    struct type_index *type_index; /* NULL unless its owner sets it: see type_index.h */
     struct metadata_table tables[TABLE_COUNT];
 };
 

@@ -1,6 +1,8 @@
 #include "profiler/image/rows.h"
 
+#include "profiler/base/hash.h"
 #include "profiler/image/signature.h"
+#include "profiler/image/type_index.h"
 
 enum {
     ATTRIBUTE_PROLOG = 1,
@@ -156,8 +158,9 @@ uint32_t metadata_generic_definition(const struct metadata *md, uint32_t token)
 uint32_t metadata_find_type(const struct metadata *md, enum table table, uint32_t enclosing,
                             const char *namespace_name, const char *name)
 {
-    struct token_range all = metadata_all(md, table);
-    for (uint32_t token = all.first; token < all.end; token++)
+    struct type_candidates candidates =
+        type_index_find(md, table, enclosing, type_index_hash(namespace_name, name));
+    for (uint32_t token; (token = type_candidates_next(&candidates));)
         if (metadata_type_is(md, token, namespace_name, name) &&
             metadata_enclosing_type(md, token) == enclosing)
             return token;
@@ -210,23 +213,43 @@ static bool consume_reflected_type(const struct metadata *md, uint32_t type, str
     return true;
 }
 
+static uint32_t hash_reflected_type(struct reader text)
+{
+    uint32_t hash = HASH_START;
+    while (text.left > 0 && *text.next != '+' && *text.next != ',') {
+        uint8_t c = reader_u8(&text);
+        hash = hash_byte(hash, c == '\\' ? reader_u8(&text) : c);
+    }
+    return hash;
+}
+
+static uint32_t consume_one_of(const struct metadata *md, struct type_candidates candidates,
+                               uint32_t enclosing, struct reader *text)
+{
+    for (uint32_t type; (type = type_candidates_next(&candidates));) {
+        struct reader rest = *text;
+        if (consume_reflected_type(md, type, &rest) &&
+            metadata_enclosing_type(md, type) == enclosing) {
+            *text = rest;
+            return type;
+        }
+    }
+    return 0;
+}
+
 uint32_t metadata_find_reflected_type(const struct metadata *md, const char *name, size_t length)
 {
     struct reader text = reader_of(name, length);
-    struct token_range all = metadata_all(md, TABLE_TYPE_DEF);
     uint32_t enclosing = 0;
     for (int depth = 0; depth < METADATA_MAX_NESTING; depth++) {
-        uint32_t type = all.first;
-        struct reader rest = text;
-        for (; type < all.end; type++, rest = text)
-            if (consume_reflected_type(md, type, &rest) &&
-                metadata_enclosing_type(md, type) == enclosing)
-                break;
-        if (type == all.end)
-            return 0;
-        if (reader_u8(&rest) != '+')
+        struct type_candidates likely =
+            type_index_find(md, TABLE_TYPE_DEF, enclosing, hash_reflected_type(text));
+        uint32_t type = consume_one_of(md, likely, enclosing, &text);
+        /* The hash is of too little where a compiler has not escaped a comma in a name. */
+        if (type == 0 && likely.chains)
+            type = consume_one_of(md, type_candidates_all(md, TABLE_TYPE_DEF), enclosing, &text);
+        if (type == 0 || reader_u8(&text) != '+')
             return type;
-        text = rest;
         enclosing = type;
     }
     return 0;

@@ -1,5 +1,6 @@
 #include "profiler/probes/tokens.h"
 
+#include "profiler/base/hash.h"
 #include "profiler/image/rows.h"
 #include "profiler/image/signature.h"
 #include "profiler/runtime/modules.h"
@@ -10,6 +11,7 @@
 enum {
     OPEN_FOR_WRITING = 1,
     MAX_NAME_UNITS = 160,
+    BUCKET_COUNT = 2048,
 };
 
 /* IMetaDataEmit */
@@ -49,6 +51,7 @@ struct assembly_emitter {
 /* The runtime finds duplicates itself, but by scanning whole tables. */
 struct known_token {
     struct known_token *next;
+    const struct module *module;
     uint32_t token;
     size_t key_size;
     uint8_t key[];
@@ -60,10 +63,10 @@ struct module_tokens {
     const struct module *module;
     struct emitter *emitter;
     uint32_t core_ref;
-    struct known_token *known;
 };
 
 static struct module_tokens *opened;
+static struct known_token *buckets[BUCKET_COUNT];
 
 static const uint16_t *widen(uint16_t units[MAX_NAME_UNITS], const char *ascii)
 {
@@ -79,10 +82,18 @@ static uint32_t checked(hresult result, const uint32_t *token)
     return hr_succeeded(result) && token_row(*token) != 0 ? *token : 0;
 }
 
+static struct known_token **bucket_of(const struct module_tokens *tokens, const struct writer *key)
+{
+    return &buckets[(hash_bytes(HASH_START, writer_contents(key)) + tokens->module->id) %
+                    BUCKET_COUNT];
+}
+
 static uint32_t recall(const struct module_tokens *tokens, const struct writer *key)
 {
-    for (const struct known_token *known = tokens->known; known; known = known->next)
-        if (!key->failed && known->key_size == key->size &&
+    if (key->failed)
+        return 0;
+    for (const struct known_token *known = *bucket_of(tokens, key); known; known = known->next)
+        if (known->module == tokens->module && known->key_size == key->size &&
             memcmp(known->key, key->data, key->size) == 0)
             return known->token;
     return 0;
@@ -92,9 +103,10 @@ static uint32_t remember(struct module_tokens *tokens, const struct writer *key,
 {
     struct known_token *known = token && !key->failed ? malloc(sizeof *known + key->size) : NULL;
     if (known) {
-        *known = (struct known_token){tokens->known, token, key->size};
+        struct known_token **bucket = bucket_of(tokens, key);
+        *known = (struct known_token){*bucket, tokens->module, token, key->size};
         memcpy(known->key, key->data, key->size);
-        tokens->known = known;
+        *bucket = known;
     }
     return token;
 }
@@ -109,7 +121,7 @@ static uint32_t emit_blob(struct emitter *emitter, enum table table, struct read
 }
 
 /* The table's number, which is no letter, sets these keys apart from those of names. */
-static uint32_t add_common_blob(struct module_tokens *tokens, enum table table, struct reader blob)
+static uint32_t add_blob(struct module_tokens *tokens, enum table table, struct reader blob)
 {
     uint8_t storage[MAX_NAME_UNITS];
     struct writer key = writer_fixed(storage, sizeof storage);
@@ -119,18 +131,14 @@ static uint32_t add_common_blob(struct module_tokens *tokens, enum table table, 
     return token ? token : remember(tokens, &key, emit_blob(tokens->emitter, table, blob));
 }
 
-/* All methods share the signatures of the probes, while those of locals seldom repeat. */
 static uint32_t add_signature(struct token_source *source, struct reader blob)
 {
-    struct module_tokens *tokens = (struct module_tokens *)source;
-    return blob.left > 0 && blob.next[0] == SIGNATURE_LOCALS
-               ? emit_blob(tokens->emitter, TABLE_STAND_ALONE_SIG, blob)
-               : add_common_blob(tokens, TABLE_STAND_ALONE_SIG, blob);
+    return add_blob((struct module_tokens *)source, TABLE_STAND_ALONE_SIG, blob);
 }
 
 static uint32_t add_type_spec(struct token_source *source, struct reader blob)
 {
-    return add_common_blob((struct module_tokens *)source, TABLE_TYPE_SPEC, blob);
+    return add_blob((struct module_tokens *)source, TABLE_TYPE_SPEC, blob);
 }
 
 static uint32_t add_core_ref(struct emitter *emitter)

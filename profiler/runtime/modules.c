@@ -3,6 +3,7 @@
 #include "profiler/base/unicode.h"
 #include "profiler/image/pe.h"
 #include "profiler/image/rows.h"
+#include "profiler/image/type_index.h"
 #include "profiler/runtime/runtime.h"
 
 #include <pthread.h>
@@ -10,17 +11,22 @@
 #include <stdlib.h>
 
 enum {
-    MAX_PATH_UNITS = 4096
+    MAX_PATH_UNITS = 4096,
+    BUCKET_COUNT = 509,
 };
 
 struct owned_module {
-    struct module module;
+    struct module module; /* first, so that the two convert */
+    struct module **listed_at;
+    struct owned_module *next_by_id, *next_by_runtime_id;
     struct pe pe;
     struct metadata metadata;
+    struct type_index type_index;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct module *first;
+static struct module *first, **list_end = &first;
+static struct owned_module *by_id[BUCKET_COUNT], *by_runtime_id[BUCKET_COUNT];
 static struct module *_Atomic core;
 static uint32_t last_id;
 
@@ -46,6 +52,7 @@ static bool read_image(struct owned_module *owned)
         !metadata_open(&owned->metadata, bytes.next, bytes.left, &ignored) ||
         !metadata_mvid(&owned->metadata) || !metadata_assembly(&owned->metadata, &assembly))
         return false;
+    owned->metadata.type_index = &owned->type_index;
     module->pe = &owned->pe;
     module->metadata = &owned->metadata;
     module->name = assembly.name;
@@ -63,7 +70,7 @@ static char *path_from_utf16(const uint16_t *units, uint32_t length_with_zero)
     return path;
 }
 
-static struct module *describe(runtime_module_id runtime_id)
+static struct owned_module *describe(runtime_module_id runtime_id)
 {
     static uint16_t path[MAX_PATH_UNITS]; /* under the lock */
     const uint8_t *base = NULL;
@@ -87,39 +94,55 @@ static struct module *describe(runtime_module_id runtime_id)
     }
     owned->module.id = ++last_id;
     owned->module.path = flags & RUNTIME_MODULE_DISK ? path_from_utf16(path, length) : NULL;
-    return &owned->module;
+    return owned;
 }
 
-/* The link that points at the module, or else the null link at the end. */
-static struct module **link_to(runtime_module_id runtime_id)
+/* These give the link that points at the module, or else the null link that ends its bucket. */
+
+static struct owned_module **link_by_runtime_id(runtime_module_id runtime_id)
 {
-    struct module **link = &first;
-    while (*link && (*link)->runtime_id != runtime_id)
-        link = &(*link)->next;
+    struct owned_module **link = &by_runtime_id[runtime_id % BUCKET_COUNT];
+    while (*link && (*link)->module.runtime_id != runtime_id)
+        link = &(*link)->next_by_runtime_id;
     return link;
+}
+
+static struct owned_module **link_by_id(uint32_t id)
+{
+    struct owned_module **link = &by_id[id % BUCKET_COUNT];
+    while (*link && (*link)->module.id != id)
+        link = &(*link)->next_by_id;
+    return link;
+}
+
+static struct module *add(struct owned_module *owned)
+{
+    struct module *module = &owned->module;
+    *link_by_runtime_id(module->runtime_id) = owned;
+    *link_by_id(module->id) = owned;
+    owned->listed_at = list_end;
+    *list_end = module;
+    list_end = &module->next;
+    if (!core && strcmp(module->name, "System.Private.CoreLib") == 0)
+        core = module;
+    return module;
 }
 
 struct module *modules_known(runtime_module_id runtime_id)
 {
-    return *link_to(runtime_id);
+    return (struct module *)*link_by_runtime_id(runtime_id);
 }
 
 struct module *modules_from_runtime_id(runtime_module_id runtime_id)
 {
-    struct module **link = link_to(runtime_id);
-    if (!*link)
-        *link = describe(runtime_id);
-    if (*link && !core && strcmp((*link)->name, "System.Private.CoreLib") == 0)
-        core = *link;
-    return *link;
+    struct module *known = modules_known(runtime_id);
+    struct owned_module *described = known ? NULL : describe(runtime_id);
+    return described ? add(described) : known;
 }
 
 struct module *modules_from_id(uint32_t id)
 {
-    struct module *module = first;
-    while (module && module->id != id)
-        module = module->next;
-    return module;
+    return (struct module *)*link_by_id(id);
 }
 
 /* The runtime stops listing a module before it reports the unload, and that report waits for our
@@ -139,9 +162,17 @@ struct module *modules_refresh(void)
 
 void modules_forget(struct module *module)
 {
-    *link_to(module->runtime_id) = module->next;
+    struct owned_module *owned = (struct owned_module *)module;
+    *link_by_runtime_id(module->runtime_id) = owned->next_by_runtime_id;
+    *link_by_id(module->id) = owned->next_by_id;
+    *owned->listed_at = module->next;
+    if (module->next)
+        ((struct owned_module *)module->next)->listed_at = owned->listed_at;
+    else
+        list_end = owned->listed_at;
+    type_index_free(&owned->type_index);
     free(module->path);
-    free(module);
+    free(owned);
 }
 
 void modules_forget_collectible(void)

@@ -50,7 +50,11 @@ static const struct module *find_assembly(const struct module *from, uint32_t as
 {
     const char *name = metadata_name(from->metadata, assembly_ref);
     runtime_module_id bound = bound_module(from, assembly_ref);
-    const struct module *found = NULL;
+    const struct module *known = modules_known(bound), *found = NULL;
+    if (known && strcasecmp(known->name, name) == 0) { /* which spares listing them all */
+        *ambiguous = false;
+        return known;
+    }
     for (const struct module *module = modules_refresh(); module; module = module->next) {
         if (strcasecmp(module->name, name) != 0)
             continue;

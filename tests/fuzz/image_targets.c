@@ -4,6 +4,7 @@
 #include "profiler/image/members.h"
 #include "profiler/image/names.h"
 #include "profiler/image/state_machine.h"
+#include "profiler/image/type_index.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/image/oracle.h"
 #include "tests/unit/rewrite/specimen.h"
@@ -159,6 +160,8 @@ static bool run_metadata(struct reader input)
     struct error err;
     if (!metadata_open(&md, input.next, input.left, &err))
         return false;
+    struct type_index index = {0};
+    md.type_index = &index;
     struct writer names = {0};
     metadata_assembly(&md, &(struct assembly_row){0});
     metadata_mvid(&md);
@@ -171,6 +174,7 @@ static bool run_metadata(struct reader input)
         metadata_constant(&md, field, &(struct constant_row){0});
     fuzz_require(fuzz_is_utf8(writer_contents(&names)));
     writer_free(&names);
+    type_index_free(&index);
     return true;
 }
 

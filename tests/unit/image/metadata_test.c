@@ -3,6 +3,8 @@
 #include "profiler/image/pe.h"
 #include "profiler/image/rows.h"
 #include "profiler/image/signature.h"
+#include "profiler/image/state_machine.h"
+#include "profiler/image/type_index.h"
 #include "tests/support/test.h"
 #include "tests/unit/image/oracle.h"
 
@@ -168,6 +170,17 @@ static void print_member_ref(struct printer *p, uint32_t token)
     print_signature(&p->out, row.signature);
 }
 
+static void open_assembly(struct printer *p, const char *path)
+{
+    struct error err;
+    struct reader bytes = {0};
+    if (!file_read(path, SIZE_MAX / 2, &p->file, &err) ||
+        !pe_parse(&p->pe, p->file.data, p->file.size, PE_FLAT, &err) ||
+        !pe_find_metadata(&p->pe, p->file.data, &bytes, &err) ||
+        !metadata_open(&p->md, bytes.next, bytes.left, &err))
+        fail_msg("%s", err.detail);
+}
+
 static void compare_with_oracle(const char *path)
 {
     static const struct {
@@ -184,13 +197,7 @@ static void compare_with_oracle(const char *path)
     };
     struct oracle oracle = oracle_start(DOTNET_10, "metadata '%s'", path);
     struct printer p = {0};
-    struct error err;
-    struct reader bytes = {0};
-    if (!file_read(path, SIZE_MAX / 2, &p.file, &err) ||
-        !pe_parse(&p.pe, p.file.data, p.file.size, PE_FLAT, &err) ||
-        !pe_find_metadata(&p.pe, p.file.data, &bytes, &err) ||
-        !metadata_open(&p.md, bytes.next, bytes.left, &err))
-        fail_msg("%s", err.detail);
+    open_assembly(&p, path);
 
     struct assembly_row assembly;
     assert_true(metadata_assembly(&p.md, &assembly));
@@ -227,12 +234,51 @@ TEST(the_core_library_reads_as_in_dotnet)
     compare_with_oracle(oracle_framework_path("System.Private.CoreLib"));
 }
 
+/* Returns the number of state machines. */
+static size_t find_all_with_index(const char *path)
+{
+    struct printer p = {0};
+    open_assembly(&p, path);
+    struct type_index index = {0};
+    struct metadata indexed = p.md;
+    indexed.type_index = &index;
+    static const enum table tables[] = {TABLE_TYPE_DEF, TABLE_EXPORTED_TYPE};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        struct token_range all = metadata_all(&p.md, tables[i]);
+        for (uint32_t type = all.first; type < all.end; type++)
+            assert_int_equal(metadata_find_same_type(&indexed, tables[i], &p.md, type), type);
+        assert_int_equal(metadata_find_type(&indexed, tables[i], 0, "System", "Absent"), 0);
+    }
+    assert_non_null(index.defined);
+
+    size_t machine_count = 0;
+    struct token_range methods = metadata_all(&p.md, TABLE_METHOD_DEF);
+    for (uint32_t method = methods.first; method < methods.end; method++) {
+        struct state_machine found, scanned;
+        state_machine_of(&indexed, method, &found);
+        state_machine_of(&p.md, method, &scanned);
+        assert_int_equal(found.type, scanned.type);
+        machine_count += found.type != 0;
+    }
+    type_index_free(&index);
+    writer_free(&p.file);
+    return machine_count;
+}
+
+TEST(an_index_finds_every_type)
+{
+    assert_true(find_all_with_index(NAMES_APP) > 0);
+    assert_true(find_all_with_index(oracle_framework_path("System.Private.CoreLib")) > 0);
+    find_all_with_index(oracle_framework_path("netstandard"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_assembly_reads_as_in_dotnet),
         cmocka_unit_test(a_facade_reads_as_in_dotnet),
         cmocka_unit_test(the_core_library_reads_as_in_dotnet),
+        cmocka_unit_test(an_index_finds_every_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
