@@ -3,6 +3,7 @@
 #include "profiler/control/captures.h"
 #include "profiler/control/features.h"
 #include "profiler/control/module_access.h"
+#include "profiler/events/event_pipe.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/outbox.h"
@@ -65,6 +66,8 @@ static bool detach(struct error *err)
                          residence_pinned_by());
     captures_end_all();
     features_reset();
+    if (!event_pipe_finish_changes(err))
+        return error_wrap(err, "the profiler can't be detached yet");
     hresult result = RUNTIME_CALL(RequestProfilerDetach, LONGEST_CALLBACK_MS);
     return hr_succeeded(result) ||
            error_set(err, ERR_UNSUPPORTED,

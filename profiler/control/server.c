@@ -39,17 +39,11 @@ static bool detaching;
 static pthread_mutex_t working = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool shut_down;
 
-static void pause_ms(int64_t ms)
-{
-    const struct timespec pause = clock_timespec(ms * NS_PER_MS);
-    nanosleep(&pause, NULL);
-}
-
 /* Never returns once the runtime has shut down: the process is about to end. */
 static void begin_work(void)
 {
     while (shut_down)
-        pause_ms(1000);
+        clock_nap(NS_PER_S);
     pthread_mutex_lock(&working);
 }
 
@@ -107,7 +101,7 @@ static void accept_peer(void)
     if (peer < 0) {
         /* With the app out of descriptors the listener stays readable, and we would spin. */
         if (errno != EAGAIN)
-            pause_ms(ACCEPT_RETRY_MS);
+            clock_nap(ACCEPT_RETRY_MS * NS_PER_MS);
         return;
     }
     if (!is_admitted(peer) || !greet(peer)) {
@@ -172,7 +166,7 @@ static void control_loop(void)
             fds[i] = (struct pollfd){.fd = peers[i], .events = POLLIN};
         fds[count] = (struct pollfd){.fd = listener, .events = POLLIN};
         if (poll(fds, count + 1, clock_ms_until(next_deadline_ns)) < 0)
-            pause_ms(1);
+            clock_nap(NS_PER_MS);
 
         /* Oldest first, so that a dead agent's leaving is seen before its successor's request. */
         for (size_t i = 0, dropped = 0; i < count && !detaching; i++)
@@ -198,7 +192,8 @@ bool server_start(const struct attach_data *data)
 
     /* The agent may have another uid, so the peer's credentials decide, not the file's mode. */
     chmod(socket_path, settings.agent_uid == geteuid() ? 0600 : 0666);
-    if (own_thread_start(&control_thread, "clrprobe", control_loop))
+    struct error ignored;
+    if (own_thread_start(&control_thread, "clrprobe", control_loop, &ignored))
         return true;
     unlink(socket_path);
     close(listener);
@@ -214,7 +209,7 @@ void server_shut_down(void)
     for (int waited_ms = 0; waited_ms < SHUTDOWN_WAIT_MS; waited_ms++) {
         if (pthread_mutex_trylock(&working) == 0)
             return;
-        pause_ms(1);
+        clock_nap(NS_PER_MS);
     }
 }
 

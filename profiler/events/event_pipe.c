@@ -1,16 +1,27 @@
 #include "profiler/events/event_pipe.h"
 
+#include "profiler/base/clock.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/own_thread.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/runtime/worker.h"
 
 #include <stdatomic.h>
+
+enum {
+    PATIENCE_MS = 5000 /* half of the agent's, for a reply */
+};
 
 static const uint16_t runtime_provider_name[] = u"Microsoft-Windows-DotNETRuntime";
 
 static struct event_source *_Atomic first_source; /* the list only grows */
 
-/* What the control thread hands to a throw-away thread, which it then waits for. */
+/* Starting or stopping a session takes a lock that the app may hold for ever. So this thread does
+ * it, and the control thread waits only so long. It is left running only if that wait ran out. */
+static struct worker keeper = WORKER_INITIALIZER;
+static bool keeper_is_started;
+
+/* What the keeper hands to a throw-away thread, which it then waits for. */
 static struct event_source *errand_source;
 static hresult errand_result;
 
@@ -29,11 +40,12 @@ static void stop_session(void)
 
 /* Starting or stopping a session runs managed code, which makes the thread a managed one for good.
  * From then on the runtime refuses it most of the profiling interface. */
-static bool run_on_throw_away_thread(void (*errand)(void), struct event_source *source)
+static bool run_on_throw_away_thread(void (*errand)(void), struct event_source *source,
+                                     struct error *err)
 {
     pthread_t thread;
     errand_source = source;
-    if (!own_thread_start(&thread, "clrprobe-events", errand))
+    if (!own_thread_start(&thread, "clrprobe-errand", errand, err))
         return false;
     pthread_join(thread, NULL);
     return true;
@@ -43,18 +55,62 @@ static bool open_session(struct event_source *source, struct error *err)
 {
     if (!masks_acquire(MASK_EVENT_PIPE, err))
         return false;
-    if (!run_on_throw_away_thread(start_session, source))
-        error_set(err, ERR_INTERNAL, "the app cannot start another thread; raise its pids limit");
-    else if (!hr_succeeded(errand_result))
+    if (run_on_throw_away_thread(start_session, source, err)) {
+        if (hr_succeeded(errand_result))
+            return true;
         error_set(err, ERR_UNSUPPORTED,
                   "the runtime refused an EventPipe session (0x%08x); it allows 64 at once, so "
                   "stop other tracing tools",
                   (unsigned)errand_result);
-    else
-        return true;
+    }
     source->session = 0;
     masks_release(MASK_EVENT_PIPE);
     return false;
+}
+
+/* If no thread can be had, the session runs on unheard until the next pass. */
+static void close_session(struct event_source *source)
+{
+    if (!run_on_throw_away_thread(stop_session, source, &source->failure))
+        return;
+    source->session = 0;
+    masks_release(MASK_EVENT_PIPE);
+}
+
+static void keep_sessions(void)
+{
+    while (worker_begin_pass(&keeper, WORKER_NEVER)) {
+        for (struct event_source *source = first_source; source; source = source->next) {
+            if (source->user_count > 0 && !source->session)
+                open_session(source, &source->failure);
+            else if (source->user_count == 0 && source->session)
+                close_session(source);
+        }
+        worker_end_pass(&keeper);
+    }
+}
+
+bool event_pipe_finish_changes(struct error *err)
+{
+    if (!keeper_is_started)
+        return true;
+    if (!worker_await_pass(&keeper,
+                           worker_is_overdue(&keeper) ? 0 : clock_deadline_ns(PATIENCE_MS)))
+        return error_set(
+            err, ERR_UNSUPPORTED,
+            "the app has not let an EventPipe session start or stop for %d s; one of its "
+            "threads may be stuck in an EventListener, which a `stacks` capture would show",
+            PATIENCE_MS / 1000);
+    worker_stop(&keeper);
+    keeper_is_started = false;
+    return true;
+}
+
+static bool change_sessions(struct error *err)
+{
+    keeper_is_started =
+        keeper_is_started || worker_start(&keeper, "clrprobe-events", keep_sessions, err);
+    return keeper_is_started && event_pipe_finish_changes(err);
 }
 
 bool event_pipe_acquire(struct event_source *source, struct error *err)
@@ -64,19 +120,22 @@ bool event_pipe_acquire(struct event_source *source, struct error *err)
         first_source = source;
         source->is_listed = true;
     }
-    if (!source->session && !open_session(source, err))
-        return false;
-    source->user_count++;
-    return true;
+    if (source->user_count++ > 0)
+        return true;
+    if (change_sessions(err)) {
+        if (source->session)
+            return true;
+        *err = source->failure;
+    }
+    event_pipe_release(source);
+    return false;
 }
 
-/* If no thread can be had, the session runs on unheard, and its next user takes it over. */
 void event_pipe_release(struct event_source *source)
 {
-    if (--source->user_count > 0 || !run_on_throw_away_thread(stop_session, source))
-        return;
-    source->session = 0;
-    masks_release(MASK_EVENT_PIPE);
+    struct error ignored;
+    if (--source->user_count == 0)
+        change_sessions(&ignored);
 }
 
 /* The events of another profiler's sessions come to us as well. */

@@ -16,8 +16,9 @@ struct event_source {
     void (*deliver)(uint32_t event_id, struct reader payload);
 
     /* Private. */
-    uint32_t user_count;
+    _Atomic uint32_t user_count;
     uint64_t session;
+    struct error failure; /* why there is none */
     bool is_listed;
     struct event_source *next;
 };
@@ -25,6 +26,8 @@ struct event_source {
 /* Control thread. Users are counted: the first starts the session, and the last stops it. */
 MUST_USE bool event_pipe_acquire(struct event_source *source, struct error *err);
 void event_pipe_release(struct event_source *source);
+/* False while a session is still starting or stopping, so that the library must stay loaded. */
+MUST_USE bool event_pipe_finish_changes(struct error *err);
 
 /* The runtime's callback, without the arguments that follow these. */
 hresult event_pipe_on_event(void *self, uintptr_t provider, uint32_t event_id, uint32_t version,

@@ -38,13 +38,13 @@ static void fill_with_app_signals(sigset_t *signals)
     sigdelset(signals, FIRST_REAL_TIME_MUSL);
 }
 
-bool own_thread_start(pthread_t *thread, const char *name, void (*run)(void))
+bool own_thread_start(pthread_t *thread, const char *name, void (*run)(void), struct error *err)
 {
     pthread_attr_t attributes;
     struct start *start = malloc(sizeof *start);
     if (!start || pthread_attr_init(&attributes) != 0) {
         free(start);
-        return false;
+        return error_out_of_memory(err);
     }
     *start = (struct start){name, run};
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -56,16 +56,9 @@ bool own_thread_start(pthread_t *thread, const char *name, void (*run)(void))
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
     pthread_attr_destroy(&attributes);
-    if (!started)
-        free(start);
-    return started;
-}
-
-void own_thread_init_condition(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
+    if (started)
+        return true;
+    free(start);
+    return error_set(err, ERR_INTERNAL,
+                     "the app cannot start another thread; raise its pids limit");
 }

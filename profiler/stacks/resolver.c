@@ -3,15 +3,17 @@
 #include "profiler/base/clock.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/outbox.h"
-#include "profiler/runtime/own_thread.h"
+#include "profiler/runtime/worker.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/places.h"
 #include "profiler/stacks/queue.h"
 
+#include <stdatomic.h>
+
 enum {
     POLL_MS = 10, /* posting makes no system call, so it wakes nobody */
-    UNHURRIED_POLL_MS = 40,
+    UNHURRIED_POLL_MS = 100,
     UNHURRIED_MAX_BYTES = RING_DATA_BYTES / 16, /* in one pass */
     SHUTDOWN_WAIT_MS = 1000,
     TYPE_RAW = 0,
@@ -23,17 +25,18 @@ struct client {
     int64_t next_tick_ns;
 };
 
-static pthread_t thread;
+struct change {
+    uint8_t slot;
+    struct client client;
+};
+
+static struct worker worker = WORKER_INITIALIZER;
 static uint32_t open_count; /* the control thread's */
 
+/* Each is set before a ticket is taken, and read as a pass begins. */
+static const struct change *_Atomic wanted_change;
 static _Atomic uint32_t unload_count;
-
-/* A waiter takes a ticket, which is served by the next whole pass. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t ticket_taken, ticket_served;
-static uint64_t last_taken, last_served;
-static bool running, code_is_unloading, runtime_is_gone;
-static struct client wanted_clients[CAPTURE_SLOT_COUNT];
+static _Atomic bool runtime_is_gone;
 
 /* The resolver's own. */
 static struct client clients[CAPTURE_SLOT_COUNT];
@@ -102,12 +105,16 @@ static void drain(void)
     }
 }
 
+/* On a virtual machine, waking costs more than a pass does. The interval grows by steps, so that a
+ * high rate shows before it can fill the queue. */
 static int poll_interval_ms(void)
 {
+    static int interval_ms = POLL_MS;
     bool can_wait = drained_bytes < UNHURRIED_MAX_BYTES;
     for (const struct client *client = clients; client < clients + CAPTURE_SLOT_COUNT; client++)
         can_wait &= !client->capture || client->functions.is_unhurried;
-    return can_wait ? UNHURRIED_POLL_MS : POLL_MS;
+    interval_ms = can_wait ? MIN_OF(2 * interval_ms, UNHURRIED_POLL_MS) : POLL_MS;
+    return interval_ms;
 }
 
 /* Returns when the next one is due. */
@@ -125,68 +132,35 @@ static int64_t run_ticks(void)
     return next_ns;
 }
 
-static void adopt_wanted_clients(void)
+static void adopt_wanted_change(void)
 {
-    for (size_t slot = 0; slot < CAPTURE_SLOT_COUNT; slot++) {
-        if (clients[slot].capture == wanted_clients[slot].capture)
-            continue;
-        frames_forget_slot((uint8_t)slot);
-        clients[slot] = wanted_clients[slot];
-    }
+    const struct change *change = atomic_exchange(&wanted_change, NULL);
+    if (!change)
+        return;
+    frames_forget_slot(change->slot);
+    clients[change->slot] = change->client;
 }
 
 static void run(void)
 {
-    pthread_mutex_lock(&lock);
-    while (running) {
-        uint64_t serving = last_taken;
-        bool forget = code_is_unloading, may_call_runtime = !runtime_is_gone;
-        code_is_unloading = false;
-        adopt_wanted_clients();
-        pthread_mutex_unlock(&lock);
-
+    uint32_t known_unloads = unload_count;
+    for (int64_t due_ns = 0; worker_begin_pass(&worker, due_ns);) {
+        uint32_t unloads = unload_count;
+        bool may_call_runtime = !runtime_is_gone;
+        adopt_wanted_change();
         if (may_call_runtime)
             drain();
-        if (forget)
+        if (unloads != known_unloads)
             places_forget();
-
-        pthread_mutex_lock(&lock);
-        last_served = serving;
-        pthread_cond_broadcast(&ticket_served);
-        pthread_mutex_unlock(&lock);
-
-        const struct timespec due =
-            clock_timespec(may_call_runtime ? run_ticks() : clock_deadline_ns(POLL_MS));
-
-        pthread_mutex_lock(&lock);
-        if (running && last_served == last_taken)
-            pthread_cond_timedwait(&ticket_taken, &lock, &due);
+        known_unloads = unloads;
+        worker_end_pass(&worker);
+        due_ns = may_call_runtime ? run_ticks() : WORKER_NEVER;
     }
-    pthread_mutex_unlock(&lock);
-}
-
-/* Needs the lock. With no deadline, it waits for as long as it takes. */
-static bool await_pass(const struct timespec *deadline)
-{
-    uint64_t ticket = ++last_taken;
-    if (running)
-        pthread_cond_signal(&ticket_taken);
-    while (running && last_served < ticket) {
-        if (!deadline)
-            pthread_cond_wait(&ticket_served, &lock);
-        else if (pthread_cond_timedwait(&ticket_served, &lock, deadline) != 0)
-            break;
-    }
-    return last_served >= ticket;
 }
 
 bool resolver_wait(int timeout_ms)
 {
-    const struct timespec deadline = clock_timespec(clock_deadline_ns(timeout_ms));
-    pthread_mutex_lock(&lock);
-    bool served = await_pass(&deadline);
-    pthread_mutex_unlock(&lock);
-    return served;
+    return worker_await_pass(&worker, clock_deadline_ns(timeout_ms));
 }
 
 uint32_t resolver_unload_count(void)
@@ -197,39 +171,14 @@ uint32_t resolver_unload_count(void)
 void resolver_module_unloading(void)
 {
     unload_count++;
-    pthread_mutex_lock(&lock);
-    code_is_unloading = true;
     if (!runtime_is_gone)
-        await_pass(NULL);
-    pthread_mutex_unlock(&lock);
+        worker_await_pass(&worker, WORKER_NEVER);
 }
 
 void resolver_shut_down(void)
 {
-    pthread_mutex_lock(&lock);
     runtime_is_gone = true;
-    pthread_mutex_unlock(&lock);
     resolver_wait(SHUTDOWN_WAIT_MS);
-}
-
-/* They are never destroyed, as a callback may come to wait at any time. */
-static void prepare_conditions(void)
-{
-    static bool prepared;
-    if (prepared)
-        return;
-    own_thread_init_condition(&ticket_taken);
-    own_thread_init_condition(&ticket_served);
-    prepared = true;
-}
-
-static void set_running(bool value)
-{
-    pthread_mutex_lock(&lock);
-    running = value;
-    pthread_cond_signal(&ticket_taken);
-    pthread_cond_broadcast(&ticket_served);
-    pthread_mutex_unlock(&lock);
 }
 
 static void free_memory(void)
@@ -243,18 +192,12 @@ static void free_memory(void)
 
 static bool start_thread(struct error *err)
 {
-    prepare_conditions();
-    if (!queue_start() || !places_start()) {
-        free_memory();
-        return error_out_of_memory(err);
-    }
-    set_running(true);
-    if (own_thread_start(&thread, "clrprobe-stacks", run))
+    if (!queue_start() || !places_start())
+        error_out_of_memory(err);
+    else if (worker_start(&worker, "clrprobe-stacks", run, err))
         return true;
-    set_running(false);
     free_memory();
-    return error_set(err, ERR_INTERNAL,
-                     "the app cannot start another thread; raise its pids limit");
+    return false;
 }
 
 static bool start(struct error *err)
@@ -272,8 +215,7 @@ static bool start(struct error *err)
 
 static void stop(void)
 {
-    set_running(false);
-    pthread_join(thread, NULL);
+    worker_stop(&worker);
     free_memory();
     masks_release(MASK_DYNAMIC_METHOD_UNLOADS);
     masks_release(MASK_STACK_SNAPSHOT);
@@ -281,13 +223,12 @@ static void stop(void)
 
 static void set_client(uint8_t slot, struct client client)
 {
-    pthread_mutex_lock(&lock);
     /* The first pass lets the leaving client have what it posted. */
     if (!client.capture)
-        await_pass(NULL);
-    wanted_clients[slot] = client;
-    await_pass(NULL);
-    pthread_mutex_unlock(&lock);
+        worker_await_pass(&worker, WORKER_NEVER);
+    const struct change change = {slot, client};
+    wanted_change = &change;
+    worker_await_pass(&worker, WORKER_NEVER);
 }
 
 bool resolver_open(struct capture *capture, const struct resolver_client *client, struct error *err)

@@ -3,8 +3,8 @@
 
 #include "profiler/base/clock.h"
 #include "profiler/runtime/modules.h"
-#include "profiler/runtime/own_thread.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/runtime/worker.h"
 #include "profiler/values/builder.h"
 #include "profiler/values/catalog.h"
 #include "profiler/values/foresight.h"
@@ -14,15 +14,8 @@
 #include "profiler/values/safe_read.h"
 #include "profiler/values/shape.h"
 
-static pthread_t thread;
-static bool thread_may_load_types;
-
-/* A waiter takes a ticket, which is served by the next pass over the requests. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t ticket_taken = PTHREAD_COND_INITIALIZER;
-static pthread_cond_t ticket_served;
-static uint64_t last_taken, last_served, last_overdue;
-static bool running;
+static struct worker worker = WORKER_INITIALIZER;
+static bool is_started, thread_may_load_types;
 
 static void serve(const struct request *request)
 {
@@ -46,96 +39,50 @@ static void serve(const struct request *request)
 
 static void run(void)
 {
-    pthread_mutex_lock(&lock);
-    while (running) {
-        if (last_served == last_taken) {
-            pthread_cond_wait(&ticket_taken, &lock);
-            continue;
-        }
-        uint64_t serving = last_taken;
-        pthread_mutex_unlock(&lock);
-
+    while (worker_begin_pass(&worker, WORKER_NEVER)) {
         modules_lock();
         requests_drain(serve);
         modules_unlock();
-
-        pthread_mutex_lock(&lock);
-        last_served = serving;
-        pthread_cond_broadcast(&ticket_served);
+        worker_end_pass(&worker);
     }
-    pthread_mutex_unlock(&lock);
 }
 
 bool values_wait(int timeout_ms)
 {
-    struct timespec deadline = clock_timespec(clock_deadline_ns(timeout_ms));
-    pthread_mutex_lock(&lock);
-    uint64_t ticket = ++last_taken;
-    pthread_cond_signal(&ticket_taken);
-    while (running && last_served < ticket && last_served >= last_overdue) {
-        if (pthread_cond_timedwait(&ticket_served, &lock, &deadline) != 0) {
-            last_overdue = MAX_OF(last_overdue, ticket);
-            break;
-        }
-    }
-    bool served = last_served >= ticket;
-    pthread_mutex_unlock(&lock);
-    return served;
+    return worker_await_pass(&worker,
+                             worker_is_overdue(&worker) ? 0 : clock_deadline_ns(timeout_ms));
 }
 
-/* If the lock is taken, the next call tries again. */
+/* If the worker's lock is taken, the next call tries again. */
 void values_hurry(void)
 {
-    if (!atomic_load_explicit(&requests_are_unannounced, memory_order_relaxed) ||
-        pthread_mutex_trylock(&lock) != 0)
+    if (!atomic_load_explicit(&requests_are_unannounced, memory_order_relaxed))
         return;
     requests_are_unannounced = false;
-    last_taken++;
-    pthread_cond_signal(&ticket_taken);
-    pthread_mutex_unlock(&lock);
-}
-
-/* The condition is never destroyed: old code may come to wait at any time. */
-static void prepare_waiting(void)
-{
-    static bool prepared;
-    if (prepared)
-        return;
-    own_thread_init_condition(&ticket_served);
-    prepared = true;
-}
-
-static void set_running(bool value)
-{
-    pthread_mutex_lock(&lock);
-    running = value;
-    pthread_cond_signal(&ticket_taken);
-    pthread_cond_broadcast(&ticket_served);
-    pthread_mutex_unlock(&lock);
+    if (!worker_try_wake(&worker))
+        requests_are_unannounced = true;
 }
 
 bool values_start(const struct redaction_words *words, struct error *err)
 {
     if (!redaction_start(words))
         return error_out_of_memory(err);
-    prepare_waiting();
     safe_read_start();
     thread_may_load_types = false;
-    set_running(true);
-    if (own_thread_start(&thread, "clrprobe-layout", run))
-        return true;
-    set_running(false);
-    redaction_stop();
-    return error_set(err, ERR_INTERNAL,
-                     "the app cannot start another thread; raise its pids limit");
+    is_started = worker_start(&worker, "clrprobe-layout", run, err);
+    if (!is_started) {
+        safe_read_stop();
+        redaction_stop();
+    }
+    return is_started;
 }
 
 void values_stop(void)
 {
-    if (!running)
+    if (!is_started)
         return;
-    set_running(false);
-    pthread_join(thread, NULL);
+    is_started = false;
+    worker_stop(&worker);
 
     modules_lock();
     catalog_clear();

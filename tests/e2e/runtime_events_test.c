@@ -8,14 +8,9 @@
 static json_t *final_report(struct capture *capture, const char *schema)
 {
     assert_json_has(capture_stop(capture), "", "{'state':'done','stats':{'dropped':0}}");
-    json_t *report = sidecar_get(capture->sidecar, "%s/report", capture->path);
+    json_t *report = capture_report(capture);
     schema_check(sidecar_get(capture->sidecar, "/v1/openapi.json"), schema, report);
     return report;
-}
-
-static const char *report_as(const struct capture *capture, const char *format)
-{
-    return sidecar_get_text(capture->sidecar, "%s/report?format=%s", capture->path, format);
 }
 
 /* The sum over the outermost nodes of this method; of one line, unless that is 0. */
@@ -44,9 +39,9 @@ static void check_allocations(struct app *app, struct capture *capture)
     assert_within_percent(weight_of(tree, "Events.MakeBuffers", 0, "bytes"), buffers, 5);
     assert_within_percent(weight_of(tree, "Events.MakeLists", 0, "bytes"), lists, 5);
     assert_json(report, "lines[0].method", "'Events.MakeBuffers'");
-    assert_contains(report_as(capture, "text"), "Events.MakeLists  Allocating.cs:");
-    assert_contains(report_as(capture, "folded"), "Events.Allocate;Events.MakeBuffers");
-    assert_memory_equal(report_as(capture, "pprof"), "\x1f\x8b", 2);
+    assert_contains(capture_report_as(capture, "text"), "Events.MakeLists  Allocating.cs:");
+    assert_contains(capture_report_as(capture, "folded"), "Events.Allocate;Events.MakeBuffers");
+    assert_memory_equal(capture_report_as(capture, "pprof"), "\x1f\x8b", 2);
 }
 
 static void check_contention(struct app *app, struct capture *capture)
@@ -61,9 +56,9 @@ static void check_contention(struct app *app, struct capture *capture)
     assert_in_range(weight_of(tree, "Events.WriteLedger", line, "total_ns"), count * 100000,
                     doc_integer(truth, "waited_ns"));
     assert_json_has(report, "lines[0]", "{'method':'Events.WriteLedger','line':%d}", (int)line);
-    assert_contains(report_as(capture, "text"), "Events.WriteLedger  Contending.cs:");
-    assert_contains(report_as(capture, "folded"), ";Events.WriteLedger");
-    assert_memory_equal(report_as(capture, "pprof"), "\x1f\x8b", 2);
+    assert_contains(capture_report_as(capture, "text"), "Events.WriteLedger  Contending.cs:");
+    assert_contains(capture_report_as(capture, "folded"), ";Events.WriteLedger");
+    assert_memory_equal(capture_report_as(capture, "pprof"), "\x1f\x8b", 2);
 }
 
 static void check_endless_wait(struct app *app, struct sidecar *sidecar)
@@ -72,7 +67,7 @@ static void check_endless_wait(struct app *app, struct sidecar *sidecar)
     const char *blocked_count = app_ask(app, "Block");
     json_t *report = final_report(capture, "ContentionReport");
     assert_json(report, "unfinished", "%s", blocked_count);
-    assert_lacks(report_as(capture, "folded"), "EventSource");
+    assert_lacks(capture_report_as(capture, "folded"), "EventSource");
     assert_true(weight_of(doc_find(report, "tree"), "Events.WaitForever", 0, "total_ns") > 0);
 }
 
@@ -125,5 +120,33 @@ TEST(captures_come_and_go_while_their_events_are_raised)
     app_stop(app);
 }
 
+static bool holds_no_session(struct sidecar *sidecar)
+{
+    return strcmp(doc_text(sidecar_get(sidecar, "/v1/processes/default/masks"), "high"),
+                  "0x00000000") == 0;
+}
+
+/* Users come to a hung app, and it may hang in any place. */
+TEST(an_app_stuck_in_an_event_listener_does_not_stall_the_profiler)
+{
+    struct app *app = app_start("events");
+    struct sidecar *sidecar = sidecar_start(app);
+    struct capture *contention = capture_start(sidecar, "{'kind':'contention'}");
+    app_expect(app, "StickListener", "ok");
+    assert_json(capture_stop(contention), "state", "'done'");
+    assert_contains(capture_refused(sidecar, 409, "{'kind':'allocations'}"), "EventListener");
+    json_t *refusal = sidecar_call(sidecar, 409, "POST", "/v1/processes/default/detach", NULL);
+    assert_contains(doc_text(refusal, "detail"), "EventListener");
+    struct capture *dump = capture_start(sidecar, "{'kind':'stacks'}");
+    capture_await_end(dump);
+    assert_contains(capture_report_as(dump, "text"), "StuckListener.OnEventSourceCreated");
+
+    app_expect(app, "FreeListener", "ok");
+    wait_until(holds_no_session(sidecar));
+    check_allocations(app, capture_start(sidecar, "{'kind':'allocations'}"));
+    sidecar_call(sidecar, 200, "POST", "/v1/processes/default/detach", NULL);
+}
+
 E2E_MAIN(e2e_test(allocations_and_waits_are_those_that_the_runtime_counts),
-         e2e_test(captures_come_and_go_while_their_events_are_raised))
+         e2e_test(captures_come_and_go_while_their_events_are_raised),
+         e2e_test(an_app_stuck_in_an_event_listener_does_not_stall_the_profiler))

@@ -1,0 +1,110 @@
+#include "profiler/runtime/worker.h"
+
+#include "profiler/base/clock.h"
+#include "profiler/runtime/own_thread.h"
+
+static void prepare_conditions(struct worker *worker)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&worker->ticket_taken, &attributes);
+    pthread_cond_init(&worker->ticket_served, &attributes);
+    pthread_condattr_destroy(&attributes);
+    worker->has_conditions = true;
+}
+
+static void set_running(struct worker *worker, bool running)
+{
+    pthread_mutex_lock(&worker->lock);
+    if (!worker->has_conditions)
+        prepare_conditions(worker);
+    worker->running = running;
+    pthread_cond_signal(&worker->ticket_taken);
+    pthread_cond_broadcast(&worker->ticket_served);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+bool worker_start(struct worker *worker, const char *name, void (*run)(void), struct error *err)
+{
+    set_running(worker, true);
+    if (own_thread_start(&worker->thread, name, run, err))
+        return true;
+    set_running(worker, false);
+    return false;
+}
+
+void worker_stop(struct worker *worker)
+{
+    set_running(worker, false);
+    pthread_join(worker->thread, NULL);
+}
+
+/* False when the deadline has passed. */
+static bool wait_on(struct worker *worker, pthread_cond_t *condition, int64_t deadline_ns)
+{
+    const struct timespec deadline = clock_timespec(deadline_ns);
+    return (deadline_ns == WORKER_NEVER
+                ? pthread_cond_wait(condition, &worker->lock)
+                : pthread_cond_timedwait(condition, &worker->lock, &deadline)) == 0;
+}
+
+bool worker_begin_pass(struct worker *worker, int64_t due_ns)
+{
+    pthread_mutex_lock(&worker->lock);
+    while (worker->running && worker->last_served == worker->last_taken &&
+           wait_on(worker, &worker->ticket_taken, due_ns)) {
+    }
+    worker->serving = worker->last_taken;
+    bool running = worker->running;
+    pthread_mutex_unlock(&worker->lock);
+    return running;
+}
+
+void worker_end_pass(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->last_served = worker->serving;
+    pthread_cond_broadcast(&worker->ticket_served);
+    pthread_mutex_unlock(&worker->lock);
+}
+
+static uint64_t take_ticket(struct worker *worker)
+{
+    if (worker->running)
+        pthread_cond_signal(&worker->ticket_taken);
+    return ++worker->last_taken;
+}
+
+bool worker_await_pass(struct worker *worker, int64_t deadline_ns)
+{
+    pthread_mutex_lock(&worker->lock);
+    uint64_t ticket = take_ticket(worker);
+    while (worker->running && worker->last_served < ticket) {
+        if (!wait_on(worker, &worker->ticket_served, deadline_ns)) {
+            if (worker->last_overdue <= worker->last_served)
+                worker->last_overdue = ticket;
+            break;
+        }
+    }
+    bool served = worker->last_served >= ticket;
+    pthread_mutex_unlock(&worker->lock);
+    return served;
+}
+
+bool worker_is_overdue(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    bool is_overdue = worker->last_served < worker->last_overdue;
+    pthread_mutex_unlock(&worker->lock);
+    return is_overdue;
+}
+
+bool worker_try_wake(struct worker *worker)
+{
+    if (pthread_mutex_trylock(&worker->lock) != 0)
+        return false;
+    take_ticket(worker);
+    pthread_mutex_unlock(&worker->lock);
+    return true;
+}
