@@ -3,24 +3,18 @@
 #include "profiler/wire/shared_memory.h"
 
 static struct shared_memory memory;
+struct ring *outbox_ring;
 
 bool outbox_open(int ring_fd, struct error *err)
 {
-    return shared_memory_map(&memory, ring_fd, sizeof(struct ring), err);
+    if (!shared_memory_map(&memory, ring_fd, sizeof(struct ring), err))
+        return false;
+    outbox_ring = memory.base;
+    return true;
 }
 
 void outbox_close(void)
 {
+    outbox_ring = NULL;
     shared_memory_unmap(&memory);
-}
-
-bool outbox_write(enum ring_priority priority, enum record_type type, uint8_t slot,
-                  struct reader payload)
-{
-    return ring_write(memory.base, priority, (struct record_label){(uint8_t)type, slot}, payload);
-}
-
-bool outbox_has_room(enum ring_priority priority)
-{
-    return ring_has_room(memory.base, priority);
 }

@@ -100,16 +100,19 @@ const struct member *layout_find_member(const struct layout *layout, const char 
 }
 
 /* Base types come last, and the search starts there: a subclass may reuse a private name. */
+NEVER_INLINE static uint32_t find_field(const struct layout *layout, struct field_name *name)
+{
+    uint32_t place = layout->field_count;
+    while (place > 0 && strcmp(layout->fields[place - 1].field_name, name->name) != 0)
+        place--;
+    remember(&name->cache, layout, place);
+    return place;
+}
+
 const struct member *layout_field(const struct layout *layout, struct field_name *name)
 {
     uint64_t found = atomic_load_explicit(&name->cache.found, memory_order_relaxed);
-    uint32_t place = (uint32_t)found;
-    if (found >> 32 != layout->id) {
-        place = layout->field_count;
-        while (place > 0 && strcmp(layout->fields[place - 1].field_name, name->name) != 0)
-            place--;
-        remember(&name->cache, layout, place);
-    }
+    uint32_t place = found >> 32 == layout->id ? (uint32_t)found : find_field(layout, name);
     return place ? &layout->fields[place - 1] : NULL;
 }
 

@@ -6,8 +6,7 @@
 #include "profiler/wire/records.h"
 
 enum {
-    PART_HEAD_BYTES = 7,
-    CONTEXT_CHARS = 256,
+    CONTEXT_CHARS = 256
 };
 
 _Static_assert(sizeof(struct safe_cache) <= VALUES_SCRATCH_BYTES, "the cache lives in the scratch");

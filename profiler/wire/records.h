@@ -82,6 +82,10 @@ enum part_role {
     PART_TREE = 56,    /* no value, but a tree: see trace.h */
 };
 
+enum {
+    PART_HEAD_BYTES = 7
+};
+
 struct part {
     uint8_t role;
     uint16_t index;
@@ -91,9 +95,12 @@ struct part {
 /* Pass the result to writer_block_end after the value. */
 static inline size_t part_begin(struct writer *out, enum part_role role, uint16_t index)
 {
-    writer_u8(out, (uint8_t)role);
-    writer_u16(out, index);
-    return writer_block_begin(out);
+    uint8_t *head = writer_extend(out, PART_HEAD_BYTES);
+    if (head) {
+        head[0] = (uint8_t)role;
+        memcpy(head + 1, &index, sizeof index);
+    }
+    return out->size;
 }
 
 /* False at the end, and on a malformed part, which fails `parts`. */

@@ -7,6 +7,9 @@ enum {
     TYPE_SHIFT = 32,
     SLOT_SHIFT = 40,
     SMALL_RECORD_BYTES = 256,
+    LINE_BYTES = 64,
+    PREFETCHED_LINES = 3,
+    LEAST_PAGE_BYTES = 4096,
 };
 #define HEADER_RESERVED (UINT64_C(1) << 62)
 #define HEADER_COMMITTED (UINT64_C(1) << 63)
@@ -34,7 +37,7 @@ static struct pieces pieces_of(uint64_t position, size_t size)
     return (struct pieces){offset, first, size - first};
 }
 
-static bool reserve(struct ring *ring, size_t span, size_t limit, uint64_t *position)
+static inline bool reserve(struct ring *ring, size_t span, size_t limit, uint64_t *position)
 {
     for (;;) {
         /* The tail is read first, so that it cannot be ahead of the head that we see. */
@@ -51,13 +54,50 @@ static bool reserve(struct ring *ring, size_t span, size_t limit, uint64_t *posi
     }
 }
 
-static void copy_in(struct ring *ring, uint64_t position, struct reader bytes)
+/* A record whose space is reserved. */
+struct claim {
+    uint64_t position, header;
+};
+
+static inline bool claim_space(struct ring *ring, enum ring_priority priority,
+                               struct record_label label, size_t size, struct claim *claim)
 {
-    struct pieces at = pieces_of(position, bytes.left);
+    if (!reserve(ring, span_of(size), priority, &claim->position))
+        return false;
+    claim->header = size | (uint64_t)label.type << TYPE_SHIFT | (uint64_t)label.slot << SLOT_SHIFT |
+                    HEADER_RESERVED;
+    atomic_store_explicit(header_at(ring, claim->position), claim->header, memory_order_relaxed);
+    /* The ring is larger than a core's cache, and the next writer would wait for these lines. */
+    uint64_t end = claim->position + span_of(size);
+    for (size_t line = 1; line <= PREFETCHED_LINES; line++)
+        __builtin_prefetch(&ring->data[(end + line * LINE_BYTES) % RING_DATA_BYTES], 1);
+    return true;
+}
+
+static inline void copy_in(struct ring *ring, uint64_t position, const uint8_t *bytes, size_t size)
+{
+    struct pieces at = pieces_of(position, size);
     if (at.first > 0)
-        memcpy(ring->data + at.offset, bytes.next, at.first);
+        memcpy(ring->data + at.offset, bytes, at.first);
     if (at.rest > 0)
-        memcpy(ring->data, bytes.next + at.first, at.rest);
+        memcpy(ring->data, bytes + at.first, at.rest);
+}
+
+static void commit(struct ring *ring, struct claim claim)
+{
+    atomic_store_explicit(header_at(ring, claim.position), claim.header | HEADER_COMMITTED,
+                          memory_order_release);
+}
+
+bool ring_write_bytes(struct ring *ring, enum ring_priority priority, struct record_label label,
+                      const void *payload, size_t size)
+{
+    struct claim claim;
+    if (size > RING_MAX_RECORD_BYTES || !claim_space(ring, priority, label, size, &claim))
+        return false;
+    copy_in(ring, claim.position + HEADER_BYTES, payload, size);
+    commit(ring, claim);
+    return true;
 }
 
 bool ring_write_pieces(struct ring *ring, enum ring_priority priority, struct record_label label,
@@ -69,25 +109,23 @@ bool ring_write_pieces(struct ring *ring, enum ring_priority priority, struct re
             return false;
         size += pieces[i].left;
     }
-    uint64_t position;
-    if (!reserve(ring, span_of(size), priority, &position))
+    struct claim claim;
+    if (!claim_space(ring, priority, label, size, &claim))
         return false;
-
-    uint64_t header = size | (uint64_t)label.type << TYPE_SHIFT |
-                      (uint64_t)label.slot << SLOT_SHIFT | HEADER_RESERVED;
-    atomic_store_explicit(header_at(ring, position), header, memory_order_relaxed);
-    uint64_t next = position + HEADER_BYTES;
+    uint64_t next = claim.position + HEADER_BYTES;
     for (size_t i = 0; i < count; next += pieces[i++].left)
-        copy_in(ring, next, pieces[i]);
-    atomic_store_explicit(header_at(ring, position), header | HEADER_COMMITTED,
-                          memory_order_release);
+        copy_in(ring, next, pieces[i].next, pieces[i].left);
+    commit(ring, claim);
     return true;
 }
 
-bool ring_write(struct ring *ring, enum ring_priority priority, struct record_label label,
-                struct reader payload)
+/* Reading is enough: shared memory has no page of zeros to stand in for its own. */
+void ring_map_ahead(struct ring *ring, size_t size)
 {
-    return ring_write_pieces(ring, priority, label, &payload, 1);
+    uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+    for (size_t ahead = 0; ahead < MIN_OF(size, RING_DATA_BYTES); ahead += LEAST_PAGE_BYTES)
+        (void)atomic_load_explicit((volatile _Atomic uint64_t *)header_at(ring, head + ahead),
+                                   memory_order_relaxed);
 }
 
 bool ring_has_room(const struct ring *ring, enum ring_priority priority)

@@ -33,8 +33,15 @@ struct record_label {
 };
 
 /* False if there is no room. Any thread. */
-bool ring_write(struct ring *ring, enum ring_priority priority, struct record_label label,
-                struct reader payload);
+bool ring_write_bytes(struct ring *ring, enum ring_priority priority, struct record_label label,
+                      const void *payload, size_t size);
+
+/* The same, and false for a payload that has failed. */
+static inline bool ring_write(struct ring *ring, enum ring_priority priority,
+                              struct record_label label, struct reader payload)
+{
+    return !payload.failed && ring_write_bytes(ring, priority, label, payload.next, payload.left);
+}
 
 /* The same for a payload that lies in several pieces. */
 bool ring_write_pieces(struct ring *ring, enum ring_priority priority, struct record_label label,
@@ -42,6 +49,10 @@ bool ring_write_pieces(struct ring *ring, enum ring_priority priority, struct re
 
 /* Whether a small record would fit now, to spare the work of building one. */
 bool ring_has_room(const struct ring *ring, enum ring_priority priority);
+
+/* Makes the next `size` bytes resident in this process, so that their writers take no page fault.
+ * It changes nothing that a writer or the reader can see. */
+void ring_map_ahead(struct ring *ring, size_t size);
 
 enum ring_result {
     RING_RECORD,

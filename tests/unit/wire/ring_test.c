@@ -1,9 +1,12 @@
 #include "profiler/wire/ring.h"
+#include "profiler/wire/shared_memory.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     WRITER_COUNT = 4,
@@ -126,6 +129,35 @@ TEST(garbage_is_reported_and_never_loops)
 
 #define ring_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static bool is_resident(const uint8_t *address)
+{
+    unsigned char state = 0;
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)sysconf(_SC_PAGESIZE);
+    return mincore((void *)page, 1, &state) == 0 && state & 1;
+}
+
+TEST(mapping_ahead_goes_round_the_end_and_keeps_what_is_there)
+{
+    struct error err;
+    struct shared_memory memory;
+    int fd = shared_memory_create(sizeof *ring, &err);
+    assert_true(shared_memory_map(&memory, fd, sizeof *ring, &err));
+    close(fd);
+    struct ring *shared = memory.base;
+    shared->head = shared->tail = RING_DATA_BYTES - 50000;
+    assert_true(ring_write_bytes(shared, RING_OPENING, (struct record_label){1, 0}, "kept", 5));
+
+    ring_map_ahead(shared, 100000);
+    assert_true(is_resident(&shared->data[RING_DATA_BYTES - 10000]));
+    assert_true(is_resident(&shared->data[40000]));
+    ring_map_ahead(shared, SIZE_MAX);
+    assert_true(is_resident(&shared->data[RING_DATA_BYTES / 2]));
+    assert_int_equal(ring_read(shared, false, &label, &payload), RING_RECORD);
+    assert_string_equal((const char *)payload.data, "kept");
+    assert_int_equal(ring_read(shared, false, &label, &payload), RING_EMPTY);
+    shared_memory_unmap(&memory);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +166,7 @@ int main(void)
         ring_test(a_record_past_the_limit_is_refused),
         ring_test(records_behind_a_dead_writers_are_read_once_the_app_is_gone),
         ring_test(garbage_is_reported_and_never_loops),
+        ring_test(mapping_ahead_goes_round_the_end_and_keeps_what_is_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
