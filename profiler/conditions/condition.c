@@ -23,16 +23,14 @@ struct judgement {
     struct reader saved;   /* on exit */
 };
 
-struct condition *condition_load(struct reader bytecode, const struct shape *const *shapes,
-                                 uint32_t shape_count, struct error *err)
+struct condition *condition_load(struct reader bytecode, uint32_t method_count, struct error *err)
 {
-    (void)shapes;
     struct condition *condition = calloc(1, sizeof *condition);
     if (!condition) {
         error_out_of_memory(err);
         return NULL;
     }
-    if (!program_load(&condition->program, bytecode, shape_count, err) ||
+    if (!program_load(&condition->program, bytecode, method_count, err) ||
         (condition->program.root_count != 1 &&
          !error_set(err, ERR_INTERNAL, "a condition must be one expression"))) {
         condition_free(condition);

@@ -6,10 +6,9 @@
 struct condition;
 struct sieve;
 
-/* Control thread, between values_start and values_stop. Checks the bytecode, and copies it and the
- * list, which has the capture's methods in order and NULL for one that is not armed. */
-MUST_USE struct condition *condition_load(struct reader bytecode, const struct shape *const *shapes,
-                                          uint32_t shape_count, struct error *err);
+/* Control thread, between values_start and values_stop. Checks the bytecode, and copies it. */
+MUST_USE struct condition *condition_load(struct reader bytecode, uint32_t method_count,
+                                          struct error *err);
 /* Once no probe can be using it. Accepts NULL. */
 void condition_free(struct condition *condition);
 

@@ -23,16 +23,14 @@ static bool count_paths(struct selection *selection, struct error *err)
     return true;
 }
 
-struct selection *selection_load(struct reader paths, const struct shape *const *shapes,
-                                 uint32_t shape_count, struct error *err)
+struct selection *selection_load(struct reader paths, uint32_t method_count, struct error *err)
 {
-    (void)shapes;
     struct selection *selection = calloc(1, sizeof *selection);
     if (!selection) {
         error_out_of_memory(err);
         return NULL;
     }
-    if (program_load(&selection->program, paths, shape_count, err) && count_paths(selection, err))
+    if (program_load(&selection->program, paths, method_count, err) && count_paths(selection, err))
         return selection;
     selection_free(selection);
     return NULL;

@@ -6,8 +6,8 @@
 struct selection;
 
 /* As condition_load and condition_free. */
-MUST_USE struct selection *selection_load(struct reader paths, const struct shape *const *shapes,
-                                          uint32_t shape_count, struct error *err);
+MUST_USE struct selection *selection_load(struct reader paths, uint32_t method_count,
+                                          struct error *err);
 void selection_free(struct selection *selection);
 
 /* These take the place of values_write_entry and values_write_exit, on the same terms. */

@@ -65,6 +65,14 @@ void sieve_free(struct sieve *sieve)
     free(sieve);
 }
 
+struct sieve_opening sieve_opening(const struct sieve *sieve, uint32_t method_index)
+{
+    const uint8_t *branches = sieve->branches[sieve->start];
+    enum truth rejecting = branches[TRUTH_TRUE] == SIEVE_REJECT ? TRUTH_TRUE : TRUTH_FALSE;
+    const struct route *route = &sieve->routes[method_index * sieve->test_count + sieve->start];
+    return (struct sieve_opening){branches[rejecting] == SIEVE_REJECT ? route : NULL, rejecting};
+}
+
 void sieve_learn(struct sieve *sieve, uint32_t method_index, const struct frame *frame)
 {
     struct route *routes = &sieve->routes[method_index * sieve->test_count];

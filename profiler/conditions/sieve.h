@@ -29,6 +29,14 @@ struct sieve {
 struct sieve *sieve_create(const struct program *program);
 void sieve_free(struct sieve *sieve); /* accepts NULL */
 
+/* A method's first test, and the truth for which that alone rejects a call. */
+struct sieve_opening {
+    const struct route *route; /* NULL if there is no such truth */
+    enum truth rejecting;
+};
+
+struct sieve_opening sieve_opening(const struct sieve *sieve, uint32_t method_index);
+
 /* These run in a probe, as those of condition.h do. */
 
 void sieve_learn(struct sieve *sieve, uint32_t method_index, const struct frame *frame);
@@ -44,12 +52,4 @@ static inline bool sieve_rejects(const struct sieve *sieve, uint32_t method_inde
         at = sieve->branches[at][route_judge(&routes[at], arguments, false)];
     while (at < SIEVE_REJECT);
     return at == SIEVE_REJECT;
-}
-
-/* The same by its first test alone, and without a call, so that the caller saves no registers. */
-static inline bool sieve_rejects_at_once(const struct sieve *sieve, uint32_t method_index,
-                                         const void *const *arguments)
-{
-    const struct route *route = &sieve->routes[method_index * sieve->test_count + sieve->start];
-    return sieve->branches[sieve->start][route_judge(route, arguments, true)] == SIEVE_REJECT;
 }

@@ -1,5 +1,7 @@
 #include "profiler/cpu/own_stack.h"
 
+#include "profiler/runtime/arch_x64.h"
+
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
@@ -33,7 +35,7 @@ bool own_stack_prepare(void)
  * thread. A stack ends below in a guard page, so all that is joined to the top belongs to it. */
 struct stack_copy own_stack_from(uintptr_t stack_pointer)
 {
-    uintptr_t start = stack_pointer - RED_ZONE_BYTES, top = registers_thread_pointer();
+    uintptr_t start = stack_pointer - RED_ZONE_BYTES, top = arch_thread_pointer();
     if (start > top)
         top = main_stack_top;
     struct stack_copy none = {.address = start};

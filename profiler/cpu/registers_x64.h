@@ -26,10 +26,3 @@ static inline void registers_from_context(struct registers *out, const ucontext_
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         out->at[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
 }
-
-static inline uintptr_t registers_thread_pointer(void)
-{
-    uintptr_t pointer;
-    __asm__("mov %%fs:0, %0" : "=r"(pointer));
-    return pointer;
-}

@@ -60,16 +60,12 @@ NEVER_INLINE static void take_callers(struct app_thread *thread, const struct ho
     callers_give(thread, frames_find_callers(info, snapshot.storage, COUNT_OF(snapshot.storage)));
 }
 
-static void show_beginning(struct visit *visit, const struct hook_info *info, uint32_t slots)
+/* On its last try a watch waits only for callers, and is done once it has them. */
+static void show_beginning(struct visit *visit, const struct hook_info *info)
 {
-    for (; slots; slots &= slots - 1) {
-        int slot = __builtin_ctz(slots);
-        struct watch *watch = watches[slot];
-        uint32_t row = visit->point->rows[slot];
-        if (watch && watch_call_begins(watch, row, visit) != PROBE_DONE && visit->wants_callers) {
-            take_callers(visit->thread, info);
-            watch_call_begins(watch, row, visit);
-        }
+    while (watches_call_begins(visit) != PROBE_DONE && visit->wants_callers) {
+        take_callers(visit->thread, info);
+        visit->wants_callers = false;
     }
 }
 
@@ -88,12 +84,13 @@ NEVER_INLINE static struct invocation *begin_call(struct app_thread *thread,
     const struct point *point = entry->site->point;
     struct site_type_arguments storage;
     struct visit visit = shadow_stack_visit(thread, point);
+    visit.progress.done_slots = dismissed;
     visit.frame.type_arguments = site_find_type_arguments(entry->site, entry->frame_info, &storage);
     visit.frame.self = entry->addresses[0];
     visit.frame.parameters = entry->addresses + 1;
 
     app_thread_enter(thread);
-    show_beginning(&visit, entry->info, point->armed & ~dismissed);
+    show_beginning(&visit, entry->info);
     app_thread_leave(thread);
     values_hurry();
     if (visit.invocation && visit.invocation->slots == 0) {
@@ -132,32 +129,26 @@ static void on_enter(const struct site *site, const struct hook_info *info)
 
     /* Finding the arguments is most of a hook's cost, and a mere callee in a tree needs none. */
     uint32_t depth = thread->trail.depth;
-    if (!site->point->traced || !watches_place_callee(site->point, thread))
+    if (!site->point->callees || !watches_place_callee(site->point, thread))
         call.invocation = read_and_begin(thread, site, info);
     call.trail_mark = trail_mark(&thread->trail, depth);
     if (call.invocation || call.trail_mark != 0)
         shadow_stack_push(thread, call);
 }
 
-/* False unless some capture wants the call's outcome. */
-static inline bool leave(const struct site *site, const struct hook_info *info, struct visit *visit)
+/* NULL unless some capture wants the call's outcome. */
+static struct invocation *leave(const struct site *site, const struct hook_info *info)
 {
     struct app_thread *thread = shadow_stack_busy_thread();
-    struct invocation *invocation =
-        thread ? shadow_stack_pop(thread, frames_place_of_call(info), site->point) : NULL;
-    if (!invocation)
-        return false;
-    *visit = shadow_stack_visit(thread, site->point);
-    visit->invocation = invocation;
-    return true;
+    return thread ? shadow_stack_pop(thread, frames_place_of_call(info), site->point) : NULL;
 }
 
-static void on_leave(const struct site *site, const struct hook_info *info)
+NEVER_INLINE static void end_call(const struct site *site, const struct hook_info *info,
+                                  struct invocation *invocation)
 {
-    struct visit visit;
-    if (!leave(site, info, &visit))
-        return;
-    const uintptr_t *kept = kept_type_arguments[invocation_index(visit.invocation->id)].at;
+    struct visit visit = shadow_stack_visit(app_thread_current(), site->point);
+    visit.invocation = invocation;
+    const uintptr_t *kept = kept_type_arguments[invocation_index(invocation->id)].at;
     if (site->point->type_argument_count > 0 && kept[0] != 0)
         visit.frame.type_arguments = kept;
     struct value_range result;
@@ -168,12 +159,21 @@ static void on_leave(const struct site *site, const struct hook_info *info)
     shadow_stack_end_call(&visit);
 }
 
+static void on_leave(const struct site *site, const struct hook_info *info)
+{
+    struct invocation *invocation = leave(site, info);
+    if (invocation)
+        end_call(site, info, invocation);
+}
+
 /* The method's frame goes now, and its callee returns in its place, with a hook or without. */
 static void on_tail_call(const struct site *site, const struct hook_info *info)
 {
-    struct visit visit;
-    if (!leave(site, info, &visit))
+    struct invocation *invocation = leave(site, info);
+    if (!invocation)
         return;
+    struct visit visit = shadow_stack_visit(app_thread_current(), site->point);
+    visit.invocation = invocation;
     visit.frame.result_is_handed_on = site->point->has_result;
     shadow_stack_end_call(&visit);
 }

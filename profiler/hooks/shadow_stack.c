@@ -5,8 +5,7 @@
 #include "profiler/runtime/runtime.h"
 
 enum {
-    WEAK_HANDLE = 1,
-    MAX_DEPTH = INVOCATION_COUNT + TRAIL_MAX_STEPS,
+    WEAK_HANDLE = 1
 };
 
 static void forget_exceptions_from(struct shadow_stack *stack, uint32_t first)
@@ -18,11 +17,8 @@ static void forget_exceptions_from(struct shadow_stack *stack, uint32_t first)
 static void show_end(struct visit *visit, bool was_seen)
 {
     app_thread_enter(visit->thread);
-    for (uint32_t todo = visit->invocation->slots; todo; todo &= todo - 1) {
-        struct watch *watch = watches[__builtin_ctz(todo)];
-        if (watch && (!was_seen || watch_call_ends(watch, visit) != PROBE_DONE))
-            watch_call_lost(watch, visit);
-    }
+    if (!was_seen || watches_call_ends(visit) != PROBE_DONE)
+        watches_call_lost(visit);
     app_thread_leave(visit->thread);
     invocation_close(visit->invocation);
     values_hurry();
@@ -33,27 +29,21 @@ void shadow_stack_end_call(struct visit *visit)
     show_end(visit, true);
 }
 
-static struct invocation *take_innermost(struct app_thread *thread)
+static inline struct invocation *take_innermost(struct app_thread *thread)
 {
     struct shadow_stack *stack = &thread->shadow;
     const struct shadow_call *call = &stack->calls[--stack->depth];
     if (call->trail_mark != 0)
         watches_leave(thread, call->trail_mark);
-    if (stack->depth == 0)
+    if (stack->depth == 0 && stack->exception_count > 0)
         forget_exceptions_from(stack, 0);
     return call->invocation;
-}
-
-static bool innermost_is_dead(const struct shadow_stack *stack, uintptr_t place)
-{
-    return stack->depth > 0 && (stack->calls[stack->depth - 1].place <= place ||
-                                stack->calls[stack->depth - 1].is_unwound);
 }
 
 /* Without an exception the calls are lost. */
 static void fail_dead(struct app_thread *thread, uintptr_t place, const void *exception)
 {
-    while (innermost_is_dead(&thread->shadow, place)) {
+    while (shadow_stack_has_dead(&thread->shadow, place)) {
         struct invocation *invocation = take_innermost(thread);
         if (!invocation)
             continue;
@@ -74,7 +64,7 @@ bool shadow_stack_create(struct app_thread *thread)
         stack->calls[i].trail_mark = 0;
     fail_dead(thread, UINTPTR_MAX, NULL);
     if (!stack->calls)
-        stack->calls = pages_map(MAX_DEPTH * sizeof *stack->calls);
+        stack->calls = pages_map(SHADOW_MAX_DEPTH * sizeof *stack->calls);
     stack->is_ready = stack->calls;
     return stack->is_ready;
 }
@@ -89,12 +79,9 @@ bool shadow_stack_is_watched(const struct app_thread *thread)
     return false;
 }
 
-/* No two live calls share an invocation or a mark, so only the marks of dead ones can fill it. */
-void shadow_stack_push(struct app_thread *thread, struct shadow_call call)
+void shadow_stack_lose_innermost(struct app_thread *thread)
 {
-    if (thread->shadow.depth == MAX_DEPTH)
-        fail_dead(thread, thread->shadow.calls[MAX_DEPTH - 1].place, NULL);
-    thread->shadow.calls[thread->shadow.depth++] = call;
+    fail_dead(thread, thread->shadow.calls[thread->shadow.depth - 1].place, NULL);
 }
 
 static const void *exception_at(const struct shadow_stack *stack, uint32_t index)
@@ -104,12 +91,11 @@ static const void *exception_at(const struct shadow_stack *stack, uint32_t index
     return exception;
 }
 
-void shadow_stack_drop_dead(struct app_thread *thread, uintptr_t place)
+void shadow_stack_fail_dead(struct app_thread *thread, uintptr_t place)
 {
     const struct shadow_stack *stack = &thread->shadow;
-    if (innermost_is_dead(stack, place))
-        fail_dead(thread, place,
-                  stack->exception_count ? exception_at(stack, stack->exception_count - 1) : NULL);
+    fail_dead(thread, place,
+              stack->exception_count ? exception_at(stack, stack->exception_count - 1) : NULL);
 }
 
 struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
@@ -117,7 +103,7 @@ struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
 {
     const struct shadow_stack *stack = &thread->shadow;
     shadow_stack_drop_dead(thread, place - 1);
-    if (!innermost_is_dead(stack, place) || stack->calls[stack->depth - 1].point != point)
+    if (!shadow_stack_has_dead(stack, place) || stack->calls[stack->depth - 1].point != point)
         return NULL;
     struct invocation *invocation = take_innermost(thread);
     if (invocation)

@@ -11,6 +11,10 @@
 #include "profiler/probes/point.h"
 #include "profiler/probes/watch.h"
 
+enum {
+    SHADOW_MAX_DEPTH = INVOCATION_COUNT + TRAIL_MAX_STEPS
+};
+
 /* It has an invocation, or a mark, or both. */
 struct shadow_call {
     uintptr_t place;
@@ -42,11 +46,32 @@ static inline struct app_thread *shadow_stack_busy_thread(void)
 /* Between app_thread_enter and app_thread_leave: whether a capture wants some call's outcome. */
 bool shadow_stack_is_watched(const struct app_thread *thread);
 
-/* Takes the invocation. */
-void shadow_stack_push(struct app_thread *thread, struct shadow_call call);
+/* The rare halves of the two that follow. */
+void shadow_stack_lose_innermost(struct app_thread *thread);
+void shadow_stack_fail_dead(struct app_thread *thread, uintptr_t place);
+
+/* Takes the invocation. No two live calls share an invocation or a mark, so only the marks of dead
+ * ones can fill the stack. */
+static inline void shadow_stack_push(struct app_thread *thread, struct shadow_call call)
+{
+    if (thread->shadow.depth == SHADOW_MAX_DEPTH)
+        shadow_stack_lose_innermost(thread);
+    thread->shadow.calls[thread->shadow.depth++] = call;
+}
+
+static inline bool shadow_stack_has_dead(const struct shadow_stack *stack, uintptr_t place)
+{
+    return stack->depth > 0 && (stack->calls[stack->depth - 1].place <= place ||
+                                stack->calls[stack->depth - 1].is_unwound);
+}
 
 /* Ends the calls at or below `place`, and those noted as unwound, as failed by an exception. */
-void shadow_stack_drop_dead(struct app_thread *thread, uintptr_t place);
+static inline void shadow_stack_drop_dead(struct app_thread *thread, uintptr_t place)
+{
+    if (shadow_stack_has_dead(&thread->shadow, place))
+        shadow_stack_fail_dead(thread, place);
+}
+
 /* Takes off the call at `place`, if it is here. Returns its invocation, if any, for the next. */
 struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
                                     const struct point *point);

@@ -43,7 +43,7 @@ static void await_layouts(struct app_thread *thread, const struct site *site)
     const struct frame frame = {.shape = site->point->shape,
                                 .type_arguments = site_find_type_arguments(site, 0, &storage)};
     app_thread_enter(thread);
-    bool ready = !watches_want_values(site->point) || values_foresee(&frame);
+    bool ready = (site->point->armed & ~site->point->callees) == 0 || values_foresee(&frame);
     app_thread_leave(thread);
     if (!ready)
         values_wait(LAYOUT_WAIT_MS);

@@ -6,20 +6,23 @@
 #include "profiler/probes/rejit.h"
 #include "profiler/probes/watch.h"
 #include "profiler/runtime/modules.h"
+#include "profiler/runtime/outbox.h"
 
 #include <stdlib.h>
 
 enum {
     SUMS_INTERVAL_MS = 250,
     FORESIGHT_LIMIT_MS = 1000,
+    /* Page faults in the ring would be a quarter of what a recorded call costs the app. */
+    USUAL_EVENT_BYTES = 512,
 };
 
 struct arguments_capture {
     struct watch *watch;
     bool has_trees;
     enum engine engine;
-    uint32_t method_count;
-    struct probed_method *methods[]; /* NULL where refused */
+    uint32_t method_count, root_count; /* the rest are callees in trees */
+    struct probed_method *methods[];   /* NULL where refused */
 };
 
 /* A collectible module can go at any time, so it is refused before the lock is given up. */
@@ -56,15 +59,7 @@ static bool create_watch(struct capture *capture, const struct arguments_request
                          const struct trace_request *trace, struct error *err)
 {
     struct arguments_capture *state = capture->state;
-    const struct shape **shapes = calloc(state->method_count + 1, sizeof *shapes);
-    if (!shapes)
-        return error_out_of_memory(err);
-    for (uint32_t row = 0; row < state->method_count; row++)
-        if (state->methods[row])
-            shapes[row] = probed_method_point(state->methods[row])->shape;
-    state->watch = watch_create(capture, request, shapes,
-                                trace ? trace->root_count : state->method_count, err);
-    free(shapes);
+    state->watch = watch_create(capture, request, state->root_count, err);
     return state->watch && (!trace || watch_add_trees(state->watch, trace, err));
 }
 
@@ -85,13 +80,20 @@ static struct method_status status_of(const struct arguments_capture *state,
 }
 
 /* A hook cannot wait for layouts, and a busy method may be compiled before it is armed. */
-static void foresee_layouts(const struct arguments_capture *state, uint32_t count)
+static void foresee_layouts(const struct arguments_capture *state)
 {
     int64_t deadline_ns = clock_deadline_ns(FORESIGHT_LIMIT_MS);
-    for (uint32_t row = 0; row < count && clock_monotonic_ns() < deadline_ns; row++)
+    for (uint32_t row = 0; row < state->root_count && clock_monotonic_ns() < deadline_ns; row++)
         if (state->methods[row] && !values_foresee(&(struct frame){
                                        .shape = probed_method_point(state->methods[row])->shape}))
             values_wait(FORESIGHT_LIMIT_MS);
+}
+
+static enum tree_role role_of(const struct arguments_capture *state, uint32_t row)
+{
+    if (!state->has_trees)
+        return IN_NO_TREE;
+    return row < state->root_count ? IN_TREES_AS_ROOT : IN_TREES_AS_CALLEE;
 }
 
 static void arm_and_report(struct capture *capture, struct reader refusals, struct writer *reply)
@@ -101,7 +103,7 @@ static void arm_and_report(struct capture *capture, struct reader refusals, stru
     for (uint32_t row = 0; row < state->method_count; row++) {
         struct probed_method *method = state->methods[row];
         if (method)
-            probed_method_arm(method, capture->slot, (uint16_t)row, state->has_trees);
+            probed_method_arm(method, capture->slot, (uint16_t)row, role_of(state, row));
         const struct method_status status =
             method ? status_of(state, method)
                    : (struct method_status){METHOD_REFUSED, reader_string(&refusals)};
@@ -130,26 +132,28 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
                   struct writer *reply, struct error *err)
 {
     struct arguments_request request;
-    if (!arguments_request_read(&payload, &request) ||
-        (trace && (!trace_request_read(&payload, trace) ||
-                   trace->root_count > request.methods.left / sizeof(struct method_ref))) ||
-        request.methods.left / sizeof(struct method_ref) > capture->counters.rows)
+    bool is_whole = arguments_request_read(&payload, &request) &&
+                    (!trace || trace_request_read(&payload, trace));
+    uint32_t count = is_whole ? (uint32_t)(request.methods.left / sizeof(struct method_ref)) : 0;
+    uint32_t root_count = trace ? trace->root_count : count;
+    if (!is_whole || root_count > count || count > capture->counters.rows)
         return error_set(err, ERR_INVALID, "the request for arguments is malformed");
     if (!features_use(capture, request.engine == ENGINE_ELT ? FEATURE_ELT : FEATURE_REJIT, err))
         return false;
-    uint32_t count = (uint32_t)(request.methods.left / sizeof(struct method_ref));
     struct arguments_capture *state = calloc(1, sizeof *state + count * sizeof state->methods[0]);
     if (!state)
         return error_out_of_memory(err);
     state->engine = request.engine;
     state->method_count = count;
+    state->root_count = root_count;
     state->has_trees = trace;
     capture->state = state;
 
     struct writer refusals = {0};
     acquire_all(state, request.methods, &refusals);
     if (state->engine == ENGINE_ELT)
-        foresee_layouts(state, trace ? trace->root_count : count);
+        foresee_layouts(state);
+    ring_map_ahead(outbox_ring, (size_t)request.max_events * USUAL_EVENT_BYTES);
     bool started = create_watch(capture, &request, trace, err) && rejit_reconcile(err);
     if (started)
         arm_and_report(capture, writer_contents(&refusals), reply);

@@ -66,27 +66,26 @@ bool invocation_suspend(struct invocation *invocation, uint64_t key)
     return false;
 }
 
-struct invocation *invocation_resume(const struct point *point, uint64_t key)
+static struct invocation *find(const struct point *point, uint64_t key, bool takes_it)
 {
     for (uint32_t distance = 0; distance < SEARCH_WINDOW; distance++) {
         uint64_t id = *place_of(key, distance);
         struct invocation *invocation = &invocations[invocation_index(id)];
         if (id != 0 && invocation->key == key && invocation->point == point &&
-            atomic_compare_exchange_strong(place_of(key, distance), &id, 0))
+            (!takes_it || atomic_compare_exchange_strong(place_of(key, distance), &id, 0)))
             return invocation;
     }
     return NULL;
 }
 
+struct invocation *invocation_resume(const struct point *point, uint64_t key)
+{
+    return find(point, key, true);
+}
+
 struct invocation *invocation_find_suspended(const struct point *point, uint64_t key)
 {
-    for (uint32_t distance = 0; distance < SEARCH_WINDOW; distance++) {
-        uint64_t id = *place_of(key, distance);
-        struct invocation *invocation = &invocations[invocation_index(id)];
-        if (id != 0 && invocation->key == key && invocation->point == point)
-            return invocation;
-    }
-    return NULL;
+    return find(point, key, false);
 }
 
 void invocations_forget_slot(uint8_t slot)

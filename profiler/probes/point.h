@@ -6,16 +6,19 @@
 
 #include <stdatomic.h>
 
+struct gate;
 struct shape;
 
 struct point {
-    _Atomic uint32_t armed;  /* a bit for each slot; the IL skips the probes while it is 0 */
-    _Atomic uint32_t traced; /* those of them that build call trees */
-    uint8_t type_argument_count, parameter_count, byref_count;
+    _Atomic uint32_t armed;   /* a bit for each slot; the IL skips the probes while it is 0 */
+    _Atomic uint32_t traced;  /* those of them that build call trees */
+    _Atomic uint32_t callees; /* those of these for which it is never a root */
+    uint8_t type_argument_count, parameter_count;
     bool has_this, has_result;
     bool sees_end, awaited;
     bool hands_task; /* it is not `sees_end`, but is seen to return a task that it does not await */
     const struct shape *shape;
+    const struct gate *_Atomic gate;   /* NULL unless the armed slots have one */
     uint16_t rows[CAPTURE_SLOT_COUNT]; /* the method's index in each armed slot's capture */
 
     /* Async calls that have handed on their continuation, and are not yet filed under a key. */

@@ -20,6 +20,14 @@ static const char rejected_reason[] = "the runtime could not recompile it";
 static const char unawaited_reason[] = "it is async, and hooks do not follow an await; the engine "
                                        "`rejit` shows its result and duration";
 
+static probe_function *const probe_functions[POINT_KIND_COUNT] = {
+    [POINT_ENTRY] = probe_entry,           [POINT_RETURN] = probe_return,
+    [POINT_THROW] = probe_throw,           [POINT_FIRST_RUN] = probe_first_run,
+    [POINT_SUSPENDING] = probe_suspending, [POINT_SUSPENDED] = probe_suspended,
+    [POINT_LEAVING] = probe_leaving,       [POINT_RESUMED] = probe_resumed,
+    [POINT_RESULT] = probe_result,         [POINT_FAILURE] = probe_failure,
+};
+
 struct probed_method {
     struct point point;
     struct probed_method *next;
@@ -84,8 +92,6 @@ static bool describe_slots(struct probed_method *method, struct error *err)
     point->parameter_count = (uint8_t)list.signature.params.count;
     point->has_this = list.signature.has_this && strcmp(metadata_name(md, token), ".ctor") != 0;
     point->has_result = has_result(&list.signature, point->awaited);
-    for (struct parameter parameter; parameters_next(&list, &parameter);)
-        point->byref_count += signature_element(parameter.declared_type) == ELEMENT_BYREF;
     return true;
 }
 
@@ -233,15 +239,20 @@ struct method_status probed_method_status(const struct probed_method *method)
                                   method->reason ? method->reason : ""};
 }
 
-void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row, bool traced)
+void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
+                       enum tree_role role)
 {
     method->point.rows[slot] = row;
-    method->point.traced |= (uint32_t)traced << slot;
+    method->point.callees |= (uint32_t)(role == IN_TREES_AS_CALLEE) << slot;
+    method->point.traced |= (uint32_t)(role != IN_NO_TREE) << slot;
     method->point.armed |= UINT32_C(1) << slot;
+    method->point.gate = watches_gate(&method->point);
 }
 
 void probed_method_disarm(struct probed_method *method, uint8_t slot)
 {
     method->point.armed &= ~(UINT32_C(1) << slot);
     method->point.traced &= ~(UINT32_C(1) << slot);
+    method->point.callees &= ~(UINT32_C(1) << slot);
+    method->point.gate = watches_gate(&method->point);
 }

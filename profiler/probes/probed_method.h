@@ -18,6 +18,13 @@ void probed_method_release(struct probed_method *method);
 const struct point *probed_method_point(const struct probed_method *method);
 struct method_status probed_method_status(const struct probed_method *method);
 
+enum tree_role {
+    IN_NO_TREE,
+    IN_TREES_AS_ROOT, /* and as a callee too, where a root is running */
+    IN_TREES_AS_CALLEE,
+};
+
 /* Shows the method's calls to a slot's watch, as its method number `row`. */
-void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row, bool traced);
+void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
+                       enum tree_role role);
 void probed_method_disarm(struct probed_method *method, uint8_t slot);

@@ -4,5 +4,8 @@
 
 #include "profiler/rewrite/probe_abi.h"
 
-/* By enum point_kind. */
-extern probe_function *const probe_functions[POINT_KIND_COUNT];
+/* call_probes.c */
+probe_function probe_entry, probe_return, probe_throw;
+/* async_probes.c */
+probe_function probe_first_run, probe_suspending, probe_suspended, probe_leaving, probe_resumed,
+    probe_result, probe_failure;

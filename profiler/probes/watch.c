@@ -1,21 +1,32 @@
 #include "profiler/probes/watch.h"
 
 #include "profiler/probes/callers.h"
+#include "profiler/probes/gate.h"
 #include "profiler/probes/parking.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
 #include "profiler/runtime/pages.h"
 
+#include <stdlib.h>
+
 struct watch *_Atomic watches[CAPTURE_SLOT_COUNT];
 
+/* Without memory for them, calls only take the longer way. */
+static void create_gates(struct watch *watch, uint32_t row_count)
+{
+    watch->gates = calloc(row_count + 1, sizeof *watch->gates);
+    for (uint32_t row = 0; watch->gates && row < row_count; row++)
+        watch->gates[row] = (struct gate){sieve_opening(watch->sieve, row), row, watch->counters};
+}
+
 static bool load_parts(struct watch *watch, const struct arguments_request *request,
-                       const struct shape *const *shapes, uint32_t shape_count, struct error *err)
+                       uint32_t method_count, struct error *err)
 {
     watch->has_workspaces = workspaces_acquire();
     if (!watch->has_workspaces)
         return error_out_of_memory(err);
     if (request->selection.left > 0) {
-        watch->selection = selection_load(request->selection, shapes, shape_count, err);
+        watch->selection = selection_load(request->selection, method_count, err);
         if (!watch->selection)
             return false;
     }
@@ -24,14 +35,15 @@ static bool load_parts(struct watch *watch, const struct arguments_request *requ
     watch->parking = parking_create();
     if (!watch->parking)
         return error_out_of_memory(err);
-    watch->condition = condition_load(request->condition, shapes, shape_count, err);
+    watch->condition = condition_load(request->condition, method_count, err);
     watch->sieve = watch->condition ? condition_sieve(watch->condition) : NULL;
+    if (watch->sieve)
+        create_gates(watch, method_count);
     return watch->condition;
 }
 
 struct watch *watch_create(struct capture *capture, const struct arguments_request *request,
-                           const struct shape *const *shapes, uint32_t shape_count,
-                           struct error *err)
+                           uint32_t method_count, struct error *err)
 {
     static uint16_t last_serial;
     struct watch *watch = pages_map(sizeof *watch);
@@ -47,7 +59,7 @@ struct watch *watch_create(struct capture *capture, const struct arguments_reque
     watch->with_this = request->with_this;
     watch->keep_counting = request->keep_counting;
     admission_init(&watch->admission, request->max_events, request->max_per_second);
-    if (load_parts(watch, request, shapes, shape_count, err) &&
+    if (load_parts(watch, request, method_count, err) &&
         (!request->with_stack || callers_start(capture, watch->serial, err))) {
         watch->callers_of = request->with_stack ? capture : NULL;
         return watch;
@@ -59,8 +71,6 @@ struct watch *watch_create(struct capture *capture, const struct arguments_reque
 bool watch_add_trees(struct watch *watch, const struct trace_request *request, struct error *err)
 {
     watch->root_count = request->root_count;
-    watch->root_sieve = watch->sieve;
-    watch->sieve = NULL;
     watch->handed = pages_map(FOREST_NODE_COUNT * sizeof *watch->handed);
     if (!watch->handed)
         return error_out_of_memory(err);
@@ -78,6 +88,19 @@ void watch_publish(struct watch *watch)
     watches[watch->slot] = watch;
 }
 
+/* In a tree a call that fails the condition may yet be a callee. */
+const struct gate *watches_gate(const struct point *point)
+{
+    uint32_t armed = point->armed;
+    if (armed == 0 || (armed & (armed - 1)) != 0)
+        return NULL;
+    const struct watch *watch = watches[lowest_slot(armed)];
+    if (!watch || !watch->gates || watch->tracer)
+        return NULL;
+    const struct gate *gate = &watch->gates[point->rows[watch->slot]];
+    return gate->test.route ? gate : NULL;
+}
+
 void watch_end(struct watch *watch)
 {
     if (!watch)
@@ -90,6 +113,7 @@ void watch_end(struct watch *watch)
     }
     if (watch->callers_of)
         callers_stop(watch->callers_of);
+    free(watch->gates);
     condition_free(watch->condition);
     selection_free(watch->selection);
     parking_free(watch->parking);

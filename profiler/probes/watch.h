@@ -1,7 +1,7 @@
 /* One capture's view of the calls of its methods: it judges, counts, times and records them.
  * It does not know how a call was noticed, so every engine can drive it.
  *
- * For call trees, watches_dismiss and watch_call_begins may add steps to the thread's trail. The
+ * For call trees, watches_dismiss and watches_call_begins may add steps to the thread's trail. The
  * engine takes a trail_mark around them, and gives it to watches_leave however the call leaves. */
 #pragma once
 
@@ -15,13 +15,12 @@
 
 struct watch;
 
-/* Control thread. `shapes` has the request's methods in order, NULL for those that are refused. */
+/* Control thread. */
 MUST_USE struct watch *watch_create(struct capture *capture,
-                                    const struct arguments_request *request,
-                                    const struct shape *const *shapes, uint32_t shape_count,
+                                    const struct arguments_request *request, uint32_t method_count,
                                     struct error *err);
 /* Before it is published: has it build call trees. The methods that follow those which it was
- * created with are callees, and need no shape. */
+ * created with are callees. */
 MUST_USE bool watch_add_trees(struct watch *watch, const struct trace_request *request,
                               struct error *err);
 /* For a watch with trees, a few times a second. */
@@ -34,6 +33,14 @@ void watch_end(struct watch *watch);
 
 extern struct watch *_Atomic watches[CAPTURE_SLOT_COUNT];
 
+static inline uint32_t lowest_slot(uint32_t slots)
+{
+    return (uint32_t)__builtin_ctz(slots);
+}
+
+/* Control thread. The gate for the slots that are armed now, or NULL. */
+const struct gate *watches_gate(const struct point *point);
+
 /* Counts a call for each watch whose condition it plainly fails, and places it in the trees of
  * those for which it is a callee. True if that is all of them; otherwise it sets the slots of
  * those. `arguments` is as for sieve_rejects. */
@@ -44,7 +51,7 @@ bool watches_dismiss(const struct point *point, struct app_thread *thread,
  * Otherwise it is false, and does nothing. The point is not `awaited`. */
 bool watches_place_callee(const struct point *point, struct app_thread *thread);
 
-/* Takes the steps from `mark` on off the thread's trail. It comes before watch_call_ends. */
+/* Takes the steps from `mark` on off the thread's trail. It comes before watches_call_ends. */
 void watches_leave(struct app_thread *thread, uint32_t mark);
 
 struct visit;
@@ -63,11 +70,10 @@ struct visit {
     bool wants_callers; /* rather than layouts, from its PROBE_WAIT */
 };
 
-bool watches_want_values(const struct point *point);
-
-/* Both may ask to be called again; they then have counted nothing. */
-enum probe_reply watch_call_begins(struct watch *watch, uint32_t row, struct visit *visit);
-enum probe_reply watch_call_ends(struct watch *watch, struct visit *visit);
-
-/* The call's end will never be seen. */
-void watch_call_lost(struct watch *watch, const struct visit *visit);
+/* Shows the call to each armed watch that is not among progress.done_slots, and adds it there. One
+ * that asks for another round has counted nothing. */
+enum probe_reply watches_call_begins(struct visit *visit);
+/* Each of these is for the watches of visit->invocation, which the caller closes afterwards. */
+enum probe_reply watches_call_ends(struct visit *visit);
+/* The call's end will never be seen, by those that have not seen it yet. */
+void watches_call_lost(const struct visit *visit);

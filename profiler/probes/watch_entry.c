@@ -1,28 +1,14 @@
-/* What a watch does when a call begins or resumes. */
+/* What a watch does when a call begins. */
 #include "profiler/base/clock.h"
-#include "profiler/conditions/sieve.h"
 #include "profiler/probes/callers.h"
 #include "profiler/probes/parking.h"
-#include "profiler/probes/point.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
 #include "profiler/runtime/outbox.h"
 
-static bool has_invocation(struct visit *visit)
-{
-    if (!visit->invocation)
-        visit->invocation = invocation_open(visit->point);
-    return visit->invocation;
-}
-
 static bool sees_end(struct task task)
 {
     return task.visit->point->sees_end || (task.watch->tracer && task.visit->point->hands_task);
-}
-
-static uint8_t node_flags(const struct point *point)
-{
-    return point->awaited ? NODE_AWAITED : point->hands_task ? NODE_HANDS_TASK : 0;
 }
 
 static void follow(struct task task, enum call_state state, int64_t start_ns, uint32_t ticket)
@@ -187,163 +173,10 @@ static enum probe_reply judge_entry(struct task task)
     }
 }
 
-static bool may_be_root(const struct watch *watch, const struct app_thread *thread, uint32_t row)
-{
-    return row < watch->root_count && !tracer_is_below_cut(watch->tracer, &thread->trail);
-}
-
-/* Gives a call that is not awaited its place in a tree. Whether the watch is then done with it. */
-static bool place_callee(const struct watch *watch, const struct point *point,
-                         struct app_thread *thread, uint32_t row)
-{
-    uint32_t parent = tracer_current(watch->tracer, &thread->trail);
-    bool is_placed = parent != NO_NODE && (point->sees_end || point->hands_task) &&
-                     tracer_begin_callee(watch->tracer, &thread->trail, parent, (uint16_t)row,
-                                         node_flags(point)) != NO_NODE;
-    return is_placed || !may_be_root(watch, thread, row);
-}
-
-/* The same for one that is awaited, which needs an invocation to be found again. */
-static bool place_awaited_callee(struct task task)
-{
-    struct watch *watch = task.watch;
-    struct trail *trail = &task.visit->thread->trail;
-    uint32_t parent = tracer_current(watch->tracer, trail), node = NO_NODE;
-    if (parent != NO_NODE && has_invocation(task.visit))
-        node = tracer_begin_callee(watch->tracer, trail, parent, (uint16_t)task.row, NODE_AWAITED);
-    else if (parent != NO_NODE)
-        tracer_cut_callee(watch->tracer, trail, parent);
-    if (node == NO_NODE)
-        return !may_be_root(watch, task.visit->thread, task.row);
-    *call_of(watch, task.visit) = (struct open_call){.state = CALL_CALLEE, .node = node};
-    task.visit->invocation->slots |= UINT32_C(1) << watch->slot;
-    return true;
-}
-
-NEVER_INLINE static bool dismiss_traced(const struct watch *watch, const struct point *point,
-                                        struct app_thread *thread, uint32_t row,
-                                        const void *const *arguments)
-{
-    if (point->awaited && tracer_current(watch->tracer, &thread->trail) != NO_NODE)
-        return false;
-    if (place_callee(watch, point, thread, row))
-        return true;
-    bool is_rejected = watch->root_sieve && sieve_rejects(watch->root_sieve, row, arguments);
-    if (is_rejected)
-        counters_add_own(&watch->counters, thread->number, row, COUNTER_CALLS, 1);
-    return is_rejected;
-}
-
-/* Leaves the probe. */
-NEVER_INLINE static bool dismiss_by_each(const struct point *point, struct app_thread *thread,
-                                         const void *const *arguments, uint32_t *done_slots)
-{
-    uint32_t armed = point->armed, kept = 0;
-    for (uint32_t todo = armed; todo; todo &= todo - 1) {
-        uint32_t slot = (uint32_t)__builtin_ctz(todo);
-        const struct watch *watch = watches[slot];
-        uint32_t row = point->rows[slot];
-        if (watch && watch->tracer)
-            kept |= (uint32_t)!dismiss_traced(watch, point, thread, row, arguments) << slot;
-        else if (watch && watch->sieve && sieve_rejects(watch->sieve, row, arguments))
-            counters_add_own(&watch->counters, thread->number, row, COUNTER_CALLS, 1);
-        else
-            kept |= UINT32_C(1) << slot;
-    }
-    app_thread_leave(thread);
-    *done_slots = armed ^ kept;
-    return kept == 0;
-}
-
-static bool is_mere_callee(const struct watch *watch, const struct point *point)
-{
-    return watch->tracer && point->rows[watch->slot] >= watch->root_count;
-}
-
-/* Leaves the probe. */
-NEVER_INLINE static bool dismiss_callee(const struct watch *watch, const struct point *point,
-                                        struct app_thread *thread, uint32_t row)
-{
-    if (thread->trail.depth > 0)
-        place_callee(watch, point, thread, row);
-    app_thread_leave(thread);
-    return true;
-}
-
-/* As a rule there is one watch, and one test settles it. */
-bool watches_dismiss(const struct point *point, struct app_thread *thread,
-                     const void *const *arguments, uint32_t *done_slots)
-{
-    app_thread_enter(thread);
-    uint32_t armed = point->armed;
-    if (armed == 0 || (armed & (armed - 1)) != 0)
-        return dismiss_by_each(point, thread, arguments, done_slots);
-    uint32_t slot = (uint32_t)__builtin_ctz(armed), row = point->rows[slot];
-    const struct watch *watch = watches[slot];
-    if (!watch || !watch->sieve)
-        return watch && is_mere_callee(watch, point) && !point->awaited
-                   ? dismiss_callee(watch, point, thread, row)
-                   : dismiss_by_each(point, thread, arguments, done_slots);
-    if (!sieve_rejects_at_once(watch->sieve, row, arguments))
-        return dismiss_by_each(point, thread, arguments, done_slots);
-    counters_add_own(&watch->counters, thread->number, row, COUNTER_CALLS, 1);
-    app_thread_leave(thread);
-    return true;
-}
-
-static bool any_wants_values(const struct point *point, uint32_t slots)
-{
-    for (; slots; slots &= slots - 1) {
-        const struct watch *watch = watches[__builtin_ctz(slots)];
-        if (watch && !is_mere_callee(watch, point))
-            return true;
-    }
-    return false;
-}
-
-bool watches_want_values(const struct point *point)
-{
-    return any_wants_values(point, point->armed);
-}
-
-bool watches_place_callee(const struct point *point, struct app_thread *thread)
-{
-    app_thread_enter(thread);
-    uint32_t armed = point->armed;
-    bool is_callee = !any_wants_values(point, armed);
-    for (uint32_t todo = is_callee ? armed : 0; todo; todo &= todo - 1) {
-        const struct watch *watch = watches[__builtin_ctz(todo)];
-        if (watch)
-            place_callee(watch, point, thread, point->rows[watch->slot]);
-    }
-    app_thread_leave(thread);
-    return is_callee;
-}
-
-uint32_t watches_resume(const struct visit *visit)
-{
-    struct trail *trail = &visit->thread->trail;
-    uint32_t depth = trail->depth;
-    app_thread_enter(visit->thread);
-    for (uint32_t todo = visit->point->traced; todo; todo &= todo - 1) {
-        const struct watch *watch = watches[__builtin_ctz(todo)];
-        if (!watch || !watch->tracer)
-            continue;
-        if (visit->invocation && visit->invocation->slots >> watch->slot & 1)
-            tracer_resume(watch->tracer, trail, &call_of(watch, visit)->node);
-        else
-            tracer_hide(watch->tracer, trail);
-    }
-    app_thread_leave(visit->thread);
-    return trail_mark(trail, depth);
-}
-
-enum probe_reply watch_call_begins(struct watch *watch, uint32_t row, struct visit *visit)
+static enum probe_reply call_begins(struct watch *watch, uint32_t row, struct visit *visit)
 {
     struct task task = {watch, visit, row};
-    if (watch->tracer &&
-        (visit->point->awaited ? place_awaited_callee(task)
-                               : place_callee(watch, visit->point, visit->thread, row)))
+    if (watch->tracer && watch_place_callee(task))
         return PROBE_DONE;
     enum probe_reply reply = visit->progress.admitted_serial == watch->serial ? record_entry(task)
                              : watch->condition                               ? judge_entry(task)
@@ -353,5 +186,19 @@ enum probe_reply watch_call_begins(struct watch *watch, uint32_t row, struct vis
     count(task, COUNTER_CALLS, 1);
     if (watch->callers_of)
         callers_forget(visit->thread);
+    return PROBE_DONE;
+}
+
+enum probe_reply watches_call_begins(struct visit *visit)
+{
+    const struct point *point = visit->point;
+    for (uint32_t todo = point->armed & ~visit->progress.done_slots; todo; todo &= todo - 1) {
+        uint32_t slot = lowest_slot(todo);
+        struct watch *watch = watches[slot];
+        enum probe_reply reply = watch ? call_begins(watch, point->rows[slot], visit) : PROBE_DONE;
+        if (reply != PROBE_DONE)
+            return reply;
+        visit->progress.done_slots |= UINT32_C(1) << slot;
+    }
     return PROBE_DONE;
 }

@@ -1,23 +1,9 @@
 /* What a watch does when a call ends, is lost, or outlasts its capture. */
 #include "profiler/base/clock.h"
 #include "profiler/probes/parking.h"
-#include "profiler/probes/point.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
 #include "profiler/runtime/outbox.h"
-
-void watches_leave(struct app_thread *thread, uint32_t mark)
-{
-    struct trail *trail = &thread->trail;
-    app_thread_enter(thread);
-    while (trail->depth >= mark) {
-        struct trail_step step = trail->steps[--trail->depth];
-        const struct watch *watch = watches[step.slot];
-        if (watch && watch->tracer)
-            tracer_leave(watch->tracer, step);
-    }
-    app_thread_leave(thread);
-}
 
 static bool send_parked_entry(struct task task, const struct open_call *call)
 {
@@ -185,7 +171,7 @@ static void end_callee(struct watch *watch, struct app_thread *thread, struct op
         end_handed_call(watch, thread, finished, clock_monotonic_ns());
 }
 
-enum probe_reply watch_call_ends(struct watch *watch, struct visit *visit)
+static enum probe_reply call_ends(struct watch *watch, struct visit *visit)
 {
     struct open_call *call = call_of(watch, visit);
     if (call->state == CALL_CALLEE)
@@ -197,7 +183,17 @@ enum probe_reply watch_call_ends(struct watch *watch, struct visit *visit)
     return PROBE_DONE;
 }
 
-void watch_call_lost(struct watch *watch, const struct visit *visit)
+enum probe_reply watches_call_ends(struct visit *visit)
+{
+    for (uint32_t todo = visit->invocation->slots; todo; todo &= todo - 1) {
+        struct watch *watch = watches[lowest_slot(todo)];
+        if (watch && call_ends(watch, visit) != PROBE_DONE)
+            return PROBE_WAIT;
+    }
+    return PROBE_DONE;
+}
+
+static void call_lost(struct watch *watch, const struct visit *visit)
 {
     struct open_call *call = call_of(watch, visit);
     struct task task = {watch, (struct visit *)visit, call->row};
@@ -212,6 +208,15 @@ void watch_call_lost(struct watch *watch, const struct visit *visit)
     if (call->state != CALL_NONE)
         count(task, COUNTER_IN_FLIGHT, -1);
     close_call(task, call);
+}
+
+void watches_call_lost(const struct visit *visit)
+{
+    for (uint32_t todo = visit->invocation->slots; todo; todo &= todo - 1) {
+        struct watch *watch = watches[lowest_slot(todo)];
+        if (watch)
+            call_lost(watch, visit);
+    }
 }
 
 /* A call that hangs is judged on its time so far. One that matches stays in flight: unfinished. */

@@ -1,7 +1,8 @@
-/* The inside of a watch, for watch.c, watch_entry.c and watch_exit.c. */
+/* The inside of a watch, for watch.c and the watch_*.c beside it. */
 #pragma once
 
 #include "profiler/probes/admission.h"
+#include "profiler/probes/point.h"
 #include "profiler/probes/watch.h"
 #include "profiler/trees/tracer.h"
 
@@ -27,10 +28,10 @@ struct watch {
     struct counters counters;
     struct capture *callers_of; /* NULL unless stacks are wanted */
     const struct sieve *sieve;
+    struct gate *gates;    /* by row; NULL without a sieve */
     struct tracer *tracer; /* NULL unless trees are wanted */
     /* By root node: calls that have returned a task, and end with the async calls behind it. */
     struct open_call *handed;
-    const struct sieve *root_sieve; /* in place of `sieve`: a callee is not judged */
     uint32_t root_count;
     struct condition *condition;
     struct selection *selection;
@@ -70,6 +71,22 @@ static inline struct open_call *call_of(const struct watch *watch, const struct 
 {
     return (struct open_call *)&watch->calls[invocation_index(visit->invocation->id)];
 }
+
+static inline bool has_invocation(struct visit *visit)
+{
+    if (!visit->invocation)
+        visit->invocation = invocation_open(visit->point);
+    return visit->invocation;
+}
+
+static inline uint8_t node_flags(const struct point *point)
+{
+    return point->awaited ? NODE_AWAITED : point->hands_task ? NODE_HANDS_TASK : 0;
+}
+
+/* For a watch with trees: gives the call its place in one. Whether it is then done with the call.
+ */
+bool watch_place_callee(struct task task);
 
 /* Control thread, once no probe can see the watch. */
 void watch_judge_open_calls(struct watch *watch);

@@ -3,7 +3,7 @@
 #include "profiler/image/rows.h"
 
 enum {
-    FIXED_ARGUMENTS = 3, /* point, &call, &progress */
+    FIXED_ARGUMENTS = 3 + PROBE_ZERO_COUNT, /* point, &call and &progress come first */
     SIGNATURE_MAX_BYTES = 16 + FIXED_ARGUMENTS + PROBE_MAX_SLOTS,
 };
 
@@ -63,6 +63,10 @@ struct point_call emitter_begin_call(struct emitter *e, enum point_kind kind)
     push_address(&e->code, (uintptr_t)e->request->sites[kind].point);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->call);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->progress);
+    for (int i = 0; i < PROBE_ZERO_COUNT; i++) {
+        assembler_op_with(&e->code, IL_LDC_I4, 0);
+        assembler_op(&e->code, IL_CONV_I);
+    }
     return call;
 }
 

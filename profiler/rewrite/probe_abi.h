@@ -3,7 +3,7 @@
  * A rewritten method has two zeroed 64-bit locals, `call` and `progress`, which belong to the
  * probes, and a null local `thread`. At a point it runs:
  *
- *     while ((reply = function(point, &call, &progress, slots...)) != PROBE_DONE) {
+ *     while ((reply = function(point, &call, &progress, 0, 0, 0, slots...)) != PROBE_DONE) {
  *         if (reply == PROBE_WAIT)
  *             try { } finally { wait(&progress); }
  *         thread = Thread.CurrentThread;    // at POINT_ENTRY only
@@ -17,6 +17,8 @@
  * of a byref parameter, of a byref result or of a struct's `this` is the address of that pointer.
  */
 #pragma once
+
+#include "profiler/base/macros.h"
 
 #include <stdint.h>
 
@@ -62,10 +64,24 @@ enum probe_reply {
 };
 
 enum {
-    PROBE_MAX_SLOTS = 96
+    PROBE_ZERO_COUNT = 3,
+    PROBE_MAX_SLOTS = 96,
 };
 
 struct point;
 
-typedef intptr_t probe_function(const struct point *point, uint64_t *call, uint64_t *progress, ...);
+/* The zeros fill the registers, so the slots lie on the stack, just where a struct that is passed
+ * by value does (x86-64 psABI 3.2.3). A probe thus gets them as an array, with nothing to copy.
+ * Past those that were passed lie the frames of its callers, which it must not write to. */
+struct probe_slots {
+    const void *at[PROBE_MAX_SLOTS];
+};
+
+#define PROBE_PARAMETERS                                                                           \
+    MAYBE_UNUSED const struct point *point, MAYBE_UNUSED uint64_t *call,                           \
+        MAYBE_UNUSED uint64_t *progress, MAYBE_UNUSED intptr_t zero_1,                             \
+        MAYBE_UNUSED intptr_t zero_2, MAYBE_UNUSED intptr_t zero_3,                                \
+        MAYBE_UNUSED const struct probe_slots slots
+
+typedef intptr_t probe_function(PROBE_PARAMETERS);
 typedef void probe_wait_function(uint64_t *progress);

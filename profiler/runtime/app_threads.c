@@ -10,14 +10,23 @@
 
 pthread_key_t app_thread_key;
 bool app_threads_have_membarrier;
+struct app_thread *_Atomic app_thread_hints[1 << APP_THREAD_HINT_BITS];
 
 /* Records are reused but never freed, so the list can be walked with no lock. */
 static struct app_thread *_Atomic first;
 static _Atomic uint32_t record_count;
 
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct app_thread *spare; /* the records of threads that have ended */
+
 static void reclaim(void *record)
 {
-    ((struct app_thread *)record)->taken = false;
+    struct app_thread *thread = record;
+    thread->owner = 0;
+    pthread_mutex_lock(&spare_lock);
+    thread->next_spare = spare;
+    spare = thread;
+    pthread_mutex_unlock(&spare_lock);
 }
 
 /* The runtime makes the same calls, so a seccomp filter that lets it run does not kill for them. */
@@ -35,15 +44,18 @@ bool app_threads_start(void)
 
 static struct app_thread *take_record(void)
 {
-    for (struct app_thread *thread = first; thread; thread = thread->next)
-        if (!thread->taken && !atomic_exchange(&thread->taken, true))
-            return thread;
+    pthread_mutex_lock(&spare_lock);
+    struct app_thread *thread = spare;
+    if (thread)
+        spare = thread->next_spare;
+    pthread_mutex_unlock(&spare_lock);
+    if (thread)
+        return thread;
 
-    struct app_thread *thread = aligned_alloc(_Alignof(struct app_thread), sizeof *thread);
+    thread = aligned_alloc(_Alignof(struct app_thread), sizeof *thread);
     if (!thread)
         return NULL;
     memset(thread, 0, sizeof *thread);
-    thread->taken = true;
     thread->number = record_count++;
     thread->next = first;
     while (!atomic_compare_exchange_weak(&first, &thread->next, thread)) {
@@ -61,10 +73,13 @@ bool app_thread_register(void)
     thread->trail.depth = 0;
     thread->shadow.is_ready = false;
     thread->os_id = (uint32_t)syscall(SYS_gettid);
-    if (pthread_setspecific(app_thread_key, thread) == 0)
-        return true;
-    reclaim(thread);
-    return false;
+    if (pthread_setspecific(app_thread_key, thread) != 0) {
+        reclaim(thread);
+        return false;
+    }
+    thread->owner = arch_thread_pointer();
+    app_thread_hints[app_thread_hint_index(thread->owner)] = thread;
+    return true;
 }
 
 void app_threads_wait_for_probes(void)

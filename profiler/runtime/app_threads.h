@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/base/macros.h"
+#include "profiler/runtime/arch_x64.h"
 #include "profiler/trees/trail.h"
 
 #include <pthread.h>
@@ -30,8 +31,8 @@ struct shadow_stack {
 
 struct app_thread {
     _Alignas(64) _Atomic uint32_t probe_count; /* odd inside a probe */
-    _Atomic bool taken;
-    struct app_thread *next;
+    _Atomic uintptr_t owner;                   /* its thread's arch_thread_pointer, or 0 */
+    struct app_thread *next, *next_spare;
     uint32_t number; /* small, and distinct among live threads */
     uint32_t os_id;
     uint32_t last_workspace;
@@ -51,10 +52,35 @@ extern bool app_threads_have_membarrier;
 
 MUST_USE bool app_threads_start(void);
 
+enum {
+    APP_THREAD_HINT_BITS = 12
+};
+
+/* By a hash of its owner, the record that was registered last. A thread writes only its own pointer
+ * to `owner`, and clears it before it ends. So a record in which it finds that pointer is its own,
+ * however stale the hint. */
+extern struct app_thread *_Atomic app_thread_hints[1 << APP_THREAD_HINT_BITS];
+
+static inline size_t app_thread_hint_index(uintptr_t owner)
+{
+    return owner * UINT64_C(0x9e3779b97f4a7c15) >> (64 - APP_THREAD_HINT_BITS);
+}
+
+/* As app_thread_current with no call, but also NULL where another thread has taken its hint. */
+static inline struct app_thread *app_thread_hinted(void)
+{
+    uintptr_t self = arch_thread_pointer();
+    struct app_thread *thread =
+        atomic_load_explicit(&app_thread_hints[app_thread_hint_index(self)], memory_order_acquire);
+    return thread && atomic_load_explicit(&thread->owner, memory_order_relaxed) == self ? thread
+                                                                                        : NULL;
+}
+
 /* NULL until app_thread_register has run on this thread. Safe in a probe. */
 static inline struct app_thread *app_thread_current(void)
 {
-    return pthread_getspecific(app_thread_key);
+    struct app_thread *thread = app_thread_hinted();
+    return thread ? thread : pthread_getspecific(app_thread_key);
 }
 
 /* May allocate, so never in a probe. False when out of memory. */

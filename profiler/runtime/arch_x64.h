@@ -17,3 +17,11 @@ static inline uint64_t arch_ticks(void)
 {
     return __builtin_ia32_rdtsc();
 }
+
+/* The address of the thread's control block, which no other live thread has. */
+static inline uintptr_t arch_thread_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}

@@ -154,6 +154,18 @@ NEVER_INLINE static uint32_t add_callee(struct tracer *tracer, struct trail *tra
     return node;
 }
 
+NEVER_INLINE static uint32_t begin_awaited(struct tracer *tracer, struct trail *trail,
+                                           uint32_t node)
+{
+    struct forest_node *nodes = tracer->forest.nodes;
+    forest_hold(&tracer->forest, node);
+    add_run(tracer, trail, node);
+    if (nodes[nodes[node].parent].leads_task)
+        nodes[nodes[node].root].unfinished_count++;
+    node_start_call(&nodes[node], clock_monotonic_ns());
+    return node;
+}
+
 uint32_t tracer_begin_callee(struct tracer *tracer, struct trail *trail, uint32_t parent,
                              uint16_t row, uint8_t flags)
 {
@@ -163,16 +175,10 @@ uint32_t tracer_begin_callee(struct tracer *tracer, struct trail *trail, uint32_
         node = add_callee(tracer, trail, parent, row, flags);
     if (node == NO_NODE)
         return NO_NODE;
-    if (flags & NODE_AWAITED) {
-        forest_hold(forest, node);
-        add_run(tracer, trail, node);
-        if (forest->nodes[parent].leads_task)
-            forest->nodes[forest->nodes[node].root].unfinished_count++;
-    } else {
-        add_step(tracer, trail, STEP_CALL, node);
-    }
-    node_start_call(&forest->nodes[node],
-                    flags & NODE_AWAITED ? clock_monotonic_ns() : quick_clock_ns());
+    if (flags & NODE_AWAITED)
+        return begin_awaited(tracer, trail, node);
+    add_step(tracer, trail, STEP_CALL, node);
+    node_start_call(&forest->nodes[node], quick_clock_ns());
     return node;
 }
 

@@ -35,24 +35,27 @@ static json_t *finish(struct capture *capture)
     return values;
 }
 
-static void random_conditions_select_the_same_calls_as_csharp(void)
+enum {
+    AT_ONCE = 30
+};
+
+/* A method with just one capture has a shorter way to reject calls, so both are tried. */
+static void random_conditions_select_the_same_calls_as_csharp(size_t at_once, size_t count)
 {
-    enum {
-        AT_ONCE = 30
-    };
-    size_t wrong = 0, telling = 0, count = (size_t)fixture_size(6, 200) * AT_ONCE;
-    for (size_t first = 0; first < count; first += AT_ONCE) {
+    size_t wrong = 0, telling = 0;
+    for (size_t first = 0; first < count; first += at_once) {
         json_t *expected[AT_ONCE];
         struct capture *captures[AT_ONCE];
-        for (size_t i = 0; i < AT_ONCE; i++) {
+        for (size_t i = 0; i < at_once; i++) {
             size_t seed = (size_t)fixture_runtime * 100000 + first + i;
             expected[i] = doc_parse(app_ask(app, "Condition %zu", seed));
             captures[i] = watch("Desk.Judge", doc_text(expected[i], "when"), "id");
         }
         app_expect(app, "CallSamples", "150");
-        for (size_t i = 0; i < AT_ONCE; i++) {
+        for (size_t i = 0; i < at_once; i++) {
             json_t *ids = finish(captures[i]);
             telling += json_array_size(ids) % 150 != 0;
+            assert_json(captures[i]->doc, "stats.calls", "150");
             if (json_equal(ids, doc_find(expected[i], "ids")) &&
                 doc_integer(captures[i]->doc, "stats.undecided") == 0)
                 continue;
@@ -84,6 +87,24 @@ static void one_call_is_found_among_a_million(void)
     app_expect(app, "Ticks 1000000 4", "500000500000");
     assert_json(finish(alone), "", "[999999]");
     assert_json_has(alone->doc, "stats", "{'calls':1000000,'matched':1}");
+}
+
+static void captures_that_come_and_go_count_just_their_own_calls(void)
+{
+    struct capture *first = watch("Desk.Tick", "number == 7", "number");
+    app_expect(app, "Ticks 1000 2", "500500");
+    struct capture *second = watch("Desk.Tick", "number == 900", "number");
+    app_expect(app, "Ticks 1000 2", "500500");
+    assert_json(finish(first), "", "[7,7]");
+    app_expect(app, "Ticks 1000 2", "500500");
+    struct capture *third =
+        capture_start(sidecar, "{'methods':'Desk.Tick','max_events':2000,'max_per_second':2000}");
+    app_expect(app, "Ticks 1000 2", "500500");
+    assert_int_equal(json_array_size(capture_finish(third)), 1000);
+    app_expect(app, "Ticks 1000 2", "500500");
+    assert_json(finish(second), "", "[900,900,900,900]");
+    assert_json(first->doc, "stats.calls", "2000");
+    assert_json(second->doc, "stats.calls", "4000");
 }
 
 static void http_calls_are_picked_by_their_public_names(void)
@@ -185,6 +206,8 @@ static void what_cannot_be_read_leaves_a_call_undecided(void)
         watch("Desk.Open", "thing.Password == 'x' || box != null", "thing.Name");
     struct capture *span = watch("Desk.Parse", "text.Contains('42') && place > 0", "text");
     struct capture *kept = watch("Desk.Echo", "$return == text", "text.Length");
+    struct capture *kept_twice =
+        watch("Desk.Echo", "$return == text && $return.EndsWith(text)", "text.Length");
     struct capture *searched = watch("Desk.Echo", "text.Contains('az')", "text.Length");
     app_expect(app, "OpenAll", "ok");
     app_expect(app, "Parse x421 1", "True");
@@ -201,6 +224,8 @@ static void what_cannot_be_read_leaves_a_call_undecided(void)
     assert_json(span->doc, "stats.undecided", "1");
     assert_json(finish(kept), "", "[400]");
     assert_json(kept->doc, "stats.undecided", "2");
+    assert_json(finish(kept_twice), "", "[]");
+    assert_json(kept_twice->doc, "stats.undecided", "3");
     assert_json(finish(searched), "", "[3,400,100000]");
     assert_json(searched->doc, "stats.undecided", "1");
 }
@@ -242,8 +267,11 @@ static void start(void)
 TEST(conditions_agree_with_csharp)
 {
     start();
-    random_conditions_select_the_same_calls_as_csharp();
+    random_conditions_select_the_same_calls_as_csharp(AT_ONCE,
+                                                      (size_t)fixture_size(6, 200) * AT_ONCE);
+    random_conditions_select_the_same_calls_as_csharp(1, (size_t)fixture_size(30, 600));
     one_call_is_found_among_a_million();
+    captures_that_come_and_go_count_just_their_own_calls();
     the_deepest_condition_runs();
 }
 

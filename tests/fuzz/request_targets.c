@@ -12,8 +12,6 @@ enum {
     MAX_METHODS = 1000
 };
 
-static const struct shape *const no_shapes[MAX_METHODS] = {0};
-
 static const char *const conditions[] = {
     "order?.Lines[0].Price >= 19.90m && !(ratio < 1e-3 || count != 0x7f) && maybe.Value > -1",
     "name == 'a\\'\\u00e9' || \"abc\".Contains(name) || order.Tenant.EndsWith(name) == false",
@@ -49,12 +47,12 @@ static bool compiles(struct catalog *catalog, const struct selected_methods *met
         check_error(&err);
     } else if (compiled.condition.size > 0) {
         struct condition *loaded =
-            condition_load(writer_contents(&compiled.condition), no_shapes, count, &err);
+            condition_load(writer_contents(&compiled.condition), count, &err);
         fuzz_require(loaded);
         condition_free(loaded);
     } else if (compiled.selection.size > 0) {
         struct selection *loaded =
-            selection_load(writer_contents(&compiled.selection), no_shapes, count, &err);
+            selection_load(writer_contents(&compiled.selection), count, &err);
         fuzz_require(loaded);
         selection_free(loaded);
     }
@@ -108,8 +106,8 @@ const struct fuzz_target fuzz_condition = {"condition", run_condition, seed_cond
 static bool run_bytecode(struct reader input)
 {
     struct error err;
-    selection_free(selection_load(input, no_shapes, 1, &err));
-    struct condition *condition = condition_load(input, no_shapes, 1, &err);
+    selection_free(selection_load(input, 1, &err));
+    struct condition *condition = condition_load(input, 1, &err);
     if (!condition)
         return false;
     uint8_t storage[CONDITION_MEMO_MAX_BYTES];

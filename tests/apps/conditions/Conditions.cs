@@ -79,10 +79,26 @@ class Conditions(Random random)
         return new($"{left.Text} {text} {right.Text}", s => holds(left.Of(s), right.Of(s)));
     }
 
+    bool keepsText;
+
+    /// <summary>Only one of the longest words can be kept until a call ends; with two it is undecided.</summary>
+    Term<string?> TextBeside(Term<string?> first)
+    {
+        Term<string?> second = Any(TextPaths);
+        if (first.Text.StartsWith('$') == second.Text.StartsWith('$'))
+            return second;
+        if (keepsText)
+            return TextBeside(first);
+        keepsText = true;
+        return second;
+    }
+
+    Condition CompareTexts(Term<string?> first) => Compare(first, TextBeside(first), false);
+
     Condition Search()
     {
         Term<string?> text = Any(TextPaths);
-        Term<string?> part = random.Next(4) == 0 ? Any(TextPaths) : Literal<string?>(Parts, Quote);
+        Term<string?> part = random.Next(4) == 0 ? TextBeside(text) : Literal<string?>(Parts, Quote);
         var (name, holds) = Any<(string, Func<string, string, bool>)>(
         [
             ("Contains", (a, b) => a.Contains(b)),
@@ -110,7 +126,7 @@ class Conditions(Random random)
             6 => Compare(new("ratio", s => s.Ratio), Number(Doubles, "d")),
             7 => Compare(new("order.Place.Y", s => s.Order?.Place?.Y), Number(Floats, "f")),
             8 => Compare(Any(TextPaths), Literal<string?>([.. Parts, null], Quote), false),
-            9 => Compare(Any(TextPaths), Any(TextPaths), false),
+            9 => CompareTexts(Any(TextPaths)),
             10 or 11 => Search(),
             12 => Compare(new("order.Status", s => (int?)s.Order?.Status),
                 Any([StatusName(), StatusName(), new("status", s => (int)s.Status)])),

@@ -22,13 +22,11 @@ static struct writer bytecode_of(const char *text)
     return code;
 }
 
-static const struct shape *const shapes[2] = {0};
-
 /* As for a call that is still running after 90 seconds. False if the code is refused. */
 static bool judge(struct reader code, enum verdict *out)
 {
     struct error err;
-    struct condition *condition = condition_load(code, shapes, 1, &err);
+    struct condition *condition = condition_load(code, 1, &err);
     if (!condition)
         return false;
     uint8_t storage[CONDITION_MEMO_MAX_BYTES + 1];
@@ -107,8 +105,8 @@ TEST(damaged_bytecode_is_refused_or_harmless)
     assert_in_range(refused, 1, code.size * 8 - 1);
 
     struct error err;
-    assert_null(condition_load(writer_contents(&code), shapes, 2, &err));
-    assert_null(selection_load(writer_contents(&code), shapes, 1, &err));
+    assert_null(condition_load(writer_contents(&code), 2, &err));
+    assert_null(selection_load(writer_contents(&code), 1, &err));
     writer_u8(&code, 0);
     assert_false(judge(writer_contents(&code), &verdict));
     writer_free(&code);
