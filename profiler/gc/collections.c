@@ -1,10 +1,8 @@
 #include "profiler/gc/collections.h"
 
 #include "profiler/base/clock.h"
-#include "profiler/control/features.h"
 #include "profiler/gc/tracker.h"
 #include "profiler/runtime/masks.h"
-#include "profiler/runtime/outbox.h"
 #include "profiler/runtime/pages.h"
 #include "profiler/runtime/runtime.h"
 
@@ -14,7 +12,6 @@ enum {
     SUSPEND_FOR_GC = 1,
     SUSPEND_FOR_GC_PREP = 7,
     REASON_INDUCED = 1,
-    TICK_MS = 500,
     /* One for each region, so enough for a terabyte. Only what is used is ever touched. */
     MAX_RANGES = 1 << 18,
 };
@@ -29,20 +26,14 @@ struct ranges {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ranges *ranges; /* not NULL while collections are watched */
 static struct tracker tracker;
-static struct capture *listeners[CAPTURE_SLOT_COUNT];
+static struct listener {
+    const struct capture *capture;
+    collection_handler *take; /* NULL in a free slot */
+} listeners[CAPTURE_SLOT_COUNT];
 static struct gc_totals totals;
 static int64_t latest_end_ns;
 
 static uint32_t user_count; /* the control thread's own */
-
-static void send_to(const struct capture *capture, const struct gc_collection *collection)
-{
-    counters_add(&capture->counters, 0, 0, COUNTER_CALLS, 1);
-    counters_add(&capture->counters, 0, 0, COUNTER_MATCHED, 1);
-    if (!outbox_write(RING_CLOSING, RECORD_COLLECTION, capture->slot,
-                      reader_of(collection, sizeof *collection)))
-        counters_add(&capture->counters, 0, 0, COUNTER_DROPPED, 1);
-}
 
 static void emit(const struct gc_collection *collection)
 {
@@ -54,8 +45,8 @@ static void emit(const struct gc_collection *collection)
     }
 
     for (size_t slot = 0; slot < CAPTURE_SLOT_COUNT; slot++)
-        if (listeners[slot])
-            send_to(listeners[slot], collection);
+        if (listeners[slot].take)
+            listeners[slot].take(listeners[slot].capture, collection);
 }
 
 static struct heap_view view_heap(struct ranges *room)
@@ -184,36 +175,26 @@ void collections_read_totals(struct gc_totals *out)
     leave();
 }
 
-static bool start(struct capture *capture, struct reader request, struct writer *reply,
-                  struct error *err)
+void collections_listen(const struct capture *capture, collection_handler *take)
 {
-    (void)request, (void)reply;
-    if (!features_use(capture, FEATURE_GC, err) || !collections_acquire(err))
-        return false;
     enter();
-    listeners[capture->slot] = capture;
+    listeners[capture->slot] = (struct listener){capture, take};
     leave();
-    return true;
 }
 
-static int64_t tick(struct capture *capture)
+void collections_settle(void)
 {
-    (void)capture;
     enter();
     tracker_settle(&tracker, clock_monotonic_ns());
     leave();
-    return clock_deadline_ns(TICK_MS);
 }
 
 /* Other users can wait for the truth about a collection that is in doubt, but this one can't. */
-static void stop(struct capture *capture)
+void collections_stop_listening(const struct capture *capture)
 {
     enter();
     if (tracker.in_doubt)
-        send_to(capture, &tracker.as_blocking);
-    listeners[capture->slot] = NULL;
+        listeners[capture->slot].take(capture, &tracker.as_blocking);
+    listeners[capture->slot] = (struct listener){0};
     leave();
-    collections_release();
 }
-
-const struct kind gc_capture_kind = {.start = start, .stop = stop, .tick = tick};

@@ -11,8 +11,15 @@ MUST_USE bool collections_acquire(struct error *err);
 void collections_release(void);
 void collections_read_totals(struct gc_totals *out);
 
-/* `gc`: one record for each collection. */
-extern const struct kind gc_capture_kind;
+/* It may run while the runtime is suspended, so it must not wait or call the runtime. */
+typedef void collection_handler(const struct capture *capture,
+                                const struct gc_collection *collection);
+
+/* Control thread, for a user. */
+void collections_listen(const struct capture *capture, collection_handler *take);
+void collections_stop_listening(const struct capture *capture);
+/* Reports a collection that has been in doubt for long enough. Call it now and then. */
+void collections_settle(void);
 
 /* The runtime's callbacks. */
 hresult collections_on_suspend_started(void *self, uint32_t reason);

@@ -1,11 +1,11 @@
 #include "profiler/kinds/kinds.h"
 
-#include "profiler/gc/collections.h"
 #include "profiler/kinds/allocations.h"
 #include "profiler/kinds/arguments.h"
 #include "profiler/kinds/contention.h"
 #include "profiler/kinds/cpu.h"
 #include "profiler/kinds/exceptions.h"
+#include "profiler/kinds/gc.h"
 #include "profiler/kinds/stacks.h"
 
 static const struct kind *const kinds[] = {
