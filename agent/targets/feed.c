@@ -87,7 +87,8 @@ struct feed_status feed_end_round(struct feed *feed, bool caught_up)
         feed->batch.mark = feed->marks_seen;
         feed->marks_seen = feed->marks_made;
     }
-    struct feed_status status = {feed->stop_wanted, feed->batch.records.size};
+    struct feed_status status = {feed->stop_wanted, feed->batch.mark != feed->marks_made,
+                                 feed->batch.records.size};
     monitor_leave(&feed->monitor);
     return status;
 }

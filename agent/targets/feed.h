@@ -61,6 +61,7 @@ void feed_put_end(struct feed *feed, const struct feed_ending *ending);
 
 struct feed_status {
     bool stop_wanted;
+    bool is_awaited; /* a mark has yet to be covered */
     size_t queued_bytes;
 };
 

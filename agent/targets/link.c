@@ -14,7 +14,7 @@
 enum {
     QUIET_POLL_MS = 5, /* the ring has no doorbell, as writing to it makes no system call */
     BUSY_POLL_MS = 1,
-    UNHURRIED_POLL_MS = 50,
+    UNHURRIED_POLL_MS = 100,
     ROUND_BYTES = 1 << 20,      /* of records, between two looks at the socket */
     MAX_QUEUED_BYTES = 4 << 20, /* in all feeds; past it the ring fills, and the app counts drops */
     RECORD_COST_BYTES = 64,     /* so that empty records fill a round too */

@@ -22,7 +22,7 @@ enum slot_phase {
 struct slot {
     enum slot_phase phase;
     struct slot_user user; /* no feed once it has been told of the end */
-    bool stop_wanted, stop_sent;
+    bool stop_wanted, stop_sent, is_awaited;
     /* A short capture's last record can overtake the reply to its start. */
     enum feed_end announced;
     int64_t announced_ns;
@@ -183,6 +183,7 @@ void slots_dispatch(struct slots *slots, struct record_label label, struct reade
 static size_t end_round(struct slot *slot, bool caught_up, int64_t now_ns)
 {
     struct feed_status status = feed_end_round(slot->user.feed, caught_up);
+    slot->is_awaited = status.is_awaited;
     if (status.stop_wanted) {
         slot->stop_wanted = true;
         slot->patience_left_ns = MIN_OF(slot->patience_left_ns, slot->user.patience_ms * NS_PER_MS);
@@ -229,8 +230,8 @@ bool slots_in_use(const struct slots *slots)
 bool slots_are_unhurried(const struct slots *slots)
 {
     for (const struct slot *slot = slots->slot; slot < slots->slot + CAPTURE_SLOT_COUNT; slot++) {
-        bool can_wait =
-            slot->phase == PHASE_RUNNING && slot->user.is_unhurried && !slot->stop_wanted;
+        bool can_wait = slot->phase == PHASE_RUNNING && slot->user.is_unhurried &&
+                        !slot->stop_wanted && !slot->is_awaited;
         if (slot->phase != PHASE_FREE && !can_wait)
             return false;
     }

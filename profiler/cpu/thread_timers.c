@@ -15,9 +15,8 @@
 #include <unistd.h>
 
 enum {
-    SEARCH_INTERVAL_MS = 200,
-    /* With thousands of threads, a search is not repeated for this many times its CPU time. */
-    REST_FACTOR = 500,
+    /* With many threads, a search is not repeated for this many times its CPU time. */
+    REST_FACTOR = 1000
 };
 
 struct timer_set {
@@ -158,16 +157,15 @@ static bool search(struct timer_set *set)
     return true;
 }
 
-int64_t thread_timers_tick(uint8_t slot)
+void thread_timers_search(uint8_t slot)
 {
     struct timer_set *set = &sets[slot];
     if (clock_monotonic_ns() < set->next_search_ns)
-        return set->next_search_ns;
+        return;
     int64_t begin_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     search(set);
     int64_t rest_ns = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - begin_ns) * REST_FACTOR;
-    set->next_search_ns = clock_monotonic_ns() + MAX_OF(rest_ns, SEARCH_INTERVAL_MS * NS_PER_MS);
-    return set->next_search_ns;
+    set->next_search_ns = clock_monotonic_ns() + rest_ns;
 }
 
 uint64_t thread_timers_refused(uint8_t slot)
@@ -190,8 +188,7 @@ bool thread_timers_start(uint8_t slot, int64_t period_ns, struct error *err)
     pthread_mutex_lock(&lock);
     timer_budget = read_timer_budget();
     random_state += (uint64_t)clock_monotonic_ns();
-    sets[slot] =
-        (struct timer_set){period_ns, .next_search_ns = clock_deadline_ns(SEARCH_INTERVAL_MS)};
+    sets[slot] = (struct timer_set){.period_ns = period_ns};
     pthread_mutex_unlock(&lock);
     if (search(&sets[slot]))
         return true;

@@ -12,8 +12,9 @@
 MUST_USE bool thread_timers_start(uint8_t slot, int64_t period_ns, struct error *err);
 void thread_timers_stop(uint8_t slot);
 
-/* Control thread. Searches if that is due, and returns when it next will be. */
-int64_t thread_timers_tick(uint8_t slot);
+/* Control thread, a few times a second. Looks for threads that the runtime does not announce,
+ * unless the last search was costly. */
+void thread_timers_search(uint8_t slot);
 /* How many threads were left without a timer. */
 uint64_t thread_timers_refused(uint8_t slot);
 

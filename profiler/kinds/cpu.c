@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    TOTALS_INTERVAL_MS = 200,
+    TICK_MS = 200,
     THROTTLING_INTERVAL_MS = 1000,
     FIRST_TICK_WAIT_MS = 1000,
 };
@@ -25,7 +25,7 @@ struct profiling {
     struct suspending_sampler *fallback;
     _Atomic uint64_t unsent_samples;
 
-    int64_t start_ns, next_totals_ns, next_throttling_ns;
+    int64_t start_ns, next_tick_ns, next_throttling_ns;
     int64_t throttled_before_ns, throttled_ns;
 };
 
@@ -84,19 +84,21 @@ static void send_totals(struct profiling *self, int64_t until_ns)
         totals.untimed_threads = thread_timers_refused(self->slot);
     }
     outbox_write(RING_CLOSING, RECORD_CPU_TOTALS, self->slot, reader_of(&totals, sizeof totals));
-    self->next_totals_ns = clock_deadline_ns(TOTALS_INTERVAL_MS);
 }
 
 static int64_t tick(struct capture *capture)
 {
     struct profiling *self = capture->state;
     int64_t now_ns = clock_monotonic_ns();
+    if (now_ns < self->next_tick_ns)
+        return self->next_tick_ns;
     if (now_ns >= self->next_throttling_ns)
         read_throttling(self);
-    if (now_ns >= self->next_totals_ns)
-        send_totals(self, now_ns);
-    int64_t next_search_ns = self->unwinder ? thread_timers_tick(self->slot) : INT64_MAX;
-    return MIN_OF(self->next_totals_ns, next_search_ns);
+    send_totals(self, now_ns);
+    if (self->unwinder)
+        thread_timers_search(self->slot);
+    self->next_tick_ns = clock_deadline_ns(TICK_MS);
+    return self->next_tick_ns;
 }
 
 static bool start_timers(struct capture *capture, struct error *err)
