@@ -24,9 +24,9 @@ static const struct known_type known_types[] = {
     {"System", " Nullable`1 ", .sort = SORT_OPEN, .traits = KNOWN_NULLABLE},
     {"Microsoft.Extensions.Primitives", " StringValues ", .sort = SORT_OPEN},
 
-    {"System", " Span`1 ReadOnlySpan`1 Memory`1 ReadOnlyMemory`1 ", .sort = SORT_LIST,
-     .traits = KNOWN_SPAN},
-    {"System", " Array ArraySegment`1 ", .sort = SORT_LIST},
+    {"System", " Span`1 ReadOnlySpan`1 Memory`1 ReadOnlyMemory`1 ArraySegment`1 ",
+     .sort = SORT_LIST, .traits = KNOWN_SPAN},
+    {"System", " Array ", .sort = SORT_LIST},
     {GENERIC, " List`1 HashSet`1 Queue`1 Stack`1 LinkedList`1 IList`1 IReadOnlyList`1 ",
      .sort = SORT_LIST},
     {"System.Collections.Immutable", " ImmutableArray`1 ", .sort = SORT_LIST},

@@ -1,5 +1,5 @@
 /* The framework's types that a condition sees as something other than their fields. This follows
- * what profiler/values shows of them. */
+ * what profiler/values shows of them, and a unit test compares the two. */
 #pragma once
 
 #include <stdbool.h>

@@ -3,9 +3,9 @@
 #include "profiler/base/unicode.h"
 #include "profiler/image/rows.h"
 
-static const struct view *const lists[] = {scalar_views,    text_views, list_views,
-                                           map_views,       tree_views, summary_views,
-                                           exception_views, http_views};
+const struct view *const view_lists[] = {scalar_views,    text_views, list_views,
+                                         map_views,       tree_views, summary_views,
+                                         exception_views, http_views, NULL};
 
 struct value view_first_part(struct reading *reading, struct value value)
 {
@@ -22,8 +22,8 @@ static const struct view *find_view(const struct type *type)
     for (int i = 0; outermost.enclosing && i < METADATA_MAX_NESTING; i++)
         metadata_type(type->module->metadata, outermost.enclosing, &outermost);
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct view *view = lists[i]; view->name; view++)
+    for (const struct view *const *list = view_lists; *list; list++)
+        for (const struct view *view = *list; view->name; view++)
             if (strcmp(view->name, row.name) == 0 &&
                 strcmp(view->namespace_name, outermost.namespace_name) == 0)
                 return view;

@@ -6,6 +6,7 @@
 
 extern const struct view scalar_views[], text_views[], list_views[], map_views[], tree_views[],
     summary_views[], exception_views[], http_views[];
+extern const struct view *const view_lists[]; /* all of those, and then NULL */
 
 extern const struct view view_of_array, view_of_inline_array;
 

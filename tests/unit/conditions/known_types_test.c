@@ -1,0 +1,80 @@
+/* The checker of conditions must see each of the framework's types as the profiler shows it. */
+#include "agent/conditions/known_types.h"
+#include "profiler/values/views.h"
+#include "tests/support/test.h"
+
+/* The checker finds these by a base type, or the app can declare nothing as one of them. */
+static const char unlisted[] =
+    " Exception ArgumentException ObjectDisposedException AggregateException DefaultHttpContext "
+    "DefaultHttpRequest HttpRequestHeaders HttpResponseHeaders HttpResponseTrailers "
+    "HeaderReferences HeaderStoreItemInfo HeaderDescriptor KnownHeader InvalidValue "
+    "QueryCollectionInternal AdaptiveCapacityDictionary`2 <>z__ReadOnlyArray`1 "
+    "<>z__ReadOnlyList`1 ";
+
+static enum sort sort_of(enum layout_kind kind)
+{
+    switch (kind) {
+    case LAYOUT_FLOAT:
+    case LAYOUT_WIDE_INTEGER:
+    case LAYOUT_DECIMAL:
+        return SORT_NUMBER;
+    case LAYOUT_TIME_SPAN:
+        return SORT_DURATION;
+    case LAYOUT_TEXT:
+        return SORT_TEXT;
+    case LAYOUT_LIST:
+        return SORT_LIST;
+    case LAYOUT_MAP:
+        return SORT_MAP;
+    case LAYOUT_OBJECT:
+        return SORT_OBJECT;
+    default:
+        return SORT_SPELLED;
+    }
+}
+
+static const struct view *list_view_named(const char *name)
+{
+    const struct view *view = list_views;
+    while (strcmp(view->name, name) != 0)
+        view++;
+    return view;
+}
+
+static bool shows_chars_as_text(const struct view *view)
+{
+    return view->finish == list_view_named("Span`1")->finish ||
+           view->finish == list_view_named("Memory`1")->finish;
+}
+
+static void check_view(const struct view *view)
+{
+    const struct known_type *known = known_type_named(view->namespace_name, view->name);
+    if (!known) {
+        if (!known_list_has(unlisted, view->name))
+            fail_msg("the checker does not know %s", view->name);
+        return;
+    }
+    /* A wrapper's sort is that of what it holds, which only a running app can tell. */
+    if (view->kind != LAYOUT_WRAPPER && known->sort != sort_of(view->kind))
+        fail_msg("the checker gives %s another sort", view->name);
+    if (shows_chars_as_text(view) != !!(known->traits & KNOWN_SPAN))
+        fail_msg("only one side takes %s of char for text", view->name);
+    assert_int_equal(view->summary_count > 0, !!(known->traits & KNOWN_SUMMARY));
+    for (uint32_t i = 0; i < view->summary_count; i++)
+        if (!view->summary[i].optional && !known_list_has(known->members, view->summary[i].name))
+            fail_msg("the checker lacks %s.%s", view->name, view->summary[i].name);
+}
+
+TEST(the_checker_agrees_with_every_view)
+{
+    for (const struct view *const *list = view_lists; *list; list++)
+        for (const struct view *view = *list; view->name; view++)
+            check_view(view);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_checker_agrees_with_every_view)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
