@@ -14,19 +14,11 @@ enum {
     MAX_LISTED_METHODS = 10000
 };
 
-static bool send_bytes(struct response *response, struct reader json, struct error *err)
-{
-    response->status = 200;
-    response->media_type = MEDIA_JSON;
-    writer_bytes(&response->body, json.next, json.left);
-    return !response->body.failed || error_out_of_memory(err);
-}
-
 bool handle_health(const struct request *request, struct response *response, struct error *err)
 {
     (void)request;
     static const char body[] = "{\"status\": \"ok\"}\n";
-    return send_bytes(response, reader_of(body, strlen(body)), err);
+    return response_bytes(response, MEDIA_JSON, reader_of(body, strlen(body)), err);
 }
 
 bool handle_metrics(const struct request *request, struct response *response, struct error *err)
@@ -52,7 +44,7 @@ bool handle_info(const struct request *request, struct response *response, struc
 bool handle_openapi(const struct request *request, struct response *response, struct error *err)
 {
     (void)request;
-    return send_bytes(response, openapi_document(), err);
+    return response_bytes(response, MEDIA_JSON, openapi_document(), err);
 }
 
 bool handle_list_processes(const struct request *request, struct response *response,

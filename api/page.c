@@ -36,14 +36,8 @@ static const char *media_type_of(const char *path)
 bool page_serve(const struct request *request, struct response *response, struct error *err)
 {
     const char *path = request->subject[0] ? request->subject : "index.html";
-    for (const struct page_file *file = files; file < files + COUNT_OF(files); file++) {
-        if (strcmp(file->path, path) != 0)
-            continue;
-        struct reader bytes = file->bytes();
-        response->status = 200;
-        response->media_type = media_type_of(path);
-        writer_bytes(&response->body, bytes.next, bytes.left);
-        return !response->body.failed || error_out_of_memory(err);
-    }
+    for (const struct page_file *file = files; file < files + COUNT_OF(files); file++)
+        if (strcmp(file->path, path) == 0)
+            return response_bytes(response, media_type_of(path), file->bytes(), err);
     return error_set(err, ERR_NOT_FOUND, "the page has no file %.200s; open / for the page", path);
 }

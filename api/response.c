@@ -1,4 +1,5 @@
 #include "api/response.h"
+#include "agent/support/document.h"
 
 struct problem {
     unsigned status;
@@ -19,20 +20,22 @@ static const struct problem problems[ERR_KIND_COUNT] = {
 static const struct problem wrong_method = {405, "/problems/method-not-allowed",
                                             "Method not allowed"};
 
-static int append_json(const char *bytes, size_t size, void *out)
-{
-    writer_bytes(out, bytes, size);
-    return 0;
-}
-
-/* Indented, since people read it straight from curl. With 15 digits, 0.1 comes back as typed. */
+/* Indented, since people read it straight from curl. */
 static bool write_json(struct writer *out, json_t *json)
 {
-    bool ok =
-        json_dump_callback(json, append_json, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0;
+    document_write(out, json, JSON_INDENT(2));
     writer_u8(out, '\n');
     json_decref(json);
-    return ok && !out->failed;
+    return !out->failed;
+}
+
+bool response_bytes(struct response *response, const char *media_type, struct reader bytes,
+                    struct error *err)
+{
+    response->status = 200;
+    response->media_type = media_type;
+    writer_bytes(&response->body, bytes.next, bytes.left);
+    return !response->body.failed || error_out_of_memory(err);
 }
 
 bool response_json(struct response *response, unsigned status, json_t *json, struct error *err)

@@ -25,6 +25,10 @@ struct response {
     json_t *audit; /* what the audit line adds to the method and the path, or NULL */
 };
 
+/* A 200 with a copy of `bytes`. */
+MUST_USE bool response_bytes(struct response *response, const char *media_type, struct reader bytes,
+                             struct error *err);
+
 /* Takes `json`. When that is NULL it fails, and leaves err as the maker of `json` set it. */
 MUST_USE bool response_json(struct response *response, unsigned status, json_t *json,
                             struct error *err);

@@ -6,12 +6,10 @@
 
 #include <fcntl.h>
 #include <gnutls/abstract.h>
-#include <malloc.h>
 #include <stdlib.h>
 
 enum {
     STALL_TIMEOUT_S = 60, /* for a client that neither sends nor reads */
-    TRIM_AFTER_CONNECTIONS = 16,
     STOP_GRACE_MS = 500,
     THREAD_STACK_BYTES = 1 << 20 /* handlers recurse over JSON as deep as jansson allows */
 };
@@ -25,7 +23,6 @@ static const char tls_priorities[] =
 struct server {
     struct MHD_Daemon *daemon;
     struct services services;
-    size_t most_connections; /* since memory was last given back */
 };
 
 static void on_connection(void *services, struct MHD_Connection *connection, void **client,
@@ -123,22 +120,9 @@ struct server *server_start(struct agent *agent, struct credentials *credentials
     return server;
 }
 
-/* glibc keeps what a crowd of connections has freed, and a container is charged for it. */
-static void give_back_memory(struct server *server, size_t connections)
-{
-    server->most_connections = MAX_OF(server->most_connections, connections);
-    if (server->most_connections - connections < TRIM_AFTER_CONNECTIONS)
-        return;
-    server->most_connections = connections;
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 void server_tend(struct server *server)
 {
-    give_back_memory(server,
-                     connections_expire(&server->services.connections, clock_monotonic_ns()));
+    connections_expire(&server->services.connections, clock_monotonic_ns());
     credentials_reload(server->services.gate.credentials);
 }
 

@@ -41,6 +41,15 @@ static void tune_process(void)
 #endif
 }
 
+/* glibc keeps what a search, a flood or a crowd of connections has freed, and a container is
+ * charged for it. */
+static void give_back_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 /* Blocked before any thread starts, they reach only our sigtimedwait. */
 static sigset_t block_stop_signals(void)
 {
@@ -103,8 +112,10 @@ bool serve_run(const struct flags *flags, struct error *err)
     if (ok) {
         greeting_print(&service.listener, &service.files.paths, service.credentials);
         struct timespec interval = clock_timespec(SERVER_TEND_MS * NS_PER_MS);
-        while (sigtimedwait(&stop_signals, NULL, &interval) < 0)
+        while (sigtimedwait(&stop_signals, NULL, &interval) < 0) {
             server_tend(service.server);
+            give_back_memory();
+        }
     }
     stop(&service);
     return ok;

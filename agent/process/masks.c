@@ -1,6 +1,7 @@
 #include "agent/process/masks.h"
 
 #include "agent/kinds/fields.h"
+#include "agent/support/document.h"
 
 static const char *const setting_names[] = {
     [SETTING_AUTO] = "auto", [SETTING_ON] = "on", [SETTING_OFF] = "off", NULL};
@@ -42,13 +43,10 @@ static json_t *describe(struct reader answer, struct error *err)
     uint64_t mask = reader_u64(&answer);
     json_t *masks = json_pack("{s:o, s:o}", "low", hex_of((uint32_t)mask), "high",
                               hex_of((uint32_t)(mask >> 32)));
-    for (size_t i = 0; i < FEATURE_COUNT; i++) {
-        if (json_object_set_new(masks, feature_names[i], describe_feature(&answer)) != 0) {
-            json_decref(masks);
-            error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
+        masks = document_set(masks, feature_names[i], describe_feature(&answer));
+    if (!masks)
+        error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
     return masks;
 }
 

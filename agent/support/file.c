@@ -88,6 +88,23 @@ bool file_read(const char *path, size_t max_bytes, struct writer *out, struct er
     return ok;
 }
 
+bool file_read_at(int fd, size_t offset, size_t size, struct writer *out)
+{
+    size_t start = out->size, done = 0;
+    uint8_t *place = writer_extend(out, size);
+    if (!place) {
+        errno = ENOMEM;
+        return false;
+    }
+    ssize_t got = 1;
+    while (done < size && (got > 0 || (got < 0 && errno == EINTR))) {
+        got = pread(fd, place + done, size - done, (off_t)(offset + done));
+        done += (size_t)MAX_OF(got, 0);
+    }
+    writer_rewind(out, start + done);
+    return got >= 0;
+}
+
 bool file_write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {

@@ -19,6 +19,10 @@ MUST_USE bool file_make_folders(const char *path, struct error *err);
 /* Appends the file's bytes to `out`. The error is ERR_NOT_FOUND only when there is no such file. */
 MUST_USE bool file_read(const char *path, size_t max_bytes, struct writer *out, struct error *err);
 
+/* Appends `size` bytes from this place, or fewer at the file's end. False, with errno set, on
+ * failure. */
+MUST_USE bool file_read_at(int fd, size_t offset, size_t size, struct writer *out);
+
 /* Writes a file that only its owner can read. A reader sees the old file or the whole new one,
  * even after a crash. */
 MUST_USE bool file_write_private(const char *path, const void *bytes, size_t size,

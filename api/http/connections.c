@@ -21,7 +21,7 @@ static void evict(struct connection *connection)
 
 struct connection *connections_add(struct connections *all, int fd)
 {
-    pthread_mutex_lock(&all->lock);
+    monitor_enter(&all->monitor);
     struct connection *added = NULL, *oldest = NULL;
     size_t idle = 0;
     for (struct connection *slot = all->slots; slot < all->slots + CONNECTIONS_MAX; slot++) {
@@ -37,29 +37,29 @@ struct connection *connections_add(struct connections *all, int fd)
         evict(oldest);
     if (added)
         *added = (struct connection){fd, CONNECTION_IDLE, clock_monotonic_ns(), SCOPE_NONE};
-    pthread_mutex_unlock(&all->lock);
+    monitor_leave(&all->monitor);
     return added;
 }
 
 void connections_remove(struct connections *all, struct connection *connection)
 {
-    pthread_mutex_lock(&all->lock);
+    monitor_enter(&all->monitor);
     connection->state = CONNECTION_FREE;
-    pthread_mutex_unlock(&all->lock);
+    monitor_leave(&all->monitor);
 }
 
 bool connections_begin_request(struct connections *all, struct connection *connection,
                                enum scope scope, bool waits, struct error *err)
 {
     unsigned limit = waits ? allowances[scope].waiting : allowances[scope].requests;
-    pthread_mutex_lock(&all->lock);
+    monitor_enter(&all->monitor);
     bool ok = all->busy[scope] < limit && connection->state == CONNECTION_IDLE;
     if (ok) {
         connection->state = CONNECTION_BUSY;
         connection->scope = scope;
         all->busy[scope]++;
     }
-    pthread_mutex_unlock(&all->lock);
+    monitor_leave(&all->monitor);
     return ok || error_set(err, ERR_BUSY,
                            "%u requests with the %s token are open already; close some that "
                            "follow or wait for a capture",
@@ -68,29 +68,26 @@ bool connections_begin_request(struct connections *all, struct connection *conne
 
 void connections_end_request(struct connections *all, struct connection *connection)
 {
-    pthread_mutex_lock(&all->lock);
+    monitor_enter(&all->monitor);
     if (connection->state == CONNECTION_BUSY) {
         connection->state = CONNECTION_IDLE;
         all->busy[connection->scope]--;
-        pthread_cond_broadcast(&all->became_idle);
+        monitor_notify(&all->monitor);
     }
     connection->idle_since_ns = clock_monotonic_ns();
-    pthread_mutex_unlock(&all->lock);
+    monitor_leave(&all->monitor);
 }
 
 /* libmicrohttpd's own timeout starts again with each byte, so it never ends a dripped header. */
-size_t connections_expire(struct connections *all, int64_t now_ns)
+void connections_expire(struct connections *all, int64_t now_ns)
 {
-    size_t used = 0;
-    pthread_mutex_lock(&all->lock);
+    monitor_enter(&all->monitor);
     for (struct connection *slot = all->slots; slot < all->slots + CONNECTIONS_MAX; slot++) {
-        used += slot->state != CONNECTION_FREE;
         if (slot->state == CONNECTION_IDLE &&
             now_ns - slot->idle_since_ns >= CONNECTIONS_IDLE_S * NS_PER_S)
             evict(slot);
     }
-    pthread_mutex_unlock(&all->lock);
-    return used;
+    monitor_leave(&all->monitor);
 }
 
 static bool any_busy(const struct connections *all)
@@ -103,10 +100,8 @@ static bool any_busy(const struct connections *all)
 
 void connections_wait_idle(struct connections *all, int64_t deadline_ns)
 {
-    struct timespec deadline = clock_timespec(deadline_ns);
-    pthread_mutex_lock(&all->lock);
-    while (any_busy(all) &&
-           pthread_cond_clockwait(&all->became_idle, &all->lock, CLOCK_MONOTONIC, &deadline) == 0)
+    monitor_enter(&all->monitor);
+    while (any_busy(all) && monitor_wait_until(&all->monitor, deadline_ns))
         continue;
-    pthread_mutex_unlock(&all->lock);
+    monitor_leave(&all->monitor);
 }

@@ -4,9 +4,8 @@
  * and neither can one scope's clients. Any thread may call. */
 #pragma once
 
+#include "agent/support/waiting.h"
 #include "api/security/tokens.h"
-
-#include <pthread.h>
 
 enum {
     CONNECTIONS_MAX = 768,
@@ -27,15 +26,12 @@ struct connection {
 };
 
 struct connections {
-    pthread_mutex_t lock;
-    pthread_cond_t became_idle;
+    struct monitor monitor; /* guards the rest */
     unsigned busy[SCOPE_COUNT];
     struct connection slots[CONNECTIONS_MAX];
 };
 
-#define CONNECTIONS_EMPTY                                                                          \
-    ((struct connections){.lock = PTHREAD_MUTEX_INITIALIZER,                                       \
-                          .became_idle = PTHREAD_COND_INITIALIZER})
+#define CONNECTIONS_EMPTY ((struct connections){.monitor = MONITOR_INITIALIZER})
 
 /* NULL when full. Remove a connection before its socket is closed. */
 struct connection *connections_add(struct connections *all, int fd);
@@ -48,8 +44,8 @@ MUST_USE bool connections_begin_request(struct connections *all, struct connecti
 /* For every request, begun or not. */
 void connections_end_request(struct connections *all, struct connection *connection);
 
-/* Closes those that have been idle for too long at `now_ns`. Returns how many slots are in use. */
-size_t connections_expire(struct connections *all, int64_t now_ns);
+/* Closes those that have been idle for too long at `now_ns`. */
+void connections_expire(struct connections *all, int64_t now_ns);
 
 /* Returns when none is busy, or at the deadline. */
 void connections_wait_idle(struct connections *all, int64_t deadline_ns);
