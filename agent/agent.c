@@ -4,11 +4,13 @@
 #include "agent/captures/stored.h"
 #include "agent/diagnostics/attach.h"
 #include "agent/diagnostics/port.h"
+#include "agent/diagnostics/port_checkup.h"
 #include "agent/methods/module_list.h"
 #include "agent/methods/search.h"
 #include "agent/process/masks.h"
 #include "agent/process/metrics.h"
 #include "agent/process/readings.h"
+#include "agent/support/document.h"
 #include "agent/targets/targets.h"
 #include "profiler/base/clock.h"
 
@@ -22,7 +24,6 @@ enum {
 
 struct agent {
     struct writer redact, unredact;
-    uint64_t max_store_bytes;
     struct captures *captures;
     struct targets *targets;
 };
@@ -32,6 +33,14 @@ static struct reader pack_words(struct writer *out, struct string_list words)
     for (size_t i = 0; i < words.count; i++)
         writer_string(out, words.items[i]);
     return writer_contents(out);
+}
+
+static bool open_port(const struct agent_options *options, struct error *err)
+{
+    if (!port_open(options->diagnostic_port, options->profiler_library, err))
+        return false;
+    port_checkup_start(options->data_dir, options->profiler_library);
+    return true;
 }
 
 static bool open_parts(struct agent *agent, const struct agent_options *options, struct error *err)
@@ -45,11 +54,9 @@ static bool open_parts(struct agent *agent, const struct agent_options *options,
                       pack_words(&agent->unredact, options->unredact)}};
     if (agent->redact.failed || agent->unredact.failed)
         return error_out_of_memory(err);
-    agent->max_store_bytes = options->max_store_bytes;
     agent->captures = captures_open(options->data_dir, options->max_store_bytes, err);
     agent->targets = agent->captures ? targets_open(&reach, err) : NULL;
-    return agent->targets && (!options->diagnostic_port ||
-                              port_open(options->diagnostic_port, options->profiler_library, err));
+    return agent->targets && (!options->diagnostic_port || open_port(options, err));
 }
 
 struct agent *agent_open(const struct agent_options *options, struct error *err)
@@ -79,6 +86,7 @@ void agent_close(struct agent *agent)
         return;
     if (agent->targets)
         agent_shut_down(agent);
+    port_checkup_stop();
     port_close();
     captures_close(agent->captures);
     targets_close(agent->targets);
@@ -89,16 +97,10 @@ void agent_close(struct agent *agent)
 
 json_t *agent_limits(const struct agent *agent)
 {
-    return json_pack("{s:I, s:i, s:i}", "store_bytes", (json_int_t)agent->max_store_bytes,
+    return json_pack("{s:I, s:i, s:i}", "store_bytes",
+                     (json_int_t)store_max_bytes(captures_store(agent->captures)),
                      "captures_per_process", CAPTURE_SLOT_COUNT, "duration_s",
                      REQUEST_MAX_DURATION_S);
-}
-
-static json_t *checked(json_t *json, struct error *err)
-{
-    if (!json)
-        error_out_of_memory(err);
-    return json;
 }
 
 bool agent_write_metrics(struct agent *agent, struct writer *out, struct error *err)
@@ -136,9 +138,9 @@ json_t *agent_list_processes(struct agent *agent, struct error *err)
         struct error absence;
         if (found.count == 0)
             discovery_explain(&found, &absence);
-        result = checked(json_pack("{s:o, s:s*}", "processes", processes, "hint",
-                                   found.count == 0 ? absence.detail : NULL),
-                         err);
+        result = document_checked(json_pack("{s:o, s:s*}", "processes", processes, "hint",
+                                            found.count == 0 ? absence.detail : NULL),
+                                  err);
     }
     discovery_free(&found);
     return result;
@@ -147,7 +149,7 @@ json_t *agent_list_processes(struct agent *agent, struct error *err)
 static json_t *describe_with_vitals(struct agent *agent, const struct dotnet_process *process,
                                     struct error *err)
 {
-    json_t *description = checked(describe_process(agent, process), err);
+    json_t *description = document_checked(describe_process(agent, process), err);
     struct target *target = description ? targets_hold(agent->targets, process->id) : NULL;
     struct vitals vitals;
     if (target && readings_vitals(target, &vitals))
@@ -195,23 +197,31 @@ json_t *agent_detach(struct agent *agent, const char *process, struct error *err
         if (!detached)
             return NULL;
     }
-    return checked(describe_process(agent, &found), err);
+    return document_checked(describe_process(agent, &found), err);
 }
 
-/* The profiler has ended them. This waits until their events are stored, unless they are deleted.
- */
-static void await_users(struct agent *agent, const json_t *masks,
-                        const struct mask_changes *changes)
+/* The profiler has ended them. This waits until their events are stored. */
+static void await_users(struct agent *agent, const json_t *feature)
 {
-    for (size_t feature = 0; feature < FEATURE_COUNT; feature++) {
-        const json_t *users =
-            json_object_get(json_object_get(masks, feature_names[feature]), "used_by");
-        struct error gone;
-        for (size_t i = 0; changes->settings[feature] == SETTING_OFF && i < json_array_size(users);
-             i++)
-            if (!captures_stop(agent->captures, json_string_value(json_array_get(users, i)), &gone))
-                continue;
-    }
+    const json_t *users = json_object_get(feature, "used_by");
+    struct error deleted;
+    for (size_t i = 0; i < json_array_size(users); i++)
+        captures_stop(agent->captures, json_string_value(json_array_get(users, i)), &deleted);
+}
+
+static json_t *change_masks(struct agent *agent, struct target *target,
+                            const struct mask_changes *changes, struct error *err)
+{
+    if (!memchr(changes->settings, SETTING_OFF, sizeof changes->settings))
+        return masks_change(target, changes, err);
+
+    json_t *before = masks_change(target, NULL, err);
+    json_t *after = before ? masks_change(target, changes, err) : NULL;
+    for (size_t i = 0; after && i < FEATURE_COUNT; i++)
+        if (changes->settings[i] == SETTING_OFF)
+            await_users(agent, json_object_get(before, feature_names[i]));
+    json_decref(before);
+    return after;
 }
 
 json_t *agent_change_masks(struct agent *agent, const char *process, const json_t *changes,
@@ -221,14 +231,10 @@ json_t *agent_change_masks(struct agent *agent, const char *process, const json_
     if (changes && !masks_parse_changes(changes, &wanted, err))
         return NULL;
     struct target *target = targets_attach(agent->targets, process, err);
-    json_t *masks = target ? masks_change(target, NULL, err) : NULL;
-    if (masks && changes) {
-        json_t *before = masks;
-        masks = masks_change(target, &wanted, err);
-        if (masks)
-            await_users(agent, before, &wanted);
-        json_decref(before);
-    }
+    if (!target)
+        return NULL;
+    json_t *masks =
+        changes ? change_masks(agent, target, &wanted, err) : masks_change(target, NULL, err);
     target_release(target);
     return masks;
 }

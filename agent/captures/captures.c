@@ -149,11 +149,6 @@ bool captures_find(struct captures *captures, const char *id, struct found_captu
     return !starting || error_set(err, ERR_NOT_FOUND, "capture %s has not started yet", id);
 }
 
-bool captures_previous(struct captures *captures, struct capture_id *id)
-{
-    return store_previous(captures->store, id);
-}
-
 static bool stop(struct captures *captures, const char *id, struct found_capture *found,
                  struct error *err)
 {

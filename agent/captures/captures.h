@@ -28,9 +28,7 @@ struct found_capture {
 
 MUST_USE bool captures_find(struct captures *captures, const char *id, struct found_capture *found,
                             struct error *err);
-/* As store_previous. */
-bool captures_previous(struct captures *captures, struct capture_id *id);
 
 /* These two return once its probes are removed and its events are stored. */
-MUST_USE bool captures_stop(struct captures *captures, const char *id, struct error *err);
+bool captures_stop(struct captures *captures, const char *id, struct error *err);
 MUST_USE bool captures_delete(struct captures *captures, const char *id, struct error *err);

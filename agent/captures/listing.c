@@ -1,6 +1,7 @@
 #include "agent/captures/listing.h"
 
 #include "agent/captures/stored.h"
+#include "agent/support/document.h"
 
 enum {
     PAGE_MAX_BYTES = 2 << 20
@@ -33,7 +34,7 @@ json_t *listing_page(struct captures *captures, size_t limit, const char *before
     struct capture_id last = id;
     size_t size_bytes = 0;
     bool more = false;
-    while (!more && captures_previous(captures, &id)) {
+    while (!more && store_previous(captures_store(captures), &id)) {
         bool full = json_array_size(list) >= limit || size_bytes >= PAGE_MAX_BYTES;
         json_t *capture = read_if_possible(captures, &id, &size_bytes);
         more = capture && full;
@@ -41,8 +42,6 @@ json_t *listing_page(struct captures *captures, size_t limit, const char *before
             last = id;
         json_decref(capture);
     }
-    json_t *page = json_pack("{s:o, s:s?}", "captures", list, "next", more ? last.text : NULL);
-    if (!page)
-        error_out_of_memory(err);
-    return page;
+    return document_checked(
+        json_pack("{s:o, s:s?}", "captures", list, "next", more ? last.text : NULL), err);
 }

@@ -3,6 +3,7 @@
 #include "agent/captures/summary.h"
 #include "agent/kinds/kinds.h"
 #include "agent/kinds/members.h"
+#include "agent/support/document.h"
 #include "agent/support/log.h"
 
 static json_t *parse(const struct stored *stored, struct reader text, struct error *err)
@@ -87,11 +88,13 @@ json_t *stored_capture(struct stored *stored, size_t *size_bytes, struct error *
     json_t *capture = unsaved ? parse(stored, reader_of(unsaved, strlen(unsaved)), err)
                               : read_document(stored, DOCUMENT_SUMMARY, size_bytes, err);
     json_t *details = capture ? read_document(stored, DOCUMENT_DETAILS, size_bytes, err) : NULL;
-    if (!details || (json_object_update_new(capture, details) != 0 && !error_out_of_memory(err))) {
+    if (!details) {
         json_decref(capture);
         return NULL;
     }
-    summary_present(capture, live != NULL);
+    capture = document_checked(document_merge(capture, details), err);
+    if (capture)
+        summary_present(capture, live != NULL);
     return capture;
 }
 

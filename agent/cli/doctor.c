@@ -1,8 +1,10 @@
 #include "agent/cli/doctor.h"
 
+#include "agent/cli/data_folder.h"
 #include "agent/cli/profiler_library.h"
-#include "agent/diagnostics/attach.h"
+#include "agent/diagnostics/checkup.h"
 #include "agent/diagnostics/diagnosis.h"
+#include "agent/diagnostics/port_checkup.h"
 #include "agent/support/log.h"
 
 #include <stdarg.h>
@@ -23,61 +25,68 @@ PRINTF_LIKE(2, 3) static void print_line(const char *label, const char *format, 
 }
 
 /* What was seen, then each line of the fix. */
-static void print_problem(const struct error *diagnosis, size_t *count)
+static void print_problem(const char *diagnosis)
 {
-    const char *text = diagnosis->detail, *separator = DIAGNOSIS_FIX;
+    const char *text = diagnosis, *separator = DIAGNOSIS_FIX;
     for (const char *label = "PROBLEM"; text; separator = DIAGNOSIS_ALSO) {
         const char *end = strstr(text, separator);
         print_line(label, "%.*s", (int)(end ? (size_t)(end - text) : strlen(text)), text);
-        label = text == diagnosis->detail ? "  fix" : "";
+        label = text == diagnosis ? "  fix" : "";
         text = end ? end + strlen(separator) : NULL;
     }
-    ++*count;
 }
 
-static void check_process(const struct dotnet_process *process, size_t *problems)
+/* Returns the number of problems. */
+static size_t print_findings(struct reader findings)
 {
-    const struct runtime_info *info = &process->info;
+    size_t problems = 0;
+    for (struct finding finding; checkup_next(&findings, &finding);
+         problems += finding.is_problem) {
+        if (finding.is_problem)
+            print_problem(finding.text);
+        else
+            print_line("ok", "%s", finding.text);
+    }
+    return problems;
+}
+
+static void check_port(const struct flags *flags, struct writer *findings)
+{
+    char data_folder[PATH_MAX];
     struct error diagnosis;
-    bool resident = attach_is_resident(process);
-    if (resident || attach_rehearse(process, profiler_library(), &diagnosis))
-        print_line("ok", "%s (pid %u, .NET %s, in %s) %s", info->name, (unsigned)info->pid,
-                   info->version, process->folder,
-                   resident ? "has the profiler loaded" : "can load the profiler");
-    else
-        print_problem(&diagnosis, problems);
+    if (!data_folder_find(flags_value(flags, FLAG_DATA_DIR), data_folder, &diagnosis) ||
+        !port_checkup_ask(data_folder, findings, &diagnosis))
+        checkup_add_problem(findings, &diagnosis);
 }
 
-static void check_processes(struct discovery *found, size_t *problems)
+static void check_all(const struct flags *flags, struct discovery *found, struct writer *findings)
 {
-    print_line("looked", "in %s", writer_as_text(&found->looked_in));
-    for (size_t i = 0; i < found->count; i++)
-        check_process(&found->processes[i], problems);
-
-    struct writer obstacles = discovery_obstacles(found);
-    for (size_t at = 0; at < obstacles.size; at += sizeof(struct error))
-        print_problem((const struct error *)(obstacles.data + at), problems);
-    if (found->count == 0 && obstacles.size == 0) {
+    found->port = flags_value(flags, FLAG_DIAGNOSTIC_PORT);
+    print_line("looked", "in %s%s%s", writer_as_text(&found->looked_in),
+               found->port ? ", and on the diagnostic port " : "", found->port ? found->port : "");
+    if (found->port)
+        check_port(flags, findings);
+    checkup_run(found, profiler_library(), -1, findings);
+    if (findings->size == 0) {
         struct error diagnosis;
         discovery_explain(found, &diagnosis);
-        print_problem(&diagnosis, problems);
+        checkup_add_problem(findings, &diagnosis);
     }
-    writer_free(&obstacles);
 }
 
 bool doctor_run(const struct flags *flags, struct error *err)
 {
     printf("clrprobe " CLRPROBE_VERSION ", as uid %u, gid %u\n", geteuid(), getegid());
-    const char *port = flags_value(flags, FLAG_DIAGNOSTIC_PORT);
-    if (port)
-        print_line("note", "apps that connect to %s are not checked here; see GET /v1/processes",
-                   port);
     const struct string_list *folders = &flags->values[FLAG_SOCKET_DIR];
     struct discovery found;
-    size_t problems = 0;
+    struct writer findings = {0};
     bool ok = discovery_run(folders->items, folders->count, &found, err);
-    if (ok)
-        check_processes(&found, &problems);
+    if (ok) {
+        check_all(flags, &found, &findings);
+        ok = !findings.failed || error_out_of_memory(err);
+    }
+    size_t problems = print_findings(writer_contents(&findings));
+    writer_free(&findings);
     discovery_free(&found);
     fflush(stdout);
     return ok && (problems == 0 || error_set(err, ERR_UNSUPPORTED, "found %zu problem%s", problems,

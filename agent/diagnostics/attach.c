@@ -72,7 +72,7 @@ static void find_our_port(char *ports, struct attempt *attempt)
     for (char *options; (options = strsep(&ports, ";"));) {
         char *path = strsep(&options, ",");
         char *slash = strrchr(path, '/');
-        if (!slash || strcmp(slash + 1, port_file_name()) != 0)
+        if (!slash || strcmp(slash + 1, basename(port_path())) != 0)
             continue;
         snprintf(attempt->data.socket_dir, sizeof attempt->data.socket_dir, "%.*s",
                  (int)MAX_OF(slash - path, 1), path);
@@ -239,9 +239,10 @@ bool attach_profiler(const struct dotnet_process *process, struct reader library
     return attach(process, library, cancel_fd, false, err);
 }
 
-bool attach_rehearse(const struct dotnet_process *process, struct reader library, struct error *err)
+bool attach_rehearse(const struct dotnet_process *process, struct reader library, int cancel_fd,
+                     struct error *err)
 {
-    return attach(process, library, -1, true, err);
+    return attach(process, library, cancel_fd, true, err);
 }
 
 bool attach_is_resident(const struct dotnet_process *process)

@@ -20,7 +20,7 @@ MUST_USE bool attach_profiler(const struct dotnet_process *process, struct reade
 /* Tells whether attach_profiler would work, by going through all its steps but the last: the
  * profiler is loaded, declines to start, and is unloaded by the runtime. */
 MUST_USE bool attach_rehearse(const struct dotnet_process *process, struct reader library,
-                              struct error *err);
+                              int cancel_fd, struct error *err);
 
 /* True if our profiler's socket is beside the process's. */
 bool attach_is_resident(const struct dotnet_process *process);

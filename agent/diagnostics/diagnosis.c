@@ -124,6 +124,28 @@ bool diagnosis_no_process(const char *folders, struct error *err)
         folders);
 }
 
+bool diagnosis_idle_port(const char *port, const char *folders, struct error *err)
+{
+    return error_set(
+        err, ERR_NOT_FOUND,
+        "found no .NET process; none is on the diagnostic port, or has a socket in %s" FIX
+        "start the app, if it is not running" ALSO
+        "give it `DOTNET_DiagnosticPorts=%.200s,nosuspend`, with the folder as it sees it" ALSO
+        "mount that folder in the app too, writable for its user" ALSO
+        "remove `DOTNET_EnableDiagnostics=0` and `DOTNET_EnableDiagnostics_IPC=0` from the app" ALSO
+        "publish it without `PublishAot`",
+        folders, port);
+}
+
+bool diagnosis_no_agent_for_port(const char *data_folder, const char *cause, struct error *err)
+{
+    return error_set(err, ERR_NOT_FOUND,
+                     "only a running agent sees the apps on its diagnostic port, and none answers "
+                     "in %.300s (%.200s)" FIX "start `clrprobe serve` with `--diagnostic-port`" ALSO
+                     "run `doctor` as its user, and with its `--data-dir`",
+                     data_folder, cause);
+}
+
 bool diagnosis_old_runtime(const struct runtime_info *info, struct error *err)
 {
     return error_set(err, ERR_UNSUPPORTED,

@@ -22,8 +22,10 @@ bool diagnosis_diagnostics_off(const char *app, const char *variable, struct err
 bool diagnosis_long_tmpdir(const char *app, size_t length, struct error *err);
 bool diagnosis_missing_socket(const char *app, const char *folder, struct error *err);
 bool diagnosis_pipes_only(const char *folder, const char *pipe_name, struct error *err);
-/* For when nothing more is known. */
+bool diagnosis_no_agent_for_port(const char *data_folder, const char *cause, struct error *err);
+/* These two are for when nothing more is known. */
 bool diagnosis_no_process(const char *folders, struct error *err);
+bool diagnosis_idle_port(const char *port, const char *folders, struct error *err);
 
 /* Of attaching. */
 bool diagnosis_old_runtime(const struct runtime_info *info, struct error *err);

@@ -8,6 +8,7 @@
 #include "agent/diagnostics/stalled_sockets.h"
 #include "agent/diagnostics/visible_process.h"
 #include "profiler/base/clock.h"
+#include "profiler/base/spell.h"
 #include "profiler/base/unicode.h"
 
 #include <dirent.h>
@@ -163,13 +164,11 @@ static bool describe(const struct candidate *candidate, const struct ipc_call *c
     return true;
 }
 
-/* As .NET prints a Guid: its first three fields are little-endian. */
 void discovery_format_id(const uint8_t cookie[IPC_GUID_BYTES], char id[DISCOVERY_ID_BYTES])
 {
-    static const uint8_t order[IPC_GUID_BYTES] = {3, 2, 1,  0,  5,  4,  7,  6,
-                                                  8, 9, 10, 11, 12, 13, 14, 15};
-    for (size_t i = 0; i < IPC_GUID_BYTES; i++)
-        id += sprintf(id, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", cookie[order[i]]);
+    struct writer text = writer_fixed(id, DISCOVERY_ID_BYTES);
+    spell_guid(&text, cookie);
+    writer_u8(&text, 0);
 }
 
 /* Of two ways to one runtime, the one in whose folder its profiler listens is kept. */
@@ -238,25 +237,40 @@ static bool identify_all(struct candidate *candidates, size_t count, struct disc
     return found->processes;
 }
 
-bool discovery_run(const char *const *folders, size_t folder_count, struct discovery *found,
-                   struct error *err)
+/* `paths` holds the folders, as strings. */
+static bool search(struct reader paths, struct discovery *found, struct error *err)
 {
-    *found = (struct discovery){.by_default = folder_count == 0};
-    struct writer paths = {0}, candidates = {0};
-    for (size_t i = 0; i < folder_count; i++)
-        writer_string(&paths, folders[i]);
-    if (found->by_default)
-        socket_folders_default(&paths);
-    for (struct reader rest = writer_contents(&paths); rest.left > 0 && !rest.failed;)
-        list_sockets(reader_string(&rest), &candidates, found);
+    struct writer candidates = {0};
+    while (paths.left > 0 && !paths.failed)
+        list_sockets(reader_string(&paths), &candidates, found);
+    found->port = port_path();
     list_port(&candidates);
 
     bool ok = !paths.failed && !candidates.failed &&
               identify_all((struct candidate *)candidates.data,
                            candidates.size / sizeof(struct candidate), found);
     writer_free(&candidates);
-    writer_free(&paths);
     return ok || error_out_of_memory(err);
+}
+
+bool discovery_run(const char *const *folders, size_t folder_count, struct discovery *found,
+                   struct error *err)
+{
+    *found = (struct discovery){.by_default = folder_count == 0};
+    struct writer paths = {0};
+    for (size_t i = 0; i < folder_count; i++)
+        writer_string(&paths, folders[i]);
+    if (found->by_default)
+        socket_folders_default(&paths);
+    bool ok = search(writer_contents(&paths), found, err);
+    writer_free(&paths);
+    return ok;
+}
+
+bool discovery_run_on_port(struct discovery *found, struct error *err)
+{
+    *found = (struct discovery){0};
+    return search((struct reader){0}, found, err);
 }
 
 void discovery_free(struct discovery *found)
@@ -282,8 +296,7 @@ struct writer discovery_obstacles(const struct discovery *found)
     return obstacles;
 }
 
-/* An error has room for one with its fix. Returns true if there was any. */
-static bool append_first_obstacle(const struct discovery *found, struct error *err)
+bool discovery_append_obstacle(const struct discovery *found, struct error *err)
 {
     struct writer obstacles = discovery_obstacles(found);
     size_t count = obstacles.size / sizeof(struct error);
@@ -296,12 +309,6 @@ static bool append_first_obstacle(const struct discovery *found, struct error *e
     return count > 0;
 }
 
-bool discovery_append_obstacles(const struct discovery *found, struct error *err)
-{
-    append_first_obstacle(found, err);
-    return false;
-}
-
 bool discovery_explain(const struct discovery *found, struct error *err)
 {
     const struct writer *all = &found->looked_in;
@@ -311,7 +318,8 @@ bool discovery_explain(const struct discovery *found, struct error *err)
              all->size > MAX_FOLDER_LIST_BYTES ? "..." : "");
     utf8_repair(folders);
     error_set(err, ERR_NOT_FOUND, "found no .NET process in %s", folders);
-    if (!append_first_obstacle(found, err))
-        diagnosis_no_process(folders, err);
-    return false;
+    if (discovery_append_obstacle(found, err))
+        return false;
+    return found->port ? diagnosis_idle_port(found->port, folders, err)
+                       : diagnosis_no_process(folders, err);
 }

@@ -25,6 +25,7 @@ struct discovery {
     struct writer looked_in; /* the folders, as text */
     struct writer obstacles; /* read them with discovery_obstacles */
     bool by_default;
+    const char *port; /* on which it also looked, or NULL; borrowed */
 };
 
 void discovery_format_id(const uint8_t cookie[IPC_GUID_BYTES], char id[DISCOVERY_ID_BYTES]);
@@ -35,6 +36,8 @@ void discovery_format_id(const uint8_t cookie[IPC_GUID_BYTES], char id[DISCOVERY
  * when out of memory. The caller frees `found` either way. */
 MUST_USE bool discovery_run(const char *const *folders, size_t folder_count,
                             struct discovery *found, struct error *err);
+/* The same, on the diagnostic port alone. */
+MUST_USE bool discovery_run_on_port(struct discovery *found, struct error *err);
 void discovery_free(struct discovery *found);
 
 /* An array of struct error, which the caller frees: a diagnosis for each socket and folder that
@@ -45,6 +48,6 @@ struct writer discovery_obstacles(const struct discovery *found);
  * in the way or else the likely causes. Returns false. */
 bool discovery_explain(const struct discovery *found, struct error *err);
 
-/* For when the wanted process is not among those found: appends to an error the obstacles,
- * if any. Returns false. */
-bool discovery_append_obstacles(const struct discovery *found, struct error *err);
+/* For when the wanted process is not among those found: appends to an error the first obstacle,
+ * as it has room for one with its fix. False if there is none. */
+bool discovery_append_obstacle(const struct discovery *found, struct error *err);

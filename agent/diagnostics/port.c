@@ -1,6 +1,7 @@
 #include "agent/diagnostics/port.h"
 
 #include "agent/diagnostics/attach.h"
+#include "agent/diagnostics/socket_folders.h"
 #include "agent/support/file.h"
 #include "agent/support/log.h"
 #include "agent/support/waiting.h"
@@ -163,11 +164,9 @@ static void hear_caller(size_t index)
 
 static void accept_caller(void)
 {
-    int fd = accept4(port.listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd < 0) {
-        poll(NULL, 0, errno == EAGAIN ? 0 : 100); /* out of descriptors, we would spin */
+    int fd = socket_accept(port.listener);
+    if (fd < 0)
         return;
-    }
     if (port.caller_count == MAX_CALLERS)
         finish_caller(0);
     port.callers[port.caller_count++] = (struct caller){.fd = fd};
@@ -194,26 +193,13 @@ static void *listen_for_runtimes(void *unused)
     }
 }
 
-/* An agent that was killed leaves its socket behind. */
-static void remove_if_stale(void)
-{
-    struct stat status;
-    if (lstat(port.path, &status) != 0 || !S_ISSOCK(status.st_mode))
-        return;
-    int fd = channel_connect(port.folder, basename(port.path));
-    if (fd >= 0)
-        close(fd);
-    else if (errno == ECONNREFUSED)
-        unlink(port.path);
-}
-
 static bool start_listening(const char *path, struct error *err)
 {
     if (!file_make_absolute(port.path, path, err))
         return false;
     int folder_length = (int)(strrchr(port.path, '/') - port.path);
     snprintf(port.folder, sizeof port.folder, "%.*s", MAX_OF(folder_length, 1), port.path);
-    remove_if_stale();
+    socket_remove_if_dead(port.folder, basename(port.path), LONG_MAX);
     port.listener = channel_listen(port.folder, basename(port.path));
     if (port.listener < 0)
         return error_set(err, ERR_INVALID, "cannot make the diagnostic port %.300s: %s; %s", path,
@@ -233,7 +219,7 @@ bool port_open(const char *path, struct reader library, struct error *err)
     if (!start_listening(path, err))
         return false;
     port.cancel_fd = doorbell_create(err);
-    port.open = true;
+    port.open = true; /* before its thread asks */
     if (port.cancel_fd >= 0 && pthread_create(&port.thread, NULL, listen_for_runtimes, NULL) == 0)
         return true;
     port.open = false;
@@ -262,14 +248,14 @@ void port_close(void)
     port.open = false;
 }
 
+const char *port_path(void)
+{
+    return port.open ? port.path : NULL;
+}
+
 const char *port_folder(void)
 {
     return port.open ? port.folder : NULL;
-}
-
-const char *port_file_name(void)
-{
-    return port.open ? basename(port.path) : NULL;
 }
 
 void port_list(struct writer *socket_names)

@@ -10,9 +10,9 @@
 MUST_USE bool port_open(const char *path, struct reader library, struct error *err);
 void port_close(void); /* also if it is not open */
 
-/* The port's folder and its own name there. NULL unless it is open. */
+/* Both are absolute, and NULL unless it is open. */
+const char *port_path(void);
 const char *port_folder(void);
-const char *port_file_name(void);
 
 /* Appends the socket name of each runtime that is connected, as a string. */
 void port_list(struct writer *socket_names);

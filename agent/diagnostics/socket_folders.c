@@ -1,9 +1,15 @@
 #include "agent/diagnostics/socket_folders.h"
 
 #include "agent/diagnostics/visible_process.h"
+#include "agent/support/file.h"
+#include "profiler/wire/channel.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct folder_identity {
     uint64_t device, inode;
@@ -62,4 +68,27 @@ void socket_folders_default(struct writer *paths)
     }
     writer_free(&pids);
     writer_free(&set.identities);
+}
+
+int socket_accept(int listener)
+{
+    int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0 && errno != EAGAIN)
+        poll(NULL, 0, 100);
+    return fd;
+}
+
+void socket_remove_if_dead(const char *folder, const char *name, time_t made_by)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    struct error ignored;
+    if (!file_join(path, folder, name, &ignored) || lstat(path, &status) != 0 ||
+        !S_ISSOCK(status.st_mode) || status.st_mtime > made_by)
+        return;
+    int socket = channel_connect(folder, name);
+    if (socket >= 0)
+        close(socket);
+    else if (errno == ECONNREFUSED)
+        unlink(path);
 }

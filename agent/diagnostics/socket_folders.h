@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/base/writer.h"
+#include <time.h>
 
 #define SOCKET_NAME_PREFIX "dotnet-diagnostic-"
 
@@ -19,3 +20,10 @@ const char *socket_folder_for(const char *tmpdir);
 /* Appends, each with its final zero: our own temporary folder, then those of the visible
  * processes, reached through /proc where they differ from what we see. No folder comes twice. */
 void socket_folders_default(struct writer *paths);
+
+/* Returns a non-blocking socket, or -1. Out of descriptors it rests first, or a loop would spin. */
+int socket_accept(int listener);
+
+/* A killed program leaves its socket behind. This removes the file if it is one on which nothing
+ * listens, and was made no later than `made_by`. */
+void socket_remove_if_dead(const char *folder, const char *name, time_t made_by);

@@ -1,14 +1,13 @@
 #include "agent/targets/connection.h"
 
 #include "agent/diagnostics/attach.h"
-#include "agent/support/file.h"
+#include "agent/diagnostics/socket_folders.h"
 #include "profiler/base/clock.h"
 #include "profiler/wire/channel.h"
 #include "profiler/wire/ring.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -155,26 +154,11 @@ uint8_t connection_peek_mode(const struct dotnet_process *process)
     return greeted ? hello.mode : PROFILER_ATTACHED;
 }
 
-static void remove_if_dead(const char *folder, const char *name, time_t made_by)
-{
-    char path[PATH_MAX];
-    struct stat status;
-    struct error ignored;
-    if (!file_join(path, folder, name, &ignored) || lstat(path, &status) != 0 ||
-        !S_ISSOCK(status.st_mode) || status.st_mtime > made_by)
-        return;
-    int socket = channel_connect(folder, name);
-    if (socket >= 0)
-        close(socket);
-    else if (errno == ECONNREFUSED)
-        unlink(path);
-}
-
 void connection_remove_socket(const struct dotnet_process *process)
 {
     char name[PROFILER_SOCKET_NAME_BYTES];
     profiler_socket_name(process->info.cookie, name);
-    remove_if_dead(process->folder, name, LONG_MAX);
+    socket_remove_if_dead(process->folder, name, LONG_MAX);
 }
 
 static bool is_profiler_socket_name(const char *name)
@@ -194,7 +178,7 @@ void connection_remove_stale_sockets(const char *folder)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));) {
         if (is_profiler_socket_name(entry->d_name))
-            remove_if_dead(folder, entry->d_name, time(NULL) - STALE_AGE_S);
+            socket_remove_if_dead(folder, entry->d_name, time(NULL) - STALE_AGE_S);
     }
     closedir(entries);
 }

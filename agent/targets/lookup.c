@@ -66,7 +66,7 @@ static void explain_absence(const struct discovery *found, const char *wanted, s
         error_append(err, "did you mean \"%.80s\"? ", search.best);
     error_append(err, search.best ? "Running now: " : "running now: ");
     append_choices(found, matches_default, "default", err);
-    discovery_append_obstacles(found, err);
+    discovery_append_obstacle(found, err);
 }
 
 const struct dotnet_process *lookup_process(const struct discovery *found, const char *wanted,

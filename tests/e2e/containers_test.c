@@ -160,6 +160,28 @@ TEST(by_default_apps_are_found_through_proc_wherever_their_folders_are)
     }
 }
 
+TEST(doctor_sees_another_users_app_on_the_port_but_only_as_the_agents_user)
+{
+    sandbox_require_users();
+    struct sandbox agent = {SANDBOX_UID, sandbox_volume(), .volume_at = "/diag",
+                            .options = LIST("--setenv", "CLRPROBE_DIAGNOSTIC_PORT", "/diag/port")};
+    struct sidecar *sidecar = sandbox_sidecar(agent);
+    sandbox_app("idle", (struct sandbox){2000, sandbox_volume(), .volume_at = "/own",
+                                         .options = LIST("--bind", agent.volume, "/diag",
+                                                         "--setenv", "DOTNET_DiagnosticPorts",
+                                                         "/diag/port,nosuspend")});
+    wait_until(doc_length(sidecar_get(sidecar, "/v1/processes"), "processes") == 1);
+
+    struct sandbox doctor = agent;
+    doctor.options = list_join(agent.options, LIST("--bind", sidecar->data_dir, "/data", "--setenv",
+                                                   "CLRPROBE_DATA_DIR", "/data"));
+    assert_contains(sandbox_doctor(doctor, 0), "on /diag/port) can load the profiler");
+
+    shell_in(sidecar->data_dir, 0, "chmod 777 . doctor.socket");
+    doctor.uid = 2000;
+    assert_contains(sandbox_doctor(doctor, 1), "none answers in /data (the connection was closed)");
+}
+
 static const char *doctor_on(const char *script, const char *const *command)
 {
     struct child *doctor =
@@ -204,5 +226,6 @@ E2E_MAIN(
     e2e_test(sharing_the_socket_alone_is_not_enough),
     e2e_test(another_uid_is_told_the_owner_the_mode_and_the_fix_and_root_needs_its_capabilities),
     e2e_test(by_default_apps_are_found_through_proc_wherever_their_folders_are),
+    e2e_test(doctor_sees_another_users_app_on_the_port_but_only_as_the_agents_user),
     e2e_test(a_visible_app_without_a_socket_gets_the_reason),
     e2e_test(a_visible_app_of_another_group_is_told_the_ids_to_use))

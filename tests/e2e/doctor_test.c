@@ -22,7 +22,7 @@ TEST(doctor_leaves_nothing_in_a_healthy_app)
 {
     struct app *app = app_start("idle");
     assert_contains(doctor(app->tmpdir, 0), "can load the profiler");
-    assert_lacks(fixture_read_file(textf("/proc/%d/maps", app->child->pid)), "libclrprobe");
+    assert_false(app_has_profiler(app));
     assert_string_equal(child_log(app->child), "");
     sidecar_call(sidecar_start(app), 200, "POST", "/v1/processes/idle/attach", NULL);
 }
@@ -70,8 +70,67 @@ TEST(a_taken_profiler_slot_is_named)
         "libclrprobe");
 }
 
+/* The agent and `doctor` look in a folder with no socket, so the port is their only way. */
+static struct sidecar *start_with_port(const char *folder, const char *data_dir)
+{
+    return sidecar_start(NULL, .socket_dir = folder, .data_dir = data_dir,
+                         .flags = LIST("--diagnostic-port", textf("%s/port", folder)));
+}
+
+static struct app *app_on_port(struct sidecar *sidecar, const char *folder, int runtime)
+{
+    size_t before = doc_length(sidecar_get(sidecar, "/v1/processes"), "processes");
+    struct app *app =
+        app_start("idle", .runtime = runtime,
+                  .environment = LIST(textf("DOTNET_DiagnosticPorts=%s/port,nosuspend", folder)));
+    wait_until(doc_length(sidecar_get(sidecar, "/v1/processes"), "processes") > before);
+    return app;
+}
+
+static const char *doctor_on_port(const char *folder, const char *data_dir, int status)
+{
+    return shell_in(folder, status,
+                    "clrprobe doctor --socket-dir $PWD --diagnostic-port $PWD/port --data-dir %s",
+                    data_dir);
+}
+
+TEST(apps_on_the_diagnostic_port_are_checked_through_the_agent)
+{
+    const char *folder = fixture_folder("port"), *data_dir = fixture_folder("data");
+    struct sidecar *sidecar = start_with_port(folder, data_dir);
+    const char *remedy = textf("`DOTNET_DiagnosticPorts=%s/port,nosuspend`", folder);
+    assert_contains(doctor_on_port(folder, data_dir, 1), remedy);
+    assert_contains(capture_refused(sidecar, 404, "{'methods':'Twice'}"), remedy);
+
+    struct app *app = app_on_port(sidecar, folder, 0);
+    assert_contains(doctor_on_port(folder, data_dir, 0),
+                    textf("on %s/port) can load the profiler", folder));
+    assert_false(app_has_profiler(app));
+    sidecar_call(sidecar, 200, "POST", "/v1/processes/idle/attach", NULL);
+
+    app_on_port(sidecar, folder, 6);
+    const char *printed = doctor_on_port(folder, data_dir, 1);
+    assert_contains(printed, "has the profiler loaded");
+    assert_contains(printed, "needs .NET 8 or later\n  fix    build the app with");
+    assert_contains(printed, "found 1 problem");
+}
+
+TEST(a_diagnostic_port_without_an_agent_is_explained)
+{
+    const char *folder = fixture_folder("port"), *data_dir = fixture_folder("data");
+    const char *remedy = "start `clrprobe serve` with `--diagnostic-port`";
+    assert_contains(doctor_on_port(folder, data_dir, 1), remedy);
+    sidecar_kill(start_with_port(folder, data_dir));
+    assert_contains(doctor_on_port(folder, data_dir, 1), remedy);
+
+    app_on_port(start_with_port(folder, data_dir), folder, 0);
+    assert_contains(doctor_on_port(folder, data_dir, 0), "can load the profiler");
+}
+
 E2E_MAIN(e2e_test(doctor_leaves_nothing_in_a_healthy_app),
          e2e_test(an_app_with_another_tmpdir_or_with_ipc_off_is_explained),
          e2e_test(an_old_runtime_is_listed_and_refused),
          e2e_test(a_paused_app_is_named_and_hides_no_other),
-         e2e_test(a_taken_profiler_slot_is_named))
+         e2e_test(a_taken_profiler_slot_is_named),
+         e2e_test(apps_on_the_diagnostic_port_are_checked_through_the_agent),
+         e2e_test(a_diagnostic_port_without_an_agent_is_explained))

@@ -57,7 +57,7 @@ TEST(dead_and_stalled_sockets_hide_no_process_and_stay_in_place)
         struct discovery found = search();
         assert_int_equal(found.count, 2);
         struct error err = {0};
-        discovery_append_obstacles(&found, &err);
+        discovery_append_obstacle(&found, &err);
         assert_mentions(err, "dotnet-diagnostic-1-101-socket did not answer");
         assert_null(strstr(err.detail, "-100-"));
         discovery_free(&found);
