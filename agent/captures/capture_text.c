@@ -12,9 +12,8 @@
 #include "agent/captures/summary.h"
 #include "agent/kinds/members.h"
 #include "agent/render/text.h"
+#include "agent/render/times.h"
 #include "profiler/base/clock.h"
-
-#include <stdlib.h>
 
 enum {
     MAX_LISTED_ITEMS = 5
@@ -27,16 +26,6 @@ static const struct hint {
     {"process_exited", "the app is gone; what it had recorded is kept"},
     {"store_full", "delete captures, or raise --max-store"},
 };
-
-static void begin_line(struct writer *out, const char *label)
-{
-    size_t start = out->size;
-    writer_text(out, "  ");
-    text_write_escaped(out, label);
-    size_t width = out->size - start - 2;
-    writer_format(out, "%*s", (int)(KIND_LABEL_COLUMNS - MIN_OF(width, KIND_LABEL_COLUMNS) + 2),
-                  "");
-}
 
 static void write_scalar(struct writer *out, const json_t *value)
 {
@@ -80,7 +69,7 @@ static void write_request(struct writer *out, json_t *request)
     json_object_foreach (request, name, value) {
         if (is_left_out(name, value) || is_setting(name, value))
             continue;
-        begin_line(out, name);
+        text_write_label(out, name);
         write_texts(out, value);
         writer_u8(out, '\n');
     }
@@ -89,7 +78,7 @@ static void write_request(struct writer *out, json_t *request)
         if (is_left_out(name, value) || !is_setting(name, value))
             continue;
         if (count++ == 0)
-            begin_line(out, "settings");
+            text_write_label(out, "settings");
         else
             writer_text(out, "  ");
         text_write_escaped(out, name);
@@ -97,17 +86,6 @@ static void write_request(struct writer *out, json_t *request)
         write_scalar(out, value);
     }
     writer_text(out, count > 0 ? "\n" : "");
-}
-
-/* Of a time as times_write_rfc3339 writes it; negative for anything else. */
-static int64_t parse_time_ns(const char *text)
-{
-    struct tm parts = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
-    int64_t seconds = rest ? timegm(&parts) : -1;
-    if (seconds < 0 || seconds >= INT64_MAX / NS_PER_S || strspn(rest, "0123456789") != 6)
-        return -1;
-    return seconds * NS_PER_S + strtol(rest, NULL, 10) * NS_PER_US;
 }
 
 void capture_text_heading(struct writer *out, const json_t *capture)
@@ -123,9 +101,9 @@ void capture_text_heading(struct writer *out, const json_t *capture)
 
     char started[64];
     struct tm parts;
-    time_t seconds = parse_time_ns(member_text(capture, "started")) / NS_PER_S;
+    time_t seconds = times_read_rfc3339(member_text(capture, "started")) / NS_PER_S;
     strftime(started, sizeof started, "%Y-%m-%d %H:%M:%S UTC\n", gmtime_r(&seconds, &parts));
-    begin_line(out, "started");
+    text_write_label(out, "started");
     writer_text(out, started);
 }
 
@@ -133,7 +111,7 @@ static void write_sentence(struct writer *out, const char *label, const json_t *
 {
     if (!json_is_string(sentence))
         return;
-    begin_line(out, label);
+    text_write_label(out, label);
     write_scalar(out, sentence);
     writer_u8(out, '\n');
 }
@@ -150,9 +128,10 @@ static void write_state(struct writer *out, const json_t *capture)
 {
     bool running = summary_is_running(capture);
     const char *reason = member_text(capture, "end_reason");
-    int64_t started_ns = parse_time_ns(member_text(capture, "started"));
-    int64_t until_ns = running ? clock_wall_ns() : parse_time_ns(member_text(capture, "ended"));
-    begin_line(out, running ? "state" : "end_reason");
+    int64_t started_ns = times_read_rfc3339(member_text(capture, "started"));
+    int64_t until_ns =
+        running ? clock_wall_ns() : times_read_rfc3339(member_text(capture, "ended"));
+    text_write_label(out, running ? "state" : "end_reason");
     text_write_escaped(out, running ? "running" : reason);
     if (started_ns >= 0 && until_ns >= started_ns) {
         writer_text(out, running ? " for " : ", after ");
@@ -172,7 +151,7 @@ static void write_stats(struct writer *out, json_t *stats)
     const json_t *value;
     json_object_foreach (stats, name, value) {
         if (count++ == 0)
-            begin_line(out, "stats");
+            text_write_label(out, "stats");
         else
             writer_text(out, "  ");
         text_write_escaped(out, name);

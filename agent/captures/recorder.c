@@ -75,7 +75,7 @@ void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    if (recorder->state)
+    if (recorder->state && recorder->kind->release)
         recorder->kind->release(recorder->state);
     free(recorder->state);
     recording_free(&recorder->recording);
@@ -100,7 +100,7 @@ bool recorder_start(struct recorder *recorder, struct feed *feed, struct error *
                                    .label = recorder->id.text,
                                    .duration_ms = recorder->request.duration_ms,
                                    .counter_rows = tally->counters.rows,
-                                   .counters_fd = tally_fd(tally),
+                                   .counters_fd = tally->fd,
                                    .request = writer_contents(&recorder->wire_request),
                                    .feed = feed};
     return link_start_capture(recorder->recording.target->link, &capture, err);
@@ -143,6 +143,14 @@ static void set_document(struct recorder *recorder, const char *name, json_t *do
     free(text);
 }
 
+static json_t *stats_of(struct recorder *recorder)
+{
+    if (recorder->kind->stats)
+        return recorder->kind->stats(recorder->state);
+    struct stats total = tally_total(&recorder->recording.tally);
+    return stats_to_json(&total);
+}
+
 static json_t *summarize(struct recorder *recorder, enum end_reason reason)
 {
     struct summary summary = {.id = &recorder->id,
@@ -152,7 +160,7 @@ static json_t *summarize(struct recorder *recorder, enum end_reason reason)
                               .updated_ns = MAX_OF(clock_wall_ns(), recorder->started_ns),
                               .end_reason = reason,
                               .error = reason == END_ERROR ? recorder->error.detail : NULL,
-                              .stats = recorder->kind->stats(recorder->state),
+                              .stats = stats_of(recorder),
                               .warnings = recorder->recording.warnings};
     json_t *json = summary_to_json(&summary);
     json_decref(summary.stats);
@@ -296,6 +304,7 @@ char *recorder_finish(struct recorder *recorder, const struct feed_ending *endin
     note_ending(recorder, ending);
     if (!recorder->started)
         return NULL;
+    tally_update(&recording->tally);
     if (recorder->kind->finish)
         recorder->kind->finish(recorder->state, ending->time_ns);
     commit(recorder, false);

@@ -2,10 +2,12 @@
 
 #include "agent/captures/capture_text.h"
 #include "agent/captures/summary.h"
+#include "agent/stacks/profile.h"
+#include "agent/support/document.h"
 
 static bool has_format(const struct kind *kind, enum output_format format)
 {
-    return format == FORMAT_JSON || kind->write_report[format];
+    return format == FORMAT_JSON || format == FORMAT_TEXT || kind->list_stacks;
 }
 
 bool report_check_format(const struct kind *kind, enum output_format format, struct error *err)
@@ -21,18 +23,6 @@ bool report_check_format(const struct kind *kind, enum output_format format, str
     return false;
 }
 
-static int append(const char *text, size_t size, void *out)
-{
-    writer_bytes(out, text, size);
-    return 0;
-}
-
-void report_write_json(struct writer *out, const json_t *json)
-{
-    out->failed |=
-        json_dump_callback(json, append, out, JSON_COMPACT | JSON_REAL_PRECISION(15)) != 0;
-}
-
 static bool fail_as_damaged(struct error *err)
 {
     return error_set(err, ERR_UNSUPPORTED, "the stored report is damaged");
@@ -45,10 +35,27 @@ static bool write_as_json(struct writer *out, const json_t *capture, struct read
     if (reader_u8(&text) != '{' || text.left == 0 || text.next[text.left - 1] != '}')
         return fail_as_damaged(err);
     writer_text(out, "{\"capture\":");
-    report_write_json(out, capture);
+    document_write(out, capture, JSON_COMPACT);
     writer_text(out, text.left > 1 ? "," : "");
     writer_bytes(out, text.next, text.left);
     return true;
+}
+
+static void write_text(struct writer *out, const struct kind *kind, const json_t *capture,
+                       const json_t *report)
+{
+    capture_text_heading(out, capture);
+    capture_text_outcome(out, capture);
+    capture_text_warnings(out, capture, 0);
+    kind->write_report(out, capture, report);
+}
+
+static void write_profile(struct writer *out, const struct kind *kind, enum output_format format,
+                          const json_t *capture, const json_t *report)
+{
+    struct profile *profile = profile_begin(format, kind->weights, capture);
+    out->failed |= !profile || !kind->list_stacks(profile, report);
+    profile_finish(profile, out);
 }
 
 static bool write_by_kind(struct writer *out, const struct kind *kind, enum output_format format,
@@ -57,14 +64,12 @@ static bool write_by_kind(struct writer *out, const struct kind *kind, enum outp
     json_t *report = json_loadb((const char *)text.next, text.left, 0, NULL);
     if (!report)
         return fail_as_damaged(err);
-    if (format == FORMAT_TEXT) {
-        capture_text_heading(out, capture);
-        capture_text_outcome(out, capture);
-        capture_text_warnings(out, capture, 0);
-    }
-    bool written = kind->write_report[format](out, capture, report, err);
+    if (format == FORMAT_TEXT)
+        write_text(out, kind, capture, report);
+    else
+        write_profile(out, kind, format, capture, report);
     json_decref(report);
-    return written;
+    return true;
 }
 
 bool report_write(struct stored *stored, const json_t *capture, enum output_format format,

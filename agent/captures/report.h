@@ -10,6 +10,3 @@ MUST_USE bool report_check_format(const struct kind *kind, enum output_format fo
 /* `capture` is from stored_capture. JSON has no newline after it. */
 MUST_USE bool report_write(struct stored *stored, const json_t *capture, enum output_format format,
                            struct writer *out, struct error *err);
-
-/* Appends compact JSON. */
-void report_write_json(struct writer *out, const json_t *json);

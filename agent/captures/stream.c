@@ -3,6 +3,8 @@
 #include "agent/captures/capture_text.h"
 #include "agent/captures/event_cursor.h"
 #include "agent/captures/report.h"
+#include "agent/stacks/pprof.h"
+#include "agent/support/document.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -156,7 +158,7 @@ static bool write_export_head(struct stream *stream, const json_t *capture, stru
 {
     writer_format(out,
                   "{\"format\":\"clrprobe-export\",\"version\":%d,\n\"capture\":", EXPORT_VERSION);
-    report_write_json(out, capture);
+    document_write(out, capture, JSON_COMPACT);
     writer_text(out, ",\n\"report\":");
     if (!report_write(&stream->stored, capture, FORMAT_JSON, out, err))
         return false;
@@ -217,6 +219,14 @@ enum stream_status stream_read(struct stream *stream, struct writer *out, struct
     if (may_grow && !limit_reached)
         return STREAM_WAIT;
     return write_frame(stream, &stream->tail, out, err) ? STREAM_END : STREAM_FAILED;
+}
+
+void stream_write_filler(const struct stream *stream, struct writer *out)
+{
+    if (stream->report_format == FORMAT_PPROF)
+        pprof_write_filler(out);
+    else
+        writer_u8(out, '\n');
 }
 
 int stream_wake_fd(const struct stream *stream)

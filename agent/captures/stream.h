@@ -32,5 +32,7 @@ enum stream_status {
 
 /* Appends the next piece: some tens of kilobytes, one large event, or a report. Never waits. */
 enum stream_status stream_read(struct stream *stream, struct writer *out, struct error *err);
+/* After STREAM_WAIT, appends bytes that mean nothing, to keep a connection alive. */
+void stream_write_filler(const struct stream *stream, struct writer *out);
 int stream_wake_fd(const struct stream *stream);
 void stream_close(struct stream *stream); /* accepts NULL */

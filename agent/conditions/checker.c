@@ -1,6 +1,7 @@
 #include "agent/conditions/checker.h"
 
 #include "agent/conditions/matching.h"
+#include "agent/support/distinct.h"
 
 #include <ctype.h>
 
@@ -28,12 +29,7 @@ static bool enter_method(struct checker *checker, size_t index, struct error *er
 /* Takes the sentence, and leaves it out if it has been said. */
 static void warn(struct checker *checker, struct writer *sentence)
 {
-    const char *text = writer_as_text(sentence);
-    bool said = false;
-    for (struct reader old = writer_contents(checker->warnings); old.left > 0 && !old.failed;)
-        said |= strcmp(reader_string(&old), text) == 0;
-    if (!said)
-        writer_string(checker->warnings, text);
+    distinct_add_string(checker->warnings, writer_as_text(sentence));
     writer_free(sentence);
 }
 
@@ -41,7 +37,7 @@ static void warn_unchecked(struct checker *checker, const struct syntax *path,
                            const struct path_context *context)
 {
     const struct declared *owner = context->unchecked_owner;
-    struct span whole = {path->root_span.start, context->unchecked->span.end};
+    struct source_span whole = {path->root_span.start, context->unchecked->span.end};
     struct writer sentence = {0};
     writer_format(&sentence,
                   "%.*s cannot be checked in advance, as %s%s%s; it is null where the "

@@ -58,8 +58,7 @@ static void write_program(struct writer *out, const struct checker *checker,
     struct variables variables = {0};
     emit_program(out, roots, root_count, &variables);
     for (size_t i = 0; i < checker->method_count; i++) {
-        struct catalog_module *module = catalog_find(catalog, checker->methods[i].module_id);
-        const struct metadata *md = module ? catalog_metadata(catalog, module, NULL) : NULL;
+        const struct metadata *md = catalog_metadata_of(catalog, checker->methods[i]);
         for (size_t v = 0; v < variables_count(&variables); v++)
             writer_u16(out, md ? paths_parameter_index(md, checker->methods[i].token,
                                                        variables_at(&variables, v))

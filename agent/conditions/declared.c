@@ -2,11 +2,6 @@
 
 #include "profiler/image/names.h"
 
-#include <stdlib.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 enum {
     MAX_DEPTH = 16,  /* of arguments and bases: `class Node : List<Node>` has no end */
     MAX_TYPES = 500, /* for one question */
@@ -23,10 +18,8 @@ const struct declared declared_type = {.sort = SORT_TYPE, .name = "type"};
 /* What a token of one module resolves to. Finding that out takes a search, and reading members
  * takes requests to the app, so both are kept. */
 struct type_class {
-    uint64_t key;
     struct defined_type defined; /* its token is 0 if no loaded module defines it */
     struct readable_members members;
-    UT_hash_handle hh;
 };
 
 /* Where a signature stands. */
@@ -42,35 +35,25 @@ struct setting {
 
 void declarations_free(struct declarations *all)
 {
-    struct type_class *class = all->classes, *next;
-    HASH_CLEAR(hh, all->classes);
-    for (; class; class = next) {
-        next = class->hh.next;
-        members_free(&class->members);
-        free(class);
-    }
+    for (uint32_t i = 0; i < all->classes.count; i++)
+        members_free(&((struct type_class *)numbering_value(&all->classes, i))->members);
+    numbering_free(&all->classes);
     zone_free(&all->types);
 }
 
 static struct type_class *class_of(struct declarations *all, struct catalog_module *module,
                                    uint32_t token)
 {
-    uint64_t key = (uint64_t)module->id << 32 | token;
-    struct type_class *class;
-    HASH_FIND(hh, all->classes, &key, sizeof key, class);
-    if (class)
-        return class;
-    class = calloc(1, sizeof *class);
-    if (!class)
+    const uint32_t key[] = {module->id, token};
+    all->classes.value_bytes = sizeof(struct type_class);
+    uint32_t count = all->classes.count,
+             number = numbering_add(&all->classes, reader_of(key, sizeof key));
+    if (number == NUMBERING_NONE)
         return NULL;
-    class->key = key;
-    if (!resolve_type(all->catalog, module, token, &class->defined))
+    struct type_class *class = numbering_value(&all->classes, number);
+    if (number == count && !resolve_type(all->catalog, module, token, &class->defined))
         class->defined.token = 0;
-    HASH_ADD(hh, all->classes, key, sizeof key, class);
-    if (class->hh.tbl)
-        return class;
-    free(class);
-    return NULL;
+    return class;
 }
 
 static const struct declared *of_signature(struct setting setting, struct reader signature);

@@ -5,6 +5,7 @@
 #include "agent/conditions/known_types.h"
 #include "agent/conditions/zone.h"
 #include "agent/methods/resolve.h"
+#include "agent/support/numbering.h"
 #include "profiler/image/members.h"
 
 struct type_class;
@@ -29,8 +30,8 @@ extern const struct declared declared_open, declared_bool, declared_int, declare
 /* Start with just the catalog. */
 struct declarations {
     struct catalog *catalog;
-    struct zone types; /* the caller may free this whenever it holds no type */
-    struct type_class *classes;
+    struct zone types;        /* the caller may free this whenever it holds no type */
+    struct numbering classes; /* struct type_class, by module and token */
 };
 
 void declarations_free(struct declarations *all);

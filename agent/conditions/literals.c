@@ -1,5 +1,6 @@
 #include "agent/conditions/literals.h"
 
+#include "profiler/base/clock.h"
 #include "profiler/base/unicode.h"
 #include "profiler/wire/bytecode.h"
 
@@ -10,8 +11,6 @@
 enum {
     NUMBER_MAX_BYTES = 400 /* room for any double, written out */
 };
-
-#define SECOND_NS INT64_C(1000000000)
 
 /* C#'s suffixes change nothing, since a literal takes the type of what it is compared with. */
 static const struct suffix {
@@ -24,15 +23,15 @@ static const struct suffix {
     {"l", 0, true},
     {"u", 0, true},
     {"ul", 0, true},
-    {"m", 60 * SECOND_NS, true},
-    {"d", 86400 * SECOND_NS, true},
+    {"m", 60 * NS_PER_S, true},
+    {"d", 86400 * NS_PER_S, true},
     {"ns", 1, false},
     {"us", 1000, false},
     {"\xc2\xb5s", 1000, false},
     {"ms", 1000000, false},
-    {"s", SECOND_NS, false},
-    {"min", 60 * SECOND_NS, false},
-    {"h", 3600 * SECOND_NS, false},
+    {"s", NS_PER_S, false},
+    {"min", 60 * NS_PER_S, false},
+    {"h", 3600 * NS_PER_S, false},
 };
 
 static int digit_value(char c, int base)
@@ -138,7 +137,7 @@ static const struct suffix *scan_suffix(struct scan *scan)
     return NULL;
 }
 
-bool literals_read_number(const struct source *source, struct span *span, struct number *out,
+bool literals_read_number(const struct source *source, struct source_span *span, struct number *out,
                           struct error *err)
 {
     char plain[NUMBER_MAX_BYTES];
@@ -193,7 +192,7 @@ static bool read_escape(struct reader *text, struct writer *out)
     return true;
 }
 
-bool literals_read_text(const struct source *source, struct span *span, struct writer *out,
+bool literals_read_text(const struct source *source, struct source_span *span, struct writer *out,
                         struct error *err)
 {
     uint32_t size = (uint32_t)strlen(source->text);
@@ -208,9 +207,9 @@ bool literals_read_text(const struct source *source, struct span *span, struct w
         if (character != '\\')
             utf16_put(out, character);
         else if (text.left > 0 && !read_escape(&text, out))
-            return source_error(source, (struct span){start, size - (uint32_t)text.left}, err,
-                                "this is not an escape; write \\\\ for a backslash");
+            return source_error(source, (struct source_span){start, size - (uint32_t)text.left},
+                                err, "this is not an escape; write \\\\ for a backslash");
     }
-    return source_error(source, (struct span){span->start, size}, err,
+    return source_error(source, (struct source_span){span->start, size}, err,
                         "this string has no closing %c", quote);
 }

@@ -16,8 +16,8 @@ struct number {
 /* Each starts at span->start and sets span->end. */
 
 /* At a digit, or at a '-' or '.' before one. */
-MUST_USE bool literals_read_number(const struct source *source, struct span *span,
+MUST_USE bool literals_read_number(const struct source *source, struct source_span *span,
                                    struct number *out, struct error *err);
 /* At a quote. Appends UTF-16. */
-MUST_USE bool literals_read_text(const struct source *source, struct span *span, struct writer *out,
-                                 struct error *err);
+MUST_USE bool literals_read_text(const struct source *source, struct source_span *span,
+                                 struct writer *out, struct error *err);

@@ -1,5 +1,6 @@
 #include "agent/conditions/names_list.h"
 
+#include "agent/support/distinct.h"
 #include "agent/support/nearest.h"
 
 enum {
@@ -8,10 +9,7 @@ enum {
 
 void names_list_add(struct names_list *list, const char *name)
 {
-    for (struct reader known = writer_contents(&list->names); known.left > 0 && !known.failed;)
-        if (strcmp(reader_string(&known), name) == 0)
-            return;
-    writer_string(&list->names, name);
+    distinct_add_string(&list->names, name);
 }
 
 bool names_list_explain(struct names_list *list, const char *typed, const char *heading,

@@ -18,7 +18,7 @@ static bool is_secret(const struct path_context *context, const char *name,
            secret_names_match_text(context->secrets, name);
 }
 
-static const struct declared *refuse_secret(struct path_context *context, struct span span)
+static const struct declared *refuse_secret(struct path_context *context, struct source_span span)
 {
     context->parts_found++;
     source_error(context->source, span, context->err,

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-uint32_t source_count_characters(const char *text, struct span span)
+uint32_t source_count_characters(const char *text, struct source_span span)
 {
     uint32_t count = 0;
     for (uint32_t i = span.start; i < span.end; i++)
@@ -11,7 +11,7 @@ uint32_t source_count_characters(const char *text, struct span span)
     return count;
 }
 
-bool(source_error)(const struct source *source, struct span span, struct error *err,
+bool(source_error)(const struct source *source, struct source_span span, struct error *err,
                    const char *format, ...)
 {
     char message[sizeof err->detail];
@@ -20,7 +20,8 @@ bool(source_error)(const struct source *source, struct span span, struct error *
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    unsigned column = source_count_characters(source->text, (struct span){0, span.start}) + 1;
+    unsigned column =
+        source_count_characters(source->text, (struct source_span){0, span.start}) + 1;
     if (source->item < 0)
         error_set(err, ERR_INVALID, "%s, column %u: %s", source->field, column, message);
     else

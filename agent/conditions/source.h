@@ -12,7 +12,7 @@ struct source {
 };
 
 /* Bytes of the text. */
-struct span {
+struct source_span {
     uint32_t start, end;
 };
 
@@ -20,11 +20,11 @@ struct span {
 #define SPAN_TEXT(source, span)                                                                    \
     (int)MIN_OF((span).end - (span).start, 120), (source)->text + (span).start
 
-uint32_t source_count_characters(const char *text, struct span span);
+uint32_t source_count_characters(const char *text, struct source_span span);
 
 /* Sets an ERR_INVALID that says where: "when, column 7: ...". Returns false. */
 PRINTF_LIKE(4, 5)
-bool source_error(const struct source *source, struct span span, struct error *err,
+bool source_error(const struct source *source, struct source_span span, struct error *err,
                   const char *format, ...);
 
 #ifdef __clang_analyzer__

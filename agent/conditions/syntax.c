@@ -32,7 +32,7 @@ static bool expected(struct parser *parser, const char *what)
         {"and", "write &&"}, {"AND", "write &&"},           {"or", "write ||"},
         {"OR", "write ||"},  {"is", "write == or != null"},
     };
-    struct span span = parser->tokens.span;
+    struct source_span span = parser->tokens.span;
     if (parser->tokens.kind == TOKEN_END)
         return source_error(parser->source, span, parser->err, "expected %s, but the text ends",
                             what);
@@ -45,7 +45,7 @@ static bool expected(struct parser *parser, const char *what)
 }
 
 /* Consumes a closing bracket, which then ends `span`. */
-static bool close_with(struct parser *parser, enum token_kind kind, struct span *span)
+static bool close_with(struct parser *parser, enum token_kind kind, struct source_span *span)
 {
     if (parser->tokens.kind != kind)
         return expected(parser, kind == TOKEN_CLOSE ? ")" : "]");
@@ -61,7 +61,7 @@ static void *take(struct parser *parser, size_t size)
     return memory;
 }
 
-static struct syntax *make(struct parser *parser, enum opcode opcode, struct span span)
+static struct syntax *make(struct parser *parser, enum opcode opcode, struct source_span span)
 {
     struct syntax *syntax = take(parser, sizeof *syntax);
     if (syntax)
@@ -72,7 +72,8 @@ static struct syntax *make(struct parser *parser, enum opcode opcode, struct spa
 static struct syntax *make_pair(struct parser *parser, enum opcode opcode, struct syntax *left,
                                 struct syntax *right)
 {
-    struct syntax *pair = make(parser, opcode, (struct span){left->span.start, right->span.end});
+    struct syntax *pair =
+        make(parser, opcode, (struct source_span){left->span.start, right->span.end});
     if (pair) {
         pair->first = left;
         left->next = right;
@@ -124,7 +125,6 @@ bool syntax_make_text(struct syntax *name, bool whole, struct zone *zone)
             writer_rewind(&units, 0);
         utf16_from_utf8(&units, step->name);
     }
-    name->unquoted = true;
     bool made = set_text(name, writer_contents(&units), zone);
     writer_free(&units);
     return made;
@@ -132,7 +132,7 @@ bool syntax_make_text(struct syntax *name, bool whole, struct zone *zone)
 
 static const char *take_name(struct parser *parser)
 {
-    struct span span = parser->tokens.span;
+    struct source_span span = parser->tokens.span;
     span.start += parser->source->text[span.start] == '@';
     char *name = zone_text(parser->zone, parser->source->text + span.start, span.end - span.start);
     if (name)
@@ -258,7 +258,7 @@ static struct syntax *parse_call(struct parser *parser, struct syntax *receiver,
         struct syntax *argument = parse_group(parser);
         struct syntax *call = argument ? make_pair(parser, opcodes[i], receiver, argument) : NULL;
         if (call)
-            argument->span = (struct span){argument->span.start + 1, argument->span.end - 1};
+            argument->span = (struct source_span){argument->span.start + 1, argument->span.end - 1};
         return call;
     }
     bool is_property = strcmp(method.name, "Count") == 0 || strcmp(method.name, "Length") == 0;
@@ -363,7 +363,8 @@ static bool check_length(const struct source *source, struct error *err)
     /* No character takes more than four bytes. */
     uint32_t size = (uint32_t)strnlen(source->text, 4 * SYNTAX_MAX_CHARACTERS + 1);
     if (size <= 4 * SYNTAX_MAX_CHARACTERS &&
-        source_count_characters(source->text, (struct span){0, size}) <= SYNTAX_MAX_CHARACTERS)
+        source_count_characters(source->text, (struct source_span){0, size}) <=
+            SYNTAX_MAX_CHARACTERS)
         return true;
     return error_set(err, ERR_INVALID, "%s holds at most 4,096 characters; shorten it",
                      source->item < 0 ? "a condition" : "a path");

@@ -14,7 +14,7 @@ struct syntax;
 
 struct syntax_step {
     enum path_step kind;
-    struct span span;
+    struct source_span span;
     const char *name;
     struct syntax *index;
     struct syntax_step *next;
@@ -25,17 +25,16 @@ struct syntax_step {
 
 struct syntax {
     enum opcode opcode;
-    struct span span;
+    struct source_span span;
     struct syntax *first, *next; /* operand; sibling */
 
     struct number number;
 
     struct reader units; /* of OP_TEXT */
     const char *text;    /* the same, as UTF-8 */
-    bool unquoted;       /* it was a name: that of a constant or a type */
 
     enum path_root root;
-    struct span root_span;
+    struct source_span root_span;
     const char *parameter;
     struct syntax_step *steps;
     uint32_t step_count;

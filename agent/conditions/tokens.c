@@ -108,7 +108,7 @@ bool tokens_next(struct tokens *tokens, struct error *err)
     const char *text = tokens->source->text;
     uint32_t start = skip_space(text, tokens->span.end);
     const char *at = text + start;
-    tokens->span = (struct span){start, start};
+    tokens->span = (struct source_span){start, start};
     tokens->opcode = 0;
     tokens->kind = TOKEN_END;
     if (*at == '\0')

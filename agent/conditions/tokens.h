@@ -21,7 +21,7 @@ enum token_kind {
 struct tokens {
     const struct source *source;
     enum token_kind kind;
-    struct span span;
+    struct source_span span;
     enum opcode opcode; /* of an operator; else 0 */
     struct number number;
     struct writer units;

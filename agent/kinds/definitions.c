@@ -94,3 +94,9 @@ struct reader definitions_find(const struct definitions *definitions, enum defin
     const struct definition *found = find(definitions, key_of(type, id));
     return found ? reader_of(found->body, found->size) : (struct reader){.failed = true};
 }
+
+int64_t definitions_wall_ns(const struct definitions *definitions, int64_t app_ns)
+{
+    /* A damaged file may hold any two numbers, whose sum must only wrap. */
+    return (int64_t)((uint64_t)app_ns + (uint64_t)definitions->wall_offset_ns);
+}

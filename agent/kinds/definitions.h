@@ -35,3 +35,6 @@ bool definitions_has(const struct definitions *definitions, enum definition_type
 /* Not for clocks and types. The reader has failed if there is none. */
 struct reader definitions_find(const struct definitions *definitions, enum definition_type type,
                                uint32_t id);
+
+/* The wall time of a moment on the app's monotonic clock. */
+int64_t definitions_wall_ns(const struct definitions *definitions, int64_t app_ns);

@@ -1,5 +1,6 @@
 #include "agent/kinds/fields.h"
 
+#include "agent/support/document.h"
 #include "agent/support/nearest.h"
 
 #include <math.h>
@@ -39,18 +40,11 @@ static json_t *reject_type(const struct field *field, const char *expected, cons
     return NULL;
 }
 
-static json_t *made(json_t *value, struct error *err)
-{
-    if (!value)
-        error_out_of_memory(err);
-    return value;
-}
-
 static json_t *check_flag(const struct field *field, const json_t *given, struct error *err)
 {
     if (!json_is_boolean(given))
         return reject_type(field, "true or false", given, err);
-    return made(json_integer(json_is_true(given)), err);
+    return document_checked(json_integer(json_is_true(given)), err);
 }
 
 static json_t *check_number(const struct field *field, const json_t *given, struct error *err)
@@ -59,7 +53,7 @@ static json_t *check_number(const struct field *field, const json_t *given, stru
         return reject_type(field, "a whole number", given, err);
     double number = json_number_value(given);
     if (number == floor(number) && number >= (double)field->least && number <= (double)field->most)
-        return made(json_integer((json_int_t)number), err);
+        return document_checked(json_integer((json_int_t)number), err);
     error_set(err, ERR_INVALID, "\"%s\" is %.15g, but must be a whole number from %lld to %lld",
               field->name, number, (long long)field->least, (long long)field->most);
     return NULL;
@@ -119,7 +113,7 @@ static json_t *check_duration(const struct field *field, const json_t *given, st
         return NULL;
     }
     if (ms >= (double)field->least && ms <= (double)field->most)
-        return made(json_integer(llround(ms)), err);
+        return document_checked(json_integer(llround(ms)), err);
     error_set(err, ERR_INVALID, "\"%s\" is %.15g seconds, but must be from ", field->name,
               ms / 1000);
     append_duration(err, field->least);
@@ -146,13 +140,15 @@ static json_t *check_text(const struct field *field, const json_t *given, struct
 {
     if (!json_is_string(given))
         return reject_type(field, "text", given, err);
-    return check_length(field, given, field->most, err) ? made(json_deep_copy(given), err) : NULL;
+    return check_length(field, given, field->most, err)
+               ? document_checked(json_deep_copy(given), err)
+               : NULL;
 }
 
 static json_t *check_name(const struct field *field, const json_t *given, struct error *err)
 {
     if (json_is_integer(given))
-        return made(json_sprintf("%lld", (long long)json_integer_value(given)), err);
+        return document_checked(json_sprintf("%lld", (long long)json_integer_value(given)), err);
     return check_text(field, given, err);
 }
 
@@ -180,12 +176,12 @@ static bool check_list(const struct field *field, const json_t *list, struct err
 static json_t *check_texts(const struct field *field, const json_t *given, struct error *err)
 {
     if (json_is_array(given))
-        return check_list(field, given, err) ? made(json_deep_copy(given), err) : NULL;
+        return check_list(field, given, err) ? document_checked(json_deep_copy(given), err) : NULL;
     if (!json_is_string(given))
         return reject_type(field, "text or a list of texts", given, err);
     if (!check_length(field, given, FIELD_LISTED_TEXT_MAX_CHARS, err))
         return NULL;
-    return made(json_pack("[s]", json_string_value(given)), err);
+    return document_checked(json_pack("[s]", json_string_value(given)), err);
 }
 
 static json_t *check_choice(const struct field *field, const json_t *given, struct error *err)
@@ -194,7 +190,7 @@ static json_t *check_choice(const struct field *field, const json_t *given, stru
     size_t count = 0;
     for (; field->choices[count]; count++) {
         if (strcmp(field->choices[count], text) == 0)
-            return made(json_integer((json_int_t)count), err);
+            return document_checked(json_integer((json_int_t)count), err);
     }
     if (json_is_string(given))
         error_set(err, ERR_INVALID, "unknown %s \"%.64s\"", field->name, text);
@@ -214,7 +210,7 @@ static json_t *value_of(const struct field *field, const json_t *given, struct e
     if (given && !json_is_null(given))
         return checks[field->type](field, given, err);
     if (!field->required)
-        return made(json_integer(field->fallback), err);
+        return document_checked(json_integer(field->fallback), err);
     error_set(err, ERR_INVALID, "\"%s\" is required", field->name);
     append_example(field, err);
     return NULL;
@@ -259,7 +255,8 @@ static bool add_values(json_t *values, const json_t *request, const struct field
 
 json_t *fields_check(const json_t *request, const struct field *const *tables, struct error *err)
 {
-    json_t *values = check_names(request, tables, err) ? made(json_object(), err) : NULL;
+    json_t *values =
+        check_names(request, tables, err) ? document_checked(json_object(), err) : NULL;
     if (values && !add_values(values, request, tables, err)) {
         json_decref(values);
         return NULL;

@@ -22,9 +22,8 @@ enum end_reason {
     END_ERROR,
 };
 
-enum {
-    KIND_LABEL_COLUMNS = 10 /* a heading's lines are two spaces, a label this wide, and two more */
-};
+struct profile;
+struct weight;
 
 struct stored_event {
     uint64_t seq;
@@ -37,9 +36,10 @@ struct stored_event {
 typedef bool event_writer(struct writer *out, const struct stored_event *event,
                           enum output_format format);
 
-/* Appends a report in one format. In text, the capture's heading has been written already. */
-typedef bool report_writer(struct writer *out, const json_t *capture, const json_t *report,
-                           struct error *err);
+/* Appends a report as text, below the capture's heading. Running out of memory fails `out`. */
+typedef void report_writer(struct writer *out, const json_t *capture, const json_t *report);
+/* Passes each of a report's stacks to profile_add. False when out of memory. */
+typedef bool stack_lister(struct profile *profile, const json_t *report);
 
 /* What is marked optional may be NULL. */
 struct kind {
@@ -58,7 +58,7 @@ struct kind {
      * outlive the state. Nothing can be stored yet. */
     bool (*prepare)(void *state, const json_t *values, struct recording *recording,
                     struct writer *request, struct error *err);
-    /* Also after `prepare` has failed. */
+    /* Optional; also called after `prepare` has failed. */
     void (*release)(void *state);
     /* Optional: takes the kind's reply. A failure is the request's, and no capture remains. */
     bool (*armed)(void *state, struct reader reply, struct error *err);
@@ -66,16 +66,20 @@ struct kind {
     bool (*record)(void *state, uint8_t type, struct reader payload);
     /* Optional, called often once armed: a reason ends the capture. END_ERROR fills err. */
     enum end_reason (*progress)(void *state, struct error *err);
-    /* Optional: no record will follow. `end_ns` is on the app's clock, or 0 if that is unknown. */
+    /* Optional: no record will follow. `end_ns` is on the app's clock, or 0 if that is unknown.
+     * The tally is up to date. */
     void (*finish)(void *state, int64_t end_ns);
     /* These return a new object, or NULL when out of memory. The tally is up to date. */
-    json_t *(*stats)(void *state);   /* small, as it is stored with every batch of events */
+    json_t *(*stats)(void *state);   /* optional: the tally's by default. Stored with every batch */
     json_t *(*details)(void *state); /* optional: more members for the capture */
     json_t *(*report)(void *state);  /* without `capture`; nested at most 2,000 levels deep */
 
     /* For reading, on any thread. The JSON comes from a file, so expect any shape. */
-    event_writer *write_event;                 /* optional */
-    report_writer *write_report[FORMAT_COUNT]; /* optional but for FORMAT_TEXT; JSON needs none */
+    event_writer *write_event; /* optional */
+    report_writer *write_report;
+    /* Optional, together: they give the report the formats pprof and folded. */
+    const struct weight *weights;
+    stack_lister *list_stacks;
     /* Optional: lines of text about `details`, for the top of a followed stream. */
     void (*write_details)(struct writer *out, const json_t *capture);
 };

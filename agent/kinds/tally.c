@@ -31,11 +31,6 @@ void tally_free(struct tally *tally)
     *tally = (struct tally){0};
 }
 
-int tally_fd(const struct tally *tally)
-{
-    return tally->fd;
-}
-
 void tally_count_recorded(struct tally *tally, uint32_t row)
 {
     tally->rows[row].recorded++;

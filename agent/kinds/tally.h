@@ -13,10 +13,10 @@ struct stats {
 /* A zeroed one has no rows. */
 struct tally {
     struct counters counters;
+    int fd;             /* of the counters, for the profiler */
     struct stats *rows; /* as of the last update, but for `recorded` */
 
     /* Private. */
-    int fd;
     uint64_t *lost;            /* by row: dropped on the agent's side */
     struct writer uncommitted; /* a u32 row for each event */
     bool closed;
@@ -24,7 +24,6 @@ struct tally {
 
 MUST_USE bool tally_open(struct tally *tally, uint32_t row_count, struct error *err);
 void tally_free(struct tally *tally);
-int tally_fd(const struct tally *tally); /* for the profiler; it stays the tally's */
 
 void tally_count_recorded(struct tally *tally, uint32_t row);
 void tally_count_lost(struct tally *tally, uint32_t row);

@@ -36,6 +36,13 @@ void text_table_end_row(struct text_table *table)
         table->column_count = MIN_OF(table->cell_count, TEXT_TABLE_MAX_COLUMNS);
 }
 
+void text_table_headings(struct text_table *table, const char *const *headings)
+{
+    for (; *headings; headings++)
+        text_table_text(table, *headings);
+    text_table_end_row(table);
+}
+
 static size_t width_of(const char *cell)
 {
     return text_width(reader_of(cell, strlen(cell)));

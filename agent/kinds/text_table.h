@@ -14,6 +14,9 @@ struct text_table {
     size_t cell_count;
 };
 
+/* Adds the whole first row. NULL ends `headings`. */
+void text_table_headings(struct text_table *table, const char *const *headings);
+
 /* Each adds a cell. Text is escaped for a terminal. */
 void text_table_text(struct text_table *table, const char *text);
 void text_table_count(struct text_table *table, uint64_t count);

@@ -3,7 +3,8 @@
 #include "agent/methods/call_sites.h"
 #include "agent/methods/overrides.h"
 #include "agent/methods/resolve.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/distinct.h"
+#include "agent/support/numbering.h"
 #include "profiler/image/source_name.h"
 #include "profiler/image/state_machine.h"
 #include "profiler/wire/trace.h"
@@ -44,12 +45,6 @@ static struct method_ref method_at(const struct search *search, uint32_t index)
 static struct found *found_at(const struct search *search, uint32_t index)
 {
     return numbering_value(&search->found, index);
-}
-
-static const struct metadata *metadata_of(const struct search *search, struct method_ref method)
-{
-    struct catalog_module *module = catalog_find(search->catalog, method.module_id);
-    return module ? catalog_metadata(search->catalog, module, NULL) : NULL;
 }
 
 static struct reader name_of(const struct metadata *md, uint32_t method)
@@ -108,7 +103,7 @@ static bool is_worth_timing(const struct search *search, const struct metadata *
 static void link_call(struct search *search, uint32_t caller, struct call_site site,
                       struct method_ref target, bool adds)
 {
-    const struct metadata *md = metadata_of(search, target);
+    const struct metadata *md = catalog_metadata_of(search->catalog, target);
     if (!md)
         return;
     struct method_ref body = body_of(md, target);
@@ -143,9 +138,10 @@ static void link_site(struct search *search, uint32_t caller, struct catalog_mod
     struct method_ref declared;
     if (!resolve_method(search->catalog, module, site.token, &declared))
         return;
-    bool may_be_overridden = site.is_virtual && metadata_cell(metadata_of(search, declared),
-                                                              declared.token, COL_METHOD_FLAGS) &
-                                                    METHOD_FLAG_VIRTUAL;
+    bool may_be_overridden =
+        site.is_virtual && metadata_cell(catalog_metadata_of(search->catalog, declared),
+                                         declared.token, COL_METHOD_FLAGS) &
+                               METHOD_FLAG_VIRTUAL;
     const struct method_list *targets = may_be_overridden ? targets_of(search, declared) : NULL;
     if (!targets) {
         link_call(search, caller, site, declared, adds);
@@ -167,7 +163,7 @@ static void read_calls(struct search *search, uint32_t caller, bool adds)
     for (struct reader list = writer_contents(&sites); list.left > 0 && !list.failed;) {
         struct call_site site;
         reader_copy(&list, &site, sizeof site);
-        const struct metadata *md = metadata_of(search, method);
+        const struct metadata *md = catalog_metadata_of(search->catalog, method);
         if (md &&
             (adds || numbering_find(&search->names, name_of(md, site.token)) != NUMBERING_NONE))
             link_site(search, caller, catalog_find(search->catalog, method.module_id), site, adds);
@@ -195,7 +191,7 @@ static bool add_chosen(struct search *search, const struct selected_methods *roo
     for (size_t i = 0; i < roots->count + included->count; i++) {
         bool is_root = i < roots->count;
         struct method_ref method = is_root ? roots->at[i] : included->at[i - roots->count];
-        const struct metadata *md = metadata_of(search, method);
+        const struct metadata *md = catalog_metadata_of(search->catalog, method);
         if (!md)
             return error_set(err, ERR_UNSUPPORTED, "an assembly was unloaded just now; try again");
         if (is_root)
@@ -207,12 +203,6 @@ static bool add_chosen(struct search *search, const struct selected_methods *roo
     return true;
 }
 
-static int compare_edges(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static bool hand_over(const struct search *search, struct callees *out)
 {
     out->methods = calloc(search->found.count + 1, sizeof *out->methods);
@@ -222,14 +212,8 @@ static bool hand_over(const struct search *search, struct callees *out)
     for (; out->count < search->found.count; out->count++)
         out->methods[out->count] = method_at(search, (uint32_t)out->count);
     out->left_out_count = search->left_out.count;
-
-    uint64_t *edges = (uint64_t *)(void *)search->edges.data;
-    size_t edge_count = search->edges.size / sizeof *edges;
-    if (edge_count > 0)
-        qsort(edges, edge_count, sizeof *edges, compare_edges);
-    for (size_t i = 0; i < edge_count; i++)
-        if (i == 0 || edges[i] != edges[i - 1])
-            writer_u64(&out->edges, edges[i]);
+    writer_bytes(&out->edges, search->edges.data, search->edges.size);
+    distinct_sort_numbers(&out->edges);
     return !out->edges.failed;
 }
 

@@ -5,7 +5,6 @@
 #include "agent/methods/pdb_search.h"
 #include "profiler/base/unicode.h"
 
-#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -17,7 +16,6 @@ struct catalog {
     size_t count;
     struct writer body;
     atomic_uint keepers;
-    bool heap_grew; /* since the last catalog_trim */
 };
 
 struct catalog *catalog_open(struct catalog_source source)
@@ -165,14 +163,6 @@ void catalog_keep(struct catalog_module *module)
         module->image->kept = true;
 }
 
-/* Otherwise the heap stays as large as the largest search made it. */
-static void return_memory_to_system(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 void catalog_trim(struct catalog *catalog)
 {
     size_t room = catalog->keepers > 0 ? CATALOG_MAX_KEPT_BYTES : 0;
@@ -181,17 +171,12 @@ void catalog_trim(struct catalog *catalog)
         if (!image)
             continue;
         size_t size = image->metadata_bytes.size + (image->pdb ? pdb_size(image->pdb) : 0);
-        if (image->kept && size <= room) {
+        if (image->kept && size <= room)
             room -= size;
-        } else {
+        else
             catalog_trim_module(catalog->modules[i]);
-            catalog->heap_grew = true;
-        }
     }
     writer_free(&catalog->body);
-    if (catalog->heap_grew)
-        return_memory_to_system();
-    catalog->heap_grew = false;
 }
 
 size_t catalog_count(const struct catalog *catalog)
@@ -237,11 +222,20 @@ const struct metadata *catalog_metadata(struct catalog *catalog, struct catalog_
                                         struct error *err)
 {
     struct error ignored;
-    if (!module->image) {
+    if (!module->image)
         module->image = module_image_open(catalog->source, module, err ? err : &ignored);
-        catalog->heap_grew = true;
-    }
     return module->image ? &module->image->metadata : NULL;
+}
+
+struct method_index *catalog_method_index(struct catalog_module *module)
+{
+    return &module->image->method_index;
+}
+
+const struct metadata *catalog_metadata_of(struct catalog *catalog, struct method_ref method)
+{
+    struct catalog_module *module = catalog_find(catalog, method.module_id);
+    return module ? catalog_metadata(catalog, module, NULL) : NULL;
 }
 
 static uint32_t entry_module_id(const struct catalog *catalog)

@@ -90,7 +90,7 @@ static void add_position(struct frame_namer *namer, struct catalog_module *modul
 bool frame_namer_describe(struct frame_namer *namer, uint32_t module_id, uint32_t method,
                           uint32_t il_offset, struct frame *out)
 {
-    *out = (struct frame){.method = FRAME_UNKNOWN_METHOD, .il_offset = FRAME_NO_OFFSET};
+    *out = frame_named(FRAME_UNKNOWN_METHOD);
     struct catalog_module *module = find_module(namer, module_id);
     if (!module)
         return false;

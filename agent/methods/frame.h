@@ -18,6 +18,12 @@ struct frame {
     bool framework;
 };
 
+/* One that has only a name, such as "[all]". */
+static inline struct frame frame_named(const char *method)
+{
+    return (struct frame){.method = method, .il_offset = FRAME_NO_OFFSET};
+}
+
 struct frame_namer;
 
 /* NULL when out of memory. The catalog must outlive it. */

@@ -93,8 +93,7 @@ static struct span literal_parts(const struct pattern *pattern)
 static bool names_a_type_around(const struct matcher *m, const struct candidate *c)
 {
     struct span parts = literal_parts(m->pattern);
-    const char *dot = memrchr(parts.text, '.', parts.length);
-    struct span last = dot ? span_between(dot + 1, span_end(parts)) : parts;
+    struct span last = span_take_last_part(&parts, ".");
     uint32_t type = c->source.type, arity;
     for (size_t depth = 0; type != 0 && depth < METADATA_MAX_NESTING; depth++) {
         if (dotted_name_matches(last, type_name(c->md, type, &arity), m->letter_case))

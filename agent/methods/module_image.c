@@ -1,5 +1,6 @@
 #include "agent/methods/module_image.h"
 
+#include "agent/support/file.h"
 #include "agent/symbols/pdb.h"
 #include "profiler/image/rows.h"
 
@@ -16,21 +17,6 @@ enum {
 
 /* These two append at most `size` bytes, and none at the end of the image. */
 
-static bool read_some_of_file(int fd, uint32_t offset, uint32_t size, struct writer *out,
-                              struct error *err)
-{
-    size_t start = out->size;
-    uint8_t *place = writer_extend(out, size);
-    if (!place)
-        return error_out_of_memory(err);
-    ssize_t count;
-    do
-        count = pread(fd, place, size, offset);
-    while (count < 0 && errno == EINTR);
-    writer_rewind(out, start + MAX_OF(count, 0));
-    return count >= 0 || error_set(err, ERR_INTERNAL, "%s", strerror(errno));
-}
-
 static bool read_some_of_memory(const struct module_image *image, uint32_t offset, uint32_t size,
                                 struct writer *out, struct error *err)
 {
@@ -44,11 +30,14 @@ static bool read_some_of_memory(const struct module_image *image, uint32_t offse
     return answered && (!out->failed || error_out_of_memory(err));
 }
 
+/* Appends at most `size` bytes, and none at the end of the image. */
 static bool read_some(const struct module_image *image, uint32_t offset, uint32_t size,
                       struct writer *out, struct error *err)
 {
-    return image->fd >= 0 ? read_some_of_file(image->fd, offset, size, out, err)
-                          : read_some_of_memory(image, offset, size, out, err);
+    if (image->fd < 0)
+        return read_some_of_memory(image, offset, size, out, err);
+    return file_read_at(image->fd, offset, size, out) ||
+           error_set(err, ERR_INTERNAL, "%s", strerror(errno));
 }
 
 bool module_image_read(const struct module_image *image, uint32_t offset, uint32_t size,
@@ -127,6 +116,7 @@ static bool load(struct module_image *image, const struct catalog_module *module
     const uint8_t *mvid = metadata_mvid(&image->metadata);
     if (!mvid || memcmp(mvid, module->mvid, MVID_BYTES) != 0)
         return error_set(err, ERR_INVALID, "the image is not the one that is loaded");
+    image->metadata.type_index = &image->type_index;
     return true;
 }
 
@@ -175,6 +165,8 @@ void module_image_close(struct module_image *image)
     if (image->fd >= 0)
         close(image->fd);
     pdb_close(image->pdb);
+    type_index_free(&image->type_index);
+    method_index_free(&image->method_index);
     writer_free(&image->metadata_bytes);
     free(image);
 }

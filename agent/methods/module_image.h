@@ -3,7 +3,9 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
+#include "agent/methods/method_index.h"
 #include "profiler/image/pe.h"
+#include "profiler/image/type_index.h"
 
 struct module_image {
     struct catalog_source source;
@@ -12,6 +14,8 @@ struct module_image {
     struct pe pe;
     struct writer metadata_bytes;
     struct metadata metadata;
+    struct type_index type_index;
+    struct method_index method_index;
 
     /* The catalog sets one of these once it has looked for the PDB. */
     struct pdb *pdb;

@@ -2,7 +2,9 @@
 
 #include "agent/methods/resolve.h"
 #include "agent/methods/signature_key.h"
-#include "profiler/image/names.h"
+#include "profiler/base/hash.h"
+#include "profiler/image/rows.h"
+#include "profiler/image/signature.h"
 
 enum {
     MAX_ANCESTORS = 64, /* damaged metadata may hold a cycle */
@@ -34,10 +36,7 @@ struct instance {
 
 static uint32_t name_bit(const char *name)
 {
-    uint32_t hash = 2166136261u;
-    for (; *name; name++)
-        hash = (hash ^ (uint8_t)*name) * 16777619u;
-    return hash % NAME_FILTER_BITS;
+    return hash_text(HASH_START, name) % NAME_FILTER_BITS;
 }
 
 static void filter_add(struct name_filter *filter, const char *name)

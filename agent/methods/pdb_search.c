@@ -96,16 +96,8 @@ static bool read_file(int fd, struct writer *out, struct error *err)
     if (status.st_size > PDB_MAX_BYTES)
         return error_set(err, ERR_TOO_LARGE, "has %lld bytes; the limit is %d",
                          (long long)status.st_size, PDB_MAX_BYTES);
-    size_t size = 0;
-    if (!writer_extend(out, status.st_size))
-        return error_set(err, ERR_INTERNAL, "does not fit in memory");
-    for (ssize_t count = 1; count != 0 && size < out->size; size += MAX_OF(count, 0)) {
-        count = pread(fd, out->data + size, out->size - size, (off_t)size);
-        if (count < 0 && errno != EINTR)
-            return error_set(err, ERR_INTERNAL, "cannot be read: %s", strerror(errno));
-    }
-    writer_rewind(out, size);
-    return true;
+    return file_read_at(fd, 0, (size_t)status.st_size, out) ||
+           error_set(err, ERR_INTERNAL, "cannot be read: %s", strerror(errno));
 }
 
 static void try_file(struct pdb_search *search, int fd, const char *place)

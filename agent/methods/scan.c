@@ -1,5 +1,6 @@
 #include "agent/methods/scan.h"
 
+#include "agent/methods/method_index.h"
 #include "profiler/image/source_name.h"
 
 #include <strings.h>
@@ -11,30 +12,43 @@ bool scan_covers(enum scan_scope scope, const struct catalog_module *module)
                                          : SCAN_OWN_CODE);
 }
 
+/* `ordinal` counts the module's matches that have the best score so far. */
+static void try_method(struct scan *scan, struct matcher *matcher, const struct metadata *md,
+                       struct method_ref method, uint32_t *ordinal)
+{
+    unsigned score = match_method(matcher, md, method.token);
+    if (score == 0 || score < scan->score)
+        return;
+    if (score > scan->score) {
+        method_list_free(&scan->found);
+        scan->score = score;
+        *ordinal = 0;
+    }
+    if (++*ordinal != scan->pattern->ordinal && scan->pattern->ordinal != 0)
+        return;
+    struct source_name source;
+    source_name_of(md, method.token, &source);
+    if (source.role == ROLE_BODY)
+        method.token = source.method;
+    method_list_add(&scan->found, method);
+}
+
 /* Returns whether the module has one of the closest matches so far. */
 static bool scan_module(struct scan *scan, struct matcher *matcher, struct catalog_module *module)
 {
     const struct metadata *md = catalog_metadata(scan->catalog, module, &scan->unreadable);
-    if (!md || !match_is_possible(matcher, md))
+    if (!md)
         return false;
     uint32_t ordinal = 0;
-    struct token_range all = metadata_all(md, TABLE_METHOD_DEF);
-    for (uint32_t method = all.first; method < all.end; method++) {
-        unsigned score = match_method(matcher, md, method);
-        if (score == 0 || score < scan->score)
-            continue;
-        if (score > scan->score) {
-            method_list_free(&scan->found);
-            scan->score = score;
-            ordinal = 0;
-        }
-        if (++ordinal != scan->pattern->ordinal && scan->pattern->ordinal != 0)
-            continue;
-        struct source_name source;
-        source_name_of(md, method, &source);
-        method_list_add(
-            &scan->found,
-            (struct method_ref){module->id, source.role == ROLE_BODY ? source.method : method});
+    struct method_candidates likely;
+    if (method_index_find(catalog_method_index(module), md, scan->pattern, &likely)) {
+        for (; likely.next < likely.end; likely.next++)
+            try_method(scan, matcher, md, (struct method_ref){module->id, (uint32_t)*likely.next},
+                       &ordinal);
+    } else if (match_is_possible(matcher, md)) {
+        struct token_range all = metadata_all(md, TABLE_METHOD_DEF);
+        for (uint32_t method = all.first; method < all.end; method++)
+            try_method(scan, matcher, md, (struct method_ref){module->id, method}, &ordinal);
     }
     return ordinal > 0;
 }
@@ -58,7 +72,8 @@ static bool names_assembly(const struct pattern *pattern)
     return pattern->assembly.length > 0 && !span_is(pattern->assembly, "*");
 }
 
-bool scan_names_framework(const struct pattern *pattern)
+/* Whether a wildcard pattern applies to the framework as it does to the app's own code. */
+static bool names_framework(const struct pattern *pattern)
 {
     return names_assembly(pattern) ||
            strncasecmp(pattern->name.text, "System.", strlen("System.")) == 0 ||
@@ -78,7 +93,7 @@ static void scan_in_case(struct scan *scan, enum letter_case letter_case)
     if (!pattern->wildcard) {
         if (scan->score == 0)
             scan_modules(scan, SCAN_FRAMEWORK | SCAN_CORE_LIBRARY, START_AT_ANY_PART, letter_case);
-    } else if (scan_names_framework(pattern)) {
+    } else if (names_framework(pattern)) {
         scan_modules(scan, SCAN_FRAMEWORK,
                      names_assembly(pattern) ? START_AT_ANY_PART : START_AT_NAMESPACE, letter_case);
     } else if (scan->score == 0 && starts_with_whole_part(pattern)) {

@@ -29,7 +29,4 @@ void scan_modules(struct scan *scan, enum scan_scope scope, enum match_start sta
 /* Looks where a capture's pattern does, and stops at the first kind of place with a match. */
 void scan_by_preference(struct scan *scan);
 
-/* Whether a wildcard pattern applies to the framework as it does to the app's own code. */
-bool scan_names_framework(const struct pattern *pattern);
-
 void scan_free(struct scan *scan);

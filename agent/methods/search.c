@@ -1,11 +1,10 @@
 #include "agent/methods/search.h"
 
+#include "agent/methods/namesakes.h"
 #include "agent/methods/scan.h"
 #include "agent/methods/source_lines.h"
 #include "agent/methods/spell_pattern.h"
 #include "profiler/image/names.h"
-
-#include <stdlib.h>
 
 struct search {
     struct catalog *catalog;
@@ -77,35 +76,6 @@ static bool find(struct search *search, struct error *err)
     return !too_long;
 }
 
-/* Methods that print the same name share the name of the type that they are written in, and their
- * own raw names hold the same member name. Comparing those spares spelling all the others. */
-static void find_namesakes(struct search *search, const struct metadata *md, uint32_t method,
-                           struct writer *namesakes)
-{
-    struct source_name source;
-    source_name_of(md, method, &source);
-    char *name = strdup(name_of(search, md, method));
-    uint32_t arity;
-    struct name_part type_name = source_name_of_type(metadata_name(md, source.type), &arity);
-    struct token_range types = metadata_all(md, TABLE_TYPE_DEF);
-    for (uint32_t type = types.first; type < types.end && name; type++) {
-        const char *other = metadata_name(md, type);
-        if (strncmp(other, "<>c", strlen("<>c")) == 0 && source.kind != SOURCE_MEMBER)
-            other = metadata_name(md, metadata_enclosing_type(md, type));
-        if (!memmem(other, strlen(other), type_name.text, type_name.length))
-            continue;
-        struct token_range methods = metadata_methods(md, type);
-        for (uint32_t token = methods.first; token < methods.end; token++) {
-            const char *raw_name = metadata_name(md, token);
-            if (memmem(raw_name, strlen(raw_name), source.member.text, source.member.length) &&
-                !match_is_scaffolding(md, token) && strcmp(name_of(search, md, token), name) == 0)
-                writer_u32(namesakes, token);
-        }
-    }
-    namesakes->failed |= !name;
-    free(name);
-}
-
 /* Returns the line, or 0 with no file. */
 static uint32_t write_file(struct writer *out, struct search *search, struct catalog_module *module,
                            const struct metadata *md, uint32_t method)
@@ -120,12 +90,12 @@ static uint32_t write_file(struct writer *out, struct search *search, struct cat
 }
 
 static json_t *describe(struct search *search, struct catalog_module *module,
-                        const struct metadata *md, uint32_t method)
+                        const struct metadata *md, uint32_t method, const struct namesakes *all)
 {
-    struct writer namesakes = {0}, signature = {0}, pattern = {0}, file = {0};
-    find_namesakes(search, md, method, &namesakes);
-    spell_pattern(&pattern, module->name, md, method, (const uint32_t *)namesakes.data,
-                  namesakes.size / sizeof(uint32_t));
+    struct writer signature = {0}, pattern = {0}, file = {0};
+    struct reader namesakes = namesakes_of(all, name_of(search, md, method));
+    spell_pattern(&pattern, module->name, md, method, (const void *)namesakes.next,
+                  namesakes.left / sizeof(uint32_t));
     names_signature(&signature, md, method);
     uint32_t line = write_file(&file, search, module, md, method);
     json_t *entry =
@@ -133,23 +103,39 @@ static json_t *describe(struct search *search, struct catalog_module *module,
                   "signature", writer_as_text(&signature), "module", module->name, "file",
                   line > 0 ? writer_as_text(&file) : NULL, "line",
                   line > 0 ? json_integer(line) : NULL, "pattern", writer_as_text(&pattern));
-    search->found.failed |= namesakes.failed || signature.failed || pattern.failed || file.failed;
-    writer_free(&namesakes);
+    search->found.failed |= signature.failed || pattern.failed || file.failed;
     writer_free(&signature);
     writer_free(&pattern);
     writer_free(&file);
     return entry;
 }
 
+/* The methods are all of one module. */
+static void describe_run(struct search *search, const struct method_ref *run, size_t count,
+                         json_t *list)
+{
+    struct catalog_module *module = catalog_find(search->catalog, run->module_id);
+    const struct metadata *md = catalog_metadata(search->catalog, module, NULL);
+    if (!md)
+        return;
+    struct namesakes namesakes;
+    bool whole = namesakes_find(md, run, count, &namesakes);
+    for (size_t i = 0; whole && i < count; i++)
+        whole = json_array_append_new(list,
+                                      describe(search, module, md, run[i].token, &namesakes)) == 0;
+    search->found.failed |= !whole;
+    namesakes_free(&namesakes);
+}
+
 static json_t *describe_all(struct search *search)
 {
     json_t *methods = json_array();
-    for (size_t i = 0; i < MIN_OF(search->found.count, search->limit); i++) {
-        struct method_ref method = search->found.at[i];
-        struct catalog_module *module = catalog_find(search->catalog, method.module_id);
-        const struct metadata *md = catalog_metadata(search->catalog, module, NULL);
-        if (md && json_array_append_new(methods, describe(search, module, md, method.token)) != 0)
-            search->found.failed = true;
+    const struct method_ref *found = search->found.at;
+    size_t count = MIN_OF(search->found.count, search->limit);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && found[end].module_id == found[start].module_id)
+            end++;
+        describe_run(search, found + start, end - start, methods);
     }
     if (search->found.failed || search->text.failed) {
         json_decref(methods);

@@ -3,6 +3,7 @@
 #include "agent/methods/overrides.h"
 #include "agent/methods/source_lines.h"
 #include "agent/methods/suggest.h"
+#include "agent/support/distinct.h"
 #include "profiler/image/names.h"
 
 #include <stdlib.h>
@@ -11,18 +12,13 @@ enum {
     MAX_EXAMPLES = 3
 };
 
-static const struct metadata *metadata_of(struct catalog *catalog, struct method_ref method)
-{
-    return catalog_metadata(catalog, catalog_find(catalog, method.module_id), NULL);
-}
-
 static void write_examples(struct writer *out, struct catalog *catalog,
                            const struct method_list *methods)
 {
     size_t count = MIN_OF(methods->count, MAX_EXAMPLES);
     for (size_t i = 0; i < count; i++) {
         struct method_ref method = methods->at[i * methods->count / count];
-        const struct metadata *md = metadata_of(catalog, method);
+        const struct metadata *md = catalog_metadata_of(catalog, method);
         writer_text(out, i == 0 ? "" : ", ");
         if (md)
             names_method(out, md, method.token);
@@ -33,7 +29,7 @@ static void write_examples(struct writer *out, struct catalog *catalog,
 static bool is_worth_probing(struct catalog *catalog, const struct pattern *pattern,
                              struct method_ref method)
 {
-    const struct metadata *md = metadata_of(catalog, method);
+    const struct metadata *md = catalog_metadata_of(catalog, method);
     struct method_row row;
     return md && metadata_method(md, method.token, &row) && !(row.flags & METHOD_FLAG_ABSTRACT) &&
            (row.rva != 0 || !pattern->wildcard);
@@ -82,14 +78,6 @@ static bool add_found(struct catalog *catalog, struct scan *scan, struct method_
     return any || explain_no_bodies(catalog, scan, err);
 }
 
-static void warn_once(struct writer *warnings, const char *text)
-{
-    for (struct reader known = writer_contents(warnings); known.left > 0 && !known.failed;)
-        if (strcmp(reader_string(&known), text) == 0)
-            return;
-    writer_string(warnings, text);
-}
-
 static bool add_pattern(struct catalog *catalog, const char *text, struct method_list *selected,
                         struct writer *warnings, struct error *err)
 {
@@ -102,7 +90,7 @@ static bool add_pattern(struct catalog *catalog, const char *text, struct method
         scan_by_preference(&scan);
     added = added && add_found(catalog, &scan, selected, err);
     if (*scan.unreadable.detail)
-        warn_once(warnings, scan.unreadable.detail);
+        distinct_add_string(warnings, scan.unreadable.detail);
     scan_free(&scan);
     pattern_free(&pattern);
     return added;

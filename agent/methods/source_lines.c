@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define FOLDER_SEPARATORS "/\\" /* the app may have been built on Windows */
+
 enum {
     /* An optimized build records nothing for a method's declaration and opening brace. */
     HEADER_LINES = 2,
@@ -55,17 +57,6 @@ bool source_lines_first(const struct pdb *pdb, const struct metadata *md, uint32
     return out->line > 0;
 }
 
-/* Empty at the start of the path. */
-static struct span take_last_part(struct span *path)
-{
-    const char *start = span_end(*path);
-    while (start > path->text && start[-1] != '/' && start[-1] != '\\')
-        start--;
-    struct span last = span_between(start, span_end(*path));
-    path->length -= last.length + (start > path->text);
-    return last;
-}
-
 /* A relative path must match to its start. An absolute one may come from another machine. */
 static size_t shared_parts(struct span typed, struct span recorded)
 {
@@ -74,7 +65,8 @@ static size_t shared_parts(struct span typed, struct span recorded)
     bool absolute = typed.length > 1 && (typed.text[0] == '/' || typed.text[1] == ':');
     size_t count = 0;
     for (; typed.length > 0; count++)
-        if (!dotted_name_matches(take_last_part(&typed), take_last_part(&recorded), CASE_ANY))
+        if (!dotted_name_matches(span_take_last_part(&typed, FOLDER_SEPARATORS),
+                                 span_take_last_part(&recorded, FOLDER_SEPARATORS), CASE_ANY))
             return absolute ? count : 0;
     return count;
 }
@@ -157,7 +149,7 @@ static void search_document(struct line_search *search, const struct catalog_mod
 
 static void consider_file_name(struct line_search *search, struct span path)
 {
-    struct span name = take_last_part(&path);
+    struct span name = span_take_last_part(&path, FOLDER_SEPARATORS);
     if (nearest_consider(&search->nearest, name.text)) {
         snprintf(search->nearest_file, sizeof search->nearest_file, "%s", name.text);
         search->nearest.best = search->nearest_file;
@@ -207,7 +199,7 @@ bool source_lines_find(struct catalog *catalog, const struct pattern *pattern,
                        struct method_list *found, struct error *err)
 {
     struct line_search search = {.catalog = catalog, .pattern = pattern, .found = found};
-    struct span folders = pattern->file, name = take_last_part(&folders);
+    struct span folders = pattern->file, name = span_take_last_part(&folders, FOLDER_SEPARATORS);
     snprintf(search.typed_file, sizeof search.typed_file, "%.*s", (int)name.length, name.text);
     search.nearest.typed = search.typed_file;
     for (size_t i = 0; i < catalog_count(catalog); i++) {

@@ -59,23 +59,16 @@ static size_t part_distance(struct span typed, struct span known)
     return distance <= allowed ? distance : TOO_FAR;
 }
 
-static struct span take_last_part(struct span *name)
-{
-    const char *dot = memrchr(name->text, '.', name->length);
-    struct span last = dot ? span_between(dot + 1, span_end(*name)) : *name;
-    name->length = dot ? (size_t)(dot - name->text) : 0;
-    return last;
-}
-
 /* The last parts must be near. One of the others may be quite different, if the last is right: the
  * method may be inherited, or the namespace misremembered. */
 static size_t name_distance(struct span typed, struct span known)
 {
-    struct span last = take_last_part(&typed);
-    size_t total = part_distance(last, take_last_part(&known));
+    struct span last = span_take_last_part(&typed, ".");
+    size_t total = part_distance(last, span_take_last_part(&known, "."));
     bool forgiving = total == 0 && !memchr(last.text, '*', last.length);
     while (typed.length > 0 && total < TOO_FAR) {
-        size_t distance = part_distance(take_last_part(&typed), take_last_part(&known));
+        size_t distance =
+            part_distance(span_take_last_part(&typed, "."), span_take_last_part(&known, "."));
         total += forgiving ? MIN_OF(distance, WRONG_PART) : distance;
     }
     return total;
@@ -89,7 +82,7 @@ static void offer_types(struct suggestions *best, const struct pattern *pattern,
     struct span typed = pattern->name;
     span_take_suffix(&typed, ".*");
     struct span owner = typed;
-    take_last_part(&owner);
+    span_take_last_part(&owner, ".");
     struct token_range all = metadata_all(md, TABLE_TYPE_DEF);
     for (uint32_t type = all.first; type < all.end; type++) {
         struct token_range methods = metadata_methods(md, type);
@@ -196,8 +189,7 @@ static bool explain_overloads(struct catalog *catalog, const struct pattern *pat
     struct writer list = {0};
     for (size_t i = 0; i < MIN_OF(scan.found.count, MAX_OVERLOADS); i++) {
         struct method_ref method = scan.found.at[i];
-        const struct metadata *md =
-            catalog_metadata(catalog, catalog_find(catalog, method.module_id), NULL);
+        const struct metadata *md = catalog_metadata_of(catalog, method);
         if (!md)
             continue;
         struct source_name source;
@@ -222,8 +214,8 @@ static struct catalog_module *first_match(struct catalog *catalog, const struct 
 {
     struct scan scan = {.catalog = catalog, .pattern = pattern};
     scan_modules(&scan, scope, START_AT_ANY_PART, CASE_EXACT);
-    uint32_t id = scan.found.count > 0 ? scan.found.at[0].module_id : 0;
-    struct catalog_module *module = scan.found.count > 0 ? catalog_find(catalog, id) : NULL;
+    struct catalog_module *module =
+        scan.found.count > 0 ? catalog_find(catalog, scan.found.at[0].module_id) : NULL;
     scan_free(&scan);
     return module;
 }

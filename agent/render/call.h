@@ -25,8 +25,7 @@ struct call {
     const struct call_method *method;
     const char *const *select_paths; /* the request's; with any, `selected` replaces `arguments` */
     size_t select_path_count;
-    /* Parts, as in profiler/wire/records.h. Either may be empty, or hold them all. */
-    struct reader entry_parts, exit_parts;
+    struct reader parts; /* of its entry and then its exit, as in profiler/wire/records.h */
     enum call_ending ending;
     int64_t duration_ns;
     struct reader stack, tree; /* rendered already, in the same format; empty for none */

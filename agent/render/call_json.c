@@ -1,8 +1,8 @@
 #include "agent/render/call.h"
 
 #include "agent/render/call_parts.h"
+#include "agent/render/event_head.h"
 #include "agent/render/json.h"
-#include "agent/render/times.h"
 #include "agent/render/value_json.h"
 #include "profiler/base/spell.h"
 
@@ -10,7 +10,7 @@ static bool write_single(struct value_json *json, const struct call *call, enum 
                          const struct json_path *parent, const char *key)
 {
     struct part part;
-    if (!call_parts_find(call, role, &part))
+    if (!call_parts_find(call->parts, role, &part))
         return false;
     struct json_path path = value_json_key(json, parent, key, JSON_KEY_OURS, NULL);
     value_json_write(json, part.value, &path);
@@ -26,7 +26,7 @@ static void write_named(struct value_json *json, const struct call *call, enum p
     struct key_set seen = {0};
     struct part part;
     writer_u8(json->out, '{');
-    for (struct call_parts parts = call_parts_of(call, role); call_parts_next(&parts, &part);) {
+    for (struct reader parts = call->parts; call_parts_next(&parts, role, &part);) {
         struct part_name made;
         const char *name = call_parts_name(call, &part, &made);
         struct json_path path = value_json_key(json, &group, name, origin, &seen);
@@ -39,11 +39,7 @@ static void write_named(struct value_json *json, const struct call *call, enum p
 static void write_head(struct value_json *json, const struct call *call)
 {
     struct writer *out = json->out;
-    writer_text(out, "{\"seq\":");
-    spell_unsigned(out, call->seq, 1);
-    writer_text(out, ",\"time\":\"");
-    times_write_rfc3339(out, call->wall_ns);
-    writer_u8(out, '"');
+    event_head_write_json(out, call->seq, call->wall_ns);
 
     struct json_path thread = value_json_key(json, NULL, "thread", JSON_KEY_OURS, NULL);
     writer_text(out, "{\"id\":");
@@ -78,7 +74,7 @@ void call_write_json(struct writer *out, const struct call *call, const struct t
         write_named(&json, call, PART_ARGUMENT, "arguments");
     write_single(&json, call, PART_THIS, NULL, "this");
     write_single(&json, call, PART_RETURN, NULL, "return");
-    if (call_parts_find(call, PART_OUT, &part))
+    if (call_parts_find(call->parts, PART_OUT, &part))
         write_named(&json, call, PART_OUT, "out");
     write_single(&json, call, PART_EXCEPTION, NULL, "exception");
     write_ending(out, call);

@@ -4,12 +4,7 @@
 
 #include <stdio.h>
 
-struct call_parts call_parts_of(const struct call *call, enum part_role role)
-{
-    return (struct call_parts){call->entry_parts, call->exit_parts, role};
-}
-
-static bool next_of_role(struct reader *parts, enum part_role role, struct part *part)
+bool call_parts_next(struct reader *parts, enum part_role role, struct part *part)
 {
     while (part_next(parts, part))
         if (part->role == role)
@@ -17,16 +12,9 @@ static bool next_of_role(struct reader *parts, enum part_role role, struct part 
     return false;
 }
 
-bool call_parts_next(struct call_parts *parts, struct part *part)
+bool call_parts_find(struct reader parts, enum part_role role, struct part *part)
 {
-    return next_of_role(&parts->current, parts->role, part) ||
-           next_of_role(&parts->following, parts->role, part);
-}
-
-bool call_parts_find(const struct call *call, enum part_role role, struct part *part)
-{
-    struct call_parts parts = call_parts_of(call, role);
-    return call_parts_next(&parts, part);
+    return call_parts_next(&parts, role, part);
 }
 
 const char *call_parts_name(const struct call *call, const struct part *part,

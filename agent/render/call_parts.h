@@ -4,17 +4,10 @@
 #include "agent/render/call.h"
 #include "profiler/wire/records.h"
 
-/* A walk over the parts of one role, in the entry and then in the exit. */
-struct call_parts {
-    struct reader current, following;
-    enum part_role role;
-};
-
-struct call_parts call_parts_of(const struct call *call, enum part_role role);
-bool call_parts_next(struct call_parts *parts, struct part *part);
-
-/* The first part of a role. */
-bool call_parts_find(const struct call *call, enum part_role role, struct part *part);
+/* Consumes `parts` up to the next one of this role. */
+bool call_parts_next(struct reader *parts, enum part_role role, struct part *part);
+/* The first of this role. */
+bool call_parts_find(struct reader parts, enum part_role role, struct part *part);
 
 struct part_name {
     char storage[sizeof "arg65535"];

@@ -36,12 +36,12 @@ static void write_headline(const struct value_text *text, const struct call *cal
     writer_text(out, "  ");
     text_write_escaped(out, call->method->name);
     write_ending(out, call);
-    if (call_parts_find(call, PART_EXCEPTION, &part))
+    if (call_parts_find(call->parts, PART_EXCEPTION, &part))
         writer_text(out, "  THREW");
 
     writer_text(out, "  thread ");
     spell_unsigned(out, call->thread_id, 1);
-    if (call_parts_find(call, PART_THREAD_NAME, &part)) {
+    if (call_parts_find(call->parts, PART_THREAD_NAME, &part)) {
         writer_text(out, " (");
         value_text_write_bare(text, part.value, BODY_INDENT);
         writer_u8(out, ')');
@@ -53,7 +53,7 @@ static void write_headline(const struct value_text *text, const struct call *cal
 static void write_named(const struct value_text *text, const struct call *call, enum part_role role)
 {
     struct part part;
-    for (struct call_parts parts = call_parts_of(call, role); call_parts_next(&parts, &part);) {
+    for (struct reader parts = call->parts; call_parts_next(&parts, role, &part);) {
         struct part_name made;
         value_text_new_line(text->out, BODY_INDENT);
         writer_text(text->out, role == PART_OUT ? "out " : "");
@@ -68,7 +68,7 @@ static void write_outcome(const struct value_text *text, const struct call *call
                           enum part_role role, const char *marker)
 {
     struct part part;
-    if (!call_parts_find(call, role, &part))
+    if (!call_parts_find(call->parts, role, &part))
         return;
     value_text_new_line(text->out, MARKER_INDENT);
     writer_text(text->out, marker);
@@ -80,7 +80,7 @@ void call_write_text(struct writer *out, const struct call *call, const struct t
     struct value_text text = {.out = out, .start = out->size, .types = types};
     struct part trace_id;
     write_headline(&text, call);
-    if (call_parts_find(call, PART_TRACE_ID, &trace_id)) {
+    if (call_parts_find(call->parts, PART_TRACE_ID, &trace_id)) {
         value_text_new_line(out, BODY_INDENT);
         writer_text(out, "trace ");
         value_text_write_bare(&text, trace_id.value, BODY_INDENT);

@@ -6,6 +6,10 @@
 
 #include <ctype.h>
 
+enum {
+    LABEL_COLUMNS = 10
+};
+
 struct range {
     uint32_t first, last;
 };
@@ -142,4 +146,13 @@ size_t text_width(struct reader text)
     while (text.left > 0 && !text.failed)
         width += is_within(utf8_next(&text), wide, COUNT_OF(wide)) ? 2 : 1;
     return width;
+}
+
+void text_write_label(struct writer *out, const char *label)
+{
+    size_t start = out->size;
+    writer_text(out, "  ");
+    text_write_escaped(out, label);
+    size_t width = out->size - start - 2;
+    writer_format(out, "%*s", (int)(LABEL_COLUMNS - MIN_OF(width, LABEL_COLUMNS) + 2), "");
 }

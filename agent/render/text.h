@@ -25,3 +25,6 @@ void text_write_short_type(struct writer *out, const char *name);
 
 /* About how many columns the UTF-8 in `text` fills. */
 size_t text_width(struct reader text);
+
+/* Starts a line of a heading, with a label that is escaped and padded to its column. */
+void text_write_label(struct writer *out, const char *label);

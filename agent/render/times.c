@@ -1,11 +1,12 @@
 #include "agent/render/times.h"
 
+#include "profiler/base/clock.h"
 #include "profiler/base/spell.h"
+#include <stdlib.h>
 
 static uint64_t ticks_of(int64_t wall_ns)
 {
-    const int64_t days_before_1970 = 719162;
-    return (uint64_t)(days_before_1970 * TICKS_PER_DAY + wall_ns / 100);
+    return (uint64_t)(DAYS_BEFORE_1970 * TICKS_PER_DAY + wall_ns / NS_PER_TICK);
 }
 
 void times_write_time_of_day(struct writer *out, int64_t wall_ns)
@@ -22,4 +23,14 @@ void times_write_rfc3339(struct writer *out, int64_t wall_ns)
     spell_date(out, ticks_of(wall_ns) / TICKS_PER_DAY);
     writer_u8(out, 'T');
     times_write_time_of_day(out, wall_ns);
+}
+
+int64_t times_read_rfc3339(const char *text)
+{
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
+    int64_t seconds = rest ? timegm(&parts) : -1;
+    if (seconds < 0 || seconds >= INT64_MAX / NS_PER_S || strspn(rest, "0123456789") != 6)
+        return -1;
+    return seconds * NS_PER_S + strtol(rest, NULL, 10) * NS_PER_US;
 }

@@ -8,3 +8,6 @@ void times_write_rfc3339(struct writer *out, int64_t wall_ns);
 
 /* The same without the date: "12:00:00.000000Z". */
 void times_write_time_of_day(struct writer *out, int64_t wall_ns);
+
+/* Reads what times_write_rfc3339 wrote. Negative for anything else. */
+int64_t times_read_rfc3339(const char *text);

@@ -1,6 +1,7 @@
 #include "agent/stacks/call_tree.h"
 
-#include "agent/stacks/numbering.h"
+#include "agent/support/document.h"
+#include "agent/support/numbering.h"
 
 #include <stdlib.h>
 
@@ -51,8 +52,7 @@ struct call_tree *call_tree_create(struct frame_table *frames, const struct weig
                                .nodes.value_bytes = sizeof(struct sums),
                                .methods.value_bytes = sizeof(struct sums),
                                .method_of_frame.value_bytes = sizeof(uint32_t)};
-    const struct frame root = {.method = "[all]", .il_offset = FRAME_NO_OFFSET};
-    if (add_node(tree, NUMBERING_NONE, frame_table_add(frames, &root)) == ROOT)
+    if (add_node(tree, NUMBERING_NONE, frame_table_add_named(frames, "[all]")) == ROOT)
         return tree;
     call_tree_destroy(tree);
     return NULL;
@@ -79,9 +79,7 @@ static void add_amounts(const struct call_tree *tree, uint64_t *sums, const uint
 static uint32_t child_of(struct call_tree *tree, uint32_t parent, uint32_t frame)
 {
     const struct edge edge = {parent, frame_table_line_of(tree->frames, frame)};
-    if (tree->nodes.count < CALL_TREE_MAX_NODES)
-        return add_node(tree, edge.parent, edge.frame);
-    return numbering_find(&tree->nodes, reader_of(&edge, sizeof edge));
+    return numbering_add_within(&tree->nodes, reader_of(&edge, sizeof edge), CALL_TREE_MAX_NODES);
 }
 
 /* In a full tree, the innermost frame goes under a cut at the root. There are only so many frames.
@@ -186,21 +184,18 @@ static struct ranked *rank(const struct call_tree *tree, const struct numbering 
     return order;
 }
 
-static bool set_amount(json_t *object, const char *name, uint64_t amount)
+/* These two take the object, as document_set does. */
+static json_t *with_amount(json_t *object, const char *name, uint64_t amount)
 {
-    return !name ||
-           json_object_set_new(object, name, json_integer((json_int_t)(amount & INT64_MAX))) == 0;
+    return name ? document_set(object, name, json_integer((json_int_t)(amount & INT64_MAX)))
+                : object;
 }
 
-/* Consumes the object. */
 static json_t *with_weights(const struct call_tree *tree, json_t *object, const struct sums *sums)
 {
     for (unsigned i = 0; i < tree->weight_count; i++) {
-        if (!set_amount(object, tree->weights[i].self_name, sums->self[i]) ||
-            !set_amount(object, tree->weights[i].name, sums->total[i])) {
-            json_decref(object);
-            return NULL;
-        }
+        object = with_amount(object, tree->weights[i].self_name, sums->self[i]);
+        object = with_amount(object, tree->weights[i].name, sums->total[i]);
     }
     return object;
 }
@@ -210,10 +205,7 @@ static json_t *node_json(const struct call_tree *tree, uint32_t node)
     json_t *frame = frame_table_json(tree->frames, edge_of(tree, node).frame);
     json_t *object = with_weights(tree, json_copy(frame), numbering_value(&tree->nodes, node));
     json_decref(frame);
-    if (json_object_set_new(object, "children", json_array()) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
+    return document_set(object, "children", json_array());
 }
 
 json_t *call_tree_json(const struct call_tree *tree)
@@ -251,12 +243,8 @@ json_t *call_tree_methods_json(const struct call_tree *tree)
 {
     struct ranked *order = rank(tree, &tree->methods, true);
     json_t *methods = order ? json_array() : NULL;
-    for (uint32_t i = 0; methods && i < tree->methods.count; i++) {
-        if (json_array_append_new(methods, method_json(tree, order[i].number)) != 0) {
-            json_decref(methods);
-            methods = NULL;
-        }
-    }
+    for (uint32_t i = 0; methods && i < tree->methods.count; i++)
+        methods = document_append(methods, method_json(tree, order[i].number));
     free(order);
     return methods;
 }

@@ -43,9 +43,7 @@ struct frame frame_decode(struct reader bytes)
     frame.line = reader_u32(&bytes);
     frame.il_offset = reader_u32(&bytes);
     frame.framework = reader_u8(&bytes);
-    return bytes.failed
-               ? (struct frame){.method = FRAME_UNKNOWN_METHOD, .il_offset = FRAME_NO_OFFSET}
-               : frame;
+    return bytes.failed ? frame_named(FRAME_UNKNOWN_METHOD) : frame;
 }
 
 struct frame frame_from_json(const json_t *json)

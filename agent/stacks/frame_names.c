@@ -1,6 +1,6 @@
 #include "agent/stacks/frame_names.h"
 
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 #include "agent/symbols/elf_symbols.h"
 #include "profiler/base/unicode.h"
 
@@ -81,7 +81,7 @@ static struct frame describe_managed(struct frame_names *names,
         if (!names->namer)
             names->namer = frame_namer_open(catalog);
     }
-    struct frame frame = {.method = FRAME_UNKNOWN_METHOD, .il_offset = FRAME_NO_OFFSET};
+    struct frame frame = frame_named(FRAME_UNKNOWN_METHOD);
     if ((names->namer && frame_namer_describe(names->namer, definition->module_id,
                                               definition->token, definition->offset, &frame)) ||
         !*definition->method_name)
@@ -113,8 +113,7 @@ static const struct elf_symbols *symbols_of(struct frame_names *names,
 {
     struct reader key = reader_of(&definition->module_id, sizeof definition->module_id);
     uint32_t count = names->native_files.count;
-    uint32_t number = count < MAX_NATIVE_FILES ? numbering_add(&names->native_files, key)
-                                               : numbering_find(&names->native_files, key);
+    uint32_t number = numbering_add_within(&names->native_files, key, MAX_NATIVE_FILES);
     if (number == count)
         *symbols_at(names, number) = fetch_symbols(names, definition);
     return number == NUMBERING_NONE ? NULL : *symbols_at(names, number);

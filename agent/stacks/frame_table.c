@@ -3,7 +3,8 @@
 #include "agent/kinds/recording.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/frame_names.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/document.h"
+#include "agent/support/numbering.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,7 @@ struct known_frame {
     uint32_t line_number;
     bool is_stored;
     bool is_vague; /* nothing tells two of them apart, so a run of them is shown as one */
+    bool is_pause; /* a running thread is there only because it was stopped for us to look */
 };
 
 struct frame_table {
@@ -64,17 +66,18 @@ uint32_t frame_table_add(struct frame_table *table, const struct frame *frame)
     return number;
 }
 
+uint32_t frame_table_add_named(struct frame_table *table, const char *method)
+{
+    const struct frame frame = frame_named(method);
+    return frame_table_add(table, &frame);
+}
+
 static void define(struct frame_table *table, uint32_t wire_id, uint32_t number)
 {
     uint32_t place = numbering_add(&table->wire_ids, reader_of(&wire_id, sizeof wire_id));
     table->recording->out_of_memory |= place == NUMBERING_NONE;
     if (place != NUMBERING_NONE)
         *(uint32_t *)numbering_value(&table->wire_ids, place) = number;
-}
-
-static uint32_t add_marker(struct frame_table *table, const char *method)
-{
-    return frame_table_add(table, &(struct frame){.method = method, .il_offset = FRAME_NO_OFFSET});
 }
 
 struct frame_table *frame_table_create(struct recording *recording)
@@ -85,8 +88,8 @@ struct frame_table *frame_table_create(struct recording *recording)
     table->recording = recording;
     table->frames.value_bytes = sizeof(struct known_frame);
     table->wire_ids.value_bytes = sizeof(uint32_t);
-    define(table, FRAME_ID_UNKNOWN, add_marker(table, FRAME_UNKNOWN_METHOD));
-    define(table, FRAME_ID_CUT, add_marker(table, FRAME_CUT_METHOD));
+    define(table, FRAME_ID_UNKNOWN, frame_table_add_named(table, FRAME_UNKNOWN_METHOD));
+    define(table, FRAME_ID_CUT, frame_table_add_named(table, FRAME_CUT_METHOD));
     table->names = frame_names_create(recording);
     if (table->names && !table->frames.failed && !table->wire_ids.failed)
         return table;
@@ -109,6 +112,12 @@ void frame_table_destroy(struct frame_table *table)
     free(table);
 }
 
+static bool is_pause(const struct frame *frame)
+{
+    static const char poll[] = "System.Threading.Thread.PollGC";
+    return frame->framework && strncmp(frame->method, poll, sizeof poll - 1) == 0;
+}
+
 static void name_pending(struct frame_table *table)
 {
     struct reader pending = writer_contents(&table->pending);
@@ -121,6 +130,7 @@ static void name_pending(struct frame_table *table)
         struct frame frame = frame_names_describe(table->names, &definition);
         uint32_t number = frame_table_add(table, &frame);
         known(table, number)->is_vague = definition.kind == FRAME_NATIVE && frame.method[0] == '[';
+        known(table, number)->is_pause = number != FRAME_NUMBER_UNKNOWN && is_pause(&frame);
         define(table, definition.id, number);
     }
     frame_names_end_batch(table->names);
@@ -158,7 +168,10 @@ bool frame_table_read_stack(struct frame_table *table, struct reader *record, st
     writer_rewind(&table->stack, 0);
     for (uint32_t previous = NUMBERING_NONE, number; ids.left > 0; previous = number) {
         number = number_of(table, reader_u32(&ids));
-        if (number != previous || !known(table, number)->is_vague)
+        const struct known_frame *frame = known(table, number);
+        bool is_left_out = (frame->is_vague && number == previous) ||
+                           (frame->is_pause && table->stack.size == 0 && ids.left > 0);
+        if (!is_left_out)
             writer_u32(&table->stack, number);
     }
     table->recording->out_of_memory |= table->stack.failed;
@@ -189,12 +202,8 @@ json_t *frame_table_json(struct frame_table *table, uint32_t number)
 json_t *frame_table_stack_json(struct frame_table *table, struct stack stack)
 {
     json_t *frames = json_array();
-    for (size_t i = 0; i < stack.count; i++) {
-        if (json_array_append_new(frames, frame_table_json(table, stack.frames[i])) != 0) {
-            json_decref(frames);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < stack.count; i++)
+        frames = document_append(frames, frame_table_json(table, stack.frames[i]));
     return frames;
 }
 

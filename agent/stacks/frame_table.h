@@ -41,8 +41,9 @@ bool frame_table_take_definition(struct frame_table *table, struct reader payloa
 MUST_USE bool frame_table_read_stack(struct frame_table *table, struct reader *record,
                                      struct stack *out);
 
-/* The number of a frame that the kind makes up itself. */
+/* Each returns the frame's number. The second is for one that the kind makes up itself. */
 uint32_t frame_table_add(struct frame_table *table, const struct frame *frame);
+uint32_t frame_table_add_named(struct frame_table *table, const char *method);
 
 /* Its strings live as long as the table. */
 struct frame frame_table_get(const struct frame_table *table, uint32_t number);

@@ -2,7 +2,7 @@
 
 #include "agent/kinds/members.h"
 #include "agent/stacks/frame_forms.h"
-#include "agent/stacks/tree_report.h"
+#include "agent/support/document.h"
 
 #include <stdlib.h>
 
@@ -52,8 +52,8 @@ json_t *own_lines_json(const struct own_lines *lines)
         const struct frame frame = frame_table_get(lines->frames, reader_u32(&key));
         json_t *line = frame_json(&frame);
         for (unsigned i = 0; i < weights_count(lines->weights); i++)
-            json_object_set_new(line, lines->weights[i].name, json_integer((json_int_t)sums[i]));
-        json_array_append_new(list, line);
+            line = document_set(line, lines->weights[i].name, json_integer((json_int_t)sums[i]));
+        list = document_append(list, line);
     }
     free(order);
     return list;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "agent/stacks/frame_table.h"
-#include "agent/stacks/numbering.h"
 #include "agent/stacks/weight.h"
+#include "agent/support/numbering.h"
 
 /* The index of that frame, or stack.count if there is none. */
 size_t own_lines_nearest(const struct frame_table *frames, struct stack stack);

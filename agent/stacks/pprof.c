@@ -1,10 +1,9 @@
 #include "agent/stacks/pprof.h"
 
 #include "agent/kinds/members.h"
-#include "profiler/base/clock.h"
+#include "agent/render/times.h"
 
 #define ZLIB_CONST
-#include <stdlib.h>
 #include <zlib.h>
 
 /* Field numbers. A message's fields may come in any order, and repeated ones in between others. */
@@ -125,22 +124,13 @@ static uint64_t location_id(struct pprof *pprof, const struct frame *frame)
     return id;
 }
 
-/* From RFC 3339 as we write it, with six fractional digits; 0 for anything else. */
-static uint64_t time_ns_of(const char *text)
-{
-    struct tm parts = {0};
-    const char *fraction = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
-    return fraction ? (uint64_t)timegm(&parts) * NS_PER_S + strtoull(fraction, NULL, 10) * NS_PER_US
-                    : 0;
-}
-
 static void put_times(struct writer *out, const json_t *capture)
 {
-    uint64_t started_ns = time_ns_of(member_text(capture, "started"));
-    uint64_t ended_ns = time_ns_of(member_text(capture, "ended"));
-    put_number(out, PROFILE_TIME_NANOS, started_ns);
+    int64_t started_ns = times_read_rfc3339(member_text(capture, "started"));
+    int64_t ended_ns = times_read_rfc3339(member_text(capture, "ended"));
+    put_number(out, PROFILE_TIME_NANOS, (uint64_t)MAX_OF(started_ns, 0));
     if (started_ns > 0 && ended_ns > started_ns)
-        put_number(out, PROFILE_DURATION_NANOS, ended_ns - started_ns);
+        put_number(out, PROFILE_DURATION_NANOS, (uint64_t)(ended_ns - started_ns));
 }
 
 void pprof_begin(struct pprof *pprof, const struct weight *weights, const json_t *capture)
@@ -205,4 +195,10 @@ bool pprof_finish(struct pprof *pprof, struct writer *out)
     numbering_free(&pprof->functions);
     numbering_free(&pprof->locations);
     return written;
+}
+
+/* RFC 1952 section 2.2: a file is a series of members, and one may be empty. */
+void pprof_write_filler(struct writer *out)
+{
+    out->failed |= !write_gzip(out, reader_of("", 0));
 }

@@ -8,6 +8,7 @@
 
 struct profile {
     enum output_format format;
+    const struct weight *weights;
     struct pprof pprof;
     struct numbering folded; /* the amount, by the line's text */
     struct writer line;
@@ -20,10 +21,16 @@ struct profile *profile_begin(enum output_format format, const struct weight *we
     if (!profile)
         return NULL;
     profile->format = format;
+    profile->weights = weights;
     profile->folded.value_bytes = sizeof(uint64_t);
     if (format == FORMAT_PPROF)
         pprof_begin(&profile->pprof, weights, capture);
     return profile;
+}
+
+const struct weight *profile_weights(const struct profile *profile)
+{
+    return profile->weights;
 }
 
 /* A semicolon parts the frames, and the format has no way to escape one. */
@@ -52,7 +59,7 @@ static void add_folded(struct profile *profile, const struct frame *frames, size
 void profile_add(struct profile *profile, const struct frame *frames, size_t count,
                  const uint64_t *amounts)
 {
-    if (!profile || count == 0)
+    if (count == 0)
         return;
     if (profile->format == FORMAT_PPROF)
         pprof_add(&profile->pprof, frames, count, amounts);
@@ -71,14 +78,14 @@ static bool write_folded(const struct numbering *lines, struct writer *out)
     return !lines->failed && !out->failed;
 }
 
-bool profile_finish(struct profile *profile, struct writer *out, struct error *err)
+void profile_finish(struct profile *profile, struct writer *out)
 {
     if (!profile)
-        return error_out_of_memory(err);
+        return;
     bool written = profile->format == FORMAT_PPROF ? pprof_finish(&profile->pprof, out)
                                                    : write_folded(&profile->folded, out);
     numbering_free(&profile->folded);
     writer_free(&profile->line);
     free(profile);
-    return written || error_out_of_memory(err);
+    out->failed |= !written;
 }

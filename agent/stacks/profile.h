@@ -7,14 +7,16 @@
 
 struct profile;
 
-/* `format` is FORMAT_PPROF or FORMAT_FOLDED. `capture` gives the time, and may be NULL. Running out
- * of memory, here or later, makes profile_finish fail. */
+/* `format` is FORMAT_PPROF or FORMAT_FOLDED. `capture` gives the time, and may be NULL. NULL when
+ * out of memory. */
 MUST_USE struct profile *profile_begin(enum output_format format, const struct weight *weights,
                                        const json_t *capture);
+
+const struct weight *profile_weights(const struct profile *profile);
 
 /* `frames` are innermost first, and `amounts` has one for each weight. */
 void profile_add(struct profile *profile, const struct frame *frames, size_t count,
                  const uint64_t *amounts);
 
-/* Appends the result, and frees the profile. */
-MUST_USE bool profile_finish(struct profile *profile, struct writer *out, struct error *err);
+/* Appends the result, or fails `out` if memory ran out, and frees the profile. Accepts NULL. */
+void profile_finish(struct profile *profile, struct writer *out);

@@ -2,7 +2,6 @@
 
 #include "agent/kinds/members.h"
 #include "agent/methods/framework.h"
-#include "agent/render/text.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/profile.h"
 
@@ -11,7 +10,6 @@
 enum {
     MAX_DEPTH = 1024,
     LEAST_SHOWN_PER_MILLE = 5,
-    AMOUNT_COLUMNS = 10,
 };
 
 struct walk {
@@ -50,29 +48,16 @@ static void add_children(struct walk *walk, const json_t *parent, size_t depth)
     }
 }
 
-bool tree_report_write_profile(struct writer *out, enum output_format format,
-                               const struct weight *weights, const json_t *capture,
-                               const json_t *report, struct error *err)
+bool tree_report_list_stacks(struct profile *profile, const json_t *report)
 {
     struct walk *walk = malloc(sizeof *walk);
     if (!walk)
-        return error_out_of_memory(err);
-    walk->profile = profile_begin(format, weights, capture);
-    walk->weights = weights;
+        return false;
+    walk->profile = profile;
+    walk->weights = profile_weights(profile);
     add_children(walk, json_object_get(report, "tree"), 1);
-    bool written = profile_finish(walk->profile, out, err);
     free(walk);
-    return written;
-}
-
-void weight_write_text(struct writer *out, enum weight_unit unit, uint64_t amount)
-{
-    if (unit == UNIT_NANOSECONDS)
-        text_write_duration(out, (int64_t)amount);
-    else if (unit == UNIT_BYTES)
-        text_write_size(out, amount);
-    else
-        text_write_count(out, amount);
+    return true;
 }
 
 struct page {
@@ -81,16 +66,6 @@ struct page {
     uint64_t total;
     struct writer margin; /* the branches that pass to the left of the current line */
 };
-
-void weight_write_share(struct writer *out, enum weight_unit unit, uint64_t amount, uint64_t total)
-{
-    char storage[32];
-    struct writer text = writer_fixed(storage, sizeof storage);
-    weight_write_text(&text, unit, amount);
-    int padding = AMOUNT_COLUMNS - (int)MIN_OF(text_width(writer_contents(&text)), AMOUNT_COLUMNS);
-    writer_format(out, "%6.1f%% %*s%s  ", 100.0 * (double)amount / (double)total, padding, "",
-                  writer_as_text(&text));
-}
 
 static void begin_line(const struct page *page, uint64_t amount, const char *branch)
 {

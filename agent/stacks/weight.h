@@ -1,6 +1,7 @@
 /* What a stack weighs in one kind of report. */
 #pragma once
 
+#include "profiler/base/writer.h"
 enum {
     MAX_WEIGHTS = 2
 };
@@ -27,3 +28,8 @@ static inline unsigned weights_count(const struct weight *weights)
         count++;
     return count;
 }
+
+/* An amount in its unit: "1,024", "12.3 ms", "4.50 MB". */
+void weight_write_text(struct writer *out, enum weight_unit unit, uint64_t amount);
+/* The two columns with which each line of a tree starts: "  96.3%    5.32 MB  ". */
+void weight_write_share(struct writer *out, enum weight_unit unit, uint64_t amount, uint64_t total);

@@ -1,6 +1,5 @@
 #include "agent/store/capture_file.h"
 
-#include "agent/store/database.h"
 #include "agent/support/file.h"
 
 #include <endian.h>

@@ -31,7 +31,7 @@ static bool wait_for_more(struct sender *sender, int64_t keep_alive_ns)
     if (poll(watched, COUNT_OF(watched), clock_ms_until(keep_alive_ns)) < 0)
         return errno == EINTR;
     if (clock_monotonic_ns() >= keep_alive_ns)
-        writer_u8(&sender->response->body, '\n');
+        stream_write_filler(sender->response->rest, &sender->response->body);
     return !watched[0].revents;
 }
 

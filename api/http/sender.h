@@ -7,7 +7,7 @@
 #include <microhttpd.h>
 
 enum {
-    SENDER_KEEP_ALIVE_S = 20 /* a stream with nothing to say sends a blank line this often */
+    SENDER_KEEP_ALIVE_S = 20 /* a stream with nothing to say sends a filler this often */
 };
 
 struct sender {

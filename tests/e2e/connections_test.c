@@ -1,4 +1,4 @@
-/* Clients that hold connections and do nothing with them. */
+/* Connections that are held open while nothing happens on them. */
 #include "tests/support/e2e.h"
 #include "tests/support/shell.h"
 
@@ -53,7 +53,7 @@ static void check_memory(struct sidecar *sidecar, uint16_t port)
     const char *peak = textf("grep -oP 'VmHWM:\\s*\\K[0-9]+' /proc/%d/status", sidecar->child->pid);
     long queued_kib = sum_of(sidecar, queues) / 1024, peak_kib = sum_of(sidecar, peak);
     print_message("peak RSS %ld KiB, socket queues %ld KiB\n", peak_kib, queued_kib);
-#ifdef __SANITIZE_ADDRESS__
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
     peak_kib = 0; /* mostly the sanitizer's */
 #endif
     assert_in_range(queued_kib, FOLLOWERS, MAX_MEMORY_KIB / 4);
@@ -96,4 +96,24 @@ TEST(idle_half_open_dripping_and_stalled_clients_hold_nobody_up)
         assert_int_equal(doc_integer(doc_parse(http_read_line(follower)), "seq"), seq);
 }
 
-E2E_MAIN(e2e_test(idle_half_open_dripping_and_stalled_clients_hold_nobody_up))
+TEST(what_keeps_a_quiet_stream_alive_spoils_no_format)
+{
+    struct sidecar *sidecar = sidecar_start(app_start("idle"));
+    struct capture *capture =
+        capture_start(sidecar, "{'kind':'stacks','samples':2,'interval':'1h','duration':'1h'}");
+    /* Not through `api`, which adds the status. */
+    const char *script =
+        "get() { curl -N --cacert cert.pem -H \"Authorization: Bearer $token\" -o $1 "
+        "\"$url$path/report?wait=true&format=$1\"; }\n"
+        "get json & get pprof &\n"
+        "until [[ -s json && -s pprof ]]; do sleep 0.2; done\n"
+        "api $path/stop -X POST >/dev/null; wait\n"
+        "go tool pprof -top pprof";
+    assert_contains(shell_with(sidecar, "path=%s\n%s", capture->path, script), "Commands.Serve");
+    const char *report = fixture_read_file(textf("%s/json", sidecar->data_dir));
+    assert_int_equal(report[0], '\n');
+    assert_json(doc_parse(report), "samples", "1");
+}
+
+E2E_MAIN(e2e_test(idle_half_open_dripping_and_stalled_clients_hold_nobody_up),
+         e2e_test(what_keeps_a_quiet_stream_alive_spoils_no_format))

@@ -224,7 +224,7 @@ static bool run_values(struct reader input)
          definitions.left > 0 && !definitions.failed;)
         accepted &= type_table_add(types, reader_block(&definitions), &err);
     accepted &= call_check_parts(input, types, NULL);
-    check_renderings(&(struct call){.method = &method, .entry_parts = input}, types);
+    check_renderings(&(struct call){.method = &method, .parts = input}, types);
     type_table_destroy(types);
     return accepted;
 }

@@ -3,9 +3,10 @@
 #include "agent/kinds/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/call_tree.h"
-#include "agent/stacks/numbering.h"
 #include "agent/stacks/own_lines.h"
 #include "agent/stacks/tree_report.h"
+#include "agent/support/document.h"
+#include "agent/support/numbering.h"
 #include "profiler/wire/events.h"
 #include "profiler/wire/records.h"
 
@@ -99,8 +100,8 @@ static json_t *types_json(const struct numbering *types)
     for (uint32_t i = 0; list && i < types->count; i++) {
         const char *name = (const char *)numbering_key(types, order[i]).next;
         uint64_t bytes = *(const uint64_t *)numbering_value(types, order[i]);
-        json_array_append_new(list, json_pack("{s:o, s:I}", "type", member_of_text(name), "bytes",
-                                              (json_int_t)bytes));
+        list = document_append(list, json_pack("{s:o, s:I}", "type", member_of_text(name), "bytes",
+                                               (json_int_t)bytes));
     }
     free(order);
     return list;
@@ -128,35 +129,22 @@ static void write_types(struct writer *out, const json_t *types, uint64_t total_
         writer_format(out, "  and %zu more types\n", json_array_size(types) - TYPES_IN_TEXT);
 }
 
-static bool write_text(struct writer *out, const json_t *capture, const json_t *report,
-                       struct error *err)
+static void write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
-    (void)capture, (void)err;
+    (void)capture;
     uint64_t total_bytes = member_count(report, "total_bytes");
     if (total_bytes == 0) {
-        writer_text(out, "\n  No allocation was sampled; the runtime takes one every 100 KB.\n");
-        return true;
+        writer_text(out, "\n  No allocation was sampled; the runtime takes one every 100 kB.\n");
+        return;
     }
-    writer_format(out, "  %-*s  about ", KIND_LABEL_COLUMNS, "allocated");
+    text_write_label(out, "allocated");
+    writer_text(out, "about ");
     weight_write_text(out, UNIT_BYTES, total_bytes);
     writer_text(out, "\n\n");
     write_types(out, json_object_get(report, "types"), total_bytes);
     writer_u8(out, '\n');
     own_lines_write_text(out, weights, json_object_get(report, "lines"), total_bytes);
     tree_report_write_text(out, weights, json_object_get(report, "tree"));
-    return true;
-}
-
-static bool write_pprof(struct writer *out, const json_t *capture, const json_t *report,
-                        struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_PPROF, weights, capture, report, err);
-}
-
-static bool write_folded(struct writer *out, const json_t *capture, const json_t *report,
-                         struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_FOLDED, weights, capture, report, err);
 }
 
 const struct kind allocations_kind = {
@@ -169,6 +157,7 @@ const struct kind allocations_kind = {
     .record = record,
     .stats = stats,
     .report = report,
-    .write_report =
-        {[FORMAT_TEXT] = write_text, [FORMAT_PPROF] = write_pprof, [FORMAT_FOLDED] = write_folded},
+    .write_report = write_text,
+    .weights = weights,
+    .list_stacks = tree_report_list_stacks,
 };

@@ -28,14 +28,28 @@ static void release(void *state)
     writer_free(&self->type_ids);
 }
 
-static bool armed(void *state, struct reader reply, struct error *err)
+/* The tally has a row for each method, added ones included. */
+static uint32_t count_all_methods(const struct arguments *self)
+{
+    return self->recording->tally.counters.rows;
+}
+
+static void set_status(struct arguments *self, uint32_t index, struct method_status status)
+{
+    if (index < self->methods.count)
+        probed_methods_set_status(&self->methods, index, &status);
+    else
+        self->set_added_status(self, index - self->methods.count, status);
+}
+
+bool arguments_armed(void *state, struct reader reply, struct error *err)
 {
     struct arguments *self = state;
-    for (uint32_t i = 0; i < self->methods.count; i++) {
+    for (uint32_t i = 0; i < count_all_methods(self); i++) {
         struct method_status status;
         if (!method_status_read(&reply, &status))
             return error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
-        probed_methods_set_status(&self->methods, i, &status);
+        set_status(self, i, status);
     }
     uint32_t refused = probed_methods_count_in(&self->methods, METHOD_REFUSED);
     if (refused == self->methods.count)
@@ -131,12 +145,14 @@ static bool take_refusal(struct arguments *self, struct reader payload)
 {
     uint32_t index = reader_u32(&payload);
     struct method_status status = {METHOD_REFUSED, reader_string(&payload)};
-    if (payload.failed || index >= self->methods.count)
+    if (payload.failed || index >= count_all_methods(self))
         return false;
-    probed_methods_set_status(&self->methods, index, &status);
+    set_status(self, index, status);
+    self->recording->details_changed = true;
+    if (index >= self->methods.count)
+        return true;
     self->all_refused =
         probed_methods_count_in(&self->methods, METHOD_REFUSED) == self->methods.count;
-    self->recording->details_changed = true;
     recording_warn(
         self->recording,
         "The runtime rejected a probe after it was armed; `methods` says which and why.");
@@ -174,7 +190,6 @@ enum end_reason arguments_progress(void *state, struct error *err)
 /* The runtime can't recompile a dynamic method, and does not say what one has inlined. */
 static void warn_if_never_called(struct recording *recording)
 {
-    tally_update(&recording->tally);
     if (tally_total(&recording->tally).calls == 0)
         recording_warn(
             recording,
@@ -198,13 +213,6 @@ void arguments_finish(void *state, int64_t end_ns)
     warn_if_never_called(self->recording);
 }
 
-json_t *arguments_stats(void *state)
-{
-    const struct arguments *self = state;
-    struct stats total = tally_total(&self->recording->tally);
-    return stats_to_json(&total);
-}
-
 static json_t *details(void *state)
 {
     const struct arguments *self = state;
@@ -226,14 +234,13 @@ const struct kind arguments_kind = {
     .state_bytes = sizeof(struct arguments),
     .prepare = prepare,
     .release = release,
-    .armed = armed,
+    .armed = arguments_armed,
     .record = record,
     .progress = arguments_progress,
     .finish = arguments_finish,
-    .stats = arguments_stats,
     .details = details,
     .report = report,
     .write_event = call_event_write,
-    .write_report = {[FORMAT_TEXT] = method_report_write_text},
+    .write_report = method_report_write_text,
     .write_details = method_report_write_states,
 };

@@ -20,6 +20,8 @@ struct arguments {
 
     /* Optional, for a kind that builds on this one and sets them before `prepare`. */
     method_adder *add_methods;
+    /* Takes the status of a method that was added so. `index` counts from the first of those. */
+    void (*set_added_status)(void *state, uint32_t index, struct method_status status);
     /* Runs before a call is stored. False if its parts are malformed. */
     bool (*accept_outcome)(void *state, const struct call_outcome *outcome);
 };
@@ -29,6 +31,6 @@ bool arguments_end_call(struct arguments *self, uint64_t call_id,
                         const struct call_outcome *outcome);
 
 /* As in arguments_kind. */
+bool arguments_armed(void *state, struct reader reply, struct error *err);
 enum end_reason arguments_progress(void *state, struct error *err);
 void arguments_finish(void *state, int64_t end_ns);
-json_t *arguments_stats(void *state);

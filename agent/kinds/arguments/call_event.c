@@ -1,5 +1,6 @@
 #include "agent/kinds/arguments/call_event.h"
 
+#include "agent/render/call_parts.h"
 #include "agent/stacks/stored_stack.h"
 
 void call_event_encode(struct writer *out, const struct open_call *call,
@@ -31,15 +32,6 @@ static size_t list_strings(struct writer *pointers, struct reader strings)
     return count;
 }
 
-static void render_stack(struct writer *out, struct reader parts,
-                         const struct definitions *definitions, enum output_format format)
-{
-    struct part part;
-    while (out->size == 0 && part_next(&parts, &part))
-        if (part.role == PART_STORED_STACK)
-            stored_stack_write(out, reader_block(&part.value), definitions, format);
-}
-
 bool call_event_write(struct writer *out, const struct stored_event *event,
                       enum output_format format)
 {
@@ -55,11 +47,11 @@ bool call_event_write_with_tree(struct writer *out, const struct stored_event *e
     struct call call = {.seq = event->seq, .method = &method, .tree = tree};
     struct reader names = definitions_find(definitions, DEFINITION_METHOD, reader_u32(&body));
     call.thread_id = reader_u32(&body);
-    call.wall_ns = (int64_t)(reader_u64(&body) + (uint64_t)definitions->wall_offset_ns);
+    call.wall_ns = definitions_wall_ns(definitions, (int64_t)reader_u64(&body));
     uint8_t ending = reader_u8(&body);
     call.ending = ending;
     call.duration_ns = (int64_t)reader_u64(&body);
-    call.entry_parts = body;
+    call.parts = body;
     method.name = reader_string(&names);
     method.signature = reader_string(&names);
     if (body.failed || names.failed || ending > CALL_UNFINISHED)
@@ -73,7 +65,9 @@ bool call_event_write_with_tree(struct writer *out, const struct stored_event *e
         call.select_paths = method.parameters + method.parameter_count;
 
     struct writer stack = {0};
-    render_stack(&stack, body, definitions, format);
+    struct part stored;
+    if (call_parts_find(body, PART_STORED_STACK, &stored))
+        stored_stack_write(&stack, reader_block(&stored.value), definitions, format);
     call.stack = writer_contents(&stack);
     if (event->scratch->failed || stack.failed)
         out->failed = true;

@@ -1,6 +1,7 @@
 #include "agent/kinds/arguments/callers.h"
 
 #include "agent/kinds/recording.h"
+#include "agent/render/call_parts.h"
 #include "profiler/base/clock.h"
 #include "profiler/wire/records.h"
 
@@ -82,16 +83,6 @@ static bool is_known(const struct callers *callers, struct reader key)
     return numbering_find(&callers->by_key, key) != NUMBERING_NONE;
 }
 
-/* Empty if there is none. */
-static struct reader key_in(struct reader entry_parts)
-{
-    struct part part;
-    while (part_next(&entry_parts, &part))
-        if (part.role == PART_CALLERS)
-            return part.value;
-    return (struct reader){0};
-}
-
 static void hold(struct callers *callers, uint32_t row, struct reader key, struct reader event)
 {
     size_t start = callers->backlog.size;
@@ -111,9 +102,10 @@ static void hold(struct callers *callers, uint32_t row, struct reader key, struc
 bool callers_add_event(struct callers *callers, uint32_t row, struct reader entry_parts,
                        struct writer *event)
 {
-    struct reader key = callers->frames ? key_in(entry_parts) : (struct reader){0};
-    if (key.left == 0)
+    struct part part;
+    if (!callers->frames || !call_parts_find(entry_parts, PART_CALLERS, &part))
         return false;
+    struct reader key = part.value;
     if (callers->stacks_lag && (callers->backlog.size > 0 || !is_known(callers, key)))
         hold(callers, row, key, writer_contents(event));
     else

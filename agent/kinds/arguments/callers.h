@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/stacks/frame_table.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 
 /* A zeroed one serves a capture without stacks. */
 struct callers {

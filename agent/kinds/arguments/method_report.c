@@ -3,6 +3,7 @@
 #include "agent/kinds/members.h"
 #include "agent/kinds/text_table.h"
 #include "agent/render/text.h"
+#include "agent/support/document.h"
 
 #include <stdlib.h>
 
@@ -39,14 +40,9 @@ static json_t *figures_of(const struct tally *tally, uint32_t row)
 json_t *method_report_make(const struct probed_methods *methods, const struct tally *tally)
 {
     json_t *array = json_array();
-    for (uint32_t i = 0; i < methods->count; i++) {
-        json_t *method = probed_methods_identity(methods, i);
-        bool whole = json_object_update_new(method, figures_of(tally, i)) == 0;
-        if (json_array_append_new(array, method) != 0 || !whole) {
-            json_decref(array);
-            return NULL;
-        }
-    }
+    for (uint32_t i = 0; i < methods->count; i++)
+        array = document_append(
+            array, document_merge(probed_methods_identity(methods, i), figures_of(tally, i)));
     return json_pack("{s:o}", "methods", array);
 }
 
@@ -159,15 +155,16 @@ static void write_state(struct writer *out, const json_t *capture, const char *s
         if (strcmp(member_text(method, "state"), state) != 0 || (only_explained && !reason[0]) ||
             count++ >= MAX_LINES_PER_STATE)
             continue;
-        writer_format(out, "  %-*s  ", KIND_LABEL_COLUMNS, count == 1 ? label : "");
+        text_write_label(out, count == 1 ? label : "");
         write_method(out, method);
         writer_text(out, reason[0] ? ": " : "");
         text_write_escaped(out, reason);
         writer_u8(out, '\n');
     }
-    if (count > MAX_LINES_PER_STATE)
-        writer_format(out, "  %-*s  and %zu more\n", KIND_LABEL_COLUMNS, "",
-                      count - MAX_LINES_PER_STATE);
+    if (count > MAX_LINES_PER_STATE) {
+        text_write_label(out, "");
+        writer_format(out, "and %zu more\n", count - MAX_LINES_PER_STATE);
+    }
 }
 
 static void write_shortfalls(struct writer *out, const json_t *capture)
@@ -193,13 +190,13 @@ static void write_uncalled(struct writer *out, size_t probed, size_t called)
                       probed - called == 1 ? "method was" : "methods were");
 }
 
-bool method_report_write_text(struct writer *out, const json_t *capture, const json_t *report,
-                              struct error *err)
+void method_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     const json_t *methods = json_object_get(report, "methods");
     const json_t **called = calloc(json_array_size(methods) + 1, sizeof *called);
+    out->failed |= !called;
     if (!called)
-        return error_out_of_memory(err);
+        return;
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(methods); i++) {
         if (stat_of(json_array_get(methods, i), "calls") > 0)
@@ -213,5 +210,4 @@ bool method_report_write_text(struct writer *out, const json_t *capture, const j
     write_uncalled(out, count_in_state(capture, "armed") + count_in_state(capture, "entry_only"),
                    count);
     free(called);
-    return true;
 }

@@ -1,5 +1,6 @@
 #include "agent/kinds/arguments/probed_methods.h"
 
+#include "agent/support/document.h"
 #include "profiler/base/unicode.h"
 #include "profiler/image/names.h"
 #include "profiler/image/parameters.h"
@@ -111,14 +112,9 @@ json_t *probed_methods_to_json(const struct probed_methods *list)
         [METHOD_ARMED] = "armed", [METHOD_ENTRY_ONLY] = "entry_only", [METHOD_REFUSED] = "refused"};
     json_t *array = json_array();
     for (uint32_t i = 0; i < list->count; i++) {
-        json_t *method = probed_methods_identity(list, i);
         json_t *status = json_pack("{s:s, s:s*}", "state", states[list->at[i].state], "reason",
                                    list->at[i].reason);
-        bool whole = json_object_update_new(method, status) == 0;
-        if (json_array_append_new(array, method) != 0 || !whole) {
-            json_decref(array);
-            return NULL;
-        }
+        array = document_append(array, document_merge(probed_methods_identity(list, i), status));
     }
     return array;
 }

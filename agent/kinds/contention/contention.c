@@ -3,9 +3,9 @@
 #include "agent/kinds/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/call_tree.h"
-#include "agent/stacks/numbering.h"
 #include "agent/stacks/own_lines.h"
 #include "agent/stacks/tree_report.h"
+#include "agent/support/numbering.h"
 #include "profiler/wire/events.h"
 #include "profiler/wire/records.h"
 
@@ -78,8 +78,7 @@ static struct stack without_tracing(const struct frame_table *frames, struct sta
 static void begin_wait(struct contention *self, const struct lock_wait *wait, struct stack stack)
 {
     struct reader key = reader_of(&wait->thread, sizeof wait->thread);
-    uint32_t number = self->waiters.count < MAX_THREADS ? numbering_add(&self->waiters, key)
-                                                        : numbering_find(&self->waiters, key);
+    uint32_t number = numbering_add_within(&self->waiters, key, MAX_THREADS);
     if (number == NUMBERING_NONE) {
         recording_warn(self->recording,
                        "More than %d threads waited; the report leaves out the later ones.",
@@ -140,7 +139,6 @@ static bool record(void *state, uint8_t type, struct reader payload)
 static void finish(void *state, int64_t end_ns)
 {
     struct contention *self = state;
-    tally_update(&self->recording->tally);
     if (end_ns == 0 || tally_total(&self->recording->tally).dropped > 0)
         return;
     for (uint32_t number = 0; number < self->waiters.count; number++)
@@ -164,22 +162,22 @@ static json_t *report(void *state)
                      own_lines_json(&self->lines), "tree", call_tree_json(self->tree));
 }
 
-static bool write_text(struct writer *out, const json_t *capture, const json_t *report,
-                       struct error *err)
+static void write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
-    (void)capture, (void)err;
+    (void)capture;
     if (member_count(report, "count") == 0) {
         writer_text(out, "\n  No thread had to wait for a lock.\n");
-        return true;
+        return;
     }
-    writer_format(out, "  %-*s  ", KIND_LABEL_COLUMNS, "waits");
+    text_write_label(out, "waits");
     text_write_count(out, member_count(report, "count"));
     if (member_count(report, "unfinished") > 0) {
         writer_text(out, ", of which ");
         text_write_count(out, member_count(report, "unfinished"));
         writer_text(out, " had not ended");
     }
-    writer_format(out, "\n  %-*s  ", KIND_LABEL_COLUMNS, "waited");
+    writer_u8(out, '\n');
+    text_write_label(out, "waited");
     text_write_duration(out, (int64_t)member_count(report, "total_ns"));
     writer_text(out, " by all threads together, and at most ");
     text_write_duration(out, (int64_t)member_count(report, "max_ns"));
@@ -187,19 +185,6 @@ static bool write_text(struct writer *out, const json_t *capture, const json_t *
     own_lines_write_text(out, weights, json_object_get(report, "lines"),
                          MAX_OF(member_count(report, "total_ns"), 1));
     tree_report_write_text(out, weights, json_object_get(report, "tree"));
-    return true;
-}
-
-static bool write_pprof(struct writer *out, const json_t *capture, const json_t *report,
-                        struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_PPROF, weights, capture, report, err);
-}
-
-static bool write_folded(struct writer *out, const json_t *capture, const json_t *report,
-                         struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_FOLDED, weights, capture, report, err);
 }
 
 const struct kind contention_kind = {
@@ -213,6 +198,7 @@ const struct kind contention_kind = {
     .finish = finish,
     .stats = stats,
     .report = report,
-    .write_report =
-        {[FORMAT_TEXT] = write_text, [FORMAT_PPROF] = write_pprof, [FORMAT_FOLDED] = write_folded},
+    .write_report = write_text,
+    .weights = weights,
+    .list_stacks = tree_report_list_stacks,
 };

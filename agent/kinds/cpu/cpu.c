@@ -2,6 +2,7 @@
 
 #include "agent/kinds/cpu/cpu_report.h"
 #include "agent/kinds/cpu/thread_times.h"
+#include "agent/stacks/tree_report.h"
 #include "profiler/base/clock.h"
 #include "profiler/wire/records.h"
 
@@ -17,7 +18,6 @@ struct cpu_profile {
     struct thread_times threads;
     struct cpu_totals totals;
     uint64_t samples, incomplete_samples;
-    struct writer merged_stack;
 };
 
 static bool prepare(void *state, const json_t *values, struct recording *recording,
@@ -40,7 +40,6 @@ static void release(void *state)
     thread_times_free(&self->threads);
     call_tree_destroy(self->tree);
     frame_table_destroy(self->frames);
-    writer_free(&self->merged_stack);
 }
 
 static bool armed(void *state, struct reader reply, struct error *err)
@@ -58,43 +57,17 @@ static bool armed(void *state, struct reader reply, struct error *err)
     return true;
 }
 
-static bool is_nameless_native(const struct cpu_profile *self, uint32_t number)
-{
-    struct frame frame = frame_table_get(self->frames, number);
-    return frame.module && *frame.method == '[';
-}
-
-/* The runtime's libraries have no symbols, and twenty "[libclrjit.so]" say no more than one. */
-static struct stack merge_nameless_frames(struct cpu_profile *self, struct stack stack)
-{
-    struct writer *merged = &self->merged_stack;
-    writer_rewind(merged, 0);
-    for (size_t i = 0; i < stack.count; i++)
-        if (i == 0 || stack.frames[i] != stack.frames[i - 1] ||
-            !is_nameless_native(self, stack.frames[i]))
-            writer_u32(merged, stack.frames[i]);
-    return merged->failed
-               ? stack
-               : (struct stack){(const void *)merged->data, merged->size / sizeof *stack.frames};
-}
-
-static uint32_t made_up_frame(struct cpu_profile *self, const char *method)
-{
-    return frame_table_add(self->frames,
-                           &(struct frame){.method = method, .il_offset = FRAME_NO_OFFSET});
-}
-
 static void add_sample(struct cpu_profile *self, struct stack stack,
                        const struct cpu_sample *sample)
 {
     /* Only the suspending sampler gives no frames: for a thread that is running no managed code. */
-    uint32_t outermost =
-        stack.count > 0 ? stack.frames[stack.count - 1] : made_up_frame(self, "[runtime]");
+    uint32_t outermost = stack.count > 0 ? stack.frames[stack.count - 1]
+                                         : frame_table_add_named(self->frames, "[runtime]");
     if (stack.count == 0)
         stack = (struct stack){&outermost, 1};
     self->samples++;
     self->incomplete_samples += outermost == FRAME_NUMBER_CUT || outermost == FRAME_NUMBER_UNKNOWN;
-    thread_times_add_sample(&self->threads, merge_nameless_frames(self, stack), sample);
+    thread_times_add_sample(&self->threads, stack, sample);
 }
 
 static bool take_sample(struct cpu_profile *self, uint8_t type, struct reader payload)
@@ -146,7 +119,7 @@ static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
     struct cpu_profile *self = state;
-    uint32_t stand_in = made_up_frame(self, "[short-lived threads]");
+    uint32_t stand_in = frame_table_add_named(self->frames, "[short-lived threads]");
     thread_times_finish(&self->threads, (struct stack){&stand_in, 1});
 }
 
@@ -185,7 +158,7 @@ const struct kind cpu_kind = {
     .finish = finish,
     .stats = stats,
     .report = report,
-    .write_report = {[FORMAT_TEXT] = cpu_report_write_text,
-                     [FORMAT_PPROF] = cpu_report_write_pprof,
-                     [FORMAT_FOLDED] = cpu_report_write_folded},
+    .write_report = cpu_report_write_text,
+    .weights = cpu_weights,
+    .list_stacks = tree_report_list_stacks,
 };

@@ -42,18 +42,11 @@ static void add_time(struct text_table *table, uint64_t time_ns, const json_t *r
     text_table_duration(table, (int64_t)time_ns);
 }
 
-static void add_headings(struct text_table *table, const char *const *headings)
-{
-    for (; *headings; headings++)
-        text_table_text(table, *headings);
-    text_table_end_row(table);
-}
-
 static void write_methods(struct writer *out, const json_t *report)
 {
     const json_t *methods = json_object_get(report, "methods");
     struct text_table table = {0};
-    add_headings(&table, (const char *[]){"self", "", "total", "", "method", NULL});
+    text_table_headings(&table, (const char *[]){"self", "", "total", "", "method", NULL});
     for (size_t i = 0; i < MIN_OF(json_array_size(methods), LISTED_METHODS); i++) {
         const json_t *method = json_array_get(methods, i);
         if (member_count(method, "self_ns") == 0)
@@ -72,7 +65,7 @@ static void write_threads(struct writer *out, const json_t *report)
     const json_t *threads = json_object_get(report, "threads");
     size_t listed = MIN_OF(json_array_size(threads), LISTED_THREADS);
     struct text_table table = {0};
-    add_headings(&table, (const char *[]){"total", "", "thread", NULL});
+    text_table_headings(&table, (const char *[]){"total", "", "thread", NULL});
     for (size_t i = 0; i < listed; i++) {
         const json_t *thread = json_array_get(threads, i);
         char label[64];
@@ -89,8 +82,7 @@ static void write_threads(struct writer *out, const json_t *report)
                       member_count(report, "thread_count") - listed);
 }
 
-bool cpu_report_write_text(struct writer *out, const json_t *capture, const json_t *report,
-                           struct error *err)
+void cpu_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     (void)capture;
     write_summary(out, report);
@@ -103,17 +95,4 @@ bool cpu_report_write_text(struct writer *out, const json_t *capture, const json
         writer_text(out, "The app was idle. If it is slow, a `stacks` capture shows what it waits "
                          "for.\n");
     }
-    return !out->failed || error_out_of_memory(err);
-}
-
-bool cpu_report_write_pprof(struct writer *out, const json_t *capture, const json_t *report,
-                            struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_PPROF, cpu_weights, capture, report, err);
-}
-
-bool cpu_report_write_folded(struct writer *out, const json_t *capture, const json_t *report,
-                             struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_FOLDED, cpu_weights, capture, report, err);
 }

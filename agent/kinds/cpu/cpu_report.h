@@ -1,4 +1,4 @@
-/* A CPU profile's report, in the formats other than JSON. */
+/* A CPU profile's report, as text. */
 #pragma once
 
 #include "agent/kinds/kind.h"
@@ -6,4 +6,4 @@
 
 extern const struct weight cpu_weights[];
 
-report_writer cpu_report_write_text, cpu_report_write_pprof, cpu_report_write_folded;
+report_writer cpu_report_write_text;

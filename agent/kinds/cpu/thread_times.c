@@ -1,5 +1,6 @@
 #include "agent/kinds/cpu/thread_times.h"
 
+#include "agent/support/document.h"
 #include "profiler/base/unicode.h"
 
 #include <stdlib.h>
@@ -38,8 +39,7 @@ void thread_times_free(struct thread_times *times)
 static struct thread_time *thread_of(struct thread_times *times, const struct cpu_sample *sample)
 {
     struct reader key = reader_of(&sample->thread_id, sizeof sample->thread_id);
-    uint32_t number = times->by_id.count < MAX_THREADS ? numbering_add(&times->by_id, key)
-                                                       : numbering_find(&times->by_id, key);
+    uint32_t number = numbering_add_within(&times->by_id, key, MAX_THREADS);
     if (number == NUMBERING_NONE)
         return NULL;
     struct thread_time *thread = numbering_value(&times->by_id, number);
@@ -137,12 +137,8 @@ json_t *thread_times_json(const struct thread_times *times)
         order[i] = numbering_value(&times->by_id, i);
     qsort(order, count, sizeof *order, compare_busiest_first);
     json_t *threads = json_array();
-    for (uint32_t i = 0; threads && i < MIN_OF(count, MAX_LISTED_THREADS); i++) {
-        if (json_array_append_new(threads, thread_time_json(order[i])) != 0) {
-            json_decref(threads);
-            threads = NULL;
-        }
-    }
+    for (uint32_t i = 0; threads && i < MIN_OF(count, MAX_LISTED_THREADS); i++)
+        threads = document_append(threads, thread_time_json(order[i]));
     free(order);
     return threads;
 }

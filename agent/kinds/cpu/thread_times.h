@@ -6,7 +6,7 @@
 #pragma once
 
 #include "agent/stacks/call_tree.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 #include "profiler/wire/cpu.h"
 
 /* Private. */

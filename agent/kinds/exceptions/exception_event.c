@@ -1,12 +1,11 @@
 #include "agent/kinds/exceptions/exception_event.h"
 
+#include "agent/render/event_head.h"
 #include "agent/render/json.h"
 #include "agent/render/text.h"
 #include "agent/render/times.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/stored_stack.h"
-
-#include <inttypes.h>
 
 enum {
     MAX_CAUSES = 32
@@ -87,11 +86,8 @@ static void write_json(struct writer *out, const struct exception_event *event,
                        const struct definitions *definitions)
 {
     const struct exception_details *details = &event->details;
-    writer_format(out, "{\"seq\":%" PRIu64 ",\"time\":\"", event->seq);
-    times_write_rfc3339(out, event->wall_ns);
-    writer_format(out, "\",\"thread\":{\"id\":%u,\"name\":", details->head.thread_id);
-    write_json_text(out, details->thread_name, details->thread_name.left > 0);
-    writer_u8(out, '}');
+    event_head_write_json(out, event->seq, event->wall_ns);
+    event_head_write_thread_json(out, details->head.thread_id, details->thread_name);
     write_json_causes(out, details->causes);
     writer_text(out, ",\"stack\":");
     stored_stack_write(out, event->stack, definitions, FORMAT_JSON);
@@ -123,13 +119,7 @@ static void write_text(struct writer *out, const struct exception_event *event,
 {
     const struct exception_details *details = &event->details;
     times_write_time_of_day(out, event->wall_ns);
-    writer_format(out, "  thread %u", details->head.thread_id);
-    if (details->thread_name.left > 0) {
-        writer_text(out, " (");
-        text_write_utf8(out, details->thread_name);
-        writer_u8(out, ')');
-    }
-    writer_format(out, "  #%" PRIu64 "\n", event->seq);
+    event_head_write_thread_text(out, details->head.thread_id, details->thread_name, event->seq);
     write_text_causes(out, details->causes);
     writer_text(out, event->is_caught ? "  caught in " : "  no catch was seen");
     if (event->is_caught)
@@ -147,8 +137,7 @@ bool exception_event_write(struct writer *out, const struct stored_event *stored
     struct reader caught = reader_block(&body);
     if (!exception_details_read(body, &event.details))
         return false;
-    event.wall_ns = (int64_t)((uint64_t)event.details.head.time_ns +
-                              (uint64_t)stored->definitions->wall_offset_ns);
+    event.wall_ns = definitions_wall_ns(stored->definitions, event.details.head.time_ns);
     event.is_caught = caught.left > 0;
     event.caught_in = stored_stack_next(&caught, stored->definitions);
     (format == FORMAT_TEXT ? write_text : write_json)(out, &event, stored->definitions);

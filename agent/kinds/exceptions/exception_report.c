@@ -4,6 +4,7 @@
 #include "agent/render/text.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/own_lines.h"
+#include "agent/support/document.h"
 #include "profiler/base/unicode.h"
 
 #include <stdlib.h>
@@ -124,12 +125,8 @@ json_t *exception_report_json(const struct exception_report *report)
     json_t *groups = order ? json_array() : NULL;
     for (uint32_t i = 0; groups && i < report->groups.count; i++) {
         const struct group *group = group_at(report, order[i]);
-        json_t *json = json_copy(group->sample);
-        json_object_set_new(json, "count", json_integer((json_int_t)group->count));
-        if (json_array_append_new(groups, json) != 0) {
-            json_decref(groups);
-            groups = NULL;
-        }
+        json_t *count = json_integer((json_int_t)group->count);
+        groups = document_append(groups, document_set(json_copy(group->sample), "count", count));
     }
     free(order);
     return json_pack("{s:I, s:I, s:o}", "count", (json_int_t)report->count, "ungrouped",
@@ -163,10 +160,9 @@ static void write_group(struct writer *out, const json_t *group)
         writer_format(out, "%*s  no catch was seen\n", COUNT_COLUMNS, "");
 }
 
-bool exception_report_write_text(struct writer *out, const json_t *capture, const json_t *report,
-                                 struct error *err)
+void exception_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
-    (void)capture, (void)err;
+    (void)capture;
     const json_t *groups = json_object_get(report, "groups");
     size_t count = json_array_size(groups);
     if (count == 0)
@@ -176,5 +172,4 @@ bool exception_report_write_text(struct writer *out, const json_t *capture, cons
     if (count > GROUPS_IN_TEXT)
         writer_format(out, "\n  and %zu smaller groups, which the JSON report lists\n",
                       count - GROUPS_IN_TEXT);
-    return true;
 }

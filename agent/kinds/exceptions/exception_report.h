@@ -4,7 +4,7 @@
 
 #include "agent/kinds/exceptions/exception_event.h"
 #include "agent/stacks/frame_table.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 
 struct exception_report {
     struct frame_table *frames;

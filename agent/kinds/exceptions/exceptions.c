@@ -163,7 +163,6 @@ static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
     struct exceptions *self = state;
-    tally_update(&self->recording->tally);
     const struct stats total = tally_total(&self->recording->tally);
     if (total.calls > 0 && total.matched == 0)
         recording_warn(self->recording,
@@ -206,5 +205,5 @@ const struct kind exceptions_kind = {
     .stats = stats,
     .report = report,
     .write_event = exception_event_write,
-    .write_report = {[FORMAT_TEXT] = exception_report_write_text},
+    .write_report = exception_report_write_text,
 };

@@ -2,6 +2,7 @@
 
 #include "agent/kinds/members.h"
 #include "agent/kinds/text_table.h"
+#include "agent/render/event_head.h"
 #include "agent/render/text.h"
 #include "agent/render/times.h"
 #include "profiler/wire/features.h"
@@ -22,11 +23,6 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     (void)values, (void)request, (void)err;
     ((struct gc *)state)->recording = recording;
     return true;
-}
-
-static void release(void *state)
-{
-    (void)state;
 }
 
 static bool read_collection(struct reader body, struct gc_collection *collection)
@@ -55,12 +51,6 @@ static bool record(void *state, uint8_t type, struct reader payload)
     return true;
 }
 
-static json_t *stats(void *state)
-{
-    struct stats total = tally_total(&((struct gc *)state)->recording->tally);
-    return stats_to_json(&total);
-}
-
 static json_t *by_part(const int64_t *figures, size_t count)
 {
     json_t *object = json_object();
@@ -86,9 +76,8 @@ static json_t *report(void *state)
 static void write_event_json(struct writer *out, uint64_t seq, int64_t wall_ns,
                              const struct gc_collection *collection)
 {
-    writer_format(out, "{\"seq\":%" PRIu64 ",\"time\":\"", seq);
-    times_write_rfc3339(out, wall_ns);
-    writer_format(out, "\",\"generation\":%d,\"background\":%s", collection->generation,
+    event_head_write_json(out, seq, wall_ns);
+    writer_format(out, ",\"generation\":%d,\"background\":%s", collection->generation,
                   collection->background ? "true" : "false");
     if (collection->cause != GC_CAUSE_UNKNOWN)
         writer_format(out, ",\"induced\":%s",
@@ -137,8 +126,7 @@ static bool write_event(struct writer *out, const struct stored_event *event,
     struct gc_collection collection;
     if (!read_collection(event->body, &collection))
         return false;
-    int64_t wall_ns =
-        (int64_t)((uint64_t)collection.start_ns + (uint64_t)event->definitions->wall_offset_ns);
+    int64_t wall_ns = definitions_wall_ns(event->definitions, collection.start_ns);
     if (format == FORMAT_TEXT)
         write_event_text(out, wall_ns, &collection);
     else
@@ -148,11 +136,10 @@ static bool write_event(struct writer *out, const struct stored_event *event,
 
 static void write_generations(struct writer *out, const json_t *report)
 {
-    static const char *const headings[] = {"collections", "paused", "on average", "generation"};
+    static const char *const headings[] = {"collections", "paused", "on average", "generation",
+                                           NULL};
     struct text_table table = {0};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        text_table_text(&table, headings[i]);
-    text_table_end_row(&table);
+    text_table_headings(&table, headings);
     for (size_t i = 0; i < GC_GENERATION_COUNT; i++) {
         const char *name = heap_part_names[i];
         uint64_t count = member_count(json_object_get(report, "collections"), name);
@@ -166,29 +153,29 @@ static void write_generations(struct writer *out, const json_t *report)
     text_table_finish(&table, out);
 }
 
-static bool write_report_text(struct writer *out, const json_t *capture, const json_t *report,
-                              struct error *err)
+static void write_report_text(struct writer *out, const json_t *capture, const json_t *report)
 {
-    (void)capture, (void)err;
+    (void)capture;
     const json_t *heap = json_object_get(report, "heap");
     writer_u8(out, '\n');
     if (!heap) {
         writer_text(out, "  No garbage collection ran.\n");
-        return true;
+        return;
     }
     write_generations(out, report);
-    writer_format(out, "\n  %-*s  ", KIND_LABEL_COLUMNS, "paused");
+    writer_u8(out, '\n');
+    text_write_label(out, "paused");
     text_write_duration(out, (int64_t)member_count(report, "pause_ns"));
     writer_text(out, " in all, and at most ");
     text_write_duration(out, (int64_t)member_count(report, "max_pause_ns"));
-    writer_format(out, " for one collection\n  %-*s  %" PRIu64 " of those of gen2\n  %-*s  ",
-                  KIND_LABEL_COLUMNS, "background", member_count(report, "background"),
-                  KIND_LABEL_COLUMNS, "heap");
+    writer_text(out, " for one collection\n");
+    text_write_label(out, "background");
+    writer_format(out, "%" PRIu64 " of those of gen2\n", member_count(report, "background"));
+    text_write_label(out, "heap");
     uint64_t bytes[HEAP_PART_COUNT];
     for (size_t i = 0; i < HEAP_PART_COUNT; i++)
         bytes[i] = member_count(heap, heap_part_names[i]);
     write_heap(out, bytes);
-    return true;
 }
 
 const struct kind gc_kind = {
@@ -197,10 +184,8 @@ const struct kind gc_kind = {
     .default_duration_s = 60,
     .state_bytes = sizeof(struct gc),
     .prepare = prepare,
-    .release = release,
     .record = record,
-    .stats = stats,
     .report = report,
     .write_event = write_event,
-    .write_report = {[FORMAT_TEXT] = write_report_text},
+    .write_report = write_report_text,
 };

@@ -13,6 +13,8 @@ enum {
     LISTED_THREADS = 3
 };
 
+const struct weight dump_weights[] = {{"samples", .type = "samples", .unit = UNIT_COUNT}, {0}};
+
 static void write_count_of(struct writer *out, uint64_t count, const char *noun)
 {
     text_write_count(out, count);
@@ -68,8 +70,7 @@ static void write_idle_groups(struct writer *out, const json_t *groups)
     }
 }
 
-bool dump_report_write_text(struct writer *out, const json_t *capture, const json_t *report,
-                            struct error *err)
+void dump_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     (void)capture;
     uint64_t samples = member_count(report, "samples");
@@ -85,7 +86,6 @@ bool dump_report_write_text(struct writer *out, const json_t *capture, const jso
         if (!is_idle(json_array_get(groups, i)))
             write_group(out, json_array_get(groups, i));
     write_idle_groups(out, groups);
-    return !out->failed || error_out_of_memory(err);
 }
 
 static bool add_group(struct profile *profile, const json_t *group)
@@ -104,26 +104,11 @@ static bool add_group(struct profile *profile, const json_t *group)
     return true;
 }
 
-static bool write_profile(struct writer *out, enum output_format format, const json_t *capture,
-                          const json_t *report, struct error *err)
+bool dump_report_list_stacks(struct profile *profile, const json_t *report)
 {
-    static const struct weight weights[] = {{"samples", .type = "samples", .unit = UNIT_COUNT},
-                                            {0}};
-    struct profile *profile = profile_begin(format, weights, capture);
     const json_t *groups = json_object_get(report, "groups");
     for (size_t i = 0; i < json_array_size(groups); i++)
-        out->failed |= !add_group(profile, json_array_get(groups, i));
-    return profile_finish(profile, out, err);
-}
-
-bool dump_report_write_pprof(struct writer *out, const json_t *capture, const json_t *report,
-                             struct error *err)
-{
-    return write_profile(out, FORMAT_PPROF, capture, report, err);
-}
-
-bool dump_report_write_folded(struct writer *out, const json_t *capture, const json_t *report,
-                              struct error *err)
-{
-    return write_profile(out, FORMAT_FOLDED, capture, report, err);
+        if (!add_group(profile, json_array_get(groups, i)))
+            return false;
+    return true;
 }

@@ -2,5 +2,9 @@
 #pragma once
 
 #include "agent/kinds/kind.h"
+#include "agent/stacks/weight.h"
 
-report_writer dump_report_write_text, dump_report_write_pprof, dump_report_write_folded;
+extern const struct weight dump_weights[];
+
+report_writer dump_report_write_text;
+stack_lister dump_report_list_stacks;

@@ -140,7 +140,7 @@ const struct kind stacks_kind = {
     .stats = stats,
     .report = report,
     .write_event = thread_event_write,
-    .write_report = {[FORMAT_TEXT] = dump_report_write_text,
-                     [FORMAT_PPROF] = dump_report_write_pprof,
-                     [FORMAT_FOLDED] = dump_report_write_folded},
+    .write_report = dump_report_write_text,
+    .weights = dump_weights,
+    .list_stacks = dump_report_list_stacks,
 };

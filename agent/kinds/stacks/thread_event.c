@@ -1,17 +1,14 @@
 #include "agent/kinds/stacks/thread_event.h"
 
-#include "agent/render/json.h"
-#include "agent/render/text.h"
+#include "agent/render/event_head.h"
 #include "agent/render/times.h"
 #include "agent/stacks/stored_stack.h"
-
-#include <inttypes.h>
 
 struct thread_event {
     uint64_t seq;
     int64_t wall_ns;
     struct thread_stack thread;
-    const char *name;
+    struct reader name;
 };
 
 void thread_event_append(struct writer *event, const struct thread_stack *thread, const char *name)
@@ -22,27 +19,17 @@ void thread_event_append(struct writer *event, const struct thread_stack *thread
 
 static void write_json_head(struct writer *out, const struct thread_event *event)
 {
-    writer_format(out, "{\"seq\":%" PRIu64 ",\"time\":\"", event->seq);
-    times_write_rfc3339(out, event->wall_ns);
-    writer_format(out, "\",\"sample\":%u,\"thread\":{\"id\":%u,\"name\":", event->thread.sample,
-                  event->thread.thread_id);
-    if (*event->name)
-        json_write_string(out, event->name);
-    else
-        writer_text(out, "null");
-    writer_text(out, "},\"stack\":");
+    event_head_write_json(out, event->seq, event->wall_ns);
+    writer_format(out, ",\"sample\":%u", event->thread.sample);
+    event_head_write_thread_json(out, event->thread.thread_id, event->name);
+    writer_text(out, ",\"stack\":");
 }
 
 static void write_text_head(struct writer *out, const struct thread_event *event)
 {
     times_write_time_of_day(out, event->wall_ns);
-    writer_format(out, "  sample %u  thread %u", event->thread.sample, event->thread.thread_id);
-    if (*event->name) {
-        writer_text(out, " (");
-        text_write_escaped(out, event->name);
-        writer_u8(out, ')');
-    }
-    writer_format(out, "  #%" PRIu64 "\n", event->seq);
+    writer_format(out, "  sample %u", event->thread.sample);
+    event_head_write_thread_text(out, event->thread.thread_id, event->name, event->seq);
 }
 
 bool thread_event_write(struct writer *out, const struct stored_event *stored,
@@ -51,9 +38,9 @@ bool thread_event_write(struct writer *out, const struct stored_event *stored,
     struct reader body = stored->body, stack = reader_block(&body);
     struct thread_event event = {.seq = stored->seq};
     reader_copy(&body, &event.thread, sizeof event.thread);
-    event.name = reader_string(&body);
-    event.wall_ns =
-        (int64_t)((uint64_t)event.thread.time_ns + (uint64_t)stored->definitions->wall_offset_ns);
+    const char *name = reader_string(&body);
+    event.name = reader_of(name, strlen(name));
+    event.wall_ns = definitions_wall_ns(stored->definitions, event.thread.time_ns);
     if (body.failed)
         return false;
     if (format == FORMAT_TEXT)

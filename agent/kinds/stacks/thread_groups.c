@@ -1,6 +1,7 @@
 #include "agent/kinds/stacks/thread_groups.h"
 
 #include "agent/kinds/stacks/idle.h"
+#include "agent/support/document.h"
 #include "profiler/base/unicode.h"
 
 #include <stdlib.h>
@@ -100,9 +101,8 @@ bool thread_groups_add(struct thread_groups *groups, struct stack stack,
     if (key.group == NUMBERING_NONE)
         return false;
     uint32_t count = groups->members.count;
-    uint32_t number = count < MAX_MEMBERS
-                          ? numbering_add(&groups->members, reader_of(&key, sizeof key))
-                          : numbering_find(&groups->members, reader_of(&key, sizeof key));
+    uint32_t number =
+        numbering_add_within(&groups->members, reader_of(&key, sizeof key), MAX_MEMBERS);
     if (number == NUMBERING_NONE)
         return false;
     struct member *member = numbering_value(&groups->members, number);
@@ -179,10 +179,7 @@ json_t *thread_groups_json(struct thread_groups *groups, uint32_t samples)
     json_t *list = sum_members(groups, sums, samples) ? json_array() : NULL;
     qsort(sums, count, sizeof *sums, compare_groups);
     for (uint32_t i = 0; i < count; i++) {
-        if (list && json_array_append_new(list, group_json(groups, &sums[i], samples)) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
+        list = document_append(list, group_json(groups, &sums[i], samples));
         json_decref(sums[i].threads);
     }
     free(sums);

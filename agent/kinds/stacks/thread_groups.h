@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/stacks/frame_table.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 
 /* Private. A zeroed one may be freed. */
 struct thread_groups {

@@ -2,6 +2,7 @@
 
 #include "agent/kinds/members.h"
 #include "agent/stacks/frame_forms.h"
+#include "agent/support/document.h"
 #include "profiler/wire/trace.h"
 
 #include <stdlib.h>
@@ -151,21 +152,12 @@ bool summed_tree_add(struct summed_tree *tree, struct reader nodes, uint32_t met
 /* Takes `children`. */
 static json_t *node_json(struct frame frame, struct amounts amounts, json_t *children)
 {
-    json_t *json = frame_json(&frame);
     json_t *weights =
         json_pack("{s:I, s:I, s:I, s:o*, s:o}", "calls", (json_int_t)amounts.calls, "total_ns",
                   (json_int_t)amounts.total_ns, "self_ns", (json_int_t)amounts.self_ns, "running",
                   amounts.running > 0 ? json_integer((json_int_t)amounts.running) : NULL,
                   "children", children);
-    if (json_object_update_new(json, weights) == 0)
-        return json;
-    json_decref(json);
-    return NULL;
-}
-
-static struct frame made_up_frame(const char *method)
-{
-    return (struct frame){.method = method, .il_offset = FRAME_NO_OFFSET};
+    return document_merge(frame_json(&frame), weights);
 }
 
 static size_t place_by_weight(const json_t *nodes, uint64_t total_ns)
@@ -185,7 +177,7 @@ static json_t *children_json(const struct summed_tree *tree, uint32_t parent,
         const struct place *place = (const void *)numbering_key(&tree->nodes, at).next;
         struct amounts amounts = node_at(tree, at)->amounts;
         json_t *child = node_json(place->method_index == CUT_METHOD
-                                      ? made_up_frame(FRAME_CUT_METHOD)
+                                      ? frame_named(FRAME_CUT_METHOD)
                                       : view->frame_of(view->context, place->method_index),
                                   amounts, children_json(tree, at, view));
         size_t index = view->heaviest_first ? place_by_weight(children, amounts.total_ns)
@@ -201,7 +193,7 @@ static json_t *children_json(const struct summed_tree *tree, uint32_t parent,
 json_t *summed_tree_json(const struct summed_tree *tree, const struct tree_view *view)
 {
     if (tree->nodes.count == 0)
-        return node_json(made_up_frame("[all]"), (struct amounts){0}, json_array());
-    return node_json(made_up_frame("[all]"), node_at(tree, ALL)->amounts,
+        return node_json(frame_named("[all]"), (struct amounts){0}, json_array());
+    return node_json(frame_named("[all]"), node_at(tree, ALL)->amounts,
                      children_json(tree, ALL, view));
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/methods/frame.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 
 enum {
     SUMMED_TREE_MAX_NODES = 30000

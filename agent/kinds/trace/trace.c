@@ -5,6 +5,8 @@
 #include "agent/kinds/trace/trace_output.h"
 #include "agent/kinds/trace/traced_methods.h"
 #include "agent/stacks/frame_forms.h"
+#include "agent/stacks/tree_report.h"
+#include "agent/support/document.h"
 #include "profiler/wire/trace.h"
 
 struct trace {
@@ -57,11 +59,27 @@ static bool take_tree(void *state, const struct call_outcome *outcome)
     return true;
 }
 
+/* A callee that is not timed is no node, and what a timed one cannot show is of no concern. */
+static void set_callee_status(void *state, uint32_t index, struct method_status status)
+{
+    struct trace *self = state;
+    if (status.state == METHOD_ARMED)
+        status.reason = "";
+    else
+        status.state = METHOD_REFUSED;
+    probed_methods_set_status(&self->methods.callees, index, &status);
+    if (status.state == METHOD_REFUSED)
+        recording_warn(self->roots.recording,
+                       "Some callees cannot be timed, so their time counts as their callers' own; "
+                       "`callees` says why.");
+}
+
 static bool prepare(void *state, const json_t *values, struct recording *recording,
                     struct writer *request, struct error *err)
 {
     struct trace *self = state;
     self->roots.add_methods = add_callees;
+    self->roots.set_added_status = set_callee_status;
     self->roots.accept_outcome = take_tree;
     if (!arguments_kind.prepare(state, values, recording, request, err))
         return false;
@@ -77,47 +95,6 @@ static void release(void *state)
     arguments_kind.release(state);
     traced_methods_free(&self->methods);
     summed_tree_free(&self->tree);
-}
-
-/* A callee that is not timed is no node, and what a timed one cannot show is of no concern. */
-static void set_callee_status(struct trace *self, uint32_t index, struct method_status status)
-{
-    if (status.state == METHOD_ARMED)
-        status.reason = "";
-    else
-        status.state = METHOD_REFUSED;
-    probed_methods_set_status(&self->methods.callees, index - self->methods.root_count, &status);
-    if (status.state == METHOD_REFUSED)
-        recording_warn(self->roots.recording,
-                       "Some callees cannot be timed, so their time counts as their callers' own; "
-                       "`callees` says why.");
-}
-
-static bool armed(void *state, struct reader reply, struct error *err)
-{
-    struct trace *self = state;
-    if (!arguments_kind.armed(state, reply, err))
-        return false;
-    for (uint32_t i = 0; i < self->methods.found.count; i++) {
-        struct method_status status;
-        if (!method_status_read(&reply, &status))
-            return error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
-        if (i >= self->methods.root_count)
-            set_callee_status(self, i, status);
-    }
-    return true;
-}
-
-static bool take_refusal(struct trace *self, struct reader payload)
-{
-    struct reader fields = payload;
-    uint32_t index = reader_u32(&fields);
-    struct method_status status = {METHOD_REFUSED, reader_string(&fields)};
-    if (fields.failed || index < self->methods.root_count || index >= self->methods.found.count)
-        return arguments_kind.record(self, RECORD_METHOD_REFUSED, payload);
-    set_callee_status(self, index, status);
-    self->roots.recording->details_changed = true;
-    return true;
 }
 
 static bool take_tree_so_far(struct trace *self, struct reader payload)
@@ -139,27 +116,17 @@ static bool record(void *state, uint8_t type, struct reader payload)
         return add_to_report(state, payload);
     case RECORD_TREE_SO_FAR:
         return take_tree_so_far(state, payload);
-    case RECORD_METHOD_REFUSED:
-        return take_refusal(state, payload);
+
     default:
         return arguments_kind.record(state, type, payload);
     }
 }
 
-/* Takes both. */
-static json_t *with_member(json_t *object, const char *name, json_t *value)
-{
-    if (json_object_set_new(object, name, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
 static json_t *details(void *state)
 {
     const struct trace *self = state;
-    return with_member(arguments_kind.details(state), "callees",
-                       probed_methods_to_json(&self->methods.callees));
+    return document_set(arguments_kind.details(state), "callees",
+                        probed_methods_to_json(&self->methods.callees));
 }
 
 static struct frame frame_of(const void *methods, uint32_t method_index)
@@ -171,7 +138,7 @@ static json_t *report(void *state)
 {
     const struct trace *self = state;
     const struct tree_view view = {frame_of, &self->methods, .heaviest_first = true};
-    return with_member(arguments_kind.report(state), "tree", summed_tree_json(&self->tree, &view));
+    return document_set(arguments_kind.report(state), "tree", summed_tree_json(&self->tree, &view));
 }
 
 const struct kind trace_kind = {
@@ -183,16 +150,15 @@ const struct kind trace_kind = {
     .state_bytes = sizeof(struct trace),
     .prepare = prepare,
     .release = release,
-    .armed = armed,
+    .armed = arguments_armed,
     .record = record,
     .progress = arguments_progress,
     .finish = arguments_finish,
-    .stats = arguments_stats,
     .details = details,
     .report = report,
     .write_event = trace_write_event,
-    .write_report = {[FORMAT_TEXT] = trace_write_text,
-                     [FORMAT_PPROF] = trace_write_pprof,
-                     [FORMAT_FOLDED] = trace_write_folded},
+    .write_report = trace_write_text,
+    .weights = trace_weights,
+    .list_stacks = tree_report_list_stacks,
     .write_details = trace_write_details,
 };

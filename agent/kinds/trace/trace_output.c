@@ -5,11 +5,12 @@
 #include "agent/kinds/members.h"
 #include "agent/kinds/trace/summed_tree.h"
 #include "agent/kinds/trace/tree_text.h"
+#include "agent/render/call_parts.h"
+#include "agent/render/text.h"
 #include "agent/stacks/frame_forms.h"
-#include "agent/stacks/tree_report.h"
 #include "profiler/base/spell.h"
 
-static const struct weight weights[] = {
+const struct weight trace_weights[] = {
     {"total_ns", "self_ns", "wall", UNIT_NANOSECONDS},
     {"calls", "calls", "calls", UNIT_COUNT},
     {0},
@@ -17,10 +18,8 @@ static const struct weight weights[] = {
 
 struct reader trace_find_tree(struct reader parts)
 {
-    for (struct part part; part_next(&parts, &part);)
-        if (part.role == PART_TREE)
-            return part.value;
-    return (struct reader){.failed = true};
+    struct part part;
+    return call_parts_find(parts, PART_TREE, &part) ? part.value : (struct reader){.failed = true};
 }
 
 static struct frame stored_frame(const void *definitions, uint32_t method_index)
@@ -85,8 +84,8 @@ static void write_callee_count(struct writer *out, const json_t *capture)
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(callees); i++)
         count += strcmp(member_text(json_array_get(callees, i), "state"), "armed") == 0;
-    writer_format(out, "  %-*s  %zu %s\n", KIND_LABEL_COLUMNS, "following", count,
-                  count == 1 ? "callee" : "callees");
+    text_write_label(out, "following");
+    writer_format(out, "%zu %s\n", count, count == 1 ? "callee" : "callees");
 }
 
 void trace_write_details(struct writer *out, const json_t *capture)
@@ -95,28 +94,13 @@ void trace_write_details(struct writer *out, const json_t *capture)
     write_callee_count(out, capture);
 }
 
-bool trace_write_text(struct writer *out, const json_t *capture, const json_t *report,
-                      struct error *err)
+void trace_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     const json_t *all = json_object_get(report, "tree");
     write_callee_count(out, capture);
-    if (!method_report_write_text(out, capture, report, err))
-        return false;
+    method_report_write_text(out, capture, report);
     if (member_count(all, "calls") > 0) {
         writer_u8(out, '\n');
         tree_text_write(out, all);
     }
-    return true;
-}
-
-bool trace_write_pprof(struct writer *out, const json_t *capture, const json_t *report,
-                       struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_PPROF, weights, capture, report, err);
-}
-
-bool trace_write_folded(struct writer *out, const json_t *capture, const json_t *report,
-                        struct error *err)
-{
-    return tree_report_write_profile(out, FORMAT_FOLDED, weights, capture, report, err);
 }

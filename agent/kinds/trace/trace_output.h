@@ -2,9 +2,12 @@
 #pragma once
 
 #include "agent/kinds/kind.h"
+#include "agent/stacks/weight.h"
+
+extern const struct weight trace_weights[];
 
 event_writer trace_write_event;
-report_writer trace_write_text, trace_write_pprof, trace_write_folded;
+report_writer trace_write_text;
 
 /* The roots, and how many callees are followed. */
 void trace_write_details(struct writer *out, const json_t *capture);

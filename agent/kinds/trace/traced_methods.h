@@ -4,7 +4,7 @@
 #include "agent/kinds/arguments/probed_methods.h"
 #include "agent/kinds/kind.h"
 #include "agent/methods/callees.h"
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 
 struct traced_methods {
     struct callees found;

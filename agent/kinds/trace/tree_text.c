@@ -117,12 +117,10 @@ static void write_children(struct page *page, const json_t *parent, size_t depth
 
 void tree_text_write(struct writer *out, const json_t *all)
 {
-    static const char *const headings[] = {"share", "total", "self", "calls", "method"};
+    static const char *const headings[] = {"share", "total", "self", "calls", "method", NULL};
     struct page page = {.total_ns = member_count(all, "total_ns")};
     page.least_ns = count_nodes(all) > MAX_NODES_SHOWN_WHOLE ? page.total_ns / LIGHT_SHARE : 0;
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        text_table_text(&page.table, headings[i]);
-    text_table_end_row(&page.table);
+    text_table_headings(&page.table, headings);
     write_children(&page, all, 0);
     text_table_finish(&page.table, out);
     writer_free(&page.margin);

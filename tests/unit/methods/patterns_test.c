@@ -1,4 +1,5 @@
 /* The expected methods are read off tests/apps/names and names_library. */
+#include "agent/methods/method_index.h"
 #include "agent/methods/pattern.h"
 #include "agent/methods/select.h"
 #include "profiler/image/names.h"
@@ -15,17 +16,34 @@ struct example {
 };
 
 /* With `whole` false, what is expected need only occur in the result. */
+static bool holds(const struct example *example, bool whole, const char *how)
+{
+    const char *got = fake_process_select(process, example->pattern);
+    if (whole ? strcmp(got, example->expected) == 0 : strstr(got, example->expected) != NULL)
+        return true;
+    print_error("%s, %s\n  gives    %.600s\n  expected %s\n", example->pattern, how, got,
+                example->expected);
+    return false;
+}
+
+static void make_index(void)
+{
+    for (int i = 0; i <= METHOD_INDEX_AFTER_SCANS; i++)
+        fake_process_select(process, "Checkout.Total");
+    struct catalog_module *app = catalog_find(process->catalog, FAKE_NAMES_ID);
+    assert_true(catalog_method_index(app)->entries.size > 0);
+}
+
 static void check_examples(const struct example *examples, size_t count, bool whole)
 {
     size_t failures = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *got = fake_process_select(process, examples[i].pattern);
-        if (whole ? strcmp(got, examples[i].expected) != 0 : !strstr(got, examples[i].expected)) {
-            print_error("%s\n  gives    %.600s\n  expected %s\n", examples[i].pattern, got,
-                        examples[i].expected);
-            failures++;
-        }
+        catalog_trim(process->catalog);
+        failures += !holds(&examples[i], whole, "by a scan");
     }
+    make_index();
+    for (size_t i = 0; whole && i < count; i++)
+        failures += !holds(&examples[i], whole, "by the index");
     assert_int_equal(failures, 0);
 }
 

@@ -10,7 +10,7 @@
 static void assert_renders(struct sample *s, const uint8_t *bytes, size_t size)
 {
     uint8_t *parts = memcpy(malloc(MAX_OF(size, 1)), bytes, size);
-    s->call.exit_parts = reader_of(parts, size);
+    s->given_parts = reader_of(parts, size);
 
     json_error_t error;
     const char *line = sample_json(s);
@@ -21,6 +21,7 @@ static void assert_renders(struct sample *s, const uint8_t *bytes, size_t size)
 
     for (const char *c = sample_text(s); *c; c++)
         assert_true(*c == '\n' || (uint8_t)*c >= ' ');
+    s->given_parts = (struct reader){0};
     free(parts);
 }
 

@@ -176,7 +176,7 @@ void sample_everything(struct sample *s)
 static const char *render(struct sample *s, typeof(call_write_json) *write)
 {
     end_part(s);
-    s->call.entry_parts = writer_contents(&s->parts);
+    s->call.parts = s->given_parts.next ? s->given_parts : writer_contents(&s->parts);
     writer_rewind(&s->output, 0);
     write(&s->output, &s->call, s->types);
     assert_false(s->output.failed);

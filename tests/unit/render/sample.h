@@ -15,6 +15,7 @@ enum sample_type {
 struct sample {
     struct type_table *types;
     struct call call;
+    struct reader given_parts; /* if set, rendered in place of those that were added */
     struct writer parts, output;
     size_t open_part;
 };

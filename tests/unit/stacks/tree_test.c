@@ -67,10 +67,12 @@ static void add_example(void)
 
 static const char *profile_of(json_t *root, enum output_format format)
 {
-    struct error err;
     json_t *report = json_pack("{s:o}", "tree", root);
     writer_rewind(&out, 0);
-    assert_true(tree_report_write_profile(&out, format, weights, NULL, report, &err));
+    struct profile *profile = profile_begin(format, weights, NULL);
+    assert_true(tree_report_list_stacks(profile, report));
+    profile_finish(profile, &out);
+    assert_false(out.failed);
     json_decref(report);
     return writer_as_text(&out);
 }

@@ -1,4 +1,4 @@
-#include "agent/stacks/numbering.h"
+#include "agent/support/numbering.h"
 
 #include <stdlib.h>
 
@@ -64,6 +64,11 @@ uint32_t numbering_add(struct numbering *numbering, struct reader key)
         return numbering->count++;
     numbering->failed = true;
     return NUMBERING_NONE;
+}
+
+uint32_t numbering_add_within(struct numbering *numbering, struct reader key, uint32_t most)
+{
+    return numbering->count < most ? numbering_add(numbering, key) : numbering_find(numbering, key);
 }
 
 struct reader numbering_key(const struct numbering *numbering, uint32_t number)

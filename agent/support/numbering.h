@@ -22,6 +22,8 @@ void numbering_free(struct numbering *numbering);
 /* Each gives NUMBERING_NONE if there is no such key, or no memory for it. */
 uint32_t numbering_find(const struct numbering *numbering, struct reader key);
 uint32_t numbering_add(struct numbering *numbering, struct reader key);
+/* Once there are `most` keys, it only finds. */
+uint32_t numbering_add_within(struct numbering *numbering, struct reader key, uint32_t most);
 
 /* `number` is below the count. Both are aligned for any scalar. */
 struct reader numbering_key(const struct numbering *numbering, uint32_t number);
