@@ -6,6 +6,7 @@
 #include <link.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -75,10 +76,22 @@ static char *name_of(const char *path)
     return strdup(slash ? slash + 1 : path);
 }
 
+/* The object with no name is the program under glibc, but the kernel's library under musl. There
+ * the program's name may be relative to a folder that it has left. */
+static const char *path_of(const struct dl_phdr_info *object)
+{
+    const Elf64_Ehdr *vdso = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    if (vdso && (uintptr_t)object->dlpi_phdr == (uintptr_t)vdso + vdso->e_phoff)
+        return "linux-vdso.so.1";
+    bool is_program = (uintptr_t)object->dlpi_phdr == getauxval(AT_PHDR);
+    return is_program || !object->dlpi_name || !*object->dlpi_name ? PROGRAM_PATH
+                                                                   : object->dlpi_name;
+}
+
 /* 0 when there is no room. */
 static uint32_t id_of(const struct dl_phdr_info *object)
 {
-    const char *path = object->dlpi_name && *object->dlpi_name ? object->dlpi_name : PROGRAM_PATH;
+    const char *path = path_of(object);
     struct build_id build_id = build_id_of(object);
     uint32_t count = file_count;
     for (uint32_t i = 0; i < count; i++)

@@ -17,12 +17,7 @@ static struct capture *profile(struct sidecar *sidecar, int hz)
 static json_t *finish(struct capture *capture)
 {
     assert_json(capture_stop(capture), "state", "'done'");
-    return sidecar_get(capture->sidecar, "%s/report", capture->path);
-}
-
-static const char *report_as(const struct capture *capture, const char *format)
-{
-    return sidecar_get_text(capture->sidecar, "%s/report?format=%s", capture->path, format);
+    return capture_report(capture);
 }
 
 static double method_ns(json_t *report, const char *method)
@@ -111,12 +106,12 @@ TEST(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once)
                        (double)doc_integer(report, "total_ns"),
                    0.9, 1);
     assert_true(doc_integer(report, "wall_ns") > doc_integer(truth, "Loop"));
-    assert_called_by(report_as(fast, "folded"), "Cpu.Work.Timed;Cpu.Work.CallLeaf",
+    assert_called_by(capture_report_as(fast, "folded"), "Cpu.Work.Timed;Cpu.Work.CallLeaf",
                      ";Cpu.Work.Leaf ");
 
     assert_json(report, "methods[0].method", "'Cpu.Work.Loop'");
     schema_check(sidecar_get(sidecar, "/v1/openapi.json"), "CpuReport", report);
-    assert_contains(report_as(usual, "text"), "Cpu.Work.Split  Work.cs:");
+    assert_contains(capture_report_as(usual, "text"), "Cpu.Work.Split  Work.cs:");
     assert_pprof_agrees(usual, report);
     assert_contains(capture_refused(sidecar, 400, "{'kind':'cpu','hz':0}"), "hz");
     assert_contains(
@@ -125,13 +120,23 @@ TEST(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once)
         "CPU capture");
 }
 
+/* musl gives it an empty name, which under glibc means the program. */
+TEST(reading_the_clock_is_time_in_the_kernels_library)
+{
+    struct app *app = app_start("cpu");
+    struct capture *capture = profile(sidecar_start(app), 1000);
+    app_ask(app, "InterruptedPercent 300");
+    assert_true(method_ns(finish(capture), "[linux-vdso.so.1]") > 0);
+    assert_json(capture->doc, "warnings", "[]");
+}
+
 static void check_shapes_of_frames(struct app *app, struct sidecar *sidecar)
 {
     static const char *const shapes[] = {"Tier0", "Replaced", "Frameless", "Large", "Growing"};
     struct capture *capture = profile(sidecar, 1000);
     app_expect(app, "EveryShape 60", "ok");
     finish(capture);
-    const char *folded = report_as(capture, "folded");
+    const char *folded = capture_report_as(capture, "folded");
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         assert_called_by(folded, "Cpu.Shapes.RunAll",
                          textf(";Cpu.Shapes.%s;Cpu.Shapes.Burn;", shapes[i]));
@@ -192,7 +197,7 @@ static void assert_reaches_roots(struct capture *capture)
     if (doc_integer(capture->doc, "stats.incomplete") * 100 >
         doc_integer(capture->doc, "stats.samples"))
         failf("%s in:\n%s", doc_dump(doc_find(capture->doc, "stats")),
-              report_as(capture, "folded"));
+              capture_report_as(capture, "folded"));
 }
 
 TEST(with_any_signal_but_the_runtimes_own_null_references_kill_the_app)
@@ -217,7 +222,7 @@ TEST(the_app_survives_null_references_unloads_and_restarts_of_the_sampler)
     int unloads = fixture_size(50, 200);
     assert_string_equal(app_ask(app, "Unload %d", unloads), textf("%d collected", unloads));
     finish(capture);
-    const char *folded = report_as(capture, "folded");
+    const char *folded = capture_report_as(capture, "folded");
     assert_contains(folded, "Cpu.Work.Timed;Cpu.Storm.Fault;Cpu.Storm.Length;");
     assert_called_by(folded, "List.ForEach", ";Plugin.Entry.Open;");
 
@@ -241,7 +246,8 @@ static void assert_roots_are_real(json_t *report)
     json_t *root;
     json_array_foreach (doc_find(report, "tree.children"), index, root) {
         const char *module = json_string_value(json_object_get(root, "module"));
-        if (module && (strcmp(module, "libc.so.6") == 0 || strcmp(module, "dotnet") == 0))
+        if (module && (strcmp(module, GLIBC_NAME) == 0 || strcmp(module, "dotnet") == 0 ||
+                       strcmp(module, MUSL_NAME) == 0))
             rooted_ns += (double)doc_integer(root, "total_ns");
     }
     assert_between("the share with a root", rooted_ns / (double)doc_integer(report, "total_ns"),
@@ -259,25 +265,32 @@ TEST(under_load_the_shops_samples_reach_their_roots_and_show_its_search)
     shop_stop_load(shop);
     assert_reaches_roots(capture);
     assert_roots_are_real(report);
-    assert_contains(report_as(capture, "folded"), ";Shop.Search.EditDistance");
+    assert_contains(capture_report_as(capture, "folded"), ";Shop.Search.EditDistance");
 }
 
-static json_t *profile_of_spinning(struct app *app, const char *mode)
+static struct capture *profile_of_spinning(struct app *app, struct sidecar *sidecar,
+                                           const char *mode)
 {
-    struct sidecar *sidecar = sidecar_start(app);
     struct capture *capture = profile(sidecar, 100);
     double true_ns = 0;
     /* On a loaded machine the latest sample can be long ago. */
     do {
         true_ns += strtod(app_ask(app, "Spin 100"), NULL);
-    } while (true_ns < 3e9 && folded_ns(report_as(capture, "folded"), ";Cpu.Work.Timed") <
+    } while (true_ns < 3e9 && folded_ns(capture_report_as(capture, "folded"), ";Cpu.Work.Timed") <
                                   MAX_OF(2e8, 0.7 * true_ns));
     json_t *report = finish(capture);
     assert_json(sidecar_get(sidecar, "/v1/processes/default"), "mode", "'%s'", mode);
-    assert_json(report, "methods[0].method", "'Cpu.Work.Loop'");
     assert_between("measured / true time", (double)doc_integer(report, "total_ns") / true_ns, 0.7,
                    1.5);
-    return capture->doc;
+    assert_between("the spinning's share", method_ns(report, "Cpu.Work.Timed") / true_ns, 0.5, 1.5);
+    return capture;
+}
+
+static void check_timers(struct app *app, const char *mode)
+{
+    struct capture *capture = profile_of_spinning(app, sidecar_start(app), mode);
+    assert_json(capture->doc, "warnings", "[]");
+    assert_json(capture_report(capture), "methods[0].method", "'Cpu.Work.Loop'");
 }
 
 TEST(it_works_beside_another_profiler_and_from_start_up)
@@ -286,14 +299,14 @@ TEST(it_works_beside_another_profiler_and_from_start_up)
         "cpu", .environment = LIST("CORECLR_ENABLE_PROFILING=1",
                                    "CORECLR_PROFILER={11111111-2222-3333-4444-555555555555}",
                                    textf("CORECLR_PROFILER_PATH=%s", OTHER_PROFILER)));
-    assert_json(profile_of_spinning(app, "observer"), "warnings", "[]");
+    check_timers(app, "observer");
 
     char *output = textf("%s", shell_in(fixture_folder("prepared"), 0, "clrprobe prepare here"));
     const char *variables[8] = {0};
     for (size_t i = 0; i + 1 < COUNT_OF(variables) && *output; i++)
         variables[i] = strsep(&output, "\n");
     app = app_start("cpu", .environment = variables);
-    assert_json(profile_of_spinning(app, "startup"), "warnings", "[]");
+    check_timers(app, "startup");
 }
 
 TEST(a_failed_self_check_leads_to_the_suspending_sampler_and_says_so)
@@ -301,12 +314,22 @@ TEST(a_failed_self_check_leads_to_the_suspending_sampler_and_says_so)
     struct app *app = app_start("cpu");
     app_expect(app, "StartSleepers 50", "ok");
     app_expect(app, "UnmaskActivationInFaultHandler", "ok");
-    json_t *capture = profile_of_spinning(app, "attached");
-    assert_contains(doc_text(capture, "warnings[0]"), "SIGSEGV handler does not block SIGRTMIN");
-    assert_contains(doc_text(capture, "warnings[1]"), "suspending sampler");
+    struct sidecar *sidecar = sidecar_start(app);
+    json_t *spinning = profile_of_spinning(app, sidecar, "attached")->doc;
+    assert_contains(doc_text(spinning, "warnings[0]"), "SIGSEGV handler does not block SIGRTMIN");
+    assert_contains(doc_text(spinning, "warnings[1]"), "suspending sampler");
+
+    /* It does little but read the clock, after which a thread asks whether it should pause. */
+    struct capture *reading = profile(sidecar, 1000);
+    do {
+        app_ask(app, "InterruptedPercent 100");
+    } while (!strstr(capture_report_as(reading, "folded"), ";Cpu.Work.InterruptedPercent"));
+    finish(reading);
+    assert_lacks(capture_report_as(reading, "folded"), "PollGC");
 }
 
 E2E_MAIN(e2e_test(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once),
+         e2e_test(reading_the_clock_is_time_in_the_kernels_library),
          e2e_test(every_shape_of_frame_and_thread_is_counted),
          e2e_test(with_any_signal_but_the_runtimes_own_null_references_kill_the_app),
          e2e_test(the_app_survives_null_references_unloads_and_restarts_of_the_sampler),

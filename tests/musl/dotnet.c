@@ -1,0 +1,7 @@
+/* The `dotnet` command, which NuGet does not have for musl. All that it does is in hostfxr. */
+int hostfxr_main(int argc, const char **argv);
+
+int main(int argc, const char **argv)
+{
+    return hostfxr_main(argc, argv);
+}
