@@ -1,6 +1,6 @@
 // Export files, opened before there is a token or a process.
 import assert from 'node:assert/strict';
-import { emptyExports, exportOf, exportsNamed, LONG_NAME } from './support/exports.mjs';
+import { emptyExports, exportOf, exportsNamed, LONG_NAME, releasedExports } from './support/exports.mjs';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
@@ -43,6 +43,25 @@ export const tests = {
       assert.equal(await tab.page.locator('main img').count(), 0);
     }
     assert.deepEqual(tab.requests.filter((url) => url.includes('/v1/')), []);
+  },
+
+  async 'the exports of released versions are read whole, and shown'({ tab }) {
+    const shown = {
+      arguments: ['00112233-4455-6677-8899-aabbccddeeff', 'InvalidOperationException', '"settled"', 'unfinished'],
+      select: ['ANV-100'], killed: ['Till.Refuse'], trace: ['Till.SendAsync'], stacks: ['Till.Hang'], cpu: ['Jobs.Spin'],
+      exceptions: ['refused 1'], allocations: ['Jobs.Allocate'], contention: ['Jobs.Contend'], gc: ['gen2'],
+    };
+    const texts = releasedExports();
+    assert.ok(texts.length >= 8);
+    for (const text of texts) {
+      const { capture, report, events } = JSON.parse(text);
+      const read = await tab.page.evaluate(async (content) =>
+        (await import('/page/src/agent/export-file.js')).readExport(new File([content], 'export.json')), text);
+      assert.deepEqual(read, { capture, report, events });
+      await tab.openFile(text, `${capture.id}.json`);
+      await tab.see(`${capture.id}.json`, tab.page.locator('.capture-head'));
+      for (const part of shown[capture.request.label]) await tab.see(part, tab.page.locator('main .panel'));
+    }
   },
 
   async 'every kind is usable with long generic names, and shows what was lost'({ tab }) {

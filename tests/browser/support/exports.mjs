@@ -1,4 +1,6 @@
-// Export files that no shop would give: awkward names, no results, and very many results.
+// Export files that no shop would give: awkward names, no results, very many results, and old formats.
+import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 
 export const LONG_NAME =
   'Contoso.Commerce.Infrastructure.Persistence.CachingRepository<System.Collections.Generic.Dictionary<' +
@@ -86,4 +88,12 @@ export function largeProfile(nodeCount) {
   for (let i = nodeCount - 1; i > 0; i--) parents[i].total_ns += nodes[i].total_ns;
   const [tree] = nodes;
   return exportOf('cpu', { wall_ns: 6e11, total_ns: tree.total_ns, samples: nodeCount - 1, threads: [], tree });
+}
+
+/** The text of each export in the archives of tests/formats. */
+export function releasedExports() {
+  const cwd = new URL('../../formats', import.meta.url);
+  const tar = (...words) => execFileSync('tar', words, { cwd, encoding: 'utf8' });
+  return readdirSync(cwd).filter((name) => name.endsWith('.tar.gz')).flatMap((archive) =>
+    tar('-tf', archive).match(/.*\.export\.json/g).map((member) => tar('-xOf', archive, member)));
 }
