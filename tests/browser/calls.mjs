@@ -100,5 +100,19 @@ export const tests = {
     await tab.page.getByRole('grid').press('End');
     await tab.page.locator('#call-3000[aria-selected=true]').waitFor();
     assert.ok((await rows(tab).count()) < 60);
+
+    // As when the bar is dragged: each frame must have rows at the table's top and bottom edges.
+    const blanks = await tab.page.getByRole('grid').evaluate(async (grid) => {
+      const { left, top } = grid.getBoundingClientRect();
+      const isBlank = (y) => !document.elementFromPoint(left + 20, y).closest('[id^=call-]');
+      const found = [];
+      for (const pixels of [0, 10_001, 50_025, 30_013, 1e6]) {
+        grid.scrollTop = pixels;
+        await new Promise(requestAnimationFrame);
+        if (isBlank(top + 27) || isBlank(top + grid.clientHeight - 1)) found.push(pixels);
+      }
+      return found;
+    });
+    assert.deepEqual(blanks, []);
   },
 };

@@ -30,7 +30,7 @@ export const tests = {
     await tab.see('Not attached yet');
     assert.equal((await agent.call('processes/shop')).mode, 'none');
     await tab.button('Attach now').click();
-    assert.match(await tab.figure('memory').textContent(), /^[\d.]+ MiB/);
+    assert.match(await tab.figure('memory').textContent(), /^[\d.]+ MB/);
     await tab.region('Modules').getByRole('row', { name: /^shop .* Yes$/ }).waitFor();
     await tab.page.getByLabel('Show the framework').check();
     await tab.see('System.Private.CoreLib');

@@ -72,7 +72,7 @@ export function GcView({ capture, events }) {
   return html`
     <div class="charts">
       <${Chart} title="Pauses" names=${GENERATIONS} data=${pauses} format=${duration} dots />
-      <${Chart} title="Heap after each collection" names=${[...HEAPS, 'total']} data=${heaps} format=${bytes} binary />
+      <${Chart} title="Heap after each collection" names=${[...HEAPS, 'total']} data=${heaps} format=${bytes} />
     </div>
     <${Longest} events=${longest} />`;
 }

@@ -22,9 +22,9 @@ function scaled(amount, units) {
 export const duration = (ns) =>
   scaled(ns, [[36e11, 'h'], [6e10, 'min'], [1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']]);
 
-/** @param {number | undefined} size */
+/** In powers of 1,000, as in the agent's text reports. @param {number | undefined} size */
 export const bytes = (size) =>
-  scaled(size, [[2 ** 40, 'TiB'], [2 ** 30, 'GiB'], [2 ** 20, 'MiB'], [2 ** 10, 'KiB'], [1, 'B']]);
+  scaled(size, [[1e12, 'TB'], [1e9, 'GB'], [1e6, 'MB'], [1e3, 'kB'], [1, 'B']]);
 
 /** @param {number} part @param {number} whole */
 export const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;

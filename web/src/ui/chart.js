@@ -5,7 +5,6 @@ import { useSize } from './controls.js';
 import { themeColor } from './theme.js';
 
 const HEIGHT = 240;
-const POWERS_OF_TWO = Array.from({ length: 45 }, (_, i) => 2 ** i);
 
 /**
  * @typedef {object} Props
@@ -14,11 +13,10 @@ const POWERS_OF_TWO = Array.from({ length: 45 }, (_, i) => 2 ** i);
  * @property {import('uplot').AlignedData} data Seconds since 1970, then each series.
  * @property {(value: number) => string} format
  * @property {boolean} [dots] In place of lines.
- * @property {boolean} [binary] Ticks fall on powers of two.
  */
 
 /** @param {Props} props @param {number} width @returns {import('uplot').Options} */
-function optionsOf({ names, format, dots, binary, data }, width) {
+function optionsOf({ names, format, dots, data }, width) {
   const line = { stroke: themeColor('--grid'), width: 1 };
   const axis = { stroke: themeColor('--axis'), font: `11px ${themeColor('--sans')}`, grid: line, ticks: line };
   const series = names.map((label, i) => {
@@ -40,7 +38,7 @@ function optionsOf({ names, format, dots, binary, data }, width) {
     series: [{ label: 'time', value: (_, time) => (time === null ? NOTHING : preciseClock(time * 1000)) }, ...series],
     axes: [
       { ...axis, size: 30, space: 90, values: (_, times, _axis, _space, step) => times.map((time) => (step < 1 ? preciseClock : clock)(time * 1000)) },
-      { ...axis, size: 72, values: (_, values) => values.map(format), ...(binary && { incrs: POWERS_OF_TWO }) },
+      { ...axis, size: 72, values: (_, values) => values.map(format) },
     ],
   };
 }

@@ -1,11 +1,12 @@
 // The table of calls. Only the rows in sight exist, so its length costs nothing.
 import { duration, preciseClock, shortMethod } from '../../lib/format.js';
-import { html, useLayoutEffect, useMemo, useRef, useState } from '../../lib/libraries.js';
+import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from '../../lib/libraries.js';
 import { Meter, useSize } from '../../ui/controls.js';
 import { outcomeOf, preview, timeOf } from './values.js';
 
 const ROW_HEIGHT = 26; // as --row in theme.css
 const SPARE_ROWS = 8; // on each side; rows are also added this many at a time, so that most frames add none
+const SETTLE_MS = 100;
 
 /** @param {{call: Call, index: number, state: string, longestNs: number, withMethod: boolean, onSelect: Function}} props */
 function Row({ call, index, state, longestNs, withMethod, onSelect }) {
@@ -23,6 +24,34 @@ function Row({ call, index, state, longestNs, withMethod, onSelect }) {
   return html`
     <div role="row" id="call-${call.seq}" class=${state} aria-rowindex=${index + 2} aria-selected=${state === 'selected'}
         style=${{ top: `${(index + 1) * ROW_HEIGHT}px` }} onClick=${() => onSelect(call)}>${cells}</div>`;
+}
+
+/**
+ * Which rows to draw, and the scroll handler that tells. While the bar is dragged, every frame
+ * replaces all rows, so spare ones would double its work for nothing.
+ * @param {number} rowCount @param {number} pageRows
+ */
+function useDrawnRows(rowCount, pageRows) {
+  const [top, setTop] = useState({ row: 0, jumped: false });
+  useEffect(() => {
+    const timer = top.jumped ? setTimeout(() => moveTo(top.row, false), SETTLE_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [top]);
+
+  /** @param {number} exact @param {boolean} jumped */
+  function moveTo(exact, jumped) {
+    const row = jumped ? exact : exact - (exact % SPARE_ROWS);
+    if (row !== top.row || jumped !== top.jumped) setTop({ row, jumped });
+  }
+
+  /** @param {any} event */
+  function onScroll(event) {
+    const row = Math.floor(event.target.scrollTop / ROW_HEIGHT);
+    moveTo(row, Math.abs(row - top.row) > pageRows + SPARE_ROWS);
+  }
+
+  const first = Math.max(0, Math.min(top.row, rowCount - pageRows) - (top.jumped ? 0 : SPARE_ROWS));
+  return { first, end: first + pageRows + (top.jumped ? 1 : 3 * SPARE_ROWS), onScroll };
 }
 
 /**
@@ -47,12 +76,11 @@ function useFirstKey(first, count) {
  */
 export function CallTable({ calls, selected, pinned, withMethod, onSelect }) {
   const { ref, height } = useSize();
-  const [topRow, setTopRow] = useState(0);
   const longestNs = useMemo(() => calls.reduce((most, call) => Math.max(most, timeOf(call) ?? 0), 1), [calls]);
   const at = useMemo(() => (selected ? calls.indexOf(selected) : -1), [calls, selected]);
   const pageRows = Math.floor(height / ROW_HEIGHT);
-  const first = Math.max(0, Math.min(topRow, calls.length - pageRows) - SPARE_ROWS);
-  const shown = calls.slice(first, first + pageRows + 3 * SPARE_ROWS);
+  const { first, end, onScroll } = useDrawnRows(calls.length, pageRows);
+  const shown = calls.slice(first, end);
   const firstKey = useFirstKey(first, shown.length);
 
   useLayoutEffect(() => {
@@ -72,8 +100,7 @@ export function CallTable({ calls, selected, pinned, withMethod, onSelect }) {
   return html`
     <div class="scroll calls" role="grid" aria-label="Calls" aria-rowcount=${calls.length + 1} tabindex="0" ref=${ref}
         aria-activedescendant=${selected && shown.includes(selected) ? `call-${selected.seq}` : undefined}
-        onKeyDown=${onKeyDown}
-        onScroll=${(/** @type {any} */ event) => setTopRow(SPARE_ROWS * Math.floor(event.target.scrollTop / ROW_HEIGHT / SPARE_ROWS))}>
+        onKeyDown=${onKeyDown} onScroll=${onScroll}>
       <div role="rowgroup" style=${{ height: `${(calls.length + 1) * ROW_HEIGHT}px` }}>
         <div role="row" class="heading" aria-rowindex="1">
           <span role="columnheader">Time</span><span role="columnheader">Arguments</span>

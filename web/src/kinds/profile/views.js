@@ -20,7 +20,7 @@ export function CpuView({ capture, report }) {
         If the app is slow all the same, it is waiting. Ask whether it is stuck, or trace a slow method.
       <//>`;
   }
-  const rankings = [linesOf(report, 'total_ns'), { title: 'Threads', rows: rowsOf(report.threads, 'total_ns', threadName) }];
+  const rankings = [{ title: 'Threads', rows: rowsOf(report.threads, 'total_ns', threadName) }];
   return html`<${Profile} tree=${report.tree} weight="total_ns" format=${duration} rankings=${rankings} />`;
 }
 
@@ -28,7 +28,7 @@ export function CpuView({ capture, report }) {
 export function AllocationsView({ capture, report }) {
   if (report.tree.children.length === 0) {
     return html`
-      <${Nothing} capture=${capture} title="No allocation was sampled">A sample is taken about every 100 KB.<//>`;
+      <${Nothing} capture=${capture} title="No allocation was sampled">A sample is taken about every 100 kB.<//>`;
   }
   const types = rowsOf(report.types, 'bytes', ({ type }) => html`<span title=${type}>${shortType(type)}</span>`);
   const rankings = [linesOf(report, 'bytes'), { title: 'Types', rows: types }];
