@@ -35,27 +35,26 @@ static bool is_steady_thread(const char *name_path)
            !strstr(name, ".NET BGC");
 }
 
-/* The ring has a fixed size, but becomes resident only as it is first written. */
-static long untouched_ring_kb(const struct child *child)
+/* The sum of a field of smaps, over the mappings that have this name. */
+static long mapped_kb(const char *smaps, const char *name, const char *field)
 {
     long kb = 0;
-    const char *mapping = fixture_read_file(textf("/proc/%d/smaps", child->pid));
-    while ((mapping = strstr(mapping, "/memfd:clrprobe ("))) {
-        kb += strtol(strstr(mapping, "\nSize:") + strlen("\nSize:"), NULL, 10);
-        mapping = strstr(mapping, "\nRss:") + strlen("\nRss:");
-        kb -= strtol(mapping, NULL, 10);
-    }
+    for (const char *mapping = smaps; (mapping = strstr(mapping, name)); mapping++)
+        kb += strtol(strstr(mapping, field) + strlen(field), NULL, 10);
     return kb;
 }
 
 static struct holdings holdings_of(const struct child *child)
 {
-    long shared_kb = child_status_number(child, "RssShmem") + untouched_ring_kb(child);
+    const char *smaps = fixture_read_file(textf("/proc/%d/smaps", child->pid));
+    /* The ring has a fixed size, but becomes resident only as it is first written. */
+    long ring_kb = mapped_kb(smaps, "/memfd:clrprobe (", "\nSize:");
+    long code_kb = mapped_kb(smaps, "/memfd:doublemapper (", "\nRss:");
     return (struct holdings){
         .descriptors = count_matches(textf("/proc/%d/fd/*", child->pid), NULL),
         .threads = count_matches(textf("/proc/%d/task/*/comm", child->pid), is_steady_thread),
-        .memory_kb = child_status_number(child, "RssAnon") + shared_kb,
-        .shared_kb = shared_kb,
+        .memory_kb = child_status_number(child, "RssAnon") + ring_kb + code_kb,
+        .code_kb = code_kb,
     };
 }
 
@@ -72,7 +71,9 @@ static void measure(void *object)
     char *next = (char *)child_await_log(server, label) + strlen(label);
     levels->plugins_loaded = strtol(next, &next, 10);
     levels->plugins_stuck = strtol(next, &next, 10);
-    levels->app_malloc_kb = strtol(next, &next, 10);
+    levels->app_heap_kb = strtol(next, &next, 10);
+    levels->profiler_heap_kb = strtol(next, &next, 10);
+    levels->profiler_mappings = strtol(next, &next, 10);
     levels->app = holdings_of(server);
     levels->agent = holdings_of(steps_sidecar()->child);
     levels->totals = steps_totals();
@@ -89,17 +90,20 @@ struct levels levels_measure(struct shop *shop)
 
 void levels_print_heading(void)
 {
-    printf("%46s | %-38s | %s\n", "so far", "shop", "agent");
-    printf("seconds captures methods  kills plug-ins stuck |  fds threads  memory kB    malloc kB |"
-           "  fds threads  memory kB\n");
+    printf("%-45s | %-38s | %-13s | %s\n", "so far", "shop, with memory in kB", "profiler",
+           "agent");
+    printf(
+        "seconds captures methods kills plug-ins stuck | fds threads  memory    code       heap |"
+        "  heap    maps | fds threads  memory\n");
 }
 
 void levels_print(long seconds, const struct levels *levels)
 {
     const struct holdings *app = &levels->app, *agent = &levels->agent;
-    printf("%7ld %8ld %7ld %6ld %8ld %5ld | %4ld %7ld %10ld %12ld | %4ld %7ld %10ld\n", seconds,
-           levels->totals.captures, levels->totals.methods_armed, levels->totals.kills,
-           levels->plugins_loaded, levels->plugins_stuck, app->descriptors, app->threads,
-           app->memory_kb, levels->app_malloc_kb, agent->descriptors, agent->threads,
-           agent->memory_kb);
+    printf(
+        "%7ld %8ld %7ld %5ld %8ld %5ld | %3ld %7ld %7ld %7ld %10ld | %5ld %7ld | %3ld %7ld %7ld\n",
+        seconds, levels->totals.captures, levels->totals.methods_armed, levels->totals.kills,
+        levels->plugins_loaded, levels->plugins_stuck, app->descriptors, app->threads,
+        app->memory_kb, app->code_kb, levels->app_heap_kb, levels->profiler_heap_kb,
+        levels->profiler_mappings, agent->descriptors, agent->threads, agent->memory_kb);
 }

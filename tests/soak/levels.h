@@ -7,13 +7,14 @@ struct holdings {
     long descriptors;
     long threads;   /* without those that the runtime starts and ends as the load changes */
     long memory_kb; /* resident, and not backed by a file; the ring counts in full */
-    long shared_kb; /* the part of that which holds the ring, and the runtime's code and its tables
-                     */
+    long code_kb;   /* the part of that in which the runtime keeps compiled code and its tables */
 };
 
 struct levels {
     struct holdings app, agent;
-    long app_malloc_kb, plugins_loaded, plugins_stuck;
+    long app_heap_kb; /* in use from malloc */
+    long profiler_heap_kb, profiler_mappings;
+    long plugins_loaded, plugins_stuck;
     struct steps_totals totals;
 };
 

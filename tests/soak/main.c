@@ -15,16 +15,19 @@ enum {
     KILLING_PERIODS = 6,
     AGENT_WARM_PERIODS = 8,
 
-    REJIT_ROUNDS = 12,
-    /* Those rounds are brief. In a longer capture a method is compiled again, optimized. */
-    TIERS = 2,
-    /* Keeps a leak of ours in arming from passing as the runtime's. */
-    MAX_BYTES_PER_REJIT = 16 << 10,
+    /* These follow, with no method probed, so that a leak can't pass as the cost of a ReJIT. */
+    UNPROBED_PERIODS = 3,
+
+    /* What docs/performance.md tells users to allow for. */
+    MAX_BYTES_PER_PROBED_METHOD = 1500,
     /* What levels vary by anyway: connections, late assemblies and the allocators' slack. */
     SPARE_DESCRIPTORS = 6,
     SPARE_THREADS = 2,
     SPARE_APP_KB = 6 << 10,
     SPARE_AGENT_KB = 4 << 10,
+    SPARE_CODE_AND_HEAP_KB = 1 << 10,
+    SPARE_PROFILER_KB = 128,
+    SPARE_PROFILER_MAPPINGS = 6,
 };
 
 /* Sanitizers hold on to freed memory. ASan finds leaks itself, when the agent exits. */
@@ -75,36 +78,18 @@ static void parse_options(int argc, char **argv)
 
 static const char *const *shop_environment(void)
 {
-    /* The JIT's cache of spare memory comes and goes by megabytes. */
+    /* The spare memory that the JIT and glibc keep comes and goes by megabytes. */
     const char *const *environment =
-        list_join(LIST(textf("DOTNET_STARTUP_HOOKS=%s/soak_hook/soak_hook.dll", APPS_DIR),
-                       "DOTNET_JitHostMaxSlabCache=0"),
-                  LIST(textf("DOTNET_gcServer=%d", options.server_gc)));
-    if (!options.steps.has_elt)
-        return environment;
-    return list_join(environment, prepared_variables(fixture_folder("startup")));
+        LIST(textf("DOTNET_STARTUP_HOOKS=%s/soak_hook/soak_hook.dll", APPS_DIR),
+             textf("LD_PRELOAD=%s", CENSUS_LIBRARY), "DOTNET_JitHostMaxSlabCache=0",
+             "MALLOC_TRIM_THRESHOLD_=131072", textf("DOTNET_gcServer=%d", options.server_gc));
+    return list_join(environment,
+                     options.steps.has_elt ? prepared_variables(fixture_folder("startup")) : NULL);
 }
 
 static void check_customers(void *shop)
 {
     assert_lacks(child_log(((struct shop *)shop)->customers), "WRONG");
-}
-
-static long measure_bytes_per_rejit(struct shop *shop)
-{
-    steps_rejit_shop();
-    struct levels before = levels_measure(shop);
-    for (int round = 0; round < REJIT_ROUNDS; round++)
-        steps_rejit_shop();
-    struct levels after = levels_measure(shop);
-    long methods = after.totals.methods_armed - before.totals.methods_armed;
-    /* These two are exact, whereas all memory varies by more than is looked for. */
-    long code_bytes = (after.app.shared_kb - before.app.shared_kb) * 1024 / methods;
-    long malloc_bytes = (after.app_malloc_kb - before.app_malloc_kb) * 1024 / methods;
-    printf("\nProbing and reverting a method keeps %ld bytes of code and tables, and %ld from "
-           "malloc (%ld times).\n",
-           code_bytes, malloc_bytes, methods);
-    return MAX_OF(code_bytes, 0) + MAX_OF(malloc_bytes, 0);
 }
 
 static bool judge(const char *what, long found, long allowed)
@@ -124,18 +109,65 @@ static bool judge_holdings(const char *who, const struct holdings *first,
     return level;
 }
 
-static void judge_levels(const struct levels after[], long bytes_per_rejit)
+static bool judge_probing(const struct levels *warm, const struct levels *last)
 {
-    const struct levels *warm = &after[APP_WARM_PERIODS - 1], *last = &after[PERIODS - 1];
-    long rejit_kb =
-        (last->totals.methods_armed - warm->totals.methods_armed) * bytes_per_rejit * TIERS / 1024;
-    bool level = judge("bytes kept for each ReJIT", bytes_per_rejit, MAX_BYTES_PER_REJIT);
+    long methods = last->totals.methods_armed - warm->totals.methods_armed;
+    if (methods > 0)
+        printf("\nFor each method probed, the shop grew by %ld bytes: %ld of code and tables, and "
+               "%ld of the heap.\n",
+               (last->app.memory_kb - warm->app.memory_kb) * 1024 / methods,
+               (last->app.code_kb - warm->app.code_kb) * 1024 / methods,
+               (last->app_heap_kb - warm->app_heap_kb) * 1024 / methods);
+    return judge_holdings("shop", &warm->app, &last->app,
+                          SPARE_APP_KB + methods * MAX_BYTES_PER_PROBED_METHOD / 1024);
+}
+
+static bool judge_unprobed(const struct levels *first, const struct levels *last)
+{
+    bool level = judge_holdings("shop, unprobed", &first->app, &last->app, SPARE_APP_KB);
+    level &= judge("shop, unprobed: code and heap in kB",
+                   last->app.code_kb + last->app_heap_kb - first->app.code_kb - first->app_heap_kb,
+                   SPARE_CODE_AND_HEAP_KB);
+    return level;
+}
+
+static bool judge_profiler(const struct levels *warm, const struct levels *last)
+{
+    if (last->profiler_heap_kb <= 0 || last->profiler_mappings <= 0)
+        failf("the census did not see the profiler");
+    bool level = judge("profiler: heap in kB", last->profiler_heap_kb - warm->profiler_heap_kb,
+                       SPARE_PROFILER_KB);
+    level &= judge("profiler: mappings", last->profiler_mappings - warm->profiler_mappings,
+                   SPARE_PROFILER_MAPPINGS);
+    return level;
+}
+
+static void judge_levels(const struct levels after[], int count)
+{
+    const struct levels *last = &after[count - 1], *agent_warm = &after[AGENT_WARM_PERIODS - 1];
+    bool level = judge_probing(&after[APP_WARM_PERIODS - 1], &after[PERIODS - 1]);
+    if (count > PERIODS)
+        level &= judge_unprobed(&after[PERIODS - 1], last);
     level &= judge("plug-ins that did not unload", last->plugins_stuck, 0);
-    level &= judge_holdings("shop", &warm->app, &last->app, SPARE_APP_KB + rejit_kb);
-    level &= judge_holdings("agent", &after[AGENT_WARM_PERIODS - 1].agent, &last->agent,
-                            SPARE_AGENT_KB + SANITIZER_KB);
+    /* The profiler forgets its layouts when an agent goes, so it warms up with the last one. */
+    level &= judge_profiler(agent_warm, last);
+    level &=
+        judge_holdings("agent", &agent_warm->agent, &last->agent, SPARE_AGENT_KB + SANITIZER_KB);
     if (!level)
         failf("not all stayed level");
+}
+
+static struct levels run_period(struct shop *shop, int period, int64_t begin_ns)
+{
+    while (clock_monotonic_ns() - begin_ns < (period + 1) * options.seconds * NS_PER_S / PERIODS)
+        steps_take(period < KILLING_PERIODS);
+    if (period < KILLING_PERIODS && period % 2 == 1)
+        steps_kill_agent();
+    steps_end_captures();
+    fixture_scope(check_customers, shop);
+    struct levels levels = levels_measure(shop);
+    levels_print((clock_monotonic_ns() - begin_ns) / NS_PER_S, &levels);
+    return levels;
 }
 
 TEST(the_shop_is_unharmed)
@@ -144,27 +176,21 @@ TEST(the_shop_is_unharmed)
     shop_start_load(shop, SHOPPERS);
     steps_begin(shop, &options.steps);
 
-    struct levels after[PERIODS];
+    struct levels after[PERIODS + UNPROBED_PERIODS];
     levels_print_heading();
     int64_t begin_ns = clock_monotonic_ns();
-    for (int period = 0; period < PERIODS; period++) {
-        while (clock_monotonic_ns() - begin_ns <
-               (period + 1) * options.seconds * NS_PER_S / PERIODS)
-            steps_take(period < KILLING_PERIODS);
-        if (period < KILLING_PERIODS && period % 2 == 1)
-            steps_kill_agent();
-        steps_end_captures();
-        fixture_scope(check_customers, shop);
-        after[period] = levels_measure(shop);
-        levels_print((clock_monotonic_ns() - begin_ns) / NS_PER_S, &after[period]);
-    }
+    int count = 0;
+    for (; count < PERIODS; count++)
+        after[count] = run_period(shop, count, begin_ns);
+    if (steps_stop_probing())
+        for (; count < PERIODS + UNPROBED_PERIODS; count++)
+            after[count] = run_period(shop, count, begin_ns);
+
     steps_report();
-    long bytes_per_rejit = measure_bytes_per_rejit(shop);
     const struct child *customers = shop->customers;
     shop_stop_load(shop);
-    const char *log = child_log(customers);
-    printf("Requests%s\n", strrchr(log, ':'));
-    judge_levels(after, bytes_per_rejit);
+    printf("Requests%s", strrchr(child_log(customers), ':'));
+    judge_levels(after, count);
 }
 
 int main(int argc, char **argv)

@@ -66,6 +66,7 @@ static struct soak {
     struct shop *shop;
     struct sidecar *sidecar;
     struct slot slots[MAX_OVERLAP];
+    bool has_stopped_probing;
     struct steps_totals totals;
     struct tally {
         long accepted, refused;
@@ -93,6 +94,20 @@ static bool is_chosen(const struct request *request)
            (soak.options.has_elt || !strstr(request->fields, ELT));
 }
 
+static bool may_start(const struct request *request)
+{
+    return is_chosen(request) &&
+           !(soak.has_stopped_probing && strstr(request->fields, "'methods'"));
+}
+
+static bool may_start_any(void)
+{
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (may_start(&requests[i]))
+            return true;
+    return false;
+}
+
 static void count_armed(json_t *capture)
 {
     soak.totals.captures++;
@@ -104,7 +119,7 @@ static void start_capture(struct slot *slot)
     size_t index;
     do
         index = below(COUNT_OF(requests));
-    while (!is_chosen(&requests[index]));
+    while (!may_start(&requests[index]));
     const char *query = ONE_OF("", "", "", "?follow=true");
     const char *duration = ONE_OF("300ms", "1s", "3s", "1h");
     json_t *body = doc_make("{%s,'duration':'%s'}", requests[index].fields, duration);
@@ -216,12 +231,15 @@ void steps_kill_agent(void)
 void steps_begin(struct shop *shop, const struct steps_options *options)
 {
     soak = (struct soak){.options = *options, .shop = shop};
-    size_t chosen = 0;
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
-        chosen += is_chosen(&requests[i]);
-    if (chosen == 0)
+    if (!may_start_any())
         failf("--only %s matches no request in " __FILE__ " (elt needs --startup)", options->only);
     start_agent(NULL);
+}
+
+bool steps_stop_probing(void)
+{
+    soak.has_stopped_probing = true;
+    return may_start_any();
 }
 
 void steps_take(bool may_kill_agent)
@@ -249,21 +267,6 @@ static void end_captures(void *unused)
 void steps_end_captures(void)
 {
     fixture_scope(end_captures, NULL);
-}
-
-static void rejit_shop(void *unused)
-{
-    (void)unused;
-    struct capture *capture = capture_start(
-        soak.sidecar, "{" ARGUMENTS "'methods':'shop!Shop.*','max_per_second':1" MANY "}");
-    count_armed(capture->doc);
-    shop_await_visits(soak.shop, 2);
-    sidecar_call(soak.sidecar, 204, "DELETE", capture->path, NULL);
-}
-
-void steps_rejit_shop(void)
-{
-    fixture_scope(rejit_shop, NULL);
 }
 
 struct sidecar *steps_sidecar(void)

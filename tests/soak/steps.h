@@ -21,8 +21,8 @@ void steps_take(bool may_kill_agent);
 void steps_kill_agent(void);
 /* Leaves the profiler attached, with nothing turned on. */
 void steps_end_captures(void);
-/* Probes all of the shop's methods until each has run, then stops. */
-void steps_rejit_shop(void);
+/* From now on, only kinds that probe no method are started. False if none of those is chosen. */
+bool steps_stop_probing(void);
 
 struct sidecar *steps_sidecar(void);
 struct steps_totals steps_totals(void);

@@ -66,11 +66,16 @@ static class StartupHook
                 malloc_trim(0);
                 MallocInfo heap = mallinfo2();
                 int stuck = unloading.Count(context => context.IsAlive);
-                Console.WriteLine($"{label} {loaded} {stuck} {(heap.InUse + heap.Mapped) / 1024}");
+                Console.WriteLine($"{label} {loaded} {stuck} {(heap.InUse + heap.Mapped) / 1024} " +
+                    $"{Census("census_heap_bytes") / 1024} {Census("census_mappings")}");
                 input.ReadLine(); // The soak has looked.
             }
         }
     }
+
+    /// <summary>A counter of tests/soak/census.c.</summary>
+    static long Census(string name) =>
+        Marshal.ReadInt64(NativeLibrary.GetExport(NativeLibrary.GetMainProgramHandle(), name));
 
     /// <summary>glibc's struct mallinfo2.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 80)]
