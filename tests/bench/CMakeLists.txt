@@ -1,10 +1,10 @@
 set(PEERS_DIR ${PROJECT_BINARY_DIR}/peers)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c scale/*.c)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE e2e_support m)
 target_compile_definitions(bench PRIVATE PEERS_DIR="${PEERS_DIR}")
-add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop)
+add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop app.scale)
 
 add_library(bare_hooks MODULE bare_hooks/bare_hooks.c ../stub_profiler/stub_profiler.c)
 add_dependencies(bench bare_hooks)
@@ -23,6 +23,20 @@ add_custom_command(OUTPUT ${APPS_DIR}/harmony/harmony.dll DEPENDS ${harmony_sour
     COMMAND ${quietly} ${DOTNET_8} build ${CMAKE_CURRENT_SOURCE_DIR}/harmony -c Release -v quiet
         --disable-build-servers --artifacts-path ${PEERS_DIR}/harmony -o ${APPS_DIR}/harmony)
 add_custom_target(peers DEPENDS ${peers} ${APPS_DIR}/harmony/harmony.dll)
+
+# These are slow to compile, so only tests/bench/run builds them too.
+set(SCALE_LIBRARIES ${APPS_DIR}/scale_libraries)
+target_compile_definitions(bench PRIVATE SCALE_LIBRARIES="${SCALE_LIBRARIES}")
+function(add_scale_library name count)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/scale/build-library)
+  add_custom_command(OUTPUT ${SCALE_LIBRARIES}/${name}.dll DEPENDS ${script} VERBATIM
+      COMMAND ${script} ${SCALE_LIBRARIES} ${name} ${count})
+  set(scale_libraries ${scale_libraries} ${SCALE_LIBRARIES}/${name}.dll PARENT_SCOPE)
+endfunction()
+add_scale_library(Part0000 1)
+add_scale_library(Classes300 300)
+add_scale_library(Classes3000 3000)
+add_custom_target(scale_libraries DEPENDS ${scale_libraries})
 
 # Only that it still runs. Its figures mean nothing under sanitizers.
 add_test(NAME bench.runs COMMAND bench --rounds 2 --json record.object)

@@ -40,3 +40,8 @@ extern const struct row cpu_rows[];
 extern const struct row sampler_rows[];
 extern const struct row shop_rows[];
 extern const struct row limit_rows[];
+extern const struct row scale_method_rows[];
+extern const struct row scale_module_rows[];
+extern const struct row scale_thread_rows[];
+extern const struct row scale_event_rows[];
+extern const struct row scale_capture_rows[];

@@ -8,8 +8,12 @@
 static const struct table {
     const struct row *rows;
     size_t rounds_divisor;
-} tables[] = {{call_rows, 1},  {store_rows, 1}, {dump_rows, 1},    {cpu_rows, 1},
-              {start_rows, 1}, {shop_rows, 1},  {sampler_rows, 2}, {limit_rows, 7}};
+} tables[] = {
+    {call_rows, 1},          {store_rows, 1},        {dump_rows, 1},         {cpu_rows, 1},
+    {start_rows, 1},         {shop_rows, 1},         {sampler_rows, 2},      {limit_rows, 7},
+    {scale_method_rows, 7},  {scale_module_rows, 7}, {scale_thread_rows, 7}, {scale_event_rows, 7},
+    {scale_capture_rows, 7},
+};
 
 /* Where the JIT happens to put a loop can change its speed by a third, for the life of the process.
  * So a row's processes are started anew after this many rounds. */
