@@ -1,4 +1,5 @@
 #include "api/response.h"
+
 #include "agent/support/document.h"
 
 struct problem {

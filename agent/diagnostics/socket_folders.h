@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/base/writer.h"
+
 #include <time.h>
 
 #define SOCKET_NAME_PREFIX "dotnet-diagnostic-"

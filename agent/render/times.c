@@ -2,6 +2,7 @@
 
 #include "profiler/base/clock.h"
 #include "profiler/base/spell.h"
+
 #include <stdlib.h>
 
 static uint64_t ticks_of(int64_t wall_ns)

@@ -1,5 +1,5 @@
 /* The formats of a report's `tree`, as call_tree_json made it. It has come from a file, so it may
- * have any shape.  */
+ * have any shape. */
 #pragma once
 
 #include "agent/stacks/profile.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/base/writer.h"
+
 enum {
     MAX_WEIGHTS = 2
 };

@@ -116,7 +116,6 @@ static bool record(void *state, uint8_t type, struct reader payload)
         return add_to_report(state, payload);
     case RECORD_TREE_SO_FAR:
         return take_tree_so_far(state, payload);
-
     default:
         return arguments_kind.record(state, type, payload);
     }
