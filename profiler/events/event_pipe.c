@@ -19,7 +19,6 @@ static struct event_source *_Atomic first_source; /* the list only grows */
 /* Starting or stopping a session takes a lock that the app may hold for ever. So this thread does
  * it, and the control thread waits only so long. It is left running only if that wait ran out. */
 static struct worker keeper = WORKER_INITIALIZER;
-static bool keeper_is_started;
 
 /* What the keeper hands to a throw-away thread, which it then waits for. */
 static struct event_source *errand_source;
@@ -92,25 +91,24 @@ static void keep_sessions(void)
 
 bool event_pipe_finish_changes(struct error *err)
 {
-    if (!keeper_is_started)
+    if (!worker_is_running(&keeper))
         return true;
-    if (!worker_await_pass(&keeper,
-                           worker_is_overdue(&keeper) ? 0 : clock_deadline_ns(PATIENCE_MS)))
+    if (!worker_await_unless_overdue(&keeper, clock_deadline_ns(PATIENCE_MS)))
         return error_set(
             err, ERR_UNSUPPORTED,
             "the app has not let an EventPipe session start or stop for %d s; one of its "
             "threads may be stuck in an EventListener, which a `stacks` capture would show",
             PATIENCE_MS / 1000);
     worker_stop(&keeper);
-    keeper_is_started = false;
     return true;
 }
 
 static bool change_sessions(struct error *err)
 {
-    keeper_is_started =
-        keeper_is_started || worker_start(&keeper, "clrprobe-events", keep_sessions, err);
-    return keeper_is_started && event_pipe_finish_changes(err);
+    if (!worker_is_running(&keeper) &&
+        !worker_start(&keeper, "clrprobe-events", keep_sessions, err))
+        return false;
+    return event_pipe_finish_changes(err);
 }
 
 bool event_pipe_acquire(struct event_source *source, struct error *err)

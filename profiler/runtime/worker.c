@@ -40,6 +40,12 @@ void worker_stop(struct worker *worker)
     pthread_join(worker->thread, NULL);
 }
 
+/* Only the control thread changes it, so that needs no lock to read it. */
+bool worker_is_running(const struct worker *worker)
+{
+    return worker->running;
+}
+
 /* False when the deadline has passed. */
 static bool wait_on(struct worker *worker, pthread_cond_t *condition, int64_t deadline_ns)
 {
@@ -76,9 +82,9 @@ static uint64_t take_ticket(struct worker *worker)
     return ++worker->last_taken;
 }
 
-bool worker_await_pass(struct worker *worker, int64_t deadline_ns)
+/* Needs the lock. */
+static bool await_pass(struct worker *worker, int64_t deadline_ns)
 {
-    pthread_mutex_lock(&worker->lock);
     uint64_t ticket = take_ticket(worker);
     while (worker->running && worker->last_served < ticket) {
         if (!wait_on(worker, &worker->ticket_served, deadline_ns)) {
@@ -87,17 +93,24 @@ bool worker_await_pass(struct worker *worker, int64_t deadline_ns)
             break;
         }
     }
-    bool served = worker->last_served >= ticket;
+    return worker->last_served >= ticket;
+}
+
+bool worker_await_pass(struct worker *worker, int64_t deadline_ns)
+{
+    pthread_mutex_lock(&worker->lock);
+    bool served = await_pass(worker, deadline_ns);
     pthread_mutex_unlock(&worker->lock);
     return served;
 }
 
-bool worker_is_overdue(struct worker *worker)
+bool worker_await_unless_overdue(struct worker *worker, int64_t deadline_ns)
 {
     pthread_mutex_lock(&worker->lock);
     bool is_overdue = worker->last_served < worker->last_overdue;
+    bool served = await_pass(worker, is_overdue ? 0 : deadline_ns);
     pthread_mutex_unlock(&worker->lock);
-    return is_overdue;
+    return served;
 }
 
 bool worker_try_wake(struct worker *worker)

@@ -27,6 +27,7 @@ struct worker {
 MUST_USE bool worker_start(struct worker *worker, const char *name, void (*run)(void),
                            struct error *err);
 void worker_stop(struct worker *worker);
+bool worker_is_running(const struct worker *worker);
 
 /* The worker's own thread. It sleeps until there is a ticket, or until `due_ns` on the monotonic
  * clock. False once it should return. */
@@ -35,7 +36,7 @@ void worker_end_pass(struct worker *worker);
 
 /* Any other thread. False if the worker is stopped, or if the deadline came first. */
 bool worker_await_pass(struct worker *worker, int64_t deadline_ns);
-/* Whether the first pass that a waiter gave up on has still not ended. */
-bool worker_is_overdue(struct worker *worker);
+/* The same, but without waiting while the first pass that a waiter gave up on has not ended. */
+bool worker_await_unless_overdue(struct worker *worker, int64_t deadline_ns);
 /* Asks for a pass, unless that would mean waiting for the lock. */
 bool worker_try_wake(struct worker *worker);

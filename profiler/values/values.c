@@ -15,7 +15,7 @@
 #include "profiler/values/shape.h"
 
 static struct worker worker = WORKER_INITIALIZER;
-static bool is_started, thread_may_load_types;
+static bool thread_may_load_types;
 
 static void serve(const struct request *request)
 {
@@ -49,8 +49,7 @@ static void run(void)
 
 bool values_wait(int timeout_ms)
 {
-    return worker_await_pass(&worker,
-                             worker_is_overdue(&worker) ? 0 : clock_deadline_ns(timeout_ms));
+    return worker_await_unless_overdue(&worker, clock_deadline_ns(timeout_ms));
 }
 
 /* If the worker's lock is taken, the next call tries again. */
@@ -69,19 +68,17 @@ bool values_start(const struct redaction_words *words, struct error *err)
         return error_out_of_memory(err);
     safe_read_start();
     thread_may_load_types = false;
-    is_started = worker_start(&worker, "clrprobe-layout", run, err);
-    if (!is_started) {
-        safe_read_stop();
-        redaction_stop();
-    }
-    return is_started;
+    if (worker_start(&worker, "clrprobe-layout", run, err))
+        return true;
+    safe_read_stop();
+    redaction_stop();
+    return false;
 }
 
 void values_stop(void)
 {
-    if (!is_started)
+    if (!worker_is_running(&worker))
         return;
-    is_started = false;
     worker_stop(&worker);
 
     modules_lock();
