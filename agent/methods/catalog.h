@@ -75,11 +75,11 @@ struct catalog_module *catalog_core_library(const struct catalog *catalog);
 /* Lives until catalog_trim or the module's end. NULL on failure; `err` may be NULL. */
 const struct metadata *catalog_metadata(struct catalog *catalog, struct catalog_module *module,
                                         struct error *err);
-/* Only while the module has its metadata, with which it is freed. */
-struct method_index *catalog_method_index(struct catalog_module *module);
-
 /* The same for the module that holds a method. NULL also if that is gone. */
 const struct metadata *catalog_metadata_of(struct catalog *catalog, struct method_ref method);
+
+/* Only while the module has its metadata, with which it is freed. */
+struct method_index *catalog_method_index(struct catalog_module *module);
 
 /* The PDB of this very build; it lives as the metadata does. Else NULL, and `err` says why in words
  * that follow the module's name. A PDB that is supplied later is found after catalog_trim. */

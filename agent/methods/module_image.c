@@ -15,8 +15,6 @@ enum {
     FAT_HEADER_BYTES = 12,
 };
 
-/* These two append at most `size` bytes, and none at the end of the image. */
-
 static bool read_some_of_memory(const struct module_image *image, uint32_t offset, uint32_t size,
                                 struct writer *out, struct error *err)
 {
