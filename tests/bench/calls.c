@@ -58,7 +58,7 @@ static int64_t calls_accounted_for(struct caller *caller)
     if (caller->calls.stage == FILTERED)
         return doc_integer(capture, "stats.calls");
     if (caller->calls.stage == IN_TREE) {
-        json_t *report = sidecar_get(caller->capture->sidecar, "%s/report", caller->capture->path);
+        json_t *report = capture_report(caller->capture);
         return json_integer_value(doc_find(report, "tree.children[0].children[0].calls"));
     }
     if (caller->calls.stage == OUTSIDE_TREE) {

@@ -1,5 +1,6 @@
 #include "tests/bench/commands.h"
 
+#include <stdlib.h>
 #include <sys/wait.h>
 
 const char *const *command_curl(const struct sidecar *sidecar, const char *path)
@@ -8,6 +9,12 @@ const char *const *command_curl(const struct sidecar *sidecar, const char *path)
                           textf("%s/cert.pem", sidecar->data_dir), "--oauth2-bearer",
                           sidecar->token, textf("%s%s", sidecar->url, path)),
                      NULL);
+}
+
+long command_count_lines(const struct sidecar *sidecar, const char *path)
+{
+    const char *const *count = LIST("bash", "-o", "pipefail", "-c", "\"$@\" | wc -l", "count");
+    return strtol(child_run(.command = list_join(count, command_curl(sidecar, path))), NULL, 10);
 }
 
 const char *const *command_peer_environment(const struct app *app)
@@ -37,4 +44,9 @@ int64_t command_cpu_ns(const struct child *child)
     clockid_t clock;
     assert_int_equal(clock_getcpuclockid(child->pid, &clock), 0);
     return clock_read_ns(clock);
+}
+
+double command_megabytes(const struct child *child, const char *name)
+{
+    return (double)child_status_number(child, name) / 1024;
 }

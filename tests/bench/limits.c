@@ -21,11 +21,6 @@ static struct recorder start_recording(void)
     return recorder;
 }
 
-static double megabytes(const struct child *child, const char *name)
-{
-    return (double)child_status_number(child, name) / 1024;
-}
-
 static double lost_in_20_seconds(void *unused)
 {
     (void)unused;
@@ -41,7 +36,7 @@ static double idle_agent(void *unused)
     (void)unused;
     struct sidecar *sidecar = sidecar_start(app_start("bench"));
     sidecar_call(sidecar, 200, "POST", "/v1/processes/default/attach", NULL);
-    return megabytes(sidecar->child, "VmRSS");
+    return command_megabytes(sidecar->child, "VmRSS");
 }
 
 /* The app calls as fast as it can until a million events are stored, and then they are read back.
@@ -53,30 +48,27 @@ static const struct child *flood_agent(void)
         app_ask(recorder.app, "Time Add %d 1", FLOOD_EVENTS / 4);
     capture_stop(recorder.capture);
     const char *path = textf("%s/events?limit=%d", recorder.capture->path, FLOOD_EVENTS);
-    command_time_ms(
-        (struct child_options){.command = list_join(LIST("bash", "-c", "\"$@\" | wc -l", "count"),
-                                                    command_curl(recorder.sidecar, path))},
-        textf("%d\n", FLOOD_EVENTS));
+    assert_int_equal(command_count_lines(recorder.sidecar, path), FLOOD_EVENTS);
     return recorder.sidecar->child;
 }
 
 static double flooded_agent(void *unused)
 {
     (void)unused;
-    return megabytes(flood_agent(), "VmHWM");
+    return command_megabytes(flood_agent(), "VmHWM");
 }
 
 static double agent_after_flood(void *unused)
 {
     (void)unused;
-    return megabytes(flood_agent(), "VmRSS");
+    return command_megabytes(flood_agent(), "VmRSS");
 }
 
 /* The calls go round the ring, so that all of it is resident. */
 static double app_memory(struct app *app)
 {
     app_ask(app, "Pace Add %d 2", EVENTS_PER_S);
-    return megabytes(app->child, "VmRSS");
+    return command_megabytes(app->child, "VmRSS");
 }
 
 static double recorded_app(void *unused)

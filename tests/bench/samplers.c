@@ -52,8 +52,7 @@ static double with_clrprobe(void *state)
     struct capture *capture = capture_start(sampled->sidecar, "{'kind':'cpu','duration':'1h'}");
     int64_t sampled_ns = work_cpu_ns(sampled->app, sampled->sidecar->child);
     capture_stop(capture);
-    assert_json(sidecar_get(sampled->sidecar, "%s/report", capture->path), "methods[0].method",
-                "'Program.Multiply'");
+    assert_json(capture_report(capture), "methods[0].method", "'Program.Multiply'");
     return added_ms_per_s(sampled->app, sampled_ns);
 }
 

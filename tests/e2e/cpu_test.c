@@ -2,6 +2,7 @@
 #include "tests/support/e2e.h"
 
 #include "tests/e2e/rigged_profiler/attach_rig.h"
+#include "tests/support/prepared.h"
 #include "tests/support/schema.h"
 #include "tests/support/shell.h"
 
@@ -301,11 +302,7 @@ TEST(it_works_beside_another_profiler_and_from_start_up)
                                    textf("CORECLR_PROFILER_PATH=%s", OTHER_PROFILER)));
     check_timers(app, "observer");
 
-    char *output = textf("%s", shell_in(fixture_folder("prepared"), 0, "clrprobe prepare here"));
-    const char *variables[8] = {0};
-    for (size_t i = 0; i + 1 < COUNT_OF(variables) && *output; i++)
-        variables[i] = strsep(&output, "\n");
-    app = app_start("cpu", .environment = variables);
+    app = app_start("cpu", .environment = prepared_variables(fixture_folder("prepared")));
     check_timers(app, "startup");
 }
 

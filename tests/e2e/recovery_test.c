@@ -2,7 +2,6 @@
  * With CLRPROBE_LARGE there are 100 kills, and pauses last a minute. */
 #include "tests/support/e2e.h"
 
-#include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -85,17 +84,6 @@ TEST(sigterm_stores_everything_and_does_not_wait_for_a_paused_app)
     assert_captures_work(sidecar, app);
 }
 
-static size_t count_entries(const char *path)
-{
-    DIR *folder = opendir(path);
-    assert_non_null(folder);
-    size_t count = 0;
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
-
 static size_t count_shared_mappings(const struct app *app)
 {
     size_t count = 0;
@@ -114,13 +102,13 @@ struct reading {
 static void begin_another_capture(const struct sidecar *sidecar)
 {
     const char *folder = textf("%s/captures", sidecar->data_dir);
-    size_t files = count_entries(folder);
+    long files = fixture_count_entries(folder);
     child_start(.command =
                     LIST("curl", "--silent", "--cacert", textf("%s/cert.pem", sidecar->data_dir),
                          "--oauth2-bearer", sidecar->token, "--data",
                          "{\"kind\":\"arguments\",\"methods\":\"Calls.*\"}",
                          textf("%s/v1/captures", sidecar->url)));
-    wait_until(count_entries(folder) > files);
+    wait_until(fixture_count_entries(folder) > files);
 }
 
 /* The moment falls while a capture is starting, running or stopping. */
@@ -149,8 +137,8 @@ TEST(kills_at_random_moments_lose_nothing_that_was_read_and_leak_nothing)
     app_ask(app, "Sell 10");       /* .NET 8 opens a pipe the first time that it unwinds a stack */
     assert_captures_work(sidecar, app);
     capture_stop(capture_start(sidecar, "{'methods':'Calls.*'}"));
-    const char *open_files = textf("/proc/%d/fd", app->child->pid);
-    size_t descriptors = count_entries(open_files), mappings = count_shared_mappings(app);
+    size_t mappings = count_shared_mappings(app);
+    long descriptors = child_descriptor_count(app->child);
     long threads = child_status_number(app->child, "Threads");
     assert_true(mappings > 0);
 
@@ -164,7 +152,8 @@ TEST(kills_at_random_moments_lose_nothing_that_was_read_and_leak_nothing)
     assert_captures_work(sidecar, app);
     assert_lacks(doc_dump(sidecar_get(sidecar, "/v1/captures?limit=1000")), "running");
     assert_lacks(child_run(.command = LIST("ls", "-R", sidecar->data_dir)), "damaged");
-    wait_until(count_entries(open_files) <= descriptors && count_shared_mappings(app) <= mappings &&
+    wait_until(child_descriptor_count(app->child) <= descriptors &&
+               count_shared_mappings(app) <= mappings &&
                child_status_number(app->child, "Threads") <= threads);
 }
 

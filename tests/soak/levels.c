@@ -12,17 +12,6 @@ struct measuring {
     struct levels levels;
 };
 
-static long count_matches(const char *pattern, bool (*counts)(const char *path))
-{
-    glob_t found;
-    assert_int_equal(glob(pattern, GLOB_NOSORT, NULL, &found), 0);
-    long count = 0;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        count += !counts || counts(found.gl_pathv[i]);
-    globfree(&found);
-    return count;
-}
-
 static bool is_steady_thread(const char *name_path)
 {
     char name[32] = "";
@@ -33,6 +22,17 @@ static bool is_steady_thread(const char *name_path)
     close(file);
     return exists && !strstr(name, ".NET TP ") && !strstr(name, ".NET Tiered") &&
            !strstr(name, ".NET BGC");
+}
+
+static long count_steady_threads(const struct child *child)
+{
+    glob_t found;
+    assert_int_equal(glob(textf("/proc/%d/task/*/comm", child->pid), GLOB_NOSORT, NULL, &found), 0);
+    long count = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        count += is_steady_thread(found.gl_pathv[i]);
+    globfree(&found);
+    return count;
 }
 
 /* The sum of a field of smaps, over the mappings that have this name. */
@@ -51,8 +51,8 @@ static struct holdings holdings_of(const struct child *child)
     long ring_kb = mapped_kb(smaps, "/memfd:clrprobe (", "\nSize:");
     long code_kb = mapped_kb(smaps, "/memfd:doublemapper (", "\nRss:");
     return (struct holdings){
-        .descriptors = count_matches(textf("/proc/%d/fd/*", child->pid), NULL),
-        .threads = count_matches(textf("/proc/%d/task/*/comm", child->pid), is_steady_thread),
+        .descriptors = child_descriptor_count(child),
+        .threads = count_steady_threads(child),
         .memory_kb = child_status_number(child, "RssAnon") + ring_kb + code_kb,
         .code_kb = code_kb,
     };

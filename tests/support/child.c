@@ -179,6 +179,11 @@ long child_status_number(const struct child *child, const char *name)
     return strtol(strstr(status, label) + strlen(label), NULL, 10);
 }
 
+long child_descriptor_count(const struct child *child)
+{
+    return fixture_count_entries(textf("/proc/%d/fd", child->pid));
+}
+
 void child_signal(struct child *child, int signal_number)
 {
     assert_int_equal(kill(child->pid, signal_number), 0);

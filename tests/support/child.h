@@ -46,6 +46,7 @@ const char *child_await_log(struct child *child, const char *text);
 
 /* A number from its status in /proc, such as "Threads" or "VmRSS" (in kB). */
 long child_status_number(const struct child *child, const char *name);
+long child_descriptor_count(const struct child *child);
 
 void child_signal(struct child *child, int signal_number);
 bool child_has_ended(struct child *child);

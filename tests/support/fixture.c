@@ -3,6 +3,7 @@
 #include "agent/support/file.h"
 #include "tests/support/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -202,4 +203,15 @@ void fixture_pause(int64_t deadline_ns, const char *condition, const char *file,
         fixture_fail(file, line, "gave up waiting until %s", condition);
     struct timespec interval = clock_timespec(POLL_INTERVAL_MS * NS_PER_MS);
     nanosleep(&interval, NULL);
+}
+
+long fixture_count_entries(const char *path)
+{
+    DIR *folder = opendir(path);
+    assert_non_null(folder);
+    long count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+    closedir(folder);
+    return count;
 }

@@ -48,6 +48,8 @@ void *fixture_allocate(size_t size);
 /* Makes a new, empty folder, with a path short enough for sockets. */
 const char *fixture_folder(const char *purpose);
 const char *fixture_read_file(const char *path);
+/* Of a folder, without "." and "..". */
+long fixture_count_entries(const char *path);
 /* Returns the line that starts at `*offset`, without its line feed, and moves the offset past it.
  * NULL until there is a whole one. */
 const char *fixture_take_line(const struct writer *buffer, size_t *offset);

@@ -2,12 +2,9 @@
 using System.Reflection;
 using System.Runtime;
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 
 public static class Program
 {
-    const int ThreadCpuClock = 3;
-
     static long calls;
 
     static void Main() => Harness.Commands.Serve(typeof(Program));
@@ -85,18 +82,8 @@ public static class Program
     static double Run(Action<int> loop, int count)
     {
         Interlocked.Add(ref calls, count);
-        long start = ThreadCpuNs();
+        long start = Harness.Clock.ThreadCpuNs();
         loop(count);
-        return (double)(ThreadCpuNs() - start) / count;
+        return (double)(Harness.Clock.ThreadCpuNs() - start) / count;
     }
-
-    static unsafe long ThreadCpuNs()
-    {
-        long* time = stackalloc long[2];
-        clock_gettime(ThreadCpuClock, time);
-        return time[0] * 1_000_000_000 + time[1];
-    }
-
-    [DllImport("libc")]
-    static extern unsafe int clock_gettime(int clock, long* time);
 }

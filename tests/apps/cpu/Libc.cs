@@ -4,21 +4,13 @@ namespace Cpu;
 
 static unsafe class Libc
 {
-    const int ThreadCpuClock = 3, ThisThreadsUsage = 1, SegmentationFault = 11;
+    const int ThisThreadsUsage = 1, SegmentationFault = 11;
 
-    [DllImport("libc")] static extern int clock_gettime(int clock, long* time);
     [DllImport("libc")] static extern int getrusage(int who, long* usage);
     [DllImport("libc")] static extern int sigaction(int signal, long* action, long* before);
     [DllImport("libc")] static extern int sigemptyset(long* set);
     [DllImport("libc")] public static extern int pthread_create(nint* thread, nint attributes, nint start, nint argument);
     [DllImport("libc")] public static extern int pthread_join(nint thread, nint* result);
-
-    public static long ThreadCpuNs()
-    {
-        long* time = stackalloc long[2];
-        clock_gettime(ThreadCpuClock, time);
-        return time[0] * 1_000_000_000 + time[1];
-    }
 
     /// <summary>How often this thread has blocked: ru_nvcsw.</summary>
     public static long ThreadWaits()

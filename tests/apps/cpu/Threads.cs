@@ -34,7 +34,7 @@ static unsafe class Threads
     static long Brief(int us)
     {
         Work.Timed(us / 1000.0, Work.Loop);
-        return Libc.ThreadCpuNs();
+        return Harness.Clock.ThreadCpuNs();
     }
 
     /// <summary>A thread that the runtime did not start.</summary>

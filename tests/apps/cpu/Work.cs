@@ -15,10 +15,10 @@ static class Work
     [MethodImpl(Final)]
     public static long Timed(double ms, Action step)
     {
-        long start = Libc.ThreadCpuNs(), used = 0, wanted = (long)(ms * 1e6);
+        long start = Harness.Clock.ThreadCpuNs(), used = 0, wanted = (long)(ms * 1e6);
         // Reading the CPU clock lets the kernel preempt the thread just before its tick, which alone
         // fires timers. So the wall clock, which is never behind, says when it is worth reading.
-        for (; used < wanted; used = Libc.ThreadCpuNs() - start)
+        for (; used < wanted; used = Harness.Clock.ThreadCpuNs() - start)
             for (long end = Stopwatch.GetTimestamp() + wanted - used + 10_000; Stopwatch.GetTimestamp() < end;)
                 step();
         return used;

@@ -1,14 +1,12 @@
 // Grows to the sizes that tests/bench/scale/ asks for. Its libraries come from build-library there.
 using System.Reflection;
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 using System.Runtime.Loader;
 using System.Text;
 
 public static class Program
 {
     const string PartName = "Part0000";
-    const int ThreadCpuClock = 3;
 
     static readonly List<Type> services = [];
     static string libraries = "";
@@ -80,10 +78,10 @@ public static class Program
             using var called = new Barrier(together);
             var threads = Enumerable.Range(0, together).Select(_ => new Thread(() =>
             {
-                ThreadCpuNs();
-                long start = ThreadCpuNs();
+                Harness.Clock.ThreadCpuNs();
+                long start = Harness.Clock.ThreadCpuNs();
                 Tick(0);
-                Interlocked.Add(ref total, ThreadCpuNs() - start);
+                Interlocked.Add(ref total, Harness.Clock.ThreadCpuNs() - start);
                 called.SignalAndWait();
             }, 256 << 10)).ToList();
             threads.ForEach(thread => thread.Start());
@@ -127,14 +125,4 @@ public static class Program
         context.Unload();
         return new WeakReference(context, trackResurrection: true);
     }
-
-    static unsafe long ThreadCpuNs()
-    {
-        long* time = stackalloc long[2];
-        clock_gettime(ThreadCpuClock, time);
-        return time[0] * 1_000_000_000 + time[1];
-    }
-
-    [DllImport("libc")]
-    static extern unsafe int clock_gettime(int clock, long* time);
 }

@@ -1,8 +1,6 @@
 /* A store with many finished captures. Only the agent's CPU time counts. */
 #include "tests/bench/scale/scale.h"
 
-#include <stdlib.h>
-
 enum {
     REQUESTS = 20,
     FILE_KB = 20, /* of a capture with no events */
@@ -112,14 +110,13 @@ static double evict_ms(void *state)
 static double resident_mb(void *state)
 {
     const struct sized *self = state;
-    return (double)child_status_number(self->sidecar->child, "VmRSS") / 1024;
+    return command_megabytes(self->sidecar->child, "VmRSS");
 }
 
 static double descriptors(void *state)
 {
     const struct sized *self = state;
-    const char *count = textf("ls /proc/%d/fd | wc -l", self->sidecar->child->pid);
-    return strtod(child_run(.command = LIST("sh", "-c", count)), NULL);
+    return (double)child_descriptor_count(self->sidecar->child);
 }
 
 #define ROW(name, unit, ...) SCALE_ROW(name, unit, 100, "captures", __VA_ARGS__)

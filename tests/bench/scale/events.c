@@ -28,7 +28,8 @@ static void *prepare(const void *size)
 static double read_all_ms(const struct sized *self, const char *route)
 {
     double begin_ms = sized_cpu_ms(self);
-    assert_true(sized_count_lines(self, textf("%s/%s", self->capture->path, route)) >= self->size);
+    assert_true(command_count_lines(self->sidecar, textf("%s/%s", self->capture->path, route)) >=
+                self->size);
     return sized_cpu_ms(self) - begin_ms;
 }
 
@@ -71,8 +72,7 @@ static double report_ms(void *state)
     const struct sized *self = state;
     double begin_ms = sized_cpu_ms(self);
     for (int i = 0; i < REQUESTS; i++)
-        assert_json(sidecar_get(self->sidecar, "%s/report", self->capture->path),
-                    "methods[0].stats.recorded", "%d", self->size);
+        assert_json(capture_report(self->capture), "methods[0].stats.recorded", "%d", self->size);
     return (sized_cpu_ms(self) - begin_ms) / REQUESTS;
 }
 

@@ -112,8 +112,9 @@ static double record_all_ms(const struct sized *self, const char *request, const
     struct capture *capture = capture_start(self->sidecar, "%s", request);
     app_ask(self->app, "CallAll %s", method);
     capture_stop(capture);
-    assert_int_equal(sized_count_lines(self, textf("%s/events", capture->path)), self->size);
-    sidecar_get_text(self->sidecar, "%s/report?format=text", capture->path);
+    assert_int_equal(command_count_lines(self->sidecar, textf("%s/events", capture->path)),
+                     self->size);
+    capture_report_as(capture, "text");
     return sized_cpu_ms(self) - begin_ms;
 }
 

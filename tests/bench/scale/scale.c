@@ -1,7 +1,5 @@
 #include "tests/bench/scale/scale.h"
 
-#include <stdlib.h>
-
 struct sized *sized_start(const void *size)
 {
     struct sized *self = fixture_allocate(sizeof *self);
@@ -33,14 +31,7 @@ void sized_forget_peak(const struct sized *self)
 
 double sized_peak_mb(const struct sized *self)
 {
-    return (double)child_status_number(self->sidecar->child, "VmHWM") / 1024;
-}
-
-long sized_count_lines(const struct sized *self, const char *path)
-{
-    const char *const *count = LIST("bash", "-o", "pipefail", "-c", "\"$@\" | wc -l", "count");
-    return strtol(child_run(.command = list_join(count, command_curl(self->sidecar, path))), NULL,
-                  10);
+    return command_megabytes(self->sidecar->child, "VmHWM");
 }
 
 double sized_arm_ms(const struct sized *self, const char *request, int method_count)

@@ -34,8 +34,5 @@ double sized_cpu_ms(const struct sized *self);
 void sized_forget_peak(const struct sized *self);
 double sized_peak_mb(const struct sized *self);
 
-/* Reads a reply of any size with curl, and returns the number of its lines. */
-long sized_count_lines(const struct sized *self, const char *path);
-
 /* Starts and stops a capture, which must arm this many methods. Returns the CPU time. */
 double sized_arm_ms(const struct sized *self, const char *request, int method_count);

@@ -16,12 +16,11 @@ static void *prepare(const void *size)
     return self;
 }
 
-static json_t *dump(const struct sized *self)
+static void dump(const struct sized *self)
 {
     json_t *report =
         sidecar_call(self->sidecar, 200, "POST", "/v1/captures?wait=true", "{'kind':'stacks'}");
     assert_true(doc_integer(report, "thread_count") > self->size);
-    return report;
 }
 
 static double dump_ms(void *self)
