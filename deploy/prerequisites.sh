@@ -84,12 +84,13 @@ find_dotnet_references() {
 }
 
 # find_dotnet_compiler MAJOR: prints the csc.dll of the newest SDK, which must be MAJOR or later.
+# Failing that, it is the one that the tests put beside a runtime which they made from NuGet's packs.
 find_dotnet_compiler() {
     local major
     for ((major = 20; major >= $1; major--)); do
         dotnet_newest "sdk/$major.*/Roslyn/bincore/csc.dll" && return
     done
-    return 1
+    dotnet_newest "compiler/$1.*/Roslyn/bincore/csc.dll"
 }
 
 # has_dotnet_sdk MAJOR: whether apps for this version, web apps included, can be built and run.

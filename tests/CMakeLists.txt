@@ -12,7 +12,7 @@ endif()
 # Where tests find the C# apps and the runtimes, as macros of these names.
 set(APPS_DIR ${PROJECT_BINARY_DIR}/apps)
 add_compile_definitions(APPS_DIR="${APPS_DIR}" APP_SOURCES_DIR="${CMAKE_CURRENT_SOURCE_DIR}/apps")
-foreach(dotnet DOTNET_6 DOTNET_8 DOTNET_9 DOTNET_10)
+foreach(dotnet DOTNET_6 DOTNET_8 DOTNET_9 DOTNET_10 DOTNET_11)
   add_compile_definitions(${dotnet}="${${dotnet}}" ${dotnet}_VERSION="${${dotnet}_VERSION}")
 endforeach()
 

@@ -1,10 +1,12 @@
 # Each folder NAME here is a C# program for .NET 8 and later, optimized, with a portable PDB. The
 # target app.NAME builds it, together with common/, as APPS_DIR/NAME/NAME.dll.
-# A folder that needs more than that has an add_app line below:
+# A folder that needs more than that has an add_app line below, or a file app.cmake, which is
+# included in place of that line and must define the target. add_app takes:
 #   FROM folder       where the sources are, if not in NAME
 #   DEBUG             not optimized
 #   WEB               uses ASP.NET Core
 #   LIBRARY           has no entry point
+#   RUNTIME_ASYNC     the runtime suspends its async methods; implies FRAMEWORK 11
 #   FRAMEWORK major   needs this version of .NET or a later one
 #   USES name...      references these libraries, which are copied beside it
 #   OPTIONS option... for the compiler
@@ -13,7 +15,7 @@ file(GLOB common_sources CONFIGURE_DEPENDS common/*.cs)
 add_custom_target(apps ALL)
 
 function(add_app name)
-  cmake_parse_arguments(PARSE_ARGV 1 app "DEBUG;WEB;LIBRARY" "FROM;FRAMEWORK" "USES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 app "DEBUG;WEB;LIBRARY;RUNTIME_ASYNC" "FROM;FRAMEWORK" "USES;OPTIONS")
   if(NOT app_FROM)
     set(app_FROM ${name})
   endif()
@@ -29,6 +31,9 @@ function(add_app name)
       list(APPEND flags --${flag})
     endif()
   endforeach()
+  if(app_RUNTIME_ASYNC)
+    list(APPEND flags --runtime-async --framework 11)
+  endif()
   if(app_FRAMEWORK)
     list(APPEND flags --framework ${app_FRAMEWORK})
   endif()
@@ -71,10 +76,16 @@ add_app(shop FROM ${PROJECT_SOURCE_DIR}/deploy/shop WEB)
 add_app(soak_hook LIBRARY)
 add_app(customers FROM ${PROJECT_SOURCE_DIR}/deploy/shop/customers)
 
+file(GLOB recipes CONFIGURE_DEPENDS */app.cmake)
+foreach(recipe IN LISTS recipes)
+  include(${recipe})
+endforeach()
+
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cs)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH name)
-  if(NOT name STREQUAL common AND NOT TARGET app.${name})
+  if(NOT name STREQUAL common AND NOT TARGET app.${name}
+      AND NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/app.cmake)
     add_app(${name})
   endif()
 endforeach()

@@ -1,5 +1,11 @@
 # Each NAME_test.c is the program e2e.NAME, and a test e2e.NAME.netN for each version of .NET:
-# 8 and 10, unless runtimes_NAME says otherwise.
+# 8, 10 and 11, unless runtimes_NAME says otherwise. A file NAME.cmake is included once the target
+# exists. It can add to the target, and set runtimes_NAME and time_limit_NAME, in seconds.
+foreach(name async captures compiler conditions cpu doctor exceptions framework gc inlining lifetime
+    masks modes recovery redaction rejection resolver runtime_events shapes shop stacks symbols trace
+    values values_safety)
+  set(runtimes_${name} 8 10)
+endforeach()
 set(runtimes_arguments 8 9 10)
 set(runtimes_hooks 8 9 10)
 foreach(name api command_line connections containers demo formats install manual store tls together
@@ -20,22 +26,28 @@ else()
   set(time_limit 300)
 endif()
 
+file(GLOB settings CONFIGURE_DEPENDS *.cmake)
 file(GLOB tests CONFIGURE_DEPENDS *_test.c)
 foreach(source IN LISTS tests)
   string(REGEX REPLACE ".*/([^/]+)_test\\.c$" "\\1" name ${source})
   add_executable(e2e.${name} ${source})
   target_link_libraries(e2e.${name} PRIVATE e2e_support)
   if(NOT DEFINED runtimes_${name})
-    set(runtimes_${name} 8 10)
+    set(runtimes_${name} 8 10 11)
+  endif()
+  set(time_limit_${name} ${time_limit})
+  if(${CMAKE_CURRENT_SOURCE_DIR}/${name}.cmake IN_LIST settings)
+    include(${CMAKE_CURRENT_SOURCE_DIR}/${name}.cmake)
   endif()
   foreach(runtime IN LISTS runtimes_${name})
     add_test(NAME e2e.${name}.net${runtime}
         COMMAND ${launcher_${name}} $<TARGET_FILE:e2e.${name}> ${runtime})
-    set_tests_properties(e2e.${name}.net${runtime} PROPERTIES LABELS e2e TIMEOUT ${time_limit})
+    set_tests_properties(e2e.${name}.net${runtime}
+        PROPERTIES LABELS e2e TIMEOUT ${time_limit_${name}})
   endforeach()
 endforeach()
 
-foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_8_REFERENCES)
+foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_11_COMPILER DOTNET_8_REFERENCES)
   target_compile_definitions(e2e.compiler PRIVATE ${path}="${${path}}")
 endforeach()
 

@@ -9,10 +9,9 @@ static const struct runtime {
     int major;
     const char *dotnet, *version;
 } runtimes[] = {
-    {6, DOTNET_6, DOTNET_6_VERSION},
-    {8, DOTNET_8, DOTNET_8_VERSION},
-    {9, DOTNET_9, DOTNET_9_VERSION},
-    {10, DOTNET_10, DOTNET_10_VERSION},
+    {6, DOTNET_6, DOTNET_6_VERSION},    {8, DOTNET_8, DOTNET_8_VERSION},
+    {9, DOTNET_9, DOTNET_9_VERSION},    {10, DOTNET_10, DOTNET_10_VERSION},
+    {11, DOTNET_11, DOTNET_11_VERSION},
 };
 
 /* Another build of the same version may be named, as tests/musl/run does. */
