@@ -10,6 +10,7 @@
 #include "profiler/hooks/hooks.h"
 #include "profiler/hooks/unwinding.h"
 #include "profiler/hooks/window.h"
+#include "profiler/probes/delays.h"
 #include "profiler/probes/rejit.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/runtime/masks.h"
@@ -189,6 +190,18 @@ static hresult on_get_rejit_parameters(UNUSED void *self, runtime_module_id modu
     return rejit_provide_il(module, method, control);
 }
 
+static hresult on_rejit_started(void *self, function_id function)
+{
+    delay_begin();
+    return window_on_rejit_started(self, function);
+}
+
+static hresult on_rejit_finished(void *self, function_id function)
+{
+    delay_end();
+    return window_on_rejit_finished(self, function);
+}
+
 static hresult on_rejit_error(UNUSED void *self, runtime_module_id module, uint32_t method,
                               UNUSED function_id function, hresult status)
 {
@@ -221,9 +234,9 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [75] = (any_function *)collections_on_finished,
     [80] = (any_function *)on_attach,
     [82] = (any_function *)on_detach_succeeded,
-    [83] = (any_function *)window_on_rejit_started,
+    [83] = (any_function *)on_rejit_started,
     [84] = (any_function *)on_get_rejit_parameters,
-    [85] = (any_function *)window_on_rejit_finished,
+    [85] = (any_function *)on_rejit_finished,
     [86] = (any_function *)on_rejit_error,
     [94] = (any_function *)on_dynamic_method_unloaded,
     [95] = (any_function *)event_pipe_on_event,

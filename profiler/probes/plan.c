@@ -79,8 +79,6 @@ static const char *reason_to_refuse(const struct module *module, uint32_t method
         return "its assembly has no such method";
     if (row.rva == 0 || row.impl_flags & (METHOD_IMPL_CODE_TYPE_MASK | METHOD_IMPL_INTERNAL_CALL))
         return "it has no IL body; capture its caller instead";
-    if (row.impl_flags & METHOD_IMPL_ASYNC)
-        return "it is a runtime-async method, which cannot be probed yet";
     if (module == modules_core() && is_runtime_plumbing(md, method))
         return "the runtime or the probes themselves depend on it; capture its caller instead";
     if (module == modules_core() && is_intrinsic(md, method))
@@ -178,13 +176,13 @@ bool plan_method(const struct module *module, uint32_t method, struct plan *plan
         plan->move_next = machine.move_next;
     } else if (kind == STATE_MACHINE_ASYNC) {
         plan->reason = "it uses a custom async builder, so its result and duration cannot be shown";
+    } else if (kind == STATE_MACHINE_RUNTIME_ASYNC) {
+        plan->style = STYLE_RUNTIME_ASYNC;
     } else if (kind != STATE_MACHINE_NONE) {
         plan->reason = "it is an iterator: its body runs as its caller enumerates it, so the items "
                        "and the duration cannot be shown";
     } else if (returns_task(module->metadata, method)) {
         plan->style = STYLE_HANDS_TASK;
-        plan->reason = "it hands on a task that it does not await, so the result and duration "
-                       "cannot be shown; capture the async method behind it for those";
     } else {
         plan->style = STYLE_CALL;
     }

@@ -6,15 +6,16 @@
 struct module;
 
 enum probe_style {
-    STYLE_CALL,       /* the call ends when the method returns */
-    STYLE_AWAITED,    /* it ends when its state machine completes */
-    STYLE_HANDS_TASK, /* it returns before its work is done */
-    STYLE_ENTRY_ONLY, /* its end cannot be seen */
+    STYLE_CALL,          /* the call ends when the method returns */
+    STYLE_AWAITED,       /* it ends when its state machine completes */
+    STYLE_RUNTIME_ASYNC, /* the runtime suspends it, and it ends when its IL returns */
+    STYLE_HANDS_TASK,    /* it returns a task that it does not await */
+    STYLE_ENTRY_ONLY,    /* its end cannot be seen */
 };
 
 struct plan {
     enum probe_style style;
-    const char *reason; /* for the last two styles: static text for users */
+    const char *reason; /* for STYLE_ENTRY_ONLY: static text for users */
     uint32_t move_next; /* for STYLE_AWAITED, with the builder */
     struct async_builder builder;
 };

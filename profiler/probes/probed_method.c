@@ -101,6 +101,13 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
     struct plan plan;
     if (!plan_method(module, token, &plan, err))
         return NULL;
+    if (plan.style == STYLE_RUNTIME_ASYNC) {
+        error_set(err, ERR_UNSUPPORTED, "it is a runtime-async method, which cannot be probed yet");
+        return NULL;
+    }
+    if (plan.style == STYLE_HANDS_TASK)
+        plan.reason = "it hands on a task that it does not await, so the result and duration "
+                      "cannot be shown; capture the async method behind it for those";
     if (engine == ENGINE_ELT && plan.style == STYLE_AWAITED)
         plan = (struct plan){.style = STYLE_HANDS_TASK, .reason = unawaited_reason};
     struct probed_method *method = calloc(1, sizeof *method);

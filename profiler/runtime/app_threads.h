@@ -29,6 +29,12 @@ struct shadow_stack {
     bool is_ready;                    /* for the record's present thread */
 };
 
+/* See profiler/probes/delays.h. */
+struct thread_delays {
+    int64_t began_ns; /* 0 outside a delay */
+    int64_t total_ns;
+};
+
 struct app_thread {
     _Alignas(64) _Atomic uint32_t probe_count; /* odd inside a probe */
     _Atomic uintptr_t owner;                   /* its thread's arch_thread_pointer, or 0 */
@@ -41,6 +47,7 @@ struct app_thread {
     /* The innermost async call that is handing its continuation to an awaiter. */
     uint64_t suspending_call;
     struct taken_callers callers;
+    struct thread_delays delays;
     struct trail trail;
     struct shadow_stack shadow;
     struct window *window; /* see profiler/hooks/window.h */

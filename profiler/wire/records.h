@@ -20,6 +20,8 @@ enum record_type {
     RECORD_CALL_LOST,
     /* struct gc_collection */
     RECORD_COLLECTION,
+    /* u32 method index, and a struct method_status: its state has changed since it was armed. */
+    RECORD_METHOD_STATE,
 
     /* See stacks.h for these. */
     RECORD_FRAME = 32,
