@@ -24,11 +24,19 @@ struct metadata_table {
     bool sorted;
 };
 
-/* Private, but for pdb_id and type_index. */
+/* The way to the IL of the image that holds the metadata. `at` gives a method's header and code,
+ * and perhaps more, or a failed reader. That is used before the same thread's next call. */
+struct method_bodies {
+    struct reader (*at)(const void *context, uint32_t rva);
+    const void *context;
+};
+
+/* Private, but for pdb_id, type_index and bodies. */
 struct metadata {
     struct reader strings, user_strings, blobs, guids;
     const uint8_t *pdb_id;         /* METADATA_PDB_ID_BYTES in a Portable PDB, else NULL */
     struct type_index *type_index; /* NULL unless its owner sets it: see type_index.h */
+    struct method_bodies bodies;   /* zeroed unless its owner sets it */
     struct metadata_table tables[TABLE_COUNT];
 };
 
