@@ -40,6 +40,12 @@ void modules_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
+static struct reader body_at(const void *context, uint32_t rva)
+{
+    const struct module *module = context;
+    return pe_reader_at(module->pe, module->base, rva);
+}
+
 static bool read_image(struct owned_module *owned)
 {
     struct module *module = &owned->module;
@@ -53,6 +59,7 @@ static bool read_image(struct owned_module *owned)
         !metadata_mvid(&owned->metadata) || !metadata_assembly(&owned->metadata, &assembly))
         return false;
     owned->metadata.type_index = &owned->type_index;
+    owned->metadata.bodies = (struct method_bodies){body_at, module};
     module->pe = &owned->pe;
     module->metadata = &owned->metadata;
     module->name = assembly.name;
