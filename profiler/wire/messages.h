@@ -26,7 +26,8 @@ enum message_type {
 
     /* Makes this connection the one controller; all that follow need it. When the controller
      * leaves, every capture ends and every type definition is forgotten.
-     * Carries the ring's memory, and struct redaction_words. */
+     * Carries the ring's memory, struct redaction_words, and a u64 of the capabilities that the
+     * agent wants used, which older agents leave out. */
     MESSAGE_TAKE_CONTROL,
     /* Answer: a struct module_info for each loaded module, to the end of the payload. */
     MESSAGE_LIST_MODULES,
@@ -83,6 +84,11 @@ enum capture_kind {
 
 /* Bit N of the low half says that capture kind N is known. */
 #define CAPABILITY_OF_KIND(kind) (UINT64_C(1) << (kind))
+
+/* The profiler finds out which calls it cannot reach. If the agent names this ability too, a
+ * capture of calls is not yet armed by the answer to its start: a RECORD_METHOD_STATE follows for
+ * each method whose state has changed, and then RECORD_ARMED. */
+#define CAPABILITY_COVERAGE (UINT64_C(1) << 32)
 
 struct hello {
     uint32_t version;
