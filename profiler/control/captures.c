@@ -7,6 +7,7 @@
 struct slot {
     const struct kind *kind; /* NULL while the slot is free */
     struct capture capture;
+    uint32_t duration_ms;
     int64_t deadline_ns;
     char label[CAPTURE_LABEL_BYTES];
 };
@@ -29,14 +30,27 @@ bool captures_start(struct reader request, int counters_fd, struct writer *reply
     if (!counters_map(&slot->capture.counters, counters_fd, start.counter_rows, err))
         return false;
     clock_pair_write(reply, &(struct clock_pair){clock_monotonic_ns(), clock_wall_ns()});
+    slot->duration_ms = start.duration_ms;
+    slot->deadline_ns = 0;
     if (!kind->start(&slot->capture, request, reply, err)) {
         counters_unmap(&slot->capture.counters);
         return false;
     }
     slot->kind = kind;
     memcpy(slot->label, start.label, sizeof slot->label);
-    slot->deadline_ns = clock_deadline_ns(start.duration_ms);
+    if (slot->deadline_ns == 0)
+        captures_restart_clock(&slot->capture);
     return true;
+}
+
+void captures_hold_clock(const struct capture *capture)
+{
+    slots[capture->slot].deadline_ns = INT64_MAX;
+}
+
+void captures_restart_clock(const struct capture *capture)
+{
+    slots[capture->slot].deadline_ns = clock_deadline_ns(slots[capture->slot].duration_ms);
 }
 
 static void end(struct slot *slot, enum capture_end reason)
@@ -70,11 +84,10 @@ int64_t captures_end_overdue(void)
     for (struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++) {
         if (slot->kind && slot->deadline_ns <= clock_monotonic_ns())
             end(slot, CAPTURE_END_DEADLINE);
-        if (slot->kind)
-            next_ns = MIN_OF(next_ns, slot->deadline_ns);
-        int64_t tick_ns =
-            slot->kind && slot->kind->tick ? slot->kind->tick(&slot->capture) : next_ns;
-        next_ns = MIN_OF(next_ns, tick_ns);
+        if (!slot->kind)
+            continue;
+        int64_t tick_ns = slot->kind->tick ? slot->kind->tick(&slot->capture) : INT64_MAX;
+        next_ns = MIN_OF(next_ns, MIN_OF(tick_ns, slot->deadline_ns));
     }
     return next_ns;
 }

@@ -17,3 +17,9 @@ void captures_end_all(void);
 /* The captures that use a feature. Their labels are listed as strings. */
 void captures_end_users(enum feature feature);
 void captures_list_users(enum feature feature, struct writer *labels);
+
+struct capture;
+/* For a kind that is armed later than its `start` returns. The capture has no deadline from the
+ * first of these, and its duration counts from the second. */
+void captures_hold_clock(const struct capture *capture);
+void captures_restart_clock(const struct capture *capture);

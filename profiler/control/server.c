@@ -82,7 +82,7 @@ static bool is_admitted(int peer)
 static bool greet(int peer)
 {
     struct hello hello = {.version = WIRE_VERSION,
-                          .capabilities = kinds_capabilities(),
+                          .capabilities = kinds_capabilities() | CAPABILITY_COVERAGE,
                           .mode = residence_mode,
                           .has_controller = controller >= 0,
                           .arch = ARCH_NAME};

@@ -22,6 +22,8 @@ enum record_type {
     RECORD_COLLECTION,
     /* u32 method index, and a struct method_status: its state has changed since it was armed. */
     RECORD_METHOD_STATE,
+    /* No payload. See CAPABILITY_COVERAGE. */
+    RECORD_ARMED,
 
     /* See stacks.h for these. */
     RECORD_FRAME = 32,
