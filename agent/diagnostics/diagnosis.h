@@ -4,15 +4,12 @@
 #pragma once
 
 #include "agent/diagnostics/ipc_message.h"
+#include "profiler/base/dotnet_versions.h"
 
 #include <sys/types.h>
 
 #define DIAGNOSIS_FIX ". Fix: "
 #define DIAGNOSIS_ALSO " | " /* between the lines of a fix */
-
-enum {
-    OLDEST_MAJOR_VERSION = 8
-};
 
 /* Of finding a process. `app` is like "Shop (pid 7)". */
 bool diagnosis_unreadable_folder(const char *folder, int cause, struct error *err);

@@ -125,6 +125,22 @@ static bool take_prolog_step(struct reader *code, struct progress *progress)
     return true;
 }
 
+/* push rax; mov rax, [rbp]. The push only aligns the stack as a call would have. */
+bool frame_shape_is_osr_entered_by_jump(struct reader code)
+{
+    return TAKE(&code, "\x50\x48\x8b\x45\x00");
+}
+
+bool frame_shape_has_set_osr_frame_pointer(struct reader code, bool ends_at_instruction)
+{
+    bool is_rbp;
+    struct progress progress = {0};
+    take_stack_move(&code, PUSH, &is_rbp);
+    while (!progress.has_set_rbp && take_prolog_step(&code, &progress)) {
+    }
+    return progress.has_set_rbp || code.left > 0 || !ends_at_instruction;
+}
+
 struct prolog frame_shape_after_prolog(struct reader code, bool ends_at_instruction)
 {
     struct progress progress = {0};

@@ -26,6 +26,13 @@ struct prolog {
 /* `code` starts at the method's entry point, and ends at the current instruction or before. */
 struct prolog frame_shape_after_prolog(struct reader code, bool ends_at_instruction);
 
+/* Since .NET 11 a tier-0 version jumps to its OSR version, so that no return address lies between
+ * their frames. `code` starts at the method's entry point, and does not end at the current
+ * instruction. */
+bool frame_shape_is_osr_entered_by_jump(struct reader code);
+/* For such a method, with `code` as for a prolog. Until then the frame pointer is tier 0's. */
+bool frame_shape_has_set_osr_frame_pointer(struct reader code, bool ends_at_instruction);
+
 /* `code` starts at the current instruction, `offset` bytes into the method. False unless all that
  * is left to do is to leave the method. */
 bool frame_shape_in_epilog(struct reader code, uint32_t offset, uint32_t method_size,

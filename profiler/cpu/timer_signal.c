@@ -1,6 +1,7 @@
 #include "profiler/cpu/timer_signal.h"
 
 #include "profiler/base/clock.h"
+#include "profiler/base/dotnet_versions.h"
 #include "profiler/cpu/own_stack.h"
 #include "profiler/runtime/residence.h"
 #include "profiler/runtime/runtime.h"
@@ -13,8 +14,6 @@
 #include <unistd.h>
 
 enum {
-    FIRST_TESTED_VERSION = 8,
-    LAST_TESTED_VERSION = 10,
     SELF_CHECK_SLOT = CAPTURE_SLOT_COUNT,
     SELF_CHECK_CPU_MS = 100,
     COOKIE_MARK = 0xc1b0,
@@ -133,7 +132,7 @@ static bool runtime_is_tested(void)
 {
     uint16_t major = 0;
     RUNTIME_CALL(GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0, NULL, NULL);
-    return major >= FIRST_TESTED_VERSION && major <= LAST_TESTED_VERSION;
+    return major >= OLDEST_MAJOR_VERSION && major <= NEWEST_TESTED_MAJOR_VERSION;
 }
 
 static bool is_blocked_on_alternate_stack(void)

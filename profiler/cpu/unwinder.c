@@ -10,6 +10,7 @@
 
 enum {
     WORD_BYTES = sizeof(uint64_t),
+    FRAME_ALIGNMENT = 16,
     MAX_FRAMES = 4096,
     CACHE_BITS = 11,
     MAX_SEARCHED_BYTES = 16 << 10,
@@ -103,6 +104,34 @@ static struct reader read_code(const struct place *place, uint32_t from, uint32_
     return reader_of(storage, safe_read(place->code_start + from, storage, size) ? 0 : size);
 }
 
+static bool holds_return_address(const struct cursor *cursor, uint64_t slot)
+{
+    uint64_t word;
+    return load(cursor->stack, slot, &word) && call_site_ends_at(word);
+}
+
+static bool is_linked_frame(const struct cursor *cursor, uint64_t frame, uint64_t lowest)
+{
+    return frame >= lowest && holds_return_address(cursor, frame + WORD_BYTES);
+}
+
+/* The OSR frame starts with a copy of the caller's frame pointer, and the tier-0 frame above it,
+ * whose size only the runtime knows, starts with the original. */
+static enum outcome leave_osr_and_tier0(struct cursor *cursor)
+{
+    uint64_t *frame = &cursor->registers.at[REGISTER_FP], copy, word;
+    if (!load(cursor->stack, *frame, &copy))
+        return OUTCOME_LOST;
+    do {
+        *frame += FRAME_ALIGNMENT;
+        cursor->is_past_the_copy = !load(cursor->stack, *frame, &word);
+        if (cursor->is_past_the_copy)
+            return OUTCOME_LOST;
+    } while (word != copy || !holds_return_address(cursor, *frame + WORD_BYTES));
+    const struct frame_rule rule = frame_shape_linked();
+    return follow(cursor, &rule);
+}
+
 static enum outcome leave_managed(struct cursor *cursor, const struct place *place)
 {
     uint8_t storage[FRAME_SHAPE_MAX_BYTES];
@@ -113,22 +142,18 @@ static enum outcome leave_managed(struct cursor *cursor, const struct place *pla
                               place->code_size, &rule))
         return follow(cursor, &rule);
 
-    struct reader code = read_code(place, 0, offset, storage);
+    struct reader start = read_code(place, 0, place->code_size, storage);
+    struct reader code = reader_of(start.next, MIN_OF(start.left, offset));
+    if (frame_shape_is_osr_entered_by_jump(start)) {
+        rule = frame_shape_linked();
+        return frame_shape_has_set_osr_frame_pointer(code, code.left == offset)
+                   ? leave_osr_and_tier0(cursor)
+                   : follow(cursor, &rule);
+    }
     struct prolog prolog = frame_shape_after_prolog(code, code.left == offset);
     rule = cursor->is_replaced ? prolog.rule_without_frame_pointer : prolog.rule;
     cursor->is_replaced = prolog.continues_tier0_frame;
     return follow(cursor, &rule);
-}
-
-static bool holds_return_address(const struct cursor *cursor, uint64_t slot)
-{
-    uint64_t word;
-    return load(cursor->stack, slot, &word) && call_site_ends_at(word);
-}
-
-static bool is_linked_frame(const struct cursor *cursor, uint64_t frame, uint64_t lowest)
-{
-    return frame >= lowest && holds_return_address(cursor, frame + WORD_BYTES);
 }
 
 /* What lies below the slot may have used the frame pointer for something else, after saving it. */

@@ -1,4 +1,4 @@
-/* The sequences are those that DOTNET_JitDisasm prints on .NET 8 and 10. */
+/* The sequences are those that DOTNET_JitDisasm prints on .NET 8, 10 and 11. */
     .intel_syntax noprefix
     .globl jit_shapes_run, jit_shapes_bounds
     .text
@@ -69,12 +69,39 @@ tail_calling:
     add rsp, 24
     rex.w jmp rax
 
+/* As on .NET 11. Its frame holds a word that equals the caller's frame pointer. */
+tier0:
+    push rbp
+    sub rsp, 0x40
+    lea rbp, [rsp + 0x40]
+    mov rax, [rbp]
+    mov [rbp - 0x30], rax
+    mov qword ptr [rbp - 0x28], 0
+    lea rax, [rip + osr]
+    jmp rax
+
+osr:
+    push rax
+    mov rax, [rbp]
+    push rax
+    sub rsp, 16
+    mov [rsp + 0x58], r15
+    mov [rsp + 0x50], rbx
+    lea rbp, [rsp + 16]
+    call frameless
+    add rsp, 0x50
+    pop rbx
+    pop r15
+    pop rbp
+    ret
+
 jit_shapes_run:
     push rbp
     sub rsp, 16
     lea rbp, [rsp + 16]
     call growing
     call tail_calling
+    call tier0
     add rsp, 16
     pop rbp
     ret
@@ -83,6 +110,7 @@ end:
     .section .data.rel.ro, "aw"
     .balign 8
 jit_shapes_bounds:
-    .quad leaf, frameless, large, growing, switching, tail_calling, jit_shapes_run, end, 0
+    .quad leaf, frameless, large, growing, switching, tail_calling, tier0, osr
+    .quad jit_shapes_run, end, 0
 
     .section .note.GNU-stack, "", @progbits

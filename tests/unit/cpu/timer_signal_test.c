@@ -1,4 +1,5 @@
 /* The handler's manners, in a process whose "runtime" is this file. The tests run in order. */
+#include "profiler/base/dotnet_versions.h"
 #include "profiler/cpu/timer_signal.h"
 #include "profiler/runtime/residence.h"
 #include "profiler/runtime/runtime.h"
@@ -53,7 +54,7 @@ TEST(nothing_is_installed_in_an_untested_runtime_or_without_its_handler)
     assert_ptr_not_equal(signal(SIGSEGV, SIG_DFL), SIG_ERR);
     assert_refused("usual handler");
     install_runtime_handler();
-    runtime_major = 11;
+    runtime_major = NEWEST_TESTED_MAJOR_VERSION + 1;
     assert_refused("not been tested");
     assert_null(residence_pinned_by());
     runtime_major = 10;
