@@ -1,13 +1,10 @@
 # Each NAME_test.c is the program e2e.NAME, and a test e2e.NAME.netN for each version of .NET:
 # 8, 10 and 11, unless runtimes_NAME says otherwise. A file NAME.cmake is included once the target
 # exists. It can add to the target, and set runtimes_NAME and time_limit_NAME, in seconds.
-foreach(name async captures compiler conditions cpu doctor exceptions framework gc inlining lifetime
-    masks modes recovery redaction rejection resolver runtime_events shapes shop stacks symbols trace
-    values values_safety)
-  set(runtimes_${name} 8 10)
-endforeach()
-set(runtimes_arguments 8 9 10)
-set(runtimes_hooks 8 9 10)
+set(runtimes_arguments 8 9 10 11)
+set(runtimes_hooks 8 9 10 11)
+set(runtimes_compiler 8 10)
+set(runtimes_stacks 8 10)
 foreach(name api command_line connections containers demo formats install manual store tls together
     tokens)
   set(runtimes_${name} 10)
@@ -49,6 +46,7 @@ endforeach()
 
 foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_11_COMPILER DOTNET_8_REFERENCES)
   target_compile_definitions(e2e.compiler PRIVATE ${path}="${${path}}")
+  target_compile_definitions(e2e.symbols PRIVATE ${path}="${${path}}")
 endforeach()
 
 add_library(other_profiler MODULE other_profiler.c ../stub_profiler/stub_profiler.c)

@@ -180,8 +180,8 @@ static void assert_pprof_agrees(struct capture *capture, json_t *report)
     assert_contains(top, textf("\n0 48 Stacks.Crowds.Queue %s:%d\n", doc_text(queue, "file"),
                                (int)doc_integer(queue, "line")));
     const char *first = strchr(strstr(top, "\nflat ") + 1, '\n');
-    assert_memory_equal(strchr(strchr(first, ' ') + 1, ' ') + 1, "System.Threading.Thread.Sleep",
-                        strlen("System.Threading.Thread.Sleep"));
+    const char *innermost = textf("%s \n", doc_text(report, "groups[0].stack[0].method"));
+    assert_memory_equal(strchr(strchr(first, ' ') + 1, ' ') + 1, innermost, strlen(innermost));
 }
 
 TEST(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone)

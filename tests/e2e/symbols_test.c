@@ -153,8 +153,11 @@ static const char *events_text(struct capture *capture)
 TEST(a_single_file_app_has_lines)
 {
     const char *folder = fixture_folder("bundle");
+    /* The tests have no SDK for .NET 11, and the host of .NET 10 starts later runtimes too. */
+    const char *sdk = fixture_runtime == 8 ? DOTNET_8_COMPILER : DOTNET_10_COMPILER;
+    sdk = textf("%.*s", (int)(strstr(sdk, "/Roslyn/") - sdk), sdk);
     const char *root = child_run(.command = list_join(app_command("names", fixture_runtime),
-                                                      LIST("bundle", folder)),
+                                                      LIST("bundle", folder, sdk)),
                                  .environment = LIST("DOTNET_EnableDiagnostics=0"));
     struct app *app =
         app_start("names", .wrapper = LIST("sh", "-c", "exec \"$0\"", textf("%s/names", folder)),

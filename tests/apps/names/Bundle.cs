@@ -5,10 +5,9 @@ namespace Names;
 /// <summary>Publishes this app as one file, with the SDK's own bundler.</summary>
 static class Bundle
 {
-    public static void Write(string folder)
+    public static void Write(string folder, string sdk)
     {
         string root = Path.GetFullPath(Path.Join(typeof(object).Assembly.Location, "../../../.."));
-        string sdk = Directory.GetDirectories(Path.Join(root, "sdk"), $"{Environment.Version.Major}.*")[0];
         Assembly tools = Assembly.LoadFrom(Path.Join(sdk, "Microsoft.NET.HostModel.dll"));
         Type Tool(string name) => tools.GetType("Microsoft.NET.HostModel." + name, throwOnError: true)!;
 

@@ -10,9 +10,9 @@ if (args is ["traces" or "frames"])
     await Traces.Print(asFrames: args[0] == "frames");
     return;
 }
-if (args is ["bundle", string folder])
+if (args is ["bundle", string folder, string sdk])
 {
-    Bundle.Write(folder);
+    Bundle.Write(folder, sdk);
     return;
 }
 
