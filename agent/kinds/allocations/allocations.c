@@ -13,6 +13,9 @@
 #include <stdlib.h>
 
 #define OTHER_TYPES "[other]"
+#define UNKNOWN_TYPE "[unknown]"
+#define CONTINUATION_CLASS "System.Runtime.CompilerServices.Continuation"
+#define CONTINUATION_HELPERS "System.Runtime.CompilerServices.AsyncHelpers.AllocContinuation"
 #define MAX_SAMPLE_BYTES (UINT64_C(1) << 40)
 
 enum {
@@ -28,6 +31,7 @@ struct allocations {
     struct call_tree *tree;
     struct own_lines lines;
     struct numbering types; /* u64 bytes, by the name and its final zero */
+    struct writer name;
     uint64_t samples;
 };
 
@@ -51,6 +55,7 @@ static void release(void *state)
     call_tree_destroy(self->tree);
     frame_table_destroy(self->frames);
     numbering_free(&self->types);
+    writer_free(&self->name);
 }
 
 static void add_to_type(struct allocations *self, const char *name, uint64_t bytes)
@@ -64,6 +69,30 @@ static void add_to_type(struct allocations *self, const char *name, uint64_t byt
         self->recording->out_of_memory = true;
     else
         *(uint64_t *)numbering_value(&self->types, number) += bytes;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The runtime makes up a class for the state of a suspended runtime-async method, and tells a
+ * profiler nothing about it. It is known by the helper that allocates it, whose caller is that
+ * method. */
+static const char *name_of_continuation(struct allocations *self, struct stack stack)
+{
+    for (size_t i = 0; i + 1 < stack.count; i++) {
+        struct frame frame = frame_table_get(self->frames, stack.frames[i]);
+        if (!frame.framework)
+            break;
+        if (!starts_with(frame.method, CONTINUATION_HELPERS))
+            continue;
+        writer_rewind(&self->name, 0);
+        writer_format(&self->name, CONTINUATION_CLASS " (of %s)",
+                      frame_table_get(self->frames, stack.frames[i + 1]).method);
+        return self->name.failed ? CONTINUATION_CLASS : writer_as_text(&self->name);
+    }
+    return UNKNOWN_TYPE;
 }
 
 static bool record(void *state, uint8_t type, struct reader payload)
@@ -80,6 +109,8 @@ static bool record(void *state, uint8_t type, struct reader payload)
     if (payload.failed || sample.bytes > MAX_SAMPLE_BYTES)
         return false;
     self->samples++;
+    if (strcmp(name, UNKNOWN_TYPE) == 0)
+        name = name_of_continuation(self, stack);
     add_to_type(self, name, sample.bytes);
     call_tree_add(self->tree, stack, &sample.bytes);
     own_lines_add(&self->lines, stack, &sample.bytes);

@@ -1,0 +1,1 @@
+add_app(continuations RUNTIME_ASYNC)
