@@ -40,3 +40,23 @@ bool runtime_prepare_thread_for_loading(void)
     const uint32_t not_a_method = 0x02000001;
     return core && hr_succeeded(RUNTIME_CALL(RequestReJIT, 1, &core->runtime_id, &not_a_method));
 }
+
+/* The runtime keeps one flag for a profiler's suspension. If two of our threads asked at once, the
+ * first to resume would clear it, and the second could then never resume the app. */
+static _Atomic bool is_suspending;
+
+bool runtime_suspend(void)
+{
+    if (atomic_exchange(&is_suspending, true))
+        return false;
+    if (hr_succeeded(runtime_info->vtbl->SuspendRuntime(runtime_info)))
+        return true;
+    is_suspending = false;
+    return false;
+}
+
+void runtime_resume(void)
+{
+    runtime_info->vtbl->ResumeRuntime(runtime_info);
+    is_suspending = false;
+}

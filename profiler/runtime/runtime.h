@@ -20,3 +20,8 @@ void runtime_note_module_loaded(void);
 /* Gives the calling thread a runtime Thread, without which it may not load types. It works only
  * while a capture holds the ReJIT mask bit; once it has, it lasts. */
 bool runtime_prepare_thread_for_loading(void);
+
+/* Stops all managed threads. False if the runtime is being suspended already, as for a collection
+ * or by another thread of ours: try again soon. The same thread must resume it. */
+MUST_USE bool runtime_suspend(void);
+void runtime_resume(void);
