@@ -78,10 +78,10 @@ bool all_threads_copy(struct all_threads *all)
     all->count = all->missed_count = 0;
     all->has_names = thread_names_prepare();
     all->time_ns = clock_monotonic_ns();
-    if (!hr_succeeded(runtime_info->vtbl->SuspendRuntime(runtime_info)))
+    if (!runtime_suspend())
         return false;
     copy_threads(storage);
-    runtime_info->vtbl->ResumeRuntime(runtime_info);
+    runtime_resume();
     all->pause_ns = clock_monotonic_ns() - all->time_ns;
     return true;
 }
