@@ -19,6 +19,9 @@ struct known_frame {
     bool is_stored;
     bool is_vague; /* nothing tells two of them apart, so a run of them is shown as one */
     bool is_pause; /* a running thread is there only because it was stopped for us to look */
+    bool is_entry; /* the runtime's caller of Main, which .NET 11 leaves out of its own traces */
+    bool has_offset;
+    uint32_t module_id, token; /* of a managed frame, else 0 */
 };
 
 struct frame_table {
@@ -118,6 +121,31 @@ static bool is_pause(const struct frame *frame)
     return frame->framework && strncmp(frame->method, poll, sizeof poll - 1) == 0;
 }
 
+static bool is_entry(const struct frame *frame)
+{
+    return frame->framework && strcmp(frame->method, "System.Environment.CallEntryPoint") == 0;
+}
+
+static void classify(struct known_frame *entry, const struct frame_definition *definition,
+                     const struct frame *frame)
+{
+    bool is_managed = definition->kind == FRAME_MANAGED;
+    entry->is_vague = definition->kind == FRAME_NATIVE && frame->method[0] == '[';
+    entry->is_pause = is_pause(frame);
+    entry->is_entry = is_entry(frame);
+    entry->has_offset = definition->offset != FRAME_NO_OFFSET;
+    entry->module_id = is_managed ? definition->module_id : 0;
+    entry->token = is_managed ? definition->token : 0;
+}
+
+/* Code that does not await a runtime-async method calls it through a thunk, which has the method's
+ * token but no IL. Only the CPU sampler sees it, and it would pass for recursion. */
+static bool is_thunk_of(const struct known_frame *frame, const struct known_frame *callee)
+{
+    return frame->token && !frame->has_offset && callee->has_offset &&
+           frame->token == callee->token && frame->module_id == callee->module_id;
+}
+
 static void name_pending(struct frame_table *table)
 {
     struct reader pending = writer_contents(&table->pending);
@@ -129,8 +157,8 @@ static void name_pending(struct frame_table *table)
             continue;
         struct frame frame = frame_names_describe(table->names, &definition);
         uint32_t number = frame_table_add(table, &frame);
-        known(table, number)->is_vague = definition.kind == FRAME_NATIVE && frame.method[0] == '[';
-        known(table, number)->is_pause = number != FRAME_NUMBER_UNKNOWN && is_pause(&frame);
+        if (number != FRAME_NUMBER_UNKNOWN)
+            classify(known(table, number), &definition, &frame);
         define(table, definition.id, number);
     }
     frame_names_end_batch(table->names);
@@ -169,8 +197,11 @@ bool frame_table_read_stack(struct frame_table *table, struct reader *record, st
     for (uint32_t previous = NUMBERING_NONE, number; ids.left > 0; previous = number) {
         number = number_of(table, reader_u32(&ids));
         const struct known_frame *frame = known(table, number);
-        bool is_left_out = (frame->is_vague && number == previous) ||
-                           (frame->is_pause && table->stack.size == 0 && ids.left > 0);
+        bool is_left_out =
+            (frame->is_vague && number == previous) ||
+            (frame->is_pause && table->stack.size == 0 && ids.left > 0) ||
+            (frame->is_entry && table->stack.size > 0) ||
+            (previous != NUMBERING_NONE && is_thunk_of(frame, known(table, previous)));
         if (!is_left_out)
             writer_u32(&table->stack, number);
     }
