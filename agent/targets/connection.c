@@ -87,6 +87,7 @@ static bool take_control(struct connection *connection, const struct hello *hell
 {
     struct message message = {.type = MESSAGE_TAKE_CONTROL};
     redaction_words_write(&message.payload, redaction);
+    writer_u64(&message.payload, CAPABILITY_COVERAGE);
     message.fd = shared_memory_create(sizeof(struct ring), err);
     bool taken = message.fd >= 0 &&
                  shared_memory_map(&connection->ring, message.fd, sizeof(struct ring), err) &&

@@ -65,11 +65,18 @@ static struct channel_limit transfer_limit(const struct link *link)
                                   link->options->cancel_fd};
 }
 
+static bool is_armed_later(const struct link *link, const struct link_capture *capture)
+{
+    return link->connection.capabilities & CAPABILITY_COVERAGE &&
+           (capture->kind == CAPTURE_ARGUMENTS || capture->kind == CAPTURE_TRACE);
+}
+
 static bool compose_start(struct link *link, const struct link_capture *capture,
                           struct message *request, struct error *err)
 {
     struct slot_user user = {.feed = capture->feed,
                              .is_unhurried = capture->is_unhurried,
+                             .is_armed_later = is_armed_later(link, capture),
                              .duration_ms = capture->duration_ms,
                              .patience_ms = link->options->reply_timeout_ms +
                                             (int64_t)capture->counter_rows * PATIENCE_MS_PER_ROW};
@@ -193,7 +200,9 @@ static bool serve_captures(struct link *link, int *timeout_ms, struct error *err
     else if (result == RING_EMPTY && slots_are_unhurried(link->slots))
         *timeout_ms = UNHURRIED_POLL_MS;
     else
-        *timeout_ms = used_bytes > 0 || result == RING_RECORD ? BUSY_POLL_MS : QUIET_POLL_MS;
+        *timeout_ms = used_bytes > 0 || result == RING_RECORD || slots_are_arming(link->slots)
+                          ? BUSY_POLL_MS
+                          : QUIET_POLL_MS;
     return true;
 }
 

@@ -9,12 +9,14 @@ enum {
     MAX_DEFINITION_BYTES = 16 << 20,
     /* Rounds are milliseconds apart, so after a longer gap it was the agent that stood still. */
     MAX_ROUND_MS = 250,
+    ARMING_MS = 10000, /* more than the profiler gives to its searches */
     RECORD_STRAY = 0,
 };
 
 enum slot_phase {
     PHASE_FREE,
     PHASE_STARTING,
+    PHASE_ARMING, /* answered, and the reply is held back */
     PHASE_RUNNING,
 };
 
@@ -22,7 +24,8 @@ enum slot_phase {
 struct slot {
     enum slot_phase phase;
     struct slot_user user; /* no feed once it has been told of the end */
-    bool stop_wanted, stop_sent, is_awaited;
+    bool stop_wanted, stop_sent, is_awaited, is_armed;
+    struct writer reply;
     /* A short capture's last record can overtake the reply to its start. */
     enum feed_end announced;
     int64_t announced_ns;
@@ -56,6 +59,7 @@ static void dismiss_user(struct slot *slot, const struct feed_ending *ending)
 static void release(struct slot *slot, const struct feed_ending *ending)
 {
     dismiss_user(slot, ending);
+    writer_free(&slot->reply);
     *slot = (struct slot){0};
 }
 
@@ -94,6 +98,24 @@ bool slots_claim(struct slots *slots, const struct slot_user *user, uint8_t *slo
                      CAPTURE_SLOT_COUNT);
 }
 
+static void begin_running(struct slot *slot, struct reader reply)
+{
+    slot->phase = PHASE_RUNNING;
+    int64_t run_ms = slot->stop_wanted ? 0 : slot->user.duration_ms;
+    slot->patience_left_ns = (run_ms + slot->user.patience_ms) * NS_PER_MS;
+    if (slot->user.feed)
+        feed_put_reply(slot->user.feed, reply);
+    release_if_over(slot);
+}
+
+/* A capture that is stopped before it is armed has begun all the same, and has seen no call. */
+static void stop_arming(struct slot *slot)
+{
+    slot->is_armed = true;
+    if (slot->phase == PHASE_ARMING)
+        begin_running(slot, writer_contents(&slot->reply));
+}
+
 void slots_start_answered(struct slots *slots, uint8_t slot, const struct message *reply)
 {
     struct slot *started = &slots->slot[slot];
@@ -104,19 +126,20 @@ void slots_start_answered(struct slots *slots, uint8_t slot, const struct messag
         release(started, &refusal);
         return;
     }
-    started->phase = PHASE_RUNNING;
-    int64_t run_ms = started->stop_wanted ? 0 : started->user.duration_ms;
-    started->patience_left_ns = (run_ms + started->user.patience_ms) * NS_PER_MS;
-    if (started->user.feed)
-        feed_put_reply(started->user.feed, payload);
-    release_if_over(started);
+    if (started->is_armed || !started->user.is_armed_later) {
+        begin_running(started, payload);
+        return;
+    }
+    started->phase = PHASE_ARMING;
+    started->patience_left_ns = (ARMING_MS + started->user.patience_ms) * NS_PER_MS;
+    writer_bytes(&started->reply, payload.next, payload.left);
 }
 
 bool slots_take_stop(struct slots *slots, uint8_t *slot)
 {
     for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++) {
         struct slot *candidate = &slots->slot[i];
-        if (candidate->phase == PHASE_RUNNING && candidate->stop_wanted && !candidate->stop_sent) {
+        if (candidate->phase >= PHASE_ARMING && candidate->stop_wanted && !candidate->stop_sent) {
             candidate->stop_sent = true;
             *slot = (uint8_t)i;
             return true;
@@ -132,6 +155,8 @@ static bool note_end(struct slot *slot, struct reader payload)
     if (payload.failed)
         return false;
     slot->announced = reason == CAPTURE_END_DEADLINE ? FEED_EXPIRED : FEED_STOPPED;
+    if (slot->phase != PHASE_RUNNING)
+        stop_arming(slot);
     release_if_over(slot);
     return true;
 }
@@ -169,7 +194,9 @@ static bool deliver(struct slots *slots, struct record_label label, struct reade
     struct slot *slot = &slots->slot[label.slot];
     if (label.type == RECORD_CAPTURE_END)
         return note_end(slot, payload);
-    if (slot->user.feed)
+    if (label.type == RECORD_ARMED)
+        stop_arming(slot);
+    else if (slot->user.feed)
         feed_put_record(slot->user.feed, label.type, payload);
     return true;
 }
@@ -222,6 +249,15 @@ bool slots_in_use(const struct slots *slots)
 {
     for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++) {
         if (slots->slot[i].phase != PHASE_FREE)
+            return true;
+    }
+    return false;
+}
+
+bool slots_are_arming(const struct slots *slots)
+{
+    for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++) {
+        if (slots->slot[i].phase == PHASE_ARMING)
             return true;
     }
     return false;

@@ -11,6 +11,7 @@
 struct slot_user {
     struct feed *feed;
     bool is_unhurried;
+    bool is_armed_later; /* by RECORD_ARMED, until which the reply to its start is held back */
     uint32_t duration_ms;
     int64_t patience_ms; /* how long the profiler may take to start it, or to end it */
 };
@@ -42,5 +43,7 @@ void slots_end_all(struct slots *slots, const struct feed_ending *ending);
 
 /* Whether records can arrive. */
 bool slots_in_use(const struct slots *slots);
+/* Whether a start waits for a record. */
+bool slots_are_arming(const struct slots *slots);
 /* Whether all that can arrive may wait a while. */
 bool slots_are_unhurried(const struct slots *slots);

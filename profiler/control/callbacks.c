@@ -2,6 +2,9 @@
  * Both are static, and nothing is freed at shutdown, because calls can come until the very end. */
 #include "profiler/control/server.h"
 #include "profiler/control/startup.h"
+#include "profiler/coverage/compilations.h"
+#include "profiler/coverage/delegates.h"
+#include "profiler/coverage/search.h"
 #include "profiler/cpu/thread_timers.h"
 #include "profiler/events/event_pipe.h"
 #include "profiler/exceptions/throws.h"
@@ -138,6 +141,7 @@ static hresult on_detach_succeeded(void)
 static hresult on_shutdown(void)
 {
     server_shut_down();
+    search_shut_down();
     resolver_shut_down();
     return HR_OK;
 }
@@ -153,6 +157,25 @@ static hresult on_dynamic_method_unloaded(void)
 {
     dynamic_methods_one_is_going();
     return HR_OK;
+}
+
+static hresult on_dynamic_compilation_started(UNUSED void *self, function_id function)
+{
+    compilations_on_started(function);
+    return HR_OK;
+}
+
+static hresult on_dynamic_compilation_finished(UNUSED void *self, function_id function)
+{
+    compilations_on_finished(function);
+    return HR_OK;
+}
+
+static hresult on_collection_started(void *self, int32_t count, const int32_t *collected,
+                                     uint32_t reason)
+{
+    delegates_on_collection(count, collected);
+    return collections_on_started(self, count, collected, reason);
 }
 
 static hresult on_module_unload_started(UNUSED void *self, runtime_module_id runtime_id)
@@ -230,7 +253,7 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [62] = (any_function *)unwinding_on_frame,
     [64] = (any_function *)unwinding_on_finally,
     [66] = (any_function *)on_catcher_enter,
-    [73] = (any_function *)collections_on_started,
+    [73] = (any_function *)on_collection_started,
     [75] = (any_function *)collections_on_finished,
     [80] = (any_function *)on_attach,
     [82] = (any_function *)on_detach_succeeded,
@@ -238,6 +261,8 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [84] = (any_function *)on_get_rejit_parameters,
     [85] = (any_function *)on_rejit_finished,
     [86] = (any_function *)on_rejit_error,
+    [92] = (any_function *)on_dynamic_compilation_started,
+    [93] = (any_function *)on_dynamic_compilation_finished,
     [94] = (any_function *)on_dynamic_method_unloaded,
     [95] = (any_function *)event_pipe_on_event,
     [97] = (any_function *)on_load_as_notification_only,

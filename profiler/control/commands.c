@@ -32,6 +32,7 @@ bool commands_controller_arrived(const struct message *request, struct error *er
                          "its runtime has not finished starting; try again in a moment");
     if (!outbox_open(request->fd, err))
         return false;
+    outbox_capabilities = reader_u64(&payload);
     /* Unloads must be reported from before we first look at a module. */
     if (masks_acquire(MASK_MODULE_LOADS, err)) {
         modules_lock();

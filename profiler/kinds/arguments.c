@@ -1,7 +1,10 @@
 #include "profiler/kinds/arguments.h"
 
 #include "profiler/base/clock.h"
+#include "profiler/control/captures.h"
 #include "profiler/control/features.h"
+#include "profiler/coverage/coverage.h"
+#include "profiler/coverage/reasons.h"
 #include "profiler/probes/probed_method.h"
 #include "profiler/probes/rejit.h"
 #include "profiler/probes/watch.h"
@@ -12,6 +15,7 @@
 
 enum {
     SUMS_INTERVAL_MS = 250,
+    RESEND_INTERVAL_MS = 5,
     FORESIGHT_LIMIT_MS = 1000,
     /* Page faults in the ring would be a quarter of what a recorded call costs the app. */
     USUAL_EVENT_BYTES = 512,
@@ -19,7 +23,10 @@ enum {
 
 struct arguments_capture {
     struct watch *watch;
-    bool has_trees;
+    struct coverage *coverage;
+    struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
+    size_t sent_bytes;
+    bool has_trees, is_armed;
     enum engine engine;
     uint32_t method_count, root_count; /* the rest are callees in trees */
     struct probed_method *methods[];   /* NULL where refused */
@@ -33,7 +40,9 @@ static struct probed_method *acquire(struct method_ref ref, enum engine engine, 
     bool permanent = module && !module->collectible;
     modules_unlock();
     if (permanent)
-        return probed_method_acquire(module, ref.token, engine, err);
+        return reasons_allow_probing(module, ref.token, err)
+                   ? probed_method_acquire(module, ref.token, engine, err)
+                   : NULL;
     error_set(err, ERR_UNSUPPORTED, "%s",
               module ? "its assembly is collectible, and the runtime cannot recompile such code; "
                        "capture a method that it calls instead"
@@ -96,19 +105,90 @@ static enum tree_role role_of(const struct arguments_capture *state, uint32_t ro
     return row < state->root_count ? IN_TREES_AS_ROOT : IN_TREES_AS_CALLEE;
 }
 
-static void arm_and_report(struct capture *capture, struct reader refusals, struct writer *reply)
+static void write_statuses(const struct arguments_capture *state, struct reader refusals,
+                           struct writer *reply)
 {
-    const struct arguments_capture *state = capture->state;
-    watch_publish(state->watch);
     for (uint32_t row = 0; row < state->method_count; row++) {
-        struct probed_method *method = state->methods[row];
-        if (method)
-            probed_method_arm(method, capture->slot, (uint16_t)row, role_of(state, row));
+        const struct probed_method *method = state->methods[row];
         const struct method_status status =
             method ? status_of(state, method)
                    : (struct method_status){METHOD_REFUSED, reader_string(&refusals)};
         method_status_write(reply, &status);
     }
+}
+
+/* An older agent knows of no change but a late refusal, and takes the reply to mean armed. */
+static bool agent_awaits_arming(void)
+{
+    return outbox_capabilities & CAPABILITY_COVERAGE;
+}
+
+static void queue_status(struct arguments_capture *state, uint32_t row, struct method_status status)
+{
+    if (!agent_awaits_arming())
+        return;
+    writer_u8(&state->unsent, RECORD_METHOD_STATE);
+    size_t block = writer_block_begin(&state->unsent);
+    writer_u32(&state->unsent, row);
+    method_status_write(&state->unsent, &status);
+    writer_block_end(&state->unsent, block);
+}
+
+static void on_partial(void *state, uint32_t row, const char *reason)
+{
+    queue_status(state, row, (struct method_status){METHOD_PARTIAL, reason});
+}
+
+/* False if some are left. */
+static bool send_queued(const struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    while (state->sent_bytes < state->unsent.size) {
+        struct reader rest = reader_of(state->unsent.data + state->sent_bytes,
+                                       state->unsent.size - state->sent_bytes);
+        uint8_t type = reader_u8(&rest);
+        struct reader payload = reader_block(&rest);
+        if (rest.failed || !outbox_write(RING_LOSS, type, capture->slot, payload))
+            return false;
+        state->sent_bytes = state->unsent.size - rest.left;
+    }
+    return true;
+}
+
+static void arm(struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    watch_publish(state->watch);
+    for (uint32_t row = 0; row < state->method_count; row++) {
+        struct probed_method *method = state->methods[row];
+        if (!method)
+            continue;
+        probed_method_arm(method, capture->slot, (uint16_t)row, role_of(state, row));
+        /* The runtime may have rejected it since the reply. */
+        if (probed_method_status(method).state == METHOD_REFUSED)
+            queue_status(state, row, probed_method_status(method));
+    }
+    if (agent_awaits_arming()) {
+        writer_u8(&state->unsent, RECORD_ARMED);
+        writer_block(&state->unsent, reader_of(NULL, 0));
+    }
+    state->is_armed = true;
+    captures_restart_clock(capture);
+}
+
+/* Arming waits for the search, so that no count or tree begins with some calls left out. */
+static int64_t tick(struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    int64_t next_ns = coverage_tick(state->coverage);
+    if (!state->is_armed && coverage_is_settled(state->coverage))
+        arm(capture);
+    if (!send_queued(capture))
+        next_ns = MIN_OF(next_ns, clock_deadline_ns(RESEND_INTERVAL_MS));
+    if (!state->is_armed || !state->has_trees)
+        return next_ns;
+    watch_send_sums(state->watch);
+    return MIN_OF(next_ns, clock_deadline_ns(SUMS_INTERVAL_MS));
 }
 
 static void stop(struct capture *capture)
@@ -118,6 +198,9 @@ static void stop(struct capture *capture)
         if (state->methods[row])
             probed_method_disarm(state->methods[row], capture->slot);
     watch_end(state->watch);
+    coverage_destroy(state->coverage);
+    send_queued(capture);
+    writer_free(&state->unsent);
     for (uint32_t row = 0; row < state->method_count; row++)
         if (state->methods[row])
             probed_method_release(state->methods[row]);
@@ -154,11 +237,19 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     if (state->engine == ENGINE_ELT)
         foresee_layouts(state);
     ring_map_ahead(outbox_ring, (size_t)request.max_events * USUAL_EVENT_BYTES);
-    bool started = create_watch(capture, &request, trace, err) && rejit_reconcile(err);
-    if (started)
-        arm_and_report(capture, writer_contents(&refusals), reply);
-    else
+    state->coverage = coverage_create(state->methods, count, on_partial, state);
+    bool started = (state->coverage || error_out_of_memory(err)) &&
+                   create_watch(capture, &request, trace, err) && rejit_reconcile(err);
+    if (started) {
+        coverage_start(state->coverage);
+        write_statuses(state, writer_contents(&refusals), reply);
+        if (agent_awaits_arming())
+            captures_hold_clock(capture);
+        else
+            arm(capture);
+    } else {
         stop(capture);
+    }
     writer_free(&refusals);
     return started;
 }
@@ -175,12 +266,5 @@ static bool start_trace(struct capture *capture, struct reader payload, struct w
     return start(capture, payload, &(struct trace_request){0}, reply, err);
 }
 
-static int64_t tick_trace(struct capture *capture)
-{
-    const struct arguments_capture *state = capture->state;
-    watch_send_sums(state->watch);
-    return clock_deadline_ns(SUMS_INTERVAL_MS);
-}
-
-const struct kind arguments_capture_kind = {.start = start_arguments, .stop = stop};
-const struct kind trace_capture_kind = {.start = start_trace, .stop = stop, .tick = tick_trace};
+const struct kind arguments_capture_kind = {.start = start_arguments, .stop = stop, .tick = tick};
+const struct kind trace_capture_kind = {.start = start_trace, .stop = stop, .tick = tick};

@@ -1,5 +1,6 @@
 #include "profiler/probes/rejit.h"
 
+#include "profiler/coverage/patches.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
@@ -16,7 +17,7 @@ enum {
 enum step {
     STEP_NONE,
     STEP_INSTALL,
-    STEP_REMOVE,
+    STEP_RECOMPILE,
     STEP_ANY,
 };
 
@@ -104,9 +105,33 @@ void rejit_withdraw(const struct replacement *replacement)
     struct entry *entry = find(replacement->module->runtime_id, replacement->method, false);
     if (entry && *place_for(entry, replacement) == replacement) {
         *place_for(entry, replacement) = NULL;
-        entry->pending = entry->il || entry->hooks ? STEP_INSTALL : STEP_REMOVE;
+        entry->pending = entry->il || entry->hooks ? STEP_INSTALL : STEP_RECOMPILE;
         wanted_count--;
         hooked_count -= replacement->hooked != NULL;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+bool rejit_add_inliner(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(module, method, true);
+    if (entry && entry->pending == STEP_NONE)
+        entry->pending = STEP_RECOMPILE;
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+void rejit_visit_wanted(void (*visit)(void *context, const struct replacement *), void *context)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < BUCKET_COUNT; i++) {
+        for (const struct entry *entry = buckets[i]; entry; entry = entry->next) {
+            if (entry->il)
+                visit(context, entry->il);
+            if (entry->hooks)
+                visit(context, entry->hooks);
+        }
     }
     pthread_mutex_unlock(&lock);
 }
@@ -137,18 +162,41 @@ static bool take_batch(enum step step, struct batch *batch)
     return batch->modules;
 }
 
+/* Harmony's patch lies on the code that runs now, and a revert would bring back code without it.
+ * New code gets the patch again. The batch is reordered. */
+static hresult revert(const struct batch *batch)
+{
+    uint32_t patched = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        runtime_module_id module = batch->modules[i];
+        uint32_t method = batch->methods[i];
+        if (!patches_cover(module, method))
+            continue;
+        batch->modules[i] = batch->modules[patched];
+        batch->methods[i] = batch->methods[patched];
+        batch->modules[patched] = module;
+        batch->methods[patched++] = method;
+    }
+    hresult result =
+        patched > 0 ? RUNTIME_CALL(RequestReJIT, patched, batch->modules, batch->methods) : HR_OK;
+    if (!hr_succeeded(result) || patched == batch->count)
+        return result;
+    return RUNTIME_CALL(RequestRevert, batch->count - patched, batch->modules + patched,
+                        batch->methods + patched, NULL);
+}
+
 static hresult request(enum step step, const struct batch *batch)
 {
     switch (step) {
     case STEP_INSTALL:
         return RUNTIME_CALL(RequestReJITWithInliners, BLOCK_INLINING_WITH_CALLBACKS, batch->count,
                             batch->modules, batch->methods);
-    case STEP_REMOVE:
+    case STEP_RECOMPILE:
         /* A revert would bring back code that may have inlined a method that is still probed, so
          * until the last probe goes, the original IL is compiled afresh. */
         return RUNTIME_CALL(RequestReJIT, batch->count, batch->modules, batch->methods);
     default:
-        return RUNTIME_CALL(RequestRevert, batch->count, batch->modules, batch->methods, NULL);
+        return revert(batch);
     }
 }
 
@@ -186,7 +234,7 @@ bool rejit_reconcile(struct error *err)
     if (hooked_count == 0 && holds_hook_masks)
         release_hook_masks();
     if (wanted_count > 0)
-        return carry_out(STEP_REMOVE, err) && carry_out(STEP_INSTALL, err);
+        return carry_out(STEP_RECOMPILE, err) && carry_out(STEP_INSTALL, err);
     if (!holds_mask)
         return true;
     /* The runtime takes no revert once the mask bit is off. */

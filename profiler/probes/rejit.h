@@ -24,6 +24,12 @@ struct replacement {
 MUST_USE bool rejit_want(const struct replacement *replacement, struct error *err);
 void rejit_withdraw(const struct replacement *replacement);
 
+/* Takes note of an inliner that the runtime does not find by itself. False when out of memory. */
+MUST_USE bool rejit_add_inliner(runtime_module_id module, uint32_t method);
+
+/* `visit` must not call into this module. */
+void rejit_visit_wanted(void (*visit)(void *context, const struct replacement *), void *context);
+
 /* After a failure, withdraw what was wanted and reconcile again. */
 bool rejit_reconcile(struct error *err);
 

@@ -35,6 +35,18 @@ struct thread_enum {
     } * vtbl;
 };
 
+struct method_def {
+    runtime_module_id module;
+    uint32_t token;
+};
+
+struct method_enum {
+    const union {
+        COM_METHOD(7, Next, struct method_enum *, uint32_t wanted, struct method_def *out,
+                   uint32_t *fetched);
+    } * vtbl;
+};
+
 struct code_range {
     uintptr_t start, size;
 };
@@ -143,8 +155,13 @@ struct profiler_info {
                    const runtime_module_id *modules, const uint32_t *methods);
         COM_METHOD(74, RequestRevert, struct profiler_info *, uint32_t count,
                    const runtime_module_id *modules, const uint32_t *methods, hresult *statuses);
+        COM_METHOD(77, GetReJITIDs, struct profiler_info *, function_id, uint32_t capacity,
+                   uint32_t *count, uintptr_t *rejit_ids);
         COM_METHOD(81, GetEventMask2, struct profiler_info *, uint32_t *low, uint32_t *high);
         COM_METHOD(82, SetEventMask2, struct profiler_info *, uint32_t low, uint32_t high);
+        COM_METHOD(83, EnumNgenModuleMethodsInliningThisMethod, struct profiler_info *,
+                   runtime_module_id of_inliners, runtime_module_id, uint32_t method,
+                   int32_t *incomplete, struct method_enum **out);
         COM_METHOD(87, IsFunctionDynamic, struct profiler_info *, function_id, int32_t *out);
         COM_METHOD(88, GetFunctionFromIP3, struct profiler_info *, uintptr_t address,
                    function_id *out, uintptr_t *rejit_id);

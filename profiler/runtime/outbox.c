@@ -4,6 +4,7 @@
 
 static struct shared_memory memory;
 struct ring *outbox_ring;
+uint64_t outbox_capabilities;
 
 bool outbox_open(int ring_fd, struct error *err)
 {

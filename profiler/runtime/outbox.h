@@ -12,6 +12,9 @@ void outbox_close(void);
 /* NULL while it is closed. */
 extern struct ring *outbox_ring;
 
+/* The capabilities that the controller has asked us to use. Control thread. */
+extern uint64_t outbox_capabilities;
+
 /* False if there is no room. Any thread, in a probe too, while the outbox is open. */
 static inline bool outbox_write(enum ring_priority priority, enum record_type type, uint8_t slot,
                                 struct reader payload)

@@ -44,5 +44,5 @@ bool method_status_read(struct reader *in, struct method_status *status)
 {
     status->state = reader_u8(in);
     status->reason = reader_string(in);
-    return !in->failed && status->state <= METHOD_REFUSED;
+    return !in->failed && status->state <= METHOD_PARTIAL;
 }

@@ -34,6 +34,7 @@ enum method_state {
     METHOD_ARMED,
     METHOD_ENTRY_ONLY,
     METHOD_REFUSED,
+    METHOD_PARTIAL, /* never in the reply, which older agents would reject */
 };
 
 /* The reply holds one of these for each method, in order. If all are refused the capture starts

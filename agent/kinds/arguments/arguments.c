@@ -2,6 +2,10 @@
 
 #include "agent/kinds/arguments/method_report.h"
 
+enum {
+    MAX_PARTIAL_WARNINGS = 40 /* a capture has room for 50, and others must fit */
+};
+
 static bool prepare(void *state, const json_t *values, struct recording *recording,
                     struct writer *request, struct error *err)
 {
@@ -24,6 +28,7 @@ static void release(void *state)
     probed_methods_free(&self->methods);
     joiner_free(&self->joiner);
     callers_free(&self->callers);
+    writer_free(&self->early_changes);
     writer_free(&self->event);
     writer_free(&self->type_ids);
 }
@@ -42,6 +47,55 @@ static void set_status(struct arguments *self, uint32_t index, struct method_sta
         self->set_added_status(self, index - self->methods.count, status);
 }
 
+static void warn_of_partial(struct arguments *self, uint32_t index)
+{
+    if (self->methods.at[index].state != METHOD_PARTIAL)
+        return;
+    if (probed_methods_count_in(&self->methods, METHOD_PARTIAL) > MAX_PARTIAL_WARNINGS) {
+        recording_warn(self->recording, "More methods are partial; `methods` says which and why.");
+        return;
+    }
+    struct reader names = probed_methods_names(&self->methods, index);
+    const char *reason = self->methods.at[index].reason;
+    recording_warn(self->recording,
+                   "Some calls of %s may be missed, so its counts are a minimum: %s.",
+                   reader_string(&names), reason ? reason : "it is partial");
+}
+
+/* False if the index is out of range. */
+static bool change_status(struct arguments *self, uint32_t index, struct method_status status)
+{
+    if (index >= count_all_methods(self))
+        return false;
+    set_status(self, index, status);
+    self->recording->details_changed = true;
+    if (index >= self->methods.count)
+        return true;
+    warn_of_partial(self, index);
+    if (status.state != METHOD_REFUSED)
+        return true;
+    self->all_refused =
+        probed_methods_count_in(&self->methods, METHOD_REFUSED) == self->methods.count;
+    recording_warn(
+        self->recording,
+        "The runtime rejected a probe after it was armed; `methods` says which and why.");
+    return true;
+}
+
+static bool take_change(struct arguments *self, struct reader payload)
+{
+    struct reader fields = payload;
+    uint32_t index = reader_u32(&fields);
+    struct method_status status;
+    if (!method_status_read(&fields, &status) || index >= count_all_methods(self))
+        return false;
+    if (self->has_reply)
+        return change_status(self, index, status);
+    writer_block(&self->early_changes, payload);
+    return true;
+}
+
+/* Changes that belong with the reply can come in the same batch of records, and so after it. */
 bool arguments_armed(void *state, struct reader reply, struct error *err)
 {
     struct arguments *self = state;
@@ -51,6 +105,11 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
             return error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
         set_status(self, i, status);
     }
+    self->has_reply = true;
+    if (self->early_changes.failed)
+        return error_out_of_memory(err);
+    for (struct reader early = writer_contents(&self->early_changes); early.left > 0;)
+        take_change(self, reader_block(&early));
     uint32_t refused = probed_methods_count_in(&self->methods, METHOD_REFUSED);
     if (refused == self->methods.count)
         return probed_methods_explain_refusals(&self->methods, err);
@@ -58,6 +117,10 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
         recording_warn(self->recording,
                        "%u of the %u methods cannot be probed; `methods` says why.", refused,
                        self->methods.count);
+    if (!(self->recording->target->capabilities & CAPABILITY_COVERAGE))
+        recording_warn(self->recording,
+                       "The profiler in this process is from an older clrprobe, which misses calls "
+                       "from generated code and cannot tell; restart the app to replace it.");
     if (self->methods.lacks_parameter_names)
         recording_warn(self->recording,
                        "Some parameters have no name, as in a trimmed app. They are shown as arg0, "
@@ -145,18 +208,7 @@ static bool take_refusal(struct arguments *self, struct reader payload)
 {
     uint32_t index = reader_u32(&payload);
     struct method_status status = {METHOD_REFUSED, reader_string(&payload)};
-    if (payload.failed || index >= count_all_methods(self))
-        return false;
-    set_status(self, index, status);
-    self->recording->details_changed = true;
-    if (index >= self->methods.count)
-        return true;
-    self->all_refused =
-        probed_methods_count_in(&self->methods, METHOD_REFUSED) == self->methods.count;
-    recording_warn(
-        self->recording,
-        "The runtime rejected a probe after it was armed; `methods` says which and why.");
-    return true;
+    return !payload.failed && change_status(self, index, status);
 }
 
 static bool record(void *state, uint8_t type, struct reader payload)
@@ -170,6 +222,8 @@ static bool record(void *state, uint8_t type, struct reader payload)
         return take_loss(state, payload);
     case RECORD_METHOD_REFUSED:
         return take_refusal(state, payload);
+    case RECORD_METHOD_STATE:
+        return take_change(state, payload);
     default:
         return callers_take_record(&((struct arguments *)state)->callers, type, payload);
     }
@@ -187,15 +241,17 @@ enum end_reason arguments_progress(void *state, struct error *err)
     return settled >= self->calls_to_settle ? END_MAX_EVENTS : END_NONE;
 }
 
-/* The runtime can't recompile a dynamic method, and does not say what one has inlined. */
-static void warn_if_never_called(struct recording *recording)
+static void warn_if_never_called(const struct arguments *self)
 {
-    if (tally_total(&recording->tally).calls == 0)
-        recording_warn(
-            recording,
-            "No call was seen. If there were some, the method is inlined where no probe "
-            "reaches: in a loop that was already running, or in generated code, as small "
-            "minimal API handlers are. Capture a larger or an async method near it.");
+    struct recording *recording = self->recording;
+    if (tally_total(&recording->tally).calls > 0 ||
+        probed_methods_count_in(&self->methods, METHOD_PARTIAL) > 0)
+        return;
+    if (recording->target->capabilities & CAPABILITY_COVERAGE)
+        recording_warn(recording, "No call was seen: the app called no probed method while the "
+                                  "capture ran.");
+    else
+        recording_warn(recording, "No call was seen.");
 }
 
 void arguments_finish(void *state, int64_t end_ns)
@@ -210,7 +266,7 @@ void arguments_finish(void *state, int64_t end_ns)
         joiner_forget(&self->joiner, call);
     }
     callers_flush(&self->callers, true);
-    warn_if_never_called(self->recording);
+    warn_if_never_called(self);
 }
 
 static json_t *details(void *state)

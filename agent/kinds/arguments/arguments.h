@@ -13,7 +13,8 @@ struct arguments {
     struct recording *recording;
     uint64_t calls_to_settle; /* before the capture ends by itself */
     struct probed_methods methods;
-    bool all_refused;
+    bool has_reply, all_refused;
+    struct writer early_changes; /* RECORD_METHOD_STATE that came before the reply, as blocks */
     struct joiner joiner;
     struct callers callers;
     struct writer event, type_ids; /* scratch */

@@ -70,9 +70,15 @@ void probed_methods_set_status(struct probed_methods *list, uint32_t index,
     struct probed_method *method = &list->at[index];
     if (method->state == METHOD_REFUSED)
         return;
+    /* What was said of its results still holds when some of its calls are missed. */
+    struct writer reason = {0};
+    writer_format(&reason, "%.*s", REASON_MAX_BYTES, status->reason);
+    if (status->state == METHOD_PARTIAL && method->state != METHOD_PARTIAL && method->reason)
+        writer_format(&reason, "; also, %s", method->reason);
     method->state = status->state;
     free(method->reason);
-    method->reason = status->reason[0] ? strndup(status->reason, REASON_MAX_BYTES) : NULL;
+    method->reason = reason.size > 0 ? strdup(writer_as_text(&reason)) : NULL;
+    writer_free(&reason);
     if (method->reason)
         utf8_repair(method->reason);
 }
@@ -108,8 +114,10 @@ json_t *probed_methods_identity(const struct probed_methods *list, uint32_t inde
 
 json_t *probed_methods_to_json(const struct probed_methods *list)
 {
-    static const char *const states[] = {
-        [METHOD_ARMED] = "armed", [METHOD_ENTRY_ONLY] = "entry_only", [METHOD_REFUSED] = "refused"};
+    static const char *const states[] = {[METHOD_ARMED] = "armed",
+                                         [METHOD_ENTRY_ONLY] = "entry_only",
+                                         [METHOD_REFUSED] = "refused",
+                                         [METHOD_PARTIAL] = "partial"};
     json_t *array = json_array();
     for (uint32_t i = 0; i < list->count; i++) {
         json_t *status = json_pack("{s:s, s:s*}", "state", states[list->at[i].state], "reason",

@@ -1,0 +1,59 @@
+#include "profiler/coverage/entry_set.h"
+
+#include <stdlib.h>
+
+static int by_address(const void *a, const void *b)
+{
+    const struct entry_point *left = a, *right = b;
+    return (left->address > right->address) - (left->address < right->address);
+}
+
+static void add(struct entry_set *set, uintptr_t address, struct generated *generated)
+{
+    writer_bytes(&set->entries, &(struct entry_point){address, generated},
+                 sizeof(struct entry_point));
+    set->filter[entry_filter_bit(address) / 8] |= (uint8_t)(1 << entry_filter_bit(address) % 8);
+}
+
+struct entry_set *entry_set_create(struct copies copies)
+{
+    struct entry_set *set = calloc(1, sizeof *set);
+    if (!set)
+        return NULL;
+    for (const struct copy *copy = copies.at; copy < copies.at + copies.count; copy++) {
+        struct generated *generated = copy->generated;
+        if (!generated || (copy > copies.at && copy[-1].generated == generated))
+            continue;
+        add(set, generated->method.precode, generated);
+        for (uint32_t i = 0; i < generated->old_count; i++)
+            add(set, generated->old_codes[i].start, generated);
+    }
+    struct entry_point *entries = (struct entry_point *)set->entries.data;
+    size_t count = set->entries.size / sizeof *entries;
+    if (count > 0) {
+        qsort(entries, count, sizeof *entries, by_address);
+        set->lowest = entries[0].address;
+        set->extent = entries[count - 1].address - set->lowest;
+    }
+    if (!set->entries.failed)
+        return set;
+    entry_set_destroy(set);
+    return NULL;
+}
+
+void entry_set_destroy(struct entry_set *set)
+{
+    if (set)
+        writer_free(&set->entries);
+    free(set);
+}
+
+struct generated *entry_set_find(const struct entry_set *set, uintptr_t address)
+{
+    if (!entry_set_may_hold(set, address))
+        return NULL;
+    const struct entry_point *found =
+        bsearch(&(struct entry_point){.address = address}, set->entries.data,
+                set->entries.size / sizeof *found, sizeof *found, by_address);
+    return found ? found->generated : NULL;
+}

@@ -1,0 +1,244 @@
+#include "profiler/coverage/generated.h"
+
+#include "profiler/base/clock.h"
+#include "profiler/base/unicode.h"
+#include "profiler/coverage/compilations.h"
+#include "profiler/runtime/internals/object_model.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/runtime/runtime.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    BUCKET_COUNT = 256,
+    MAX_KEPT = 8192,
+    HANDLE_STRONG = 2,
+    /* How long one with no code is taken to be in a compilation whose beginning we did not see. */
+    COMPILE_WAIT_MS = 50,
+};
+
+static struct generated *buckets[BUCKET_COUNT];
+static size_t kept_count;
+static uint32_t search_number;
+
+static struct generated **bucket_of(function_id function)
+{
+    return &buckets[function / sizeof function % BUCKET_COUNT];
+}
+
+static struct generated *find(function_id function)
+{
+    struct generated *generated = *bucket_of(function);
+    while (generated && generated->method.function != function)
+        generated = generated->next;
+    return generated;
+}
+
+static bool any_module_is_collectible(void)
+{
+    modules_lock();
+    const struct module *module = modules_refresh();
+    while (module && !module->collectible)
+        module = module->next;
+    modules_unlock();
+    return module;
+}
+
+struct round {
+    bool checks_collectible, is_patient;
+};
+
+static enum obstacle keep(const struct dynamic_method *method, uintptr_t resolver,
+                          struct round round)
+{
+    if (kept_count == MAX_KEPT)
+        return OBSTACLE_TOO_MANY;
+    if (round.checks_collectible && object_model_resolver_holds_collectible(resolver))
+        return OBSTACLE_HOLDS_COLLECTIBLE;
+    struct generated *generated = calloc(1, sizeof *generated);
+    if (!generated || !hr_succeeded(RUNTIME_CALL(CreateHandle, (const void *)resolver,
+                                                 HANDLE_STRONG, &generated->resolver))) {
+        free(generated);
+        return OBSTACLE_NO_RESOURCES;
+    }
+    generated->method = *method;
+    generated->next = *bucket_of(method->function);
+    *bucket_of(method->function) = generated;
+    kept_count++;
+    return OBSTACLE_NONE;
+}
+
+static bool is_old(const struct generated *generated, uintptr_t code)
+{
+    for (uint32_t i = 0; i < generated->old_count; i++)
+        if (generated->old_codes[i].start == code)
+            return true;
+    return false;
+}
+
+static bool note_old(struct generated *generated, uintptr_t code)
+{
+    if (is_old(generated, code))
+        return true;
+    struct code_range *codes =
+        realloc(generated->old_codes, (generated->old_count + 1) * sizeof *codes);
+    if (!codes)
+        return false;
+    generated->old_codes = codes;
+    codes[generated->old_count++] = (struct code_range){.start = code};
+    return true;
+}
+
+/* The target goes first, so that a thread in the runtime never takes a code of zero for an entry.
+ */
+static enum obstacle take_code(struct generated *generated, uintptr_t code)
+{
+    if (!note_old(generated, code))
+        return OBSTACLE_NO_RESOURCES;
+    compilations_expect(generated->method.function);
+    *generated->method.target = generated->method.compile_entry;
+    *generated->method.code = 0;
+    return OBSTACLE_NONE;
+}
+
+static void attach(struct copy *copy, struct generated *generated)
+{
+    copy->generated = generated;
+    generated->search_number = search_number;
+    generated->has_caller = false;
+}
+
+/* In a pause. OBSTACLE_BEING_COMPILED asks for another try. */
+static enum obstacle reset(struct copy *copy, struct round round)
+{
+    struct generated *generated = find(copy->function);
+    struct dynamic_method method;
+    if (generated && generated->search_number == search_number) {
+        copy->generated = generated;
+        return OBSTACLE_NONE;
+    }
+    if (!dynamic_method_locate(copy->function, &method))
+        return OBSTACLE_UNKNOWN_STUB;
+    uintptr_t resolver = dynamic_method_managed_resolver(&method);
+    if (!resolver)
+        return OBSTACLE_NONE;
+
+    uintptr_t code = *method.code, target = *method.target;
+    if (code == 0 && target == method.compile_entry) {
+        if (!compilations_is_expected(copy->function) &&
+            (round.is_patient || (generated && compilations_is_running(copy->function))))
+            return OBSTACLE_BEING_COMPILED;
+        if (generated)
+            attach(copy, generated);
+        return OBSTACLE_NONE;
+    }
+    if (code != target)
+        return OBSTACLE_BEING_COMPILED;
+    enum obstacle obstacle = generated ? OBSTACLE_NONE : keep(&method, resolver, round);
+    if (obstacle != OBSTACLE_NONE)
+        return obstacle;
+    attach(copy, find(copy->function));
+    return take_code(copy->generated, code);
+}
+
+/* True if some must be tried again. */
+static bool reset_waiting(struct copies copies, struct round round, const struct budget *budget)
+{
+    bool is_paused = false, some_wait = false;
+    for (struct copy *copy = copies.at; copy < copies.at + copies.count; copy++) {
+        if (copy->obstacle != OBSTACLE_BEING_COMPILED)
+            continue;
+        if (!is_paused && !pause_begin(budget))
+            return false;
+        copy->obstacle = reset(copy, round);
+        some_wait |= copy->obstacle == OBSTACLE_BEING_COMPILED;
+        is_paused = !pause_is_long();
+        if (!is_paused)
+            pause_end();
+    }
+    if (is_paused)
+        pause_end();
+    return some_wait;
+}
+
+/* The runtime's calls take locks, so this is done outside the pause. */
+static void describe(struct generated *generated)
+{
+    for (uint32_t i = 0; i < generated->old_count; i++) {
+        struct code_range *code = &generated->old_codes[i], found;
+        uint32_t count = 0;
+        if (code->size == 0 &&
+            hr_succeeded(RUNTIME_CALL(GetCodeInfo4, code->start, 1, &count, &found)) && count > 0)
+            code->size = found.size;
+    }
+    uint16_t units[GENERATED_NAME_BYTES * 8] = {0};
+    uint32_t length = 0, signature_size;
+    runtime_module_id module;
+    const uint8_t *signature;
+    if (generated->name[0] ||
+        !hr_succeeded(RUNTIME_CALL(GetDynamicFunctionInfo, generated->method.function, &module,
+                                   &signature, &signature_size, COUNT_OF(units), &length, units)))
+        return;
+    struct writer text = {0};
+    utf8_from_utf16(&text, units, MIN_OF(length, COUNT_OF(units)));
+    const char *name = writer_as_text(&text);
+    memcpy(generated->name, name, strnlen(name, sizeof generated->name - 1));
+    writer_free(&text);
+}
+
+void generated_begin_search(void)
+{
+    search_number++;
+}
+
+void generated_reset(struct copies copies, const struct budget *budget)
+{
+    struct copy *const end = copies.at + copies.count;
+    struct round round = {.checks_collectible = any_module_is_collectible(), .is_patient = true};
+    for (struct copy *copy = copies.at; copy < end; copy++)
+        if (copy->is_generated)
+            copy->obstacle = OBSTACLE_BEING_COMPILED;
+
+    int64_t patient_until_ns = clock_deadline_ns(COMPILE_WAIT_MS);
+    for (int64_t nap_ms = 1; reset_waiting(copies, round, budget); nap_ms *= 2) {
+        clock_nap(MIN_OF(nap_ms, COMPILE_WAIT_MS) * NS_PER_MS);
+        nap_ms = MIN_OF(nap_ms, COMPILE_WAIT_MS);
+        round.is_patient = clock_monotonic_ns() < patient_until_ns;
+    }
+    for (struct copy *copy = copies.at; copy < end; copy++)
+        if (copy->generated)
+            describe(copy->generated);
+}
+
+bool generated_is_renewed(const struct generated *generated)
+{
+    return !is_old(generated, *generated->method.target) &&
+           !is_old(generated, *generated->method.code);
+}
+
+bool generated_holds(const struct generated *generated, uintptr_t address)
+{
+    for (uint32_t i = 0; i < generated->old_count; i++)
+        if (address - generated->old_codes[i].start < generated->old_codes[i].size)
+            return true;
+    return false;
+}
+
+/* One that has no code now is left alone, since it may be in a compilation. */
+static void restore(struct generated *generated)
+{
+    uintptr_t code = *generated->method.code;
+    if (code == 0 || generated->old_count == 0 || !note_old(generated, code))
+        return;
+    uintptr_t original = generated->old_codes[0].start;
+    if (atomic_compare_exchange_strong(generated->method.target, &code, original))
+        *generated->method.code = original;
+}
+
+void generated_restore_all(void)
+{
+    for (size_t i = 0; i < BUCKET_COUNT; i++)
+        for (struct generated *generated = buckets[i]; generated; generated = generated->next)
+            restore(generated);
+}

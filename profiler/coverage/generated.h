@@ -1,0 +1,41 @@
+/* Dynamic methods that we have had compiled again. The runtime cannot ReJIT them, but it compiles
+ * one that has no code at its next call. All is for the search thread, or for the control thread
+ * while that is stopped. */
+#pragma once
+
+#include "profiler/coverage/copy.h"
+#include "profiler/coverage/pause.h"
+#include "profiler/runtime/internals/dynamic_method.h"
+
+enum {
+    GENERATED_NAME_BYTES = 96
+};
+
+/* It is kept alive for good, since the runtime would free only the last of its codes, and crash on
+ * the others later. */
+struct generated {
+    struct generated *next;
+    struct dynamic_method method;
+    const void *const *resolver; /* a strong handle */
+    char name[GENERATED_NAME_BYTES];
+    struct code_range *old_codes; /* the original first; delegates may hold any of them */
+    uint32_t old_count;
+
+    /* What the current search has found. */
+    uint32_t search_number;
+    bool has_caller; /* a delegate, or another dynamic method */
+};
+
+/* Within one search, a method loses its code only once. */
+void generated_begin_search(void);
+
+/* Takes the code from each live dynamic method among the inliners, and sets `generated` or
+ * `obstacle`. Both stay empty where the method is gone or has never run. */
+void generated_reset(struct copies copies, const struct budget *budget);
+
+/* False if a thread that was entering it has put old code back. */
+bool generated_is_renewed(const struct generated *generated);
+bool generated_holds(const struct generated *generated, uintptr_t address);
+
+/* Gives each its original code back. Delegates go on calling through the precode. */
+void generated_restore_all(void);

@@ -1,0 +1,12 @@
+/* Harmony and MonoMod patch a method by writing a jump over the start of its code, and do so again
+ * whenever it is compiled anew. Its own IL then never runs. */
+#pragma once
+
+#include "profiler/runtime/corprof.h"
+
+/* Whether any code of the method starts with such a jump. The module must be one that cannot be
+ * unloaded. Control thread. */
+bool patches_cover(runtime_module_id module, uint32_t method);
+
+/* Any thread, without the modules' lock. */
+bool patches_library_is_loaded(void);

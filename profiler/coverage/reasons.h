@@ -1,0 +1,16 @@
+/* What users are told of calls that are out of reach. Control thread. */
+#pragma once
+
+#include "profiler/base/error.h"
+#include "profiler/base/writer.h"
+#include "profiler/coverage/copy.h"
+
+struct module;
+
+/* Why the copy's method is `partial`. It must have an obstacle. */
+void reasons_write_partial(struct writer *out, const struct copy *copy);
+extern const char reasons_patched_meanwhile[];
+
+/* False, with the reason, if no call of the method could be seen. */
+MUST_USE bool reasons_allow_probing(const struct module *module, uint32_t method,
+                                    struct error *err);

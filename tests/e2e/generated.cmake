@@ -1,0 +1,1 @@
+set(runtimes_generated 8 9 10 11)
