@@ -34,7 +34,12 @@ bool prepare_run(const struct flags *flags, struct error *err)
     if (chmod(path, 0444) != 0)
         return error_set(err, ERR_INTERNAL, "cannot make %s readable: %s", path, strerror(errno));
 
-    printf("CORECLR_ENABLE_PROFILING=1\nCORECLR_PROFILER=%s\nCORECLR_PROFILER_PATH=%s\n%s=%u\n",
-           PROFILER_CLSID_TEXT, path, STARTUP_UID_VARIABLE, (unsigned)geteuid());
+    /* Before .NET 11 only the first names are read. Since then the second win, so without them any
+     * that the app already has would be mixed with ours. */
+    static const char *const prefixes[] = {"CORECLR", "DOTNET"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        printf("%s_ENABLE_PROFILING=1\n%s_PROFILER=%s\n%s_PROFILER_PATH=%s\n", prefixes[i],
+               prefixes[i], PROFILER_CLSID_TEXT, prefixes[i], path);
+    printf("%s=%u\n", STARTUP_UID_VARIABLE, (unsigned)geteuid());
     return true;
 }

@@ -3,7 +3,6 @@
 # exists. It can add to the target, and set runtimes_NAME and time_limit_NAME, in seconds.
 set(runtimes_arguments 8 9 10 11)
 set(runtimes_hooks 8 9 10 11)
-set(runtimes_compiler 8 10)
 set(runtimes_stacks 8 10)
 foreach(name api command_line connections containers demo formats install manual store tls together
     tokens)
@@ -44,7 +43,7 @@ foreach(source IN LISTS tests)
   endforeach()
 endforeach()
 
-foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_11_COMPILER DOTNET_8_REFERENCES)
+foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_8_REFERENCES)
   target_compile_definitions(e2e.compiler PRIVATE ${path}="${${path}}")
   target_compile_definitions(e2e.symbols PRIVATE ${path}="${${path}}")
 endforeach()

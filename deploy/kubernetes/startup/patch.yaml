@@ -26,6 +26,10 @@ spec:
             - {name: CORECLR_ENABLE_PROFILING, value: "1"}
             - {name: CORECLR_PROFILER, value: "{8F2C6B1E-5D47-4A93-B0C8-7E1A94D3F265}"}
             - {name: CORECLR_PROFILER_PATH, value: /profiler/libclrprobe.so}
+            # Since .NET 11 these names win over the three above.
+            - {name: DOTNET_ENABLE_PROFILING, value: "1"}
+            - {name: DOTNET_PROFILER, value: "{8F2C6B1E-5D47-4A93-B0C8-7E1A94D3F265}"}
+            - {name: DOTNET_PROFILER_PATH, value: /profiler/libclrprobe.so}
           volumeMounts:
             - {name: clrprobe-profiler, mountPath: /profiler, readOnly: true}
       volumes:
