@@ -1,6 +1,7 @@
 #include "agent/captures/recorder.h"
 
 #include "agent/captures/summary.h"
+#include "agent/diagnostics/diagnosis.h"
 #include "agent/support/own_counters.h"
 #include "profiler/base/clock.h"
 #include "profiler/wire/records.h"
@@ -32,6 +33,15 @@ struct recorder {
     int64_t committed_ns, report_due_ns;
 };
 
+static void warn_of_newer_runtime(struct recording *recording, const struct runtime_info *info)
+{
+    struct error warning;
+    if (runtime_major_version(info) <= NEWEST_TESTED_MAJOR_VERSION)
+        return;
+    diagnosis_newer_runtime(info, &warning);
+    recording_warn(recording, "%s.", warning.detail);
+}
+
 static bool prepare(struct recorder *recorder, struct target *target, struct error *err)
 {
     const struct kind *kind = recorder->kind;
@@ -42,6 +52,7 @@ static bool prepare(struct recorder *recorder, struct target *target, struct err
                          target->process.info.name, kind->name);
     if (!recording_open(&recorder->recording, target, err))
         return false;
+    warn_of_newer_runtime(&recorder->recording, &target->process.info);
     recorder->state = calloc(1, kind->state_bytes);
     if (!recorder->state)
         return error_out_of_memory(err);

@@ -25,10 +25,10 @@ PRINTF_LIKE(2, 3) static void print_line(const char *label, const char *format, 
 }
 
 /* What was seen, then each line of the fix. */
-static void print_problem(const char *diagnosis)
+static void print_diagnosis(const char *first_label, const char *diagnosis)
 {
     const char *text = diagnosis, *separator = DIAGNOSIS_FIX;
-    for (const char *label = "PROBLEM"; text; separator = DIAGNOSIS_ALSO) {
+    for (const char *label = first_label; text; separator = DIAGNOSIS_ALSO) {
         const char *end = strstr(text, separator);
         print_line(label, "%.*s", (int)(end ? (size_t)(end - text) : strlen(text)), text);
         label = text == diagnosis ? "  fix" : "";
@@ -41,11 +41,11 @@ static size_t print_findings(struct reader findings)
 {
     size_t problems = 0;
     for (struct finding finding; checkup_next(&findings, &finding);
-         problems += finding.is_problem) {
-        if (finding.is_problem)
-            print_problem(finding.text);
-        else
+         problems += finding.kind == FINDING_PROBLEM) {
+        if (finding.kind == FINDING_OK)
             print_line("ok", "%s", finding.text);
+        else
+            print_diagnosis(finding.kind == FINDING_WARNING ? "warning" : "PROBLEM", finding.text);
     }
     return problems;
 }

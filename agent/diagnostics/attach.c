@@ -48,7 +48,7 @@ static const struct refusal {
 
 bool attach_check(const struct runtime_info *info, struct error *err)
 {
-    if (strtol(info->version, NULL, 10) < OLDEST_MAJOR_VERSION)
+    if (runtime_major_version(info) < OLDEST_MAJOR_VERSION)
         return diagnosis_old_runtime(info, err);
     if (strcmp(info->architecture, RUNTIME_ARCHITECTURE) != 0)
         return diagnosis_other_architecture(info, err);
@@ -126,7 +126,7 @@ static bool explain_refusal(const struct attempt *attempt, uint32_t hresult, str
     if (hresult == MODULE_NOT_FOUND)
         return diagnosis_library_not_loaded(folder, attempt->data.socket_dir, err);
     if (hresult == PROFILER_ALREADY_ACTIVE)
-        return diagnosis_slot_taken(err);
+        return diagnosis_slot_taken(&attempt->process->info, err);
     if (hresult == NOT_SUPPORTED || hresult == IPC_UNKNOWN_COMMAND)
         return diagnosis_native_aot(err);
     if ((hresult & 0xffff0000) == ATTACH_ERRNO_HRESULT)

@@ -1,11 +1,12 @@
 #include "agent/diagnostics/checkup.h"
 
 #include "agent/diagnostics/attach.h"
+#include "agent/diagnostics/diagnosis.h"
 #include "agent/diagnostics/port.h"
 
 void checkup_add_problem(struct writer *findings, const struct error *diagnosis)
 {
-    writer_u8(findings, true);
+    writer_u8(findings, FINDING_PROBLEM);
     writer_string(findings, diagnosis->detail);
 }
 
@@ -19,11 +20,16 @@ static void check_process(const struct dotnet_process *process, struct reader li
         checkup_add_problem(findings, &diagnosis);
         return;
     }
-    writer_u8(findings, false);
+    writer_u8(findings, FINDING_OK);
     writer_format(findings, "%s (pid %u, .NET %s, %s %s) %s", info->name, (unsigned)info->pid,
                   info->version, on_port ? "on" : "in", on_port ? port_path() : process->folder,
                   resident ? "has the profiler loaded" : "can load the profiler");
     writer_u8(findings, 0);
+    if (runtime_major_version(info) > NEWEST_TESTED_MAJOR_VERSION) {
+        diagnosis_newer_runtime(info, &diagnosis);
+        writer_u8(findings, FINDING_WARNING);
+        writer_string(findings, diagnosis.detail);
+    }
 }
 
 void checkup_run(const struct discovery *found, struct reader library, int cancel_fd,
@@ -41,7 +47,7 @@ void checkup_run(const struct discovery *found, struct reader library, int cance
 
 bool checkup_next(struct reader *findings, struct finding *out)
 {
-    out->is_problem = reader_u8(findings);
+    out->kind = reader_u8(findings);
     out->text = reader_string(findings);
     return !findings->failed;
 }

@@ -1,5 +1,5 @@
 /* What `doctor` finds out about processes, as data, so that one program can look and another print.
- * A list of findings holds for each a u8 that is 1 for a problem, and a string. */
+ * A list of findings holds for each an enum finding_kind as a u8, and a string. */
 #pragma once
 
 #include "agent/diagnostics/discovery.h"
@@ -11,9 +11,15 @@ void checkup_run(const struct discovery *found, struct reader library, int cance
 
 void checkup_add_problem(struct writer *findings, const struct error *diagnosis);
 
+enum finding_kind {
+    FINDING_OK,
+    FINDING_PROBLEM,
+    FINDING_WARNING,
+};
+
 struct finding {
-    bool is_problem;
-    const char *text; /* a problem's is a diagnosis; see diagnosis.h */
+    enum finding_kind kind;
+    const char *text; /* that of a problem or a warning is a diagnosis; see diagnosis.h */
 };
 
 /* False at the end. */

@@ -155,6 +155,15 @@ bool diagnosis_old_runtime(const struct runtime_info *info, struct error *err)
                      info->version, OLDEST_MAJOR_VERSION, OLDEST_MAJOR_VERSION);
 }
 
+bool diagnosis_newer_runtime(const struct runtime_info *info, struct error *err)
+{
+    return error_set(err, ERR_UNSUPPORTED,
+                     "%s runs on .NET %s, and this clrprobe has been tested only up to .NET %d. A "
+                     "feature that cannot check what it assumes about the runtime is off, and says "
+                     "so" FIX "use a newer clrprobe",
+                     info->name, info->version, NEWEST_TESTED_MAJOR_VERSION);
+}
+
 bool diagnosis_other_architecture(const struct runtime_info *info, struct error *err)
 {
     return error_set(
@@ -172,11 +181,12 @@ bool diagnosis_native_aot(struct error *err)
                      "ReadyToRun, trimmed and single-file apps can load one");
 }
 
-bool diagnosis_slot_taken(struct error *err)
+bool diagnosis_slot_taken(const struct runtime_info *info, struct error *err)
 {
     return error_set(err, ERR_UNSUPPORTED,
                      "another profiler, such as an APM agent, is loaded, and .NET lets only one "
-                     "rewrite methods" FIX "restart the app with `CORECLR_ENABLE_PROFILING=0`");
+                     "rewrite methods" FIX "restart the app with `%s=0`",
+                     dotnet_profiling_switch(runtime_major_version(info)));
 }
 
 bool diagnosis_unwritable_folder(const char *folder, int cause, size_t size_bytes,

@@ -28,7 +28,10 @@ bool diagnosis_idle_port(const char *port, const char *folders, struct error *er
 bool diagnosis_old_runtime(const struct runtime_info *info, struct error *err);
 bool diagnosis_other_architecture(const struct runtime_info *info, struct error *err);
 bool diagnosis_native_aot(struct error *err);
-bool diagnosis_slot_taken(struct error *err);
+bool diagnosis_slot_taken(const struct runtime_info *info, struct error *err);
 bool diagnosis_unwritable_folder(const char *folder, int cause, size_t size_bytes,
                                  struct error *err);
 bool diagnosis_library_not_loaded(const char *folder, const char *folder_in_app, struct error *err);
+
+/* This one is only a warning. */
+bool diagnosis_newer_runtime(const struct runtime_info *info, struct error *err);

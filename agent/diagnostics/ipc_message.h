@@ -6,6 +6,7 @@
 #include "profiler/base/writer.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 enum {
     IPC_HEADER_BYTES = 20,
@@ -34,6 +35,11 @@ struct runtime_info {
     char name[256];        /* the entry assembly */
     char version[64];      /* "8.0.15" */
 };
+
+static inline long runtime_major_version(const struct runtime_info *info)
+{
+    return strtol(info->version, NULL, 10);
+}
 
 struct ipc_reply {
     uint32_t hresult;      /* not zero when the runtime refused the command */

@@ -1,10 +1,12 @@
 #include "profiler/control/features.h"
 
+#include "profiler/base/dotnet_versions.h"
 #include "profiler/control/captures.h"
 #include "profiler/exceptions/throws.h"
 #include "profiler/gc/collections.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/residence.h"
+#include "profiler/runtime/self_checks.h"
 
 static bool hold_rejit(struct error *err)
 {
@@ -31,16 +33,25 @@ static uint8_t settings[FEATURE_COUNT];
 
 static bool is_available(enum feature feature, struct error *obstacle)
 {
+    if (feature != FEATURE_GC && !self_checks_pass(ASSUMED_OBJECTS))
+        return error_set(obstacle, ERR_UNSUPPORTED,
+                         "this runtime does not lay objects out as clrprobe expects, so no value "
+                         "or exception can be read; use a newer clrprobe. Stacks, CPU and GC work "
+                         "as it is");
     if (feature != FEATURE_REJIT && feature != FEATURE_ELT)
         return true;
+    if (feature == FEATURE_ELT && !self_checks_pass(ASSUMED_HOOKS))
+        return error_set(obstacle, ERR_UNSUPPORTED,
+                         "Enter/Leave hooks depend on details that have not been tested with this "
+                         "version of .NET; use the engine `rejit`, or a newer clrprobe");
     if (residence_mode == PROFILER_OBSERVER) {
         char library[512];
-        return error_set(
-            obstacle, ERR_UNSUPPORTED,
-            "another profiler (%s) holds the one slot from which .NET lets methods be "
-            "probed; to capture arguments, restart the app without it "
-            "(CORECLR_ENABLE_PROFILING=0). Stacks, CPU, GC and exceptions work as it is",
-            residence_other_profiler(library, sizeof library) ? library : "unknown");
+        return error_set(obstacle, ERR_UNSUPPORTED,
+                         "another profiler (%s) holds the one slot from which .NET lets methods be "
+                         "probed; to capture arguments, restart the app without it "
+                         "(%s=0). Stacks, CPU, GC and exceptions work as it is",
+                         residence_other_profiler(library, sizeof library) ? library : "unknown",
+                         dotnet_profiling_switch(self_checks_major_version()));
     }
     return feature == FEATURE_REJIT || residence_mode == PROFILER_STARTUP ||
            error_set(obstacle, ERR_UNSUPPORTED,

@@ -1,10 +1,9 @@
 #include "profiler/cpu/timer_signal.h"
 
 #include "profiler/base/clock.h"
-#include "profiler/base/dotnet_versions.h"
 #include "profiler/cpu/own_stack.h"
 #include "profiler/runtime/residence.h"
-#include "profiler/runtime/runtime.h"
+#include "profiler/runtime/self_checks.h"
 #include "profiler/stacks/resolver.h"
 
 #include <errno.h>
@@ -128,13 +127,6 @@ uint64_t timer_signal_dropped(uint8_t slot)
     return slots[slot].dropped;
 }
 
-static bool runtime_is_tested(void)
-{
-    uint16_t major = 0;
-    RUNTIME_CALL(GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0, NULL, NULL);
-    return major >= OLDEST_MAJOR_VERSION && major <= NEWEST_TESTED_MAJOR_VERSION;
-}
-
 static bool is_blocked_on_alternate_stack(void)
 {
     struct sigaction fault;
@@ -181,7 +173,7 @@ static const char *check_delivery(void)
 
 const char *timer_signal_prepare(void)
 {
-    if (!runtime_is_tested())
+    if (!self_checks_pass(ASSUMED_JIT_FRAMES))
         return "they have not been tested with this version of .NET";
     if (!is_blocked_on_alternate_stack())
         return "the app's SIGSEGV handler does not block SIGRTMIN, so a sample could overflow its "

@@ -62,7 +62,7 @@ static void resolve_sample(struct capture *capture)
     struct dump *dump = capture->state;
     const struct all_threads *all = dump->threads;
     size_t lost_count = all->missed_count;
-    dump->end = (struct sample_end){.pause_ns = all->pause_ns, .sample = dump->end.sample + 1};
+    dump->end = (struct sample_end){all->pause_ns, dump->end.sample + 1, !all->has_names};
     writer_rewind(&dump->records, 0);
     for (const struct thread_copy *thread = all->at; thread < all->at + all->count; thread++) {
         size_t start = dump->records.size, block = writer_block_begin(&dump->records);

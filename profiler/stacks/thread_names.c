@@ -3,6 +3,7 @@
 #include "profiler/image/rows.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/runtime/self_checks.h"
 #include "profiler/stacks/proc_files.h"
 #include "profiler/values/clr_private.h"
 #include "profiler/values/safe_read.h"
@@ -96,7 +97,8 @@ static bool search_threads(void)
 bool thread_names_prepare(void)
 {
     const struct module *core = modules_core();
-    if (!is_known && core && find_fields(core) && search_threads())
+    if (!is_known && core && self_checks_pass(ASSUMED_OBJECTS) && find_fields(core) &&
+        search_threads())
         is_known = true;
     return is_known;
 }

@@ -51,5 +51,5 @@ struct thread_stack {
 struct sample_end {
     int64_t pause_ns;
     uint32_t sample;
-    uint32_t reserved;
+    uint32_t has_kernel_names; /* the threads' own could not be read */
 };

@@ -65,8 +65,10 @@ TEST(a_taken_profiler_slot_is_named)
     sidecar_call(sidecar_start(app), 200, "POST", "/v1/processes/idle/attach", NULL);
     shell_in(app->tmpdir, 0, "rm clrprobe-*.socket");
     assert_contains(
-        capture_refused(expect_diagnosis(app->tmpdir, 409, "CORECLR_ENABLE_PROFILING=0"), 409,
-                        "{'methods':'Twice'}"),
+        capture_refused(expect_diagnosis(app->tmpdir, 409,
+                                         fixture_runtime >= 11 ? "DOTNET_ENABLE_PROFILING=0"
+                                                               : "CORECLR_ENABLE_PROFILING=0"),
+                        409, "{'methods':'Twice'}"),
         "libclrprobe");
 }
 

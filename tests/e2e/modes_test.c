@@ -140,10 +140,42 @@ TEST(beside_another_profiler_all_but_arguments_works)
     assert_json(sidecar_call(sidecar, 200, "POST", PROCESS "/detach", NULL), "mode", "'none'");
 }
 
+/* With the names that win on this runtime. */
+static const char *const *other_profiler_variables(void)
+{
+    const char *prefix = fixture_runtime >= 11 ? "DOTNET" : "CORECLR";
+    return list_join(LIST(textf("%s_ENABLE_PROFILING=1", prefix),
+                          textf("%s_PROFILER={11111111-2222-3333-4444-555555555555}", prefix),
+                          textf("%s_PROFILER_PATH=%s", prefix, OTHER_PROFILER)),
+                     NULL);
+}
+
+TEST(following_the_advice_frees_the_slot_of_another_profiler)
+{
+    struct app *app = app_start("heap", .environment = other_profiler_variables());
+    const char *advice = capture_refused(sidecar_start(app), 409, "{'methods':'Twice'}");
+    assert_contains(advice, "without it (");
+    const char *setting = strstr(advice, "without it (") + strlen("without it (");
+    setting = textf("%.*s", (int)strcspn(setting, ")"), setting);
+    app = app_start("heap", .environment = other_profiler_variables(),
+                    .wrapper = LIST("env", setting));
+    check_arguments_arrive(app, sidecar_start(app));
+}
+
+TEST(the_prepared_variables_replace_those_of_another_profiler)
+{
+    struct app *app = app_start(
+        "heap", .environment = other_profiler_variables(),
+        .wrapper = list_join(LIST("env"), prepared_variables(fixture_folder("prepared"))));
+    assert_json(sidecar_get(sidecar_start(app), PROCESS), "mode", "'startup'");
+}
+
 E2E_MAIN(e2e_test(an_agent_that_comes_later_finds_a_prepared_app),
          e2e_test(a_prepared_app_starts_without_the_library_and_can_be_attached),
          e2e_test(a_prepared_app_that_no_agent_could_find_starts_quietly),
          e2e_test(prepare_names_what_is_wrong_with_its_folder),
          e2e_test(an_app_that_waits_on_the_port_starts_with_the_profiler),
          e2e_test(a_nosuspend_port_is_a_way_to_attach),
-         e2e_test(beside_another_profiler_all_but_arguments_works))
+         e2e_test(beside_another_profiler_all_but_arguments_works),
+         e2e_test(following_the_advice_frees_the_slot_of_another_profiler),
+         e2e_test(the_prepared_variables_replace_those_of_another_profiler))

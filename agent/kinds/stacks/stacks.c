@@ -80,6 +80,10 @@ static bool take_sample_end(struct dump *self, struct reader payload)
     reader_copy(&payload, &end, sizeof end);
     if (payload.failed || end.pause_ns < 0 || end.pause_ns > INT64_MAX - self->pause_ns)
         return false;
+    if (end.has_kernel_names)
+        recording_warn(self->recording,
+                       "Threads have the kernel's names, of at most 15 bytes, because this runtime "
+                       "does not keep their own where clrprobe expects.");
     self->samples++;
     self->pause_ns += end.pause_ns;
     self->max_pause_ns = MAX_OF(self->max_pause_ns, end.pause_ns);

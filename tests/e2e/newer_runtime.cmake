@@ -1,0 +1,1 @@
+set(runtimes_newer_runtime 11)
