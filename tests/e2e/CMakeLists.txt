@@ -3,7 +3,6 @@
 # exists. It can add to the target, and set runtimes_NAME and time_limit_NAME, in seconds.
 set(runtimes_arguments 8 9 10 11)
 set(runtimes_hooks 8 9 10 11)
-set(runtimes_stacks 8 10)
 foreach(name api command_line connections containers demo formats install manual store tls together
     tokens)
   set(runtimes_${name} 10)

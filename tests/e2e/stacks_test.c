@@ -217,6 +217,26 @@ TEST(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone)
     assert_pprof_agrees(capture, report);
 }
 
+static int64_t count_busy_threads(json_t *report)
+{
+    int64_t count = 0;
+    size_t index;
+    json_t *group;
+    json_array_foreach (doc_find(report, "groups"), index, group)
+        count += json_is_true(doc_find(group, "idle")) ? 0 : doc_integer(group, "count");
+    return count;
+}
+
+/* Each version of .NET waits in methods of its own. */
+TEST(in_a_web_app_at_rest_all_threads_but_the_main_one_are_idle)
+{
+    struct shop *shop = shop_start();
+    struct sidecar *sidecar = sidecar_start(NULL, .socket_dir = shop->tmpdir);
+    json_t *report;
+    wait_until(count_busy_threads(report = capture_report(dump(sidecar, ""))) == 1);
+    assert_json_has(group_of(report, "Kestrel Timer"), "", "{'idle':true}");
+}
+
 static size_t count_frames(json_t *stack, const char *method)
 {
     size_t index, count = 0;
@@ -336,6 +356,7 @@ TEST(dumps_succeed_among_collections_and_short_lived_threads)
 
 E2E_MAIN(e2e_test(frames_agree_with_the_apps_own_before_during_and_after_a_capture),
          e2e_test(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone),
+         e2e_test(in_a_web_app_at_rest_all_threads_but_the_main_one_are_idle),
          e2e_test(deep_stacks_and_5000_threads_are_whole_or_show_the_cut),
          e2e_test(a_call_has_the_callers_that_the_app_sees),
          e2e_test(plug_ins_unload_while_they_are_dumped_and_captured),

@@ -10,6 +10,7 @@ static const char *const loops[] = {
     "System.Net.TimerThread.ThreadProc",
     "System.Diagnostics.Tracing.CounterGroup.PollForValues",
     "System.IO.FileSystemWatcher.RunningInstance.TryReadEvent",
+    "System.IO.FileSystemWatcher.INotify.TryReadEvent",
     "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Infrastructure.Heartbeat.TimerLoop",
     "Microsoft.Extensions.Logging.Console.ConsoleLoggerProcessor.TryDequeue",
 };
@@ -17,6 +18,8 @@ static const char *const loops[] = {
 /* What a loop calls in order to wait. */
 static const char *const waits[] = {
     "Interop.",
+    "System.Threading.Backoff.",
+    "System.Threading.Condition.Wait",
     "System.Threading.LowLevel",
     "System.Threading.ManualResetEventSlim.Wait",
     "System.Threading.Monitor.Wait",
