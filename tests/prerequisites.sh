@@ -14,11 +14,12 @@ packed_major=${packed_version%%.*}
 # nuget_package NAME VERSION: prints the package's folder, fetching it into the cache if need be.
 # The packages that it depends on are not fetched.
 nuget_package() {
-    local packages=$clrprobe_cache/nuget project
+    local packages=$clrprobe_cache/nuget project sdk
     local folder=$packages/${1,,}/${2,,}
     # NuGet writes this file last, and locks the package against other processes until then.
     if [[ ! -f $folder/.nupkg.metadata ]]; then
         say "Fetching $1 $2 from NuGet into $packages"
+        sdk=$(dotnet_newest 'sdk/10.*') || die "NuGet needs the .NET 10 SDK, which tests/run installs"
         project=$(mktemp -d)
         cat >"$project/fetch.csproj" <<XML
 <Project Sdk="Microsoft.NET.Sdk">
@@ -27,7 +28,7 @@ nuget_package() {
 </Project>
 XML
         DOTNET_NOLOGO=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 \
-            "$(find_dotnet 10)" restore "$project" --verbosity quiet --disable-build-servers \
+            "${sdk%/sdk/*}/dotnet" restore "$project" --verbosity quiet --disable-build-servers \
             --packages "$packages" >&2 || true
         rm -r "$project"
         [[ -f $folder/.nupkg.metadata ]] || die "could not get $1 $2 from NuGet"
