@@ -48,7 +48,7 @@ int self_checks_major_version(void)
     return major;
 }
 
-static bool version_is_tested(void)
+bool self_checks_version_is_tested(void)
 {
     int major = self_checks_major_version();
     return major >= OLDEST_MAJOR_VERSION && major <= NEWEST_TESTED_MAJOR_VERSION;
@@ -84,7 +84,7 @@ static bool confirms(const struct module *core, const struct witness *witness)
  * the tests have seen, none is asked. */
 static bool constants_are_known(const struct module *core, enum assumption assumption)
 {
-    bool is_tested = version_is_tested();
+    bool is_tested = self_checks_version_is_tested();
     for (size_t i = 0; !is_tested && i < COUNT_OF(witnesses); i++)
         if (witnesses[i].assumption == assumption && !confirms(core, &witnesses[i]))
             return false;
@@ -115,7 +115,7 @@ static bool has_sizes(class_id type, uint16_t component_bytes, uint32_t base_byt
     uint32_t flags = 0, base = 0;
     if (!type || safe_read(type + METHOD_TABLE_COMPONENT_SIZE_OFFSET, &flags, sizeof flags) ||
         safe_read(type + METHOD_TABLE_BASE_SIZE_OFFSET, &base, sizeof base))
-        return version_is_tested();
+        return self_checks_version_is_tested();
     return base == base_bytes &&
            (flags & METHOD_TABLE_HAS_COMPONENTS ? (uint16_t)flags : 0) == component_bytes;
 }
@@ -148,7 +148,7 @@ bool self_checks_pass(enum assumption assumption)
 {
     static _Atomic bool has_passed[ASSUMPTION_COUNT];
     if (assumption == ASSUMED_HOOKS || assumption == ASSUMED_JIT_FRAMES)
-        return version_is_tested();
+        return self_checks_version_is_tested();
     const struct module *core = has_passed[assumption] ? NULL : find_core();
     if (core && (assumption == ASSUMED_OBJECTS ? objects_are_as_known(core)
                                                : constants_are_known(core, assumption)))

@@ -24,3 +24,4 @@ bool self_checks_pass_for_type(const char *namespace_name, const char *name);
 
 /* Of .NET. */
 int self_checks_major_version(void);
+bool self_checks_version_is_tested(void);
