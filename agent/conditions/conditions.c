@@ -2,6 +2,7 @@
 
 #include "agent/conditions/checker.h"
 #include "agent/conditions/emit.h"
+#include "agent/conditions/outcomes.h"
 
 /* The request's texts and their syntax. */
 struct parsed {
@@ -67,7 +68,7 @@ static void write_program(struct writer *out, const struct checker *checker,
     writer_free(&variables.names);
 }
 
-static bool compile_condition(struct checker *checker, struct parsed *parsed,
+static bool compile_condition(struct checker *checker, struct parsed *parsed, enum engine engine,
                               const struct redaction_words *redaction, struct writer *out)
 {
     struct secret_names secrets;
@@ -75,7 +76,8 @@ static bool compile_condition(struct checker *checker, struct parsed *parsed,
         return error_out_of_memory(checker->err);
     checker->source = &parsed->when_source;
     checker->secrets = &secrets;
-    bool valid = checker_check_condition(checker, parsed->when);
+    bool valid = outcomes_check(checker, parsed->when, engine) &&
+                 checker_check_condition(checker, parsed->when);
     checker->secrets = NULL;
     secret_names_free(&secrets);
     if (valid)
@@ -108,11 +110,11 @@ bool conditions_compile(struct catalog *catalog, const struct conditions_source 
                               .method_count = method_count,
                               .warnings = &out->warnings,
                               .err = err};
-    bool compiled =
-        parse(source, &parsed, err) &&
-        (!parsed.when || compile_condition(&checker, &parsed, redaction, &out->condition)) &&
-        (source->select_count == 0 ||
-         compile_selection(&checker, &parsed, source->select_count, &out->selection));
+    bool compiled = parse(source, &parsed, err) &&
+                    (!parsed.when || compile_condition(&checker, &parsed, source->engine, redaction,
+                                                       &out->condition)) &&
+                    (source->select_count == 0 ||
+                     compile_selection(&checker, &parsed, source->select_count, &out->selection));
     if (checker.declarations.types.failed || out->condition.failed || out->selection.failed)
         compiled = error_out_of_memory(err);
     declarations_free(&checker.declarations);

@@ -9,6 +9,7 @@ struct conditions_source {
     const char *when; /* NULL or blank for none */
     const char *const *select;
     size_t select_count;
+    enum engine engine;
 };
 
 /* Needs no process, so a malformed request can be refused before anything is attached. */

@@ -3,8 +3,8 @@
 #include "agent/conditions/matching.h"
 #include "agent/conditions/names_list.h"
 #include "profiler/image/names.h"
+#include "profiler/image/outcome.h"
 #include "profiler/image/parameters.h"
-#include "profiler/image/state_machine.h"
 
 #include <stdio.h>
 
@@ -172,9 +172,8 @@ static const struct declared *type_of_this(struct path_context *context, const s
 static const struct declared *type_of_result(struct path_context *context,
                                              const struct syntax *path, struct reader result)
 {
-    struct state_machine machine;
     struct signature_type outer;
-    bool awaited = state_machine_of(context->md, context->method, &machine) == STATE_MACHINE_ASYNC;
+    bool awaited = outcome_is_task(context->md, context->method);
     if (!signature_decode_type(result, &outer) || outer.element == ELEMENT_VOID ||
         (awaited && outer.arguments.count != 1))
         return refuse_root(context, path, "returns no value");

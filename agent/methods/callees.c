@@ -5,8 +5,9 @@
 #include "agent/methods/resolve.h"
 #include "agent/support/distinct.h"
 #include "agent/support/numbering.h"
+#include "profiler/image/method_code.h"
+#include "profiler/image/outcome.h"
 #include "profiler/image/source_name.h"
-#include "profiler/image/state_machine.h"
 #include "profiler/wire/trace.h"
 
 #include <stdlib.h>
@@ -60,15 +61,18 @@ static void add_edge(struct search *search, uint32_t callee, enum call_edge_kind
         writer_u64(&search->edges, call_edge(callee, kind, caller));
 }
 
-/* An iterator's work is done in its MoveNext, which stands for it. */
+/* An iterator's work is done in its MoveNext, which stands for it. An async iterator's is done in
+ * steps, each of which is an async call of its MoveNextAsync. */
 static struct method_ref body_of(const struct metadata *md, struct method_ref method)
 {
+    if (!outcome_is_sequence(md, method.token))
+        return method;
     struct state_machine machine;
     enum state_machine_kind kind = state_machine_of(md, method.token, &machine);
-    if ((kind == STATE_MACHINE_ITERATOR || kind == STATE_MACHINE_ASYNC_ITERATOR) &&
-        machine.move_next)
-        method.token = machine.move_next;
-    return method;
+    uint32_t body = kind == STATE_MACHINE_ITERATOR         ? machine.move_next
+                    : kind == STATE_MACHINE_ASYNC_ITERATOR ? state_machine_step(md, machine.type)
+                                                           : 0;
+    return (struct method_ref){method.module_id, body ? body : method.token};
 }
 
 /* `named` is what a call site names. Returns the index of `method`, or NUMBERING_NONE. */
@@ -89,14 +93,28 @@ static uint32_t add(struct search *search, struct method_ref method, struct read
     return index;
 }
 
+/* F#'s library is to its programs what the framework is to all. */
+static bool is_platform(const struct search *search, struct method_ref method)
+{
+    const struct catalog_module *module = catalog_find(search->catalog, method.module_id);
+    return module->framework || strcmp(module->name, FSHARP_LIBRARY) == 0;
+}
+
 static bool is_worth_timing(const struct search *search, const struct metadata *md,
                             struct method_ref method)
 {
     struct method_row row;
-    return !catalog_find(search->catalog, method.module_id)->framework &&
-           metadata_method(md, method.token, &row) && row.rva != 0 &&
-           !match_is_scaffolding(md, method.token) &&
+    return !is_platform(search, method) && metadata_method(md, method.token, &row) &&
+           row.rva != 0 && !match_is_scaffolding(md, method.token) &&
            !call_sites_is_plain_accessor(search->catalog, method);
+}
+
+static bool is_lambda(const struct metadata *md, uint32_t method)
+{
+    struct source_name source;
+    source_name_of(md, method, &source);
+    return source.kind == SOURCE_LAMBDA ||
+           made_type_of(md, metadata_owner(md, method)).kind == MADE_FSHARP_CLOSURE;
 }
 
 /* A lambda is part of the method that holds it, and so is on its level. */
@@ -109,12 +127,10 @@ static void link_call(struct search *search, uint32_t caller, struct call_site s
     struct method_ref body = body_of(md, target);
     uint32_t callee = numbering_find(&search->found, key_of(&body));
     if (adds && (callee != NUMBERING_NONE || is_worth_timing(search, md, target))) {
-        struct source_name source;
-        source_name_of(md, target.token, &source);
         callee = add(search, body, name_of(md, target.token),
-                     found_at(search, caller)->level + (source.kind != SOURCE_LAMBDA));
+                     found_at(search, caller)->level + !is_lambda(md, target.token));
     }
-    bool runs_later = site.is_delegate || body.token != target.token;
+    bool runs_later = site.runs_later || body.token != target.token;
     add_edge(search, callee, runs_later ? EDGE_HANDS_ON : EDGE_CALLS, caller);
 }
 
@@ -132,11 +148,31 @@ static const struct method_list *targets_of(struct search *search, struct method
     return targets;
 }
 
+/* An F# task with no state machine of its own is suspended and resumed by TaskBuilder.RunDynamic,
+ * so the tree gets past an await only through that. Returns whether `declared` leads there. */
+static bool link_task_driver(struct search *search, uint32_t caller, struct method_ref declared)
+{
+    const struct metadata *md = catalog_metadata_of(search->catalog, declared);
+    uint32_t owner = metadata_owner(md, declared.token);
+    if (strncmp(metadata_name(md, declared.token), "Run", strlen("Run")) != 0 ||
+        (!metadata_type_is(md, owner, FSHARP_CONTROL, "TaskBuilder") &&
+         !metadata_type_is(md, owner, FSHARP_CONTROL, "BackgroundTaskBuilder")))
+        return false;
+    uint32_t builder = metadata_find_type(md, TABLE_TYPE_DEF, 0, FSHARP_CONTROL, "TaskBuilder");
+    struct method_ref driver = {declared.module_id,
+                                metadata_find_method(md, builder, "RunDynamic")};
+    if (driver.token)
+        add_edge(search, add(search, driver, name_of(md, declared.token), NO_LEVEL), EDGE_HANDS_ON,
+                 caller);
+    return true;
+}
+
 static void link_site(struct search *search, uint32_t caller, struct catalog_module *module,
                       struct call_site site, bool adds)
 {
     struct method_ref declared;
-    if (!resolve_method(search->catalog, module, site.token, &declared))
+    if (!resolve_method(search->catalog, module, site.token, &declared) ||
+        link_task_driver(search, caller, declared))
         return;
     bool may_be_overridden =
         site.is_virtual && metadata_cell(catalog_metadata_of(search->catalog, declared),
@@ -147,8 +183,8 @@ static void link_site(struct search *search, uint32_t caller, struct catalog_mod
         link_call(search, caller, site, declared, adds);
         return;
     }
-    bool is_vague = catalog_find(search->catalog, declared.module_id)->framework &&
-                    targets->count - 1 > MAX_OVERRIDES_OF_FRAMEWORK;
+    bool is_vague =
+        is_platform(search, declared) && targets->count - 1 > MAX_OVERRIDES_OF_FRAMEWORK;
     for (size_t i = 0; i < targets->count; i++)
         link_call(search, caller, site, targets->at[i], adds && !is_vague);
 }

@@ -14,7 +14,6 @@ struct catalog {
     struct symbol_options symbols;
     struct catalog_module **modules; /* by id, which is the order of loading */
     size_t count;
-    struct writer body;
     atomic_uint keepers;
 };
 
@@ -42,7 +41,6 @@ void catalog_close(struct catalog *catalog)
     for (size_t i = 0; i < catalog->count; i++)
         free_module(catalog->modules[i]);
     free(catalog->modules);
-    writer_free(&catalog->body);
     free(catalog);
 }
 
@@ -176,7 +174,6 @@ void catalog_trim(struct catalog *catalog)
         else
             catalog_trim_module(catalog->modules[i]);
     }
-    writer_free(&catalog->body);
 }
 
 size_t catalog_count(const struct catalog *catalog)
@@ -266,10 +263,9 @@ const struct pdb *catalog_pdb(struct catalog *catalog, struct catalog_module *mo
 struct reader catalog_method_body(struct catalog *catalog, struct catalog_module *module,
                                   uint32_t method)
 {
-    struct error ignored;
-    writer_rewind(&catalog->body, 0);
-    if (!catalog_metadata(catalog, module, NULL) ||
-        !module_image_read_body(module->image, method, &catalog->body, &ignored))
-        return (struct reader){.failed = true};
-    return writer_contents(&catalog->body);
+    const struct metadata *md = catalog_metadata(catalog, module, NULL);
+    uint32_t rva = md && token_table(method) == TABLE_METHOD_DEF
+                       ? metadata_cell(md, method, COL_METHOD_RVA)
+                       : 0;
+    return rva ? md->bodies.at(md->bodies.context, rva) : (struct reader){.failed = true};
 }

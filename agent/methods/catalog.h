@@ -87,6 +87,6 @@ const struct pdb *catalog_pdb(struct catalog *catalog, struct catalog_module *mo
                               struct error *err);
 
 /* A method's IL from its header to the end of its code, without the exception clauses. It lives
- * until the next call. The reader has failed if there is no body. */
+ * until more IL is read. The reader has failed if there is no body. */
 struct reader catalog_method_body(struct catalog *catalog, struct catalog_module *module,
                                   uint32_t method);

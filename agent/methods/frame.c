@@ -3,6 +3,7 @@
 #include "agent/methods/method_list.h"
 #include "agent/methods/source_lines.h"
 #include "profiler/image/names.h"
+#include "profiler/image/state_machine.h"
 
 #include <stdlib.h>
 
@@ -87,6 +88,13 @@ static void add_position(struct frame_namer *namer, struct catalog_module *modul
     out->file = text_or_null(&namer->file);
 }
 
+/* An async iterator's MoveNextAsync starts its body, as an async method does its own. */
+static uint32_t method_to_name(const struct metadata *md, uint32_t method)
+{
+    uint32_t type = metadata_owner(md, method);
+    return method == state_machine_step(md, type) ? made_type_of(md, type).body : method;
+}
+
 bool frame_namer_describe(struct frame_namer *namer, uint32_t module_id, uint32_t method,
                           uint32_t il_offset, struct frame *out)
 {
@@ -105,8 +113,8 @@ bool frame_namer_describe(struct frame_namer *namer, uint32_t module_id, uint32_
 
     writer_rewind(&namer->method, 0);
     writer_rewind(&namer->signature, 0);
-    names_method(&namer->method, md, method);
-    names_signature(&namer->signature, md, method);
+    names_method(&namer->method, md, method_to_name(md, method));
+    names_signature(&namer->signature, md, method_to_name(md, method));
     if (!text_or_null(&namer->method))
         return false;
     out->method = writer_as_text(&namer->method);

@@ -2,6 +2,7 @@
 
 #include "agent/methods/match_parameters.h"
 #include "profiler/image/names.h"
+#include "profiler/image/state_machine.h"
 
 #include <ctype.h>
 
@@ -34,9 +35,11 @@ bool match_is_scaffolding(const struct metadata *md, uint32_t method)
     const char *name = metadata_name(md, type);
     if (strncmp(name, "<>c", strlen("<>c")) == 0)
         return *metadata_name(md, method) == '.';
-    const char *bracket = strrchr(name, '>');
-    return (*name == '<' && bracket && bracket[1] == 'd') ||
-           strncmp(name, "VB$StateMachine_", strlen("VB$StateMachine_")) == 0;
+    enum made_kind kind = made_type_of(md, type).kind;
+    if (kind == MADE_NONE || kind == MADE_FSHARP_CLOSURE)
+        return kind == MADE_FSHARP_CLOSURE && *metadata_name(md, method) == '.';
+    /* No one writes a type of such a name, which spares the search for its method. */
+    return *name == '<' || state_machine_source(md, type) != 0;
 }
 
 static bool contains(struct reader text, struct span word, enum letter_case letter_case)

@@ -13,6 +13,7 @@ enum {
     BODY_FORMAT_MASK = 0x3,
     BODY_TINY = 0x2,
     FAT_HEADER_BYTES = 12,
+    READ_AHEAD_BYTES = 16 << 10,
 };
 
 static bool read_some_of_memory(const struct module_image *image, uint32_t offset, uint32_t size,
@@ -63,27 +64,45 @@ bool module_image_read_range(const struct module_image *image, struct pe_range r
     return module_image_read(image, offset, range.size, out, err);
 }
 
-/* ECMA-335 II.25.4 */
-bool module_image_read_body(const struct module_image *image, uint32_t method, struct writer *out,
-                            struct error *err)
+/* ECMA-335 II.25.4. It may be more than there is, if the header is cut short. */
+static uint32_t body_size(struct reader header)
 {
-    struct method_row row;
-    if (!metadata_method(&image->metadata, method, &row) || row.rva == 0)
-        return error_set(err, ERR_NOT_FOUND, "the method has no body");
-    size_t start = out->size;
-    if (!module_image_read_range(image, (struct pe_range){row.rva, 1}, out, err))
-        return false;
-    uint8_t first = out->data[start];
-    if ((first & BODY_FORMAT_MASK) == BODY_TINY)
-        return module_image_read_range(image, (struct pe_range){row.rva + 1, first >> 2}, out, err);
-
-    if (!module_image_read_range(image, (struct pe_range){row.rva + 1, FAT_HEADER_BYTES - 1}, out,
-                                 err))
-        return false;
-    struct reader header = reader_of(out->data + start, FAT_HEADER_BYTES);
+    if (header.left > 0 && (*header.next & BODY_FORMAT_MASK) == BODY_TINY)
+        return 1 + (*header.next >> 2);
     reader_u32(&header);
-    struct pe_range code = {row.rva + FAT_HEADER_BYTES, reader_u32(&header)};
-    return module_image_read_range(image, code, out, err);
+    uint32_t code_size = reader_u32(&header);
+    return FAT_HEADER_BYTES + MIN_OF(code_size, MAX_READ_BYTES);
+}
+
+static struct reader code_from(const struct module_image *image, uint32_t rva)
+{
+    struct reader code = writer_contents(&image->code);
+    reader_bytes(&code, rva - image->code_rva);
+    return code;
+}
+
+/* Bodies lie in the order of their methods, so a search of them all takes few reads. */
+static bool read_code(struct module_image *image, uint32_t rva, uint32_t least_bytes)
+{
+    uint32_t size = MIN_OF(MAX_OF(least_bytes, READ_AHEAD_BYTES), pe_bytes_from(&image->pe, rva));
+    struct error ignored;
+    writer_free(&image->code);
+    image->code_rva = rva;
+    return module_image_read_range(image, (struct pe_range){rva, size}, &image->code, &ignored);
+}
+
+static struct reader body_at(const void *context, uint32_t rva)
+{
+    struct module_image *image = (struct module_image *)context;
+    /* The first read may only reveal the size of a long body. */
+    for (int reads = 0;; reads++) {
+        struct reader code = code_from(image, rva);
+        uint32_t size = body_size(code);
+        if (!code.failed && size <= code.left)
+            return reader_of(code.next, size);
+        if (reads == 2 || !read_code(image, rva, size))
+            return (struct reader){.failed = true};
+    }
 }
 
 static bool find_metadata(struct module_image *image, enum pe_layout layout, struct pe_range *range,
@@ -115,6 +134,7 @@ static bool load(struct module_image *image, const struct catalog_module *module
     if (!mvid || memcmp(mvid, module->mvid, MVID_BYTES) != 0)
         return error_set(err, ERR_INVALID, "the image is not the one that is loaded");
     image->metadata.type_index = &image->type_index;
+    image->metadata.bodies = (struct method_bodies){body_at, image};
     return true;
 }
 
@@ -165,6 +185,7 @@ void module_image_close(struct module_image *image)
     pdb_close(image->pdb);
     type_index_free(&image->type_index);
     method_index_free(&image->method_index);
+    writer_free(&image->code);
     writer_free(&image->metadata_bytes);
     free(image);
 }

@@ -16,6 +16,8 @@ struct module_image {
     struct metadata metadata;
     struct type_index type_index;
     struct method_index method_index;
+    struct writer code; /* for the metadata's bodies: a stretch of the image, from code_rva on */
+    uint32_t code_rva;
 
     /* The catalog sets one of these once it has looked for the PDB. */
     struct pdb *pdb;
@@ -33,7 +35,3 @@ MUST_USE bool module_image_read(const struct module_image *image, uint32_t offse
                                 struct writer *out, struct error *err);
 MUST_USE bool module_image_read_range(const struct module_image *image, struct pe_range range,
                                       struct writer *out, struct error *err);
-
-/* Appends a method's header and code. */
-MUST_USE bool module_image_read_body(const struct module_image *image, uint32_t method,
-                                     struct writer *out, struct error *err);

@@ -1,12 +1,15 @@
 #include "agent/methods/pattern.h"
 
+#include "profiler/image/tables.h"
+
 #include <ctype.h>
 
 #define EXAMPLE "write it like Shop.Checkout.Total or Checkout.Total(Order, int)"
 #define AS_A_LIST "give several patterns as a JSON array"
 
 enum {
-    MAX_NUMBER_DIGITS = 9
+    MAX_NUMBER_DIGITS = 9,
+    TOKEN_ROW_DIGITS = 6,
 };
 
 /* Removes `prefix` and a number from the end, if both are there. */
@@ -33,6 +36,28 @@ static void take_assembly(struct span *text, struct pattern *out)
     out->assembly = span_last_word(span_trim(span_between(text->text, mark)));
     span_take_suffix(&out->assembly, ".dll");
     *text = span_trim(span_between(mark + 1, span_end(*text)));
+}
+
+/* The assembly's name is taken as it is, whatever it holds. */
+static bool take_token(struct span text, struct pattern *out)
+{
+    static const char digits[] = "0123456789abcdef";
+    if (text.length <= TOKEN_ROW_DIGITS)
+        return false;
+    uint32_t row = 0;
+    for (const char *at = span_end(text) - TOKEN_ROW_DIGITS; at < span_end(text); at++) {
+        const char *digit = strchr(digits, tolower((unsigned char)*at));
+        if (!digit)
+            return false;
+        row = row * 16 + (uint32_t)(digit - digits);
+    }
+    text.length -= TOKEN_ROW_DIGITS;
+    if (!span_take_suffix(&text, "!0x06") || text.length == 0)
+        return false;
+    out->assembly = text;
+    out->token = token_of(TABLE_METHOD_DEF, row);
+    out->name = out->last_part = out->typed_name = span_of("");
+    return true;
 }
 
 /* File.cs:42, File.cs:42:7 as compilers print it, or File.cs:line 42 as stack traces do. */
@@ -102,6 +127,8 @@ bool pattern_parse(const char *text, struct pattern *out, struct error *err)
     if (strnlen(text, PATTERN_MAX_BYTES + 1) > PATTERN_MAX_BYTES)
         return error_set(err, ERR_INVALID, "a pattern may have at most %d bytes",
                          PATTERN_MAX_BYTES);
+    if (take_token(span_of(text), out))
+        return true;
     struct span rest = span_trim(span_of(text));
     take_assembly(&rest, out);
     struct error cause;

@@ -1,4 +1,5 @@
-/* One pattern, taken apart: [Assembly!]Namespace.Type.Method[(types)][#n], or File.cs:42. */
+/* One pattern, taken apart: [Assembly!]Namespace.Type.Method[(types)][#n], File.cs:42, or
+ * Assembly!0x06000012. */
 #pragma once
 
 #include "agent/methods/dotted_name.h"
@@ -22,6 +23,8 @@ struct pattern {
 
     struct span file;
     uint32_t line;
+
+    uint32_t token; /* a MethodDef, for a method whose name no pattern can spell; else 0 */
 
     struct writer storage;
 };

@@ -1,7 +1,7 @@
 #include "agent/methods/scan.h"
 
 #include "agent/methods/method_index.h"
-#include "profiler/image/source_name.h"
+#include "profiler/image/names.h"
 
 #include <strings.h>
 
@@ -10,6 +10,15 @@ bool scan_covers(enum scan_scope scope, const struct catalog_module *module)
     return scope & (module->core_library ? SCAN_CORE_LIBRARY
                     : module->framework  ? SCAN_FRAMEWORK
                                          : SCAN_OWN_CODE);
+}
+
+static void add_found(struct scan *scan, const struct metadata *md, struct method_ref method)
+{
+    struct source_name source;
+    source_name_of(md, method.token, &source);
+    if (source.role == ROLE_BODY)
+        method.token = source.method;
+    method_list_add(&scan->found, method);
 }
 
 /* `ordinal` counts the module's matches that have the best score so far. */
@@ -26,11 +35,7 @@ static void try_method(struct scan *scan, struct matcher *matcher, const struct 
     }
     if (++*ordinal != scan->pattern->ordinal && scan->pattern->ordinal != 0)
         return;
-    struct source_name source;
-    source_name_of(md, method.token, &source);
-    if (source.role == ROLE_BODY)
-        method.token = source.method;
-    method_list_add(&scan->found, method);
+    add_found(scan, md, method);
 }
 
 /* Returns whether the module has one of the closest matches so far. */
@@ -101,8 +106,43 @@ static void scan_in_case(struct scan *scan, enum letter_case letter_case)
     }
 }
 
+static void find_by_token(struct scan *scan)
+{
+    for (size_t i = 0; i < catalog_count(scan->catalog); i++) {
+        struct catalog_module *module = catalog_at(scan->catalog, i);
+        const struct metadata *md = span_is(scan->pattern->assembly, module->name)
+                                        ? catalog_metadata(scan->catalog, module, &scan->unreadable)
+                                        : NULL;
+        if (md && metadata_has(md, scan->pattern->token))
+            add_found(scan, md, (struct method_ref){module->id, scan->pattern->token});
+    }
+}
+
+void scan_for_whole_name(struct scan *scan, const char *name)
+{
+    struct writer spelled = {0};
+    for (size_t i = 0; i < catalog_count(scan->catalog); i++) {
+        struct catalog_module *module = catalog_at(scan->catalog, i);
+        const struct metadata *md =
+            module->framework ? NULL : catalog_metadata(scan->catalog, module, &scan->unreadable);
+        struct token_range all = md ? metadata_all(md, TABLE_METHOD_DEF) : (struct token_range){0};
+        for (uint32_t method = all.first; method < all.end; method++) {
+            writer_rewind(&spelled, 0);
+            names_method(&spelled, md, method);
+            if (strcmp(writer_as_text(&spelled), name) == 0)
+                add_found(scan, md, (struct method_ref){module->id, method});
+        }
+    }
+    scan->found.failed |= spelled.failed;
+    writer_free(&spelled);
+}
+
 void scan_by_preference(struct scan *scan)
 {
+    if (scan->pattern->token) {
+        find_by_token(scan);
+        return;
+    }
     scan_in_case(scan, CASE_EXACT);
     if (scan->score == 0)
         scan_in_case(scan, CASE_ANY);

@@ -30,3 +30,7 @@ void scan_modules(struct scan *scan, enum scan_scope scope, enum match_start sta
 void scan_by_preference(struct scan *scan);
 
 void scan_free(struct scan *scan);
+
+/* Adds the app's own methods whose `method` is just this text, which need not be a valid pattern.
+ */
+void scan_for_whole_name(struct scan *scan, const char *name);

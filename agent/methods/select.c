@@ -61,6 +61,11 @@ static bool add_found(struct catalog *catalog, struct scan *scan, struct method_
                       struct error *err)
 {
     if (scan->found.count == 0 && !scan->found.failed) {
+        if (scan->pattern->token)
+            return error_set(err, ERR_NOT_FOUND,
+                             "no loaded assembly has the method \"%.300s\"; a token holds for one "
+                             "build, so search again",
+                             scan->pattern->text);
         suggest_for_pattern(catalog, scan->pattern, err);
         return *scan->unreadable.detail ? error_append(err, " (%s)", scan->unreadable.detail)
                                         : false;
@@ -88,6 +93,11 @@ static bool add_pattern(struct catalog *catalog, const char *text, struct method
         added = source_lines_find(catalog, &pattern, &scan.found, err);
     else if (added)
         scan_by_preference(&scan);
+    /* In F#, and after an obfuscator, a name may hold blanks and punctuation. */
+    if (scan.found.count == 0 && strlen(text) <= PATTERN_MAX_BYTES) {
+        scan_for_whole_name(&scan, text);
+        added |= scan.found.count > 0;
+    }
     added = added && add_found(catalog, &scan, selected, err);
     if (*scan.unreadable.detail)
         distinct_add_string(warnings, scan.unreadable.detail);

@@ -58,8 +58,8 @@ static size_t find_ordinal(const char *text, const struct metadata *md, uint32_t
     return rivals > 0 ? earlier + 1 : 0;
 }
 
-void spell_pattern(struct writer *out, const char *assembly, const struct metadata *md,
-                   uint32_t method, const uint32_t *namesakes, size_t namesake_count)
+static void spell_by_name(struct writer *out, const char *assembly, const struct metadata *md,
+                          uint32_t method, const uint32_t *namesakes, size_t namesake_count)
 {
     static const enum name_style styles[] = {NAME_SHORT, NAME_FULL, NAME_SHORT};
     size_t start = out->size, ordinal = 0;
@@ -77,4 +77,35 @@ void spell_pattern(struct writer *out, const char *assembly, const struct metada
             return;
     }
     writer_format(out, "#%zu", ordinal);
+}
+
+/* Whether the pattern is read as the very name that it was spelled from. */
+static bool reads_back(const char *text, const char *assembly, const struct metadata *md,
+                       uint32_t method)
+{
+    struct pattern pattern;
+    struct matcher matcher = {.pattern = &pattern};
+    struct writer name = {0};
+    struct error ignored;
+    names_method(&name, md, method);
+    bool same = pattern_parse(text, &pattern, &ignored) && !pattern.file.text && !pattern.token &&
+                !pattern.wildcard && span_is(pattern.assembly, assembly) &&
+                span_is(pattern.name, writer_as_text(&name)) &&
+                match_method(&matcher, md, method) > 0;
+    writer_free(&name);
+    writer_free(&matcher.name);
+    pattern_free(&pattern);
+    return same;
+}
+
+void spell_pattern(struct writer *out, const char *assembly, const struct metadata *md,
+                   uint32_t method, const uint32_t *namesakes, size_t namesake_count)
+{
+    size_t start = out->size;
+    spell_by_name(out, assembly, md, method, namesakes, namesake_count);
+    const char *text = writer_as_text(out);
+    if (out->failed || reads_back(text + start, assembly, md, method))
+        return;
+    writer_rewind(out, start);
+    writer_format(out, "%s!0x%08x", assembly, method);
 }

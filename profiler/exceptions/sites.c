@@ -1,18 +1,12 @@
 #include "profiler/exceptions/sites.h"
 
-#include "profiler/image/il.h"
-#include "profiler/image/rows.h"
+#include "profiler/exceptions/handlers.h"
+#include "profiler/image/method_code.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/stacks/frames.h"
 
 enum {
     MAX_CACHED_CATCHES = 20000
-};
-
-struct catcher {
-    const struct metadata *md;
-    struct il_body body;
-    bool is_async;
 };
 
 enum fit {
@@ -96,29 +90,6 @@ static enum fit fit_of(const struct catcher *catcher, const struct il_clause *cl
                : FITS_PERHAPS;
 }
 
-static bool handler_has(const struct il_body *body, const struct il_clause *clause,
-                        enum il_opcode least, enum il_opcode most)
-{
-    for (uint32_t i = clause->handler_start; i < clause->handler_end; i++)
-        if (body->instructions[i].opcode >= least && body->instructions[i].opcode <= most)
-            return true;
-    return false;
-}
-
-/* The compiler puts an async method's whole body in a try, whose catch faults the task. And for a
- * finally that awaits, as in `await using`, it catches any object and only stores it; a bare catch
- * in the source discards the object or, if it awaits, also stores its own number. */
-static bool is_made_up(const struct catcher *catcher, const struct il_clause *clause)
-{
-    const struct il_body *body = &catcher->body;
-    if (!catcher->is_async || clause->kind != IL_CATCH)
-        return false;
-    return clause == &body->clauses[body->clause_count - 1] ||
-           (metadata_type_is(catcher->md, clause->caught_type, "System", "Object") &&
-            body->instructions[clause->handler_start].opcode != IL_POP &&
-            !handler_has(body, clause, IL_LDC_I4_1, IL_LDC_I4));
-}
-
 static bool covers(const struct il_body *body, const struct il_clause *clause, uint32_t offset)
 {
     return offset >= body->instructions[clause->try_start].offset &&
@@ -144,7 +115,7 @@ static struct search search_clauses(const struct catcher *catcher, uint32_t offs
         enum fit fit = fit_of(catcher, clause, type);
         if (fit == FITS_NOT || (offset != FRAME_NO_OFFSET && !covers(body, clause, offset)))
             continue;
-        bool is_made = is_made_up(catcher, clause);
+        bool is_made = handler_is_made_up(catcher, clause);
         search.is_certain = !search.any_fits;
         search.any_fits = true;
         if (!is_made && search.count++ == 0)
@@ -165,12 +136,18 @@ static struct catch_site choose_clause(const struct catcher *catcher, struct fra
     if (search.any_fits && search.count == 0)
         return (struct catch_site){0};
     /* No line is better than a wrong one. */
-    frame.offset = search.count == 1 && search.first->handler_start < search.first->handler_end
-                       ? catcher->body.instructions[search.first->handler_start].offset
-                       : FRAME_NO_OFFSET;
-    return (struct catch_site){
-        frames_intern(&frame),
-        search.is_certain && !handler_has(&catcher->body, search.first, IL_RETHROW, IL_RETHROW)};
+    frame.offset =
+        search.count == 1 ? handler_source_offset(catcher, search.first) : FRAME_NO_OFFSET;
+    return (struct catch_site){frames_intern(&frame),
+                               search.is_certain && !handler_may_throw_on(catcher, search.first)};
+}
+
+/* What resumes a runtime-async method catches for it, as the last clause of a MoveNext does. */
+static bool resumes_async_methods(const struct module *module, uint32_t method)
+{
+    const struct metadata *md = module->metadata;
+    return module == modules_core() &&
+           strcmp(metadata_name(md, metadata_owner(md, method)), "RuntimeAsyncTask`1") == 0;
 }
 
 static struct catch_site judge_catch(uint32_t frame_id, const struct named_class *type)
@@ -181,12 +158,15 @@ static struct catch_site judge_catch(uint32_t frame_id, const struct named_class
     struct error ignored;
     modules_lock();
     const struct module *module = module_of(frame_id, &frame);
-    if (module && il_decode(module_method_body(module, frame.token), &catcher.body, &ignored)) {
-        const struct metadata *md = catcher.md = module->metadata;
-        catcher.is_async = metadata_find_field(md, metadata_owner(md, frame.token), "<>t__builder");
+    if (module && resumes_async_methods(module, frame.token)) {
+        site = (struct catch_site){0};
+    } else if (module &&
+               il_decode(module_method_body(module, frame.token), &catcher.body, &ignored)) {
+        catcher.md = module->metadata;
+        catcher.form = handler_form_of(catcher.md, frame.token);
         site = choose_clause(&catcher, frame, type);
-        /* CoreLib catches mostly to hand an exception to a task, as Task.Run does. */
-        site.is_last &= module != modules_core();
+        /* These libraries catch mostly to hand an exception on, as Task.Run does to its task. */
+        site.is_last &= module != modules_core() && strcmp(module->name, FSHARP_LIBRARY) != 0;
     }
     modules_unlock();
     il_free(&catcher.body);

@@ -1,5 +1,5 @@
 /* Types and methods as C# spells them. Each function appends valid UTF-8 with no final zero, and
- * writes "?" for what is malformed. Only the writer allocates, and any thread may call. */
+ * writes "?" for what is malformed. Any thread may call that source_name.h allows. */
 #pragma once
 
 #include "profiler/image/rows.h"

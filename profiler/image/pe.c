@@ -130,6 +130,12 @@ bool pe_offset(const struct pe *pe, struct pe_range range, uint32_t *offset)
     return available > 0 && range.size <= available;
 }
 
+uint32_t pe_bytes_from(const struct pe *pe, uint32_t rva)
+{
+    uint32_t offset;
+    return locate(pe, rva, &offset);
+}
+
 /* II.25.3.3 */
 bool pe_parse_cli(struct pe_cli *cli, struct reader header, struct error *err)
 {

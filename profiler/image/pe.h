@@ -44,6 +44,9 @@ MUST_USE bool pe_parse(struct pe *pe, const void *headers, size_t size, enum pe_
 /* Where `range` lies, from the start of the image. False unless one section holds all of it. */
 MUST_USE bool pe_offset(const struct pe *pe, struct pe_range range, uint32_t *offset);
 
+/* How many bytes of its section begin at `rva`; 0 if there is none. */
+uint32_t pe_bytes_from(const struct pe *pe, uint32_t rva);
+
 struct pe_cli {
     struct pe_range metadata;
     uint32_t entry_point; /* a MethodDef token, or 0 */

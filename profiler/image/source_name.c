@@ -82,19 +82,21 @@ static void parse_method_name(const char *name, struct source_name *out)
     out->member = plain_member(part_between(name + 1, bracket));
 }
 
+/* An iterator's finally blocks are methods of their own, which implement no interface. */
+static bool is_body(const struct metadata *md, uint32_t type, uint32_t method)
+{
+    uint32_t flags = metadata_cell(md, method, COL_METHOD_FLAGS);
+    return method == made_type_of(md, type).body ||
+           !(flags & (METHOD_FLAG_VIRTUAL | METHOD_FLAG_SPECIAL_NAME));
+}
+
 void source_name_of(const struct metadata *md, uint32_t method, struct source_name *out)
 {
     *out = (struct source_name){
         .method = method, .type = metadata_owner(md, method), .detail.text = ""};
-    /* Types of the user's own are spared the search: a state machine's name is never a C# or
-     * Visual Basic identifier. */
-    const char *type_name = metadata_name(md, out->type);
-    bool made_up = type_name[strcspn(type_name, "<$")] != 0;
-    uint32_t source = made_up ? state_machine_source(md, out->type) : 0;
+    uint32_t source = state_machine_source(md, out->type);
     if (source != 0) {
-        const char *name = metadata_name(md, method);
-        bool body = strcmp(name, "MoveNext") == 0 || starts_with(name, "<>m__Finally");
-        out->role = body ? ROLE_BODY : ROLE_PLUMBING;
+        out->role = is_body(md, out->type, method) ? ROLE_BODY : ROLE_PLUMBING;
         out->method = source;
         out->type = metadata_owner(md, source);
     }

@@ -1,5 +1,6 @@
-/* Undoes the names that the C# compiler makes up for lambdas, local functions, state machines and
- * top-level code. names.h spells the result. Nothing allocates and any thread may call. */
+/* Undoes the names that the C# compiler makes up for lambdas, local functions and top-level code,
+ * and those of every compiler's state machines. names.h spells the result. Any thread may call,
+ * but not from a probe: state_machine.h may allocate. */
 #pragma once
 
 #include "profiler/image/rows.h"

@@ -1,8 +1,9 @@
-/* The link between an async method or iterator and the type that the compiler made of its body.
- * Nothing allocates, but both directions scan tables: keep the answer if it is needed often. */
+/* The link between an async method or iterator and the type that a compiler made of its body. An
+ * attribute gives it where there is one, and otherwise the IL does: see makers.h.
+ * Both directions scan: keep the answer if it is needed often. */
 #pragma once
 
-#include "profiler/image/rows.h"
+#include "profiler/image/made_types.h"
 
 enum state_machine_kind {
     STATE_MACHINE_NONE,
@@ -12,19 +13,33 @@ enum state_machine_kind {
     STATE_MACHINE_RUNTIME_ASYNC, /* the runtime suspends the method itself: there is no type */
 };
 
-/* A token is 0, and a name "", where the part is missing. */
+/* A token is 0 where the part is missing. */
 struct state_machine {
     enum state_machine_kind kind;
-    uint32_t type;                                /* TypeDef */
-    uint32_t move_next;                           /* MethodDef */
-    uint32_t builder_field;                       /* <>t__builder */
-    struct reader builder_type;                   /* that field's type, as in signature.h */
-    const char *builder_namespace, *builder_name; /* "AsyncTaskMethodBuilder`1" */
+    uint32_t type;      /* TypeDef */
+    uint32_t move_next; /* MethodDef */
+
+    /* The rest is for STATE_MACHINE_ASYNC. */
+    uint32_t builder_field; /* the Field that is the builder or, in F#, that holds it */
+    uint32_t builder_type;  /* TypeDef or TypeRef */
+    /* An async iterator's MoveNextAsync counts as an async method, which runs one step. This is the
+     * Field that it completes in place of a task. */
+    uint32_t promise_field;
+    /* The type's arguments are those of the method's type and then the method's own, in order. */
+    bool has_same_type_arguments;
+    /* In F#, a method may have code of its own before the machine starts. That code may return
+     * without starting it, and may call something that calls the method again. */
+    bool is_conditional, may_reenter;
 };
 
-/* Always fills `out`, and returns out->kind. */
+/* Always fills `out`, and returns out->kind. A method has a state machine only if it returns what
+ * that produces. Of several, as in the branches of an F# `match`, this is the first. */
 enum state_machine_kind state_machine_of(const struct metadata *md, uint32_t method,
                                          struct state_machine *out);
 
-/* The MethodDef whose state machine is the TypeDef `type`, or 0 if it is not one. */
+/* The MethodDef that has the source of the TypeDef `type` in its own, or 0 unless that is a state
+ * machine or a part of an F# task. */
 uint32_t state_machine_source(const struct metadata *md, uint32_t type);
+
+/* The MoveNextAsync of an async iterator's type, or 0 for any other type. */
+uint32_t state_machine_step(const struct metadata *md, uint32_t type);

@@ -16,6 +16,7 @@ void type_index_free(struct type_index *index)
 {
     free(atomic_exchange(&index->defined, NULL));
     free(atomic_exchange(&index->exported, NULL));
+    free(atomic_exchange(&index->makers, NULL));
 }
 
 uint32_t type_index_hash(const char *namespace_name, const char *name)

@@ -7,6 +7,7 @@
 
 struct type_index {
     struct type_chains *_Atomic defined, *_Atomic exported;
+    uint32_t *_Atomic makers; /* see makers.h */
 };
 
 void type_index_free(struct type_index *index);

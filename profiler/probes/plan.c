@@ -1,7 +1,7 @@
 #include "profiler/probes/plan.h"
 
-#include "profiler/image/signature.h"
-#include "profiler/image/state_machine.h"
+#include "profiler/image/outcome.h"
+#include "profiler/rewrite/async_points.h"
 #include "profiler/runtime/modules.h"
 
 static bool starts_with(const char *text, const char *prefix)
@@ -87,14 +87,12 @@ static const char *reason_to_refuse(const struct module *module, uint32_t method
 }
 
 /* An app may define a type with the name of one of the framework's, and another layout. */
-static bool is_framework_type(const struct module *module, struct reader type)
+static bool is_framework_type(const struct module *module, uint32_t type)
 {
-    struct signature_type decoded;
     struct type_row row;
-    if (!signature_decode_type(type, &decoded) ||
-        !metadata_type(module->metadata, decoded.token, &row))
+    if (!metadata_type(module->metadata, type, &row))
         return false;
-    if (token_table(decoded.token) == TABLE_TYPE_DEF)
+    if (token_table(type) == TABLE_TYPE_DEF)
         return module == modules_core();
     const char *assembly = metadata_name(module->metadata, row.scope);
     return starts_with(assembly, "System.") || strcmp(assembly, "netstandard") == 0 ||
@@ -134,12 +132,13 @@ static bool describe_builder(const struct module *module, const struct state_mac
         {"PoolingAsyncValueTaskMethodBuilder", "m_task ", 0, true},
         {"PoolingAsyncValueTaskMethodBuilder`1", "m_task _result ", 0, true},
         {"AsyncVoidMethodBuilder", "_synchronizationContext _builder ", sizeof(void *), false},
+        {"AsyncIteratorMethodBuilder", "m_task ", 0, false},
     };
-    if (!machine->move_next || strcmp(machine->builder_namespace, COMPILER_SERVICES) != 0 ||
-        !is_framework_type(module, machine->builder_type))
+    if (!machine->builder_field || !is_framework_type(module, machine->builder_type))
         return false;
     for (size_t i = 0; i < COUNT_OF(builders); i++) {
-        if (strcmp(machine->builder_name, builders[i].name) == 0) {
+        if (metadata_type_is(module->metadata, machine->builder_type, COMPILER_SERVICES,
+                             builders[i].name)) {
             *out = (struct async_builder){machine->builder_field, builders[i].box_offset,
                                           builders[i].pooled};
             return builder_has_fields(builders[i].name, builders[i].fields);
@@ -148,18 +147,34 @@ static bool describe_builder(const struct module *module, const struct state_mac
     return false;
 }
 
-static bool returns_task(const struct metadata *md, uint32_t method)
+/* The points in MoveNext pass its type arguments for the method's, and its first run takes over
+ * the latest call of the method that this thread has begun to follow. */
+static bool follow_machine(const struct module *module, const struct state_machine *machine,
+                           struct plan *plan)
 {
-    static const char *const names[] = {"Task", "Task`1", "ValueTask", "ValueTask`1"};
-    struct method_signature signature;
-    struct signature_type result;
-    if (!signature_method(metadata_signature(md, method), &signature) ||
-        !signature_decode_type(signature.result, &result))
+    struct async_builder builder;
+    if (machine->kind != STATE_MACHINE_ASYNC || !machine->has_same_type_arguments ||
+        machine->may_reenter || !describe_builder(module, machine, &builder) ||
+        !async_points_fit(module->metadata, machine->move_next, builder.field))
         return false;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (metadata_type_is(md, result.token, "System.Threading.Tasks", names[i]))
-            return true;
-    return false;
+    *plan = (struct plan){STYLE_AWAITED, .move_next = machine->move_next, .builder = builder,
+                          .may_return_other_task = machine->is_conditional};
+    return true;
+}
+
+static struct plan plan_completion(const struct module *module, uint32_t method,
+                                   const struct state_machine *machine)
+{
+    struct plan plan;
+    if (machine->kind == STATE_MACHINE_RUNTIME_ASYNC)
+        return (struct plan){.style = STYLE_RUNTIME_ASYNC};
+    if (follow_machine(module, machine, &plan))
+        return plan;
+    if (outcome_is_task(module->metadata, method))
+        return (struct plan){.style = STYLE_HANDS_TASK};
+    return (struct plan){.style = STYLE_ENTRY_ONLY,
+                         .reason = "it returns no task, and its async state machine is not of a "
+                                   "form that a probe can follow"};
 }
 
 bool plan_method(const struct module *module, uint32_t method, struct plan *plan, struct error *err)
@@ -168,23 +183,14 @@ bool plan_method(const struct module *module, uint32_t method, struct plan *plan
     if (refusal)
         return error_set(err, ERR_UNSUPPORTED, "%s", refusal);
 
-    *plan = (struct plan){.style = STYLE_ENTRY_ONLY};
     struct state_machine machine;
-    enum state_machine_kind kind = state_machine_of(module->metadata, method, &machine);
-    if (kind == STATE_MACHINE_ASYNC && describe_builder(module, &machine, &plan->builder)) {
-        plan->style = STYLE_AWAITED;
-        plan->move_next = machine.move_next;
-    } else if (kind == STATE_MACHINE_ASYNC) {
-        plan->reason = "it uses a custom async builder, so its result and duration cannot be shown";
-    } else if (kind == STATE_MACHINE_RUNTIME_ASYNC) {
-        plan->style = STYLE_RUNTIME_ASYNC;
-    } else if (kind != STATE_MACHINE_NONE) {
-        plan->reason = "it is an iterator: its body runs as its caller enumerates it, so the items "
-                       "and the duration cannot be shown";
-    } else if (returns_task(module->metadata, method)) {
-        plan->style = STYLE_HANDS_TASK;
-    } else {
-        plan->style = STYLE_CALL;
-    }
+    state_machine_of(module->metadata, method, &machine);
+    struct outcome outcome = outcome_of(module->metadata, method, &machine);
+    if (outcome.place == OUTCOME_AT_COMPLETION)
+        *plan = plan_completion(module, method, &machine);
+    else if (outcome.place == OUTCOME_AT_RETURN)
+        *plan = (struct plan){.style = STYLE_CALL};
+    else
+        *plan = (struct plan){.style = STYLE_ENTRY_ONLY, .reason = outcome.reason};
     return true;
 }

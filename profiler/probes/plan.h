@@ -1,4 +1,4 @@
-/* Decides, from metadata alone, whether and how a method may be probed. */
+/* Decides, from metadata and IL alone, whether and how a method may be probed. */
 #pragma once
 
 #include "profiler/rewrite/rewrite.h"
@@ -18,6 +18,7 @@ struct plan {
     const char *reason; /* for STYLE_ENTRY_ONLY: static text for users */
     uint32_t move_next; /* for STYLE_AWAITED, with the builder */
     struct async_builder builder;
+    bool may_return_other_task; /* likewise: it does not always start its state machine */
 };
 
 /* The module must not be collectible.

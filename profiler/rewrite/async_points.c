@@ -20,120 +20,23 @@
  *     builder.SetResult(result);
  *
  * and each `return` is preceded by `if (mark != 0) LEAVING(mark);`.
+ *
+ * In an async iterator each step is a call, which MoveNextAsync begins and the promise ends. Its
+ * box lasts from one step to the next, so it starts with:
+ *
+ *     if (*armed) FIRST_RUN();
+ *     if (call == 0 && *traced) RESUMED(Key(box), &box, &mark);
  */
 #include "profiler/rewrite/async_points.h"
 
-#include "profiler/image/rows.h"
-
-#include <stdlib.h>
-
-/* What an instruction of the original does with the state machine's builder. */
-enum builder_use {
-    USE_NONE,
-    USE_AWAIT,
-    USE_SET_VOID_RESULT,
-    USE_SET_RESULT,
-    USE_SET_EXCEPTION,
-};
+#include "profiler/image/method_code.h"
+#include "profiler/rewrite/builder_uses.h"
 
 struct move_next {
     struct emitter *e;
-    uint8_t *uses;             /* enum builder_use, for each instruction */
-    uint32_t builder_token;    /* as the original names the field: a MemberRef if generic */
-    struct reader result_type; /* the builder's type argument; failed if it has none */
+    struct builder_uses uses;
     uint32_t box, key, mark, builder, exception, result; /* locals */
 };
-
-static bool names_builder(const struct rewrite_request *request, uint32_t token)
-{
-    const struct metadata *md = request->metadata;
-    uint32_t field = request->builder.field;
-    if (token_table(token) != TABLE_MEMBER_REF)
-        return token == field;
-    return strcmp(metadata_name(md, token), metadata_name(md, field)) == 0 &&
-           metadata_generic_definition(md, metadata_owner(md, token)) == metadata_owner(md, field);
-}
-
-static enum builder_use use_by_name(const char *name, uint32_t argument_count)
-{
-    if (strcmp(name, "AwaitOnCompleted") == 0 || strcmp(name, "AwaitUnsafeOnCompleted") == 0)
-        return USE_AWAIT;
-    if (strcmp(name, "SetResult") == 0 && argument_count <= 1)
-        return argument_count == 0 ? USE_SET_VOID_RESULT : USE_SET_RESULT;
-    return strcmp(name, "SetException") == 0 && argument_count == 1 ? USE_SET_EXCEPTION : USE_NONE;
-}
-
-static bool pushes_one_value(const struct il_instruction *instruction)
-{
-    enum il_access access = il_variable_of(instruction->opcode, instruction->operand).access;
-    if (access == IL_NO_ACCESS)
-        return instruction->opcode >= IL_LDNULL && instruction->opcode <= IL_LDC_R8;
-    return access != IL_STORE_ARGUMENT && access != IL_STORE_LOCAL;
-}
-
-/* Follows the builder's address, which instruction `at` pushes, to the call that takes it. The
- * method called is not enough to go by: the source may use a builder of the same type itself. */
-static bool mark_use(struct move_next *m, uint32_t at)
-{
-    const struct metadata *md = m->e->request->metadata;
-    const struct il_body *original = m->e->code.original;
-    uint32_t pushed = 0;
-    for (at++; at < original->instruction_count; at++) {
-        const struct il_instruction *instruction = &original->instructions[at];
-        if (pushes_one_value(instruction))
-            pushed++;
-        else if (pushed == 0 ||
-                 (instruction->opcode != IL_LDFLD && instruction->opcode != IL_LDFLDA))
-            break;
-    }
-    if (at == original->instruction_count || original->instructions[at].opcode != IL_CALL)
-        return false;
-
-    uint32_t method = original->instructions[at].operand;
-    struct method_spec_row instance;
-    if (metadata_method_spec(md, method, &instance))
-        method = instance.method;
-    struct method_signature signature;
-    if (!signature_method(metadata_signature(md, method), &signature) || !signature.has_this ||
-        signature.params.count != pushed)
-        return false;
-    m->uses[at] = use_by_name(metadata_name(md, method), pushed);
-    return m->uses[at] != USE_NONE;
-}
-
-static bool has_use(const struct move_next *m, enum builder_use use)
-{
-    return memchr(m->uses, use, m->e->code.original->instruction_count) != NULL;
-}
-
-/* False unless every use is understood: one that was missed would leave calls open for ever. */
-static bool mark_uses(struct move_next *m)
-{
-    const struct il_body *original = m->e->code.original;
-    for (uint32_t i = 0; i < original->instruction_count; i++) {
-        const struct il_instruction *instruction = &original->instructions[i];
-        if (instruction->opcode < IL_LDFLD || instruction->opcode > IL_STFLD ||
-            !names_builder(m->e->request, instruction->operand))
-            continue;
-        if (instruction->opcode != IL_LDFLDA || i == 0 || instruction[-1].opcode != IL_LDARG_0 ||
-            !mark_use(m, i))
-            return false;
-        m->builder_token = instruction->operand;
-    }
-    if (has_use(m, USE_SET_RESULT))
-        return !m->result_type.failed;
-    return has_use(m, USE_SET_VOID_RESULT) || has_use(m, USE_SET_EXCEPTION);
-}
-
-static struct reader find_result_type(const struct rewrite_request *request)
-{
-    struct reader type;
-    struct signature_type builder;
-    if (!signature_field(metadata_signature(request->metadata, request->builder.field), &type) ||
-        !signature_decode_type(type, &builder) || builder.arguments.count != 1)
-        return (struct reader){.failed = true};
-    return signature_type_at(builder.arguments, 0);
-}
 
 static void declare_locals(struct move_next *m)
 {
@@ -143,8 +46,8 @@ static void declare_locals(struct move_next *m)
     m->mark = assembler_local(code, ELEMENT_I);
     m->builder = assembler_local(code, ELEMENT_BYREF);
     m->exception = assembler_local(code, ELEMENT_OBJECT);
-    if (has_use(m, USE_SET_RESULT))
-        m->result = assembler_local_for(code, m->result_type);
+    if (!m->uses.result_type.failed)
+        m->result = assembler_local_for(code, m->uses.result_type);
 }
 
 static void load_box(struct move_next *m)
@@ -194,18 +97,25 @@ static void emit_entry(struct move_next *m)
     assembler_op_with(code, IL_LDC_I4, 0);
     assembler_op(code, IL_CONV_I);
     assembler_variable(code, IL_STORE_LOCAL, m->mark);
-    assembler_op(code, IL_LDARG_0);
-    assembler_op_with(code, IL_LDFLDA, m->builder_token);
+    assembler_variable(code, IL_LOAD_ARGUMENT, m->uses.machine_argument);
+    assembler_op_with(code, IL_LDFLDA, m->uses.field);
+    if (m->uses.inner_field)
+        assembler_op_with(code, IL_LDFLDA, m->uses.inner_field);
     assembler_op_with(code, IL_LDC_I4, e->request->builder.box_offset);
     assembler_op(code, IL_ADD);
     assembler_variable(code, IL_STORE_LOCAL, m->box);
 
     emitter_test_armed(e, IL_BRFALSE, done);
-    load_box(m);
-    assembler_op_with(code, IL_BRTRUE, resumed);
+    if (!m->uses.has_steps) {
+        load_box(m);
+        assembler_op_with(code, IL_BRTRUE, resumed);
+    }
     struct point_call call = emitter_begin_call(e, POINT_FIRST_RUN);
     emitter_call_once(e, &call);
-    assembler_op_with(code, IL_BR, done);
+    if (m->uses.has_steps)
+        emitter_test_call(e, IL_BRTRUE, done);
+    else
+        assembler_op_with(code, IL_BR, done);
     assembler_place(code, resumed);
     emit_resumed(m, done);
     assembler_place(code, done);
@@ -253,8 +163,8 @@ static void emit_completion(struct move_next *m, uint32_t index)
 {
     struct emitter *e = m->e;
     struct assembler *code = &e->code;
-    bool failure = m->uses[index] == USE_SET_EXCEPTION;
-    bool has_value = m->uses[index] != USE_SET_VOID_RESULT;
+    bool failure = m->uses.at[index] == USE_SET_EXCEPTION;
+    bool has_value = m->uses.at[index] != USE_SET_VOID_RESULT;
     uint32_t value = failure ? m->exception : m->result;
     uint32_t report = assembler_label(code), done = assembler_label(code);
     if (has_value)
@@ -291,9 +201,9 @@ static void emit_body(struct move_next *m)
         assembler_place(code, i);
         if (code->original->instructions[i].opcode == IL_RET)
             emit_return(m, i);
-        else if (m->uses[i] == USE_NONE)
+        else if (m->uses.at[i] == USE_NONE)
             assembler_copy(code, i);
-        else if (m->uses[i] == USE_AWAIT)
+        else if (m->uses.at[i] == USE_AWAIT)
             emit_await(m, i);
         else
             emit_completion(m, i);
@@ -306,16 +216,23 @@ bool async_points_emit(struct emitter *e, struct error *err)
     /* POINT_RESULT has three slots besides. */
     if (emitter_type_argument_count(e) > PROBE_MAX_SLOTS - 3)
         return error_set(err, ERR_UNSUPPORTED, "it has more type parameters than a probe takes");
-    struct move_next m = {.e = e, .result_type = find_result_type(e->request)};
-    m.uses = calloc(e->code.original->instruction_count, sizeof *m.uses);
-    if (!m.uses)
-        return error_out_of_memory(err);
-    bool understood = e->signature.has_this && mark_uses(&m);
+    const struct rewrite_request *request = e->request;
+    struct move_next m = {.e = e};
+    bool understood = builder_uses_find(request->metadata, request->method, e->code.original,
+                                        request->builder.field, &m.uses, err);
     if (understood)
         emit_body(&m);
-    free(m.uses);
-    return understood ||
-           error_set(err, ERR_UNSUPPORTED,
-                     "its async state machine is not of the form that the C# compiler makes, so "
-                     "the awaited result cannot be found");
+    builder_uses_free(&m.uses);
+    return understood;
+}
+
+bool async_points_fit(const struct metadata *md, uint32_t move_next, uint32_t builder_field)
+{
+    struct il_body code = method_code_read(md, move_next);
+    struct builder_uses uses;
+    struct error ignored;
+    bool fit = builder_uses_find(md, move_next, &code, builder_field, &uses, &ignored);
+    builder_uses_free(&uses);
+    il_free(&code);
+    return fit;
 }

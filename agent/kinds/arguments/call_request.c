@@ -37,7 +37,8 @@ static struct conditions_source source_of(const json_t *values,
                                           const char *paths[BYTECODE_MAX_PATHS])
 {
     return (struct conditions_source){fields_text(values, "when"), paths,
-                                      fields_texts(values, "select", paths, BYTECODE_MAX_PATHS)};
+                                      fields_texts(values, "select", paths, BYTECODE_MAX_PATHS),
+                                      (enum engine)fields_number(values, "engine")};
 }
 
 bool call_request_check(const json_t *values, struct error *err)

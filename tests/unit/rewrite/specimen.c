@@ -56,6 +56,12 @@ static uint32_t add_method(struct token_source *source, const char *name_space,
     return add_row(source, TABLE_MEMBER_REF, name);
 }
 
+static struct reader body_at(const void *context, uint32_t rva)
+{
+    const struct specimen *s = context;
+    return pe_reader_at(&s->pe, s->file.data, rva);
+}
+
 bool specimen_open(struct specimen *s, const char *path)
 {
     *s = (struct specimen){.tokens = {add_signature, add_type_spec, add_type, add_method}};
@@ -63,9 +69,13 @@ bool specimen_open(struct specimen *s, const char *path)
     if (!file_read(path, MAX_FILE_BYTES, &s->file, &err))
         fail_msg("%s", err.detail);
     struct reader metadata;
-    return pe_parse(&s->pe, s->file.data, s->file.size, PE_FLAT, &err) &&
-           pe_find_metadata(&s->pe, s->file.data, &metadata, &err) &&
-           metadata_open(&s->md, metadata.next, metadata.left, &err);
+    if (!pe_parse(&s->pe, s->file.data, s->file.size, PE_FLAT, &err) ||
+        !pe_find_metadata(&s->pe, s->file.data, &metadata, &err) ||
+        !metadata_open(&s->md, metadata.next, metadata.left, &err))
+        return false;
+    s->md.type_index = &s->type_index;
+    s->md.bodies = (struct method_bodies){body_at, s};
+    return true;
 }
 
 void specimen_open_core_library(struct specimen *s)
@@ -77,6 +87,7 @@ void specimen_open_core_library(struct specimen *s)
 
 void specimen_close(struct specimen *s)
 {
+    type_index_free(&s->type_index);
     writer_free(&s->file);
     writer_free(&s->requested);
 }
@@ -119,11 +130,13 @@ struct rewrite_request specimen_request(struct specimen *s, uint32_t method, enu
 bool specimen_async_request(struct specimen *s, uint32_t method, struct rewrite_request *out)
 {
     struct state_machine machine;
+    struct type_row builder;
     if (state_machine_of(&s->md, method, &machine) != STATE_MACHINE_ASYNC ||
-        strcmp(machine.builder_namespace, COMPILER_SERVICES) != 0)
+        !metadata_type(&s->md, machine.builder_type, &builder) ||
+        strcmp(builder.namespace_name, COMPILER_SERVICES) != 0)
         return false;
     *out = specimen_request(s, machine.move_next, POINT_FIRST_RUN, POINT_FAILURE);
     out->builder.field = machine.builder_field;
-    out->builder.pooled = strstr(machine.builder_name, "Pooling") != NULL;
+    out->builder.pooled = strstr(builder.name, "Pooling") != NULL;
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "profiler/image/pe.h"
 #include "profiler/image/rows.h"
+#include "profiler/image/type_index.h"
 #include "profiler/rewrite/rewrite.h"
 
 /* The folder of a shared framework: FRAMEWORK_FOLDER(DOTNET_8, "Microsoft.NETCore.App"). */
@@ -17,6 +18,7 @@ struct specimen {
     struct writer file;
     struct pe pe;
     struct metadata md;
+    struct type_index type_index;
     uint32_t request_count;   /* for tokens, since specimen_request */
     uint32_t failing_request; /* counted from 1; 0 for none */
     struct writer requested;  /* a line for each */
