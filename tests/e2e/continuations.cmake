@@ -1,1 +1,1 @@
-set(runtimes_continuations "")
+set(runtimes_continuations 11)
