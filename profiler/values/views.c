@@ -2,6 +2,7 @@
 
 #include "profiler/base/unicode.h"
 #include "profiler/image/rows.h"
+#include "profiler/runtime/self_checks.h"
 
 const struct view *const view_lists[] = {scalar_views,    text_views, list_views,
                                          map_views,       tree_views, summary_views,
@@ -93,8 +94,18 @@ void views_apply(struct draft *draft, struct layout *layout, const struct lineag
     const struct member **parts =
         view ? arena_allocate(&draft->memory, VIEW_MAX_PARTS, sizeof *parts) : NULL;
     uint32_t first_field = view && !view->is_abstract ? lineage->first_field[level] : 0;
-    if (!parts || !find_parts(layout, view, first_field, parts))
+    if (!parts)
         return;
+    bool has_parts = find_parts(layout, view, first_field, parts);
+    if (!has_parts && self_checks_version_is_tested())
+        return;
+    /* Its fields are not shown in its place, since those of a map would escape redaction by key. */
+    if (!has_parts || !self_checks_pass_for_type(view->namespace_name, view->name)) {
+        *layout = (struct layout){.kind = LAYOUT_UNREADABLE,
+                                  .size = layout->size,
+                                  .name = "this version of .NET stores it in an unknown way"};
+        return;
+    }
 
     layout->view = view;
     layout->parts = parts;

@@ -97,6 +97,27 @@ TEST(with_another_layout_of_objects_only_what_reads_none_works)
     assert_contains(capture_report_as(dump, "folded"), "Newer.Main");
 }
 
+TEST(a_changed_constant_or_field_makes_only_its_own_type_unreadable)
+{
+    static const struct {
+        const char *member, *argument;
+    } changes[] = {{"MoveNext", "map"},
+                   {"_freeCount", "map"},
+                   {"get_Span", "memory"},
+                   {"get_IsFaulted", "task"}};
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        json_t *arguments = arguments_of_a_call(attach_to_newer(changes[i].member));
+        for (size_t k = 0; k < COUNT_OF(changes); k++) {
+            const char *shown = doc_dump(doc_find(arguments, changes[k].argument));
+            if (strcmp(changes[k].argument, changes[i].argument) == 0)
+                assert_contains(shown, "this version of .NET");
+            else
+                assert_lacks(shown, "unreadable");
+        }
+    }
+}
+
 E2E_MAIN(e2e_test(doctor_and_every_capture_say_so_and_what_passes_its_check_works),
          e2e_test(hooks_cannot_be_checked_and_are_off),
-         e2e_test(with_another_layout_of_objects_only_what_reads_none_works))
+         e2e_test(with_another_layout_of_objects_only_what_reads_none_works),
+         e2e_test(a_changed_constant_or_field_makes_only_its_own_type_unreadable))

@@ -5,7 +5,8 @@ target_compile_options(rigged_profiler PRIVATE -U_FORTIFY_SOURCE)
 target_link_options(rigged_profiler PRIVATE
     LINKER:--wrap=all_threads_copy,--wrap=image_guard_allows,--wrap=resolver_module_unloading
     LINKER:--wrap=timer_signal_prepare,--wrap=__libc_current_sigrtmin,--wrap=own_stack_from
-    LINKER:--wrap=rejit_provide_il,--wrap=runtime_adopt,--wrap=module_method_body)
+    LINKER:--wrap=rejit_provide_il,--wrap=runtime_adopt,--wrap=module_method_body
+    LINKER:--wrap=metadata_name)
 target_link_libraries(rigged_profiler PRIVATE Threads::Threads)
 
 add_library(attach_rig STATIC attach_rig.c)

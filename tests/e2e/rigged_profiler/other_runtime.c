@@ -1,5 +1,6 @@
 /* Has the runtime pass for a later one. RIG_MAJOR is the version that it then gives. RIG_CHANGED is
- * what differs in it: "strings", or the name of methods of CoreLib whose code is another. */
+ * what differs in it: "strings", the name of methods of CoreLib whose code is another, or that of
+ * fields which have another name. */
 #include "profiler/image/rows.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
@@ -9,6 +10,8 @@ bool real_adopt(void *unknown) REAL(runtime_adopt);
 bool rigged_adopt(void *unknown) WRAPS(runtime_adopt);
 struct reader real_body(const struct module *module, uint32_t method) REAL(module_method_body);
 struct reader rigged_body(const struct module *module, uint32_t method) WRAPS(module_method_body);
+const char *real_name(const struct metadata *md, uint32_t token) REAL(metadata_name);
+const char *rigged_name(const struct metadata *md, uint32_t token) WRAPS(metadata_name);
 
 enum {
     SLOT_STRING_LAYOUT = 60,
@@ -64,4 +67,10 @@ struct reader rigged_body(const struct module *module, uint32_t method)
     return module == modules_core() && is_changed(metadata_name(module->metadata, method))
                ? reader_of(other, sizeof other)
                : real_body(module, method);
+}
+
+const char *rigged_name(const struct metadata *md, uint32_t token)
+{
+    const char *name = real_name(md, token);
+    return token_table(token) == TABLE_FIELD && is_changed(name) ? "renamed" : name;
 }
