@@ -114,6 +114,7 @@ static bool is_lambda(const struct metadata *md, uint32_t method)
     struct source_name source;
     source_name_of(md, method, &source);
     return source.kind == SOURCE_LAMBDA ||
+           strncmp(metadata_name(md, method), "_Lambda$__", strlen("_Lambda$__")) == 0 ||
            made_type_of(md, metadata_owner(md, method)).kind == MADE_FSHARP_CLOSURE;
 }
 

@@ -33,8 +33,11 @@ bool match_is_scaffolding(const struct metadata *md, uint32_t method)
 {
     uint32_t type = metadata_owner(md, method);
     const char *name = metadata_name(md, type);
-    if (strncmp(name, "<>c", strlen("<>c")) == 0)
+    if (strncmp(name, "<>c", strlen("<>c")) == 0 ||
+        strncmp(name, "_Closure$__", strlen("_Closure$__")) == 0)
         return *metadata_name(md, method) == '.';
+    if (made_type_is_task_glue(md, method))
+        return true;
     enum made_kind kind = made_type_of(md, type).kind;
     if (kind == MADE_NONE || kind == MADE_FSHARP_CLOSURE)
         return kind == MADE_FSHARP_CLOSURE && *metadata_name(md, method) == '.';

@@ -125,8 +125,7 @@ bool made_type_is_task_glue(const struct metadata *md, uint32_t method)
 {
     struct method_signature signature;
     return token_table(method) == TABLE_METHOD_DEF &&
-           signature_method(metadata_signature(md, method), &signature) && !signature.has_this &&
-           is_fsharp_service(md, signature.result, "ResumableCode`2") &&
-           (metadata_cell(md, method, COL_METHOD_FLAGS) & MEMBER_ACCESS_MASK) !=
-               MEMBER_ACCESS_PUBLIC;
+           metadata_cell(md, method, COL_METHOD_FLAGS) & MEMBER_FLAG_STATIC &&
+           signature_method(metadata_signature(md, method), &signature) &&
+           is_fsharp_service(md, signature.result, "ResumableCode`2");
 }

@@ -98,6 +98,13 @@ static bool returns_what_it_starts(const struct metadata *md, const struct il_bo
            method_code_returns_at(code, at + 1);
 }
 
+/* Roslyn constructs an iterator with its first state, a constant. */
+static bool is_made_as_iterator(const struct il_body *code, uint32_t at, enum made_kind kind)
+{
+    uint16_t before = at > 0 ? code->instructions[at - 1].opcode : IL_NOP;
+    return kind == MADE_FSHARP_SEQUENCE || (before > IL_LDNULL && before <= IL_LDC_I4);
+}
+
 /* An iterator's method only copies its arguments into the new object. */
 static bool returns_what_it_makes(const struct il_body *code, uint32_t made)
 {
@@ -251,7 +258,8 @@ static bool try_iterator(const struct metadata *md, uint32_t method, const struc
     struct made_type made = made_type_of(md, type);
     enum state_machine_kind kind = kinds[made.kind];
     if ((kind != STATE_MACHINE_ITERATOR && kind != STATE_MACHINE_ASYNC_ITERATOR) ||
-        !returns_what_it_makes(code, at) || makers_find(md, type) != method)
+        !is_made_as_iterator(code, at, made.kind) || !returns_what_it_makes(code, at) ||
+        makers_find(md, type) != method)
         return false;
     take_type(type, made, out);
     return true;

@@ -118,6 +118,21 @@ public static class Till
     }
 }
 
+// It has all the interfaces of an iterator's class, and a constructor like that one's.
+public static class Written
+{
+    public static IEnumerator<int> First(int count) => new Countdown(count);
+
+    sealed class Countdown(int left) : IEnumerator<int>
+    {
+        public int Current => left;
+        object System.Collections.IEnumerator.Current => left;
+        bool System.Collections.IEnumerator.MoveNext() => left-- > 0;
+        public void Reset() { }
+        public void Dispose() { }
+    }
+}
+
 public static class Program
 {
     public static int Wait(int id) => Till.Wait(id);

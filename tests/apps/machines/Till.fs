@@ -99,6 +99,16 @@ let Blocking (id: int) =
     let work = task { return! Price id } // @Blocking
     work.Result + 1
 
+[<MethodImpl(MethodImplOptions.NoInlining)>]
+let rec IsEven (n: int) = if n = 0 then true else IsOdd (n - 1)
+and [<MethodImpl(MethodImplOptions.NoInlining)>] IsOdd (n: int) : bool = if n = 0 then false else IsEven (n - 1)
+
+let Parity (n: int) = if IsOdd n then "odd" else "even"
+
+let Apply (next: int -> int) (n: int) = next n
+
+let ``adds one, at last`` (n: int) = n + 1
+
 type Program =
     static member Wait(id: int) = Wait id
     static member Total(id: int) = (Total id).Result
@@ -111,6 +121,12 @@ type Program =
     static member Started(id: int) = (Started id).Result
     static member Run(id: int) = Run id
     static member Blocking(id: int) = Blocking id
+
+    // The calls overlap, and a collection moves their state.
+    static member EchoTogether(count: int) =
+        let calls = [| for i in 1 .. count -> task { let! echoed = Echo i in return echoed - i } |]
+        GC.Collect()
+        Task.WhenAll(calls).Result |> Array.sum
 
     // Under a synchronization context the task is started on another thread.
     static member Background(id: int, underContext: bool) =

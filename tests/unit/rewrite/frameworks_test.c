@@ -183,6 +183,25 @@ TEST(every_method_of_net10_encodes_alike_and_takes_probes)
     check_framework(FRAMEWORK_FOLDER(DOTNET_10, "Microsoft.NETCore.App"));
 }
 
+TEST(every_state_machine_of_the_fsharp_library_takes_probes)
+{
+    struct specimen s;
+    struct tally tally = {0};
+    assert_true(specimen_open(&s, APPS_DIR "/machines_fs/FSharp.Core.dll"));
+    struct token_range methods = metadata_all(&s.md, TABLE_METHOD_DEF);
+    for (uint32_t method = methods.first; method < methods.end; method++) {
+        struct rewrite_request request;
+        if (specimen_async_request(&s, method, &request)) {
+            tally.move_nexts++;
+            add_probes(&tally, &request);
+        }
+    }
+    specimen_close(&s);
+    print_tally(&tally);
+    assert_true(tally.move_nexts > 10);
+    assert_int_equal(tally.refused, 0);
+}
+
 /* With the usual quarantine, page faults take a third of this test's time. */
 const char *__asan_default_options(void);
 const char *__asan_default_options(void)
@@ -200,6 +219,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_of_net8_encodes_alike_and_takes_probes),
         cmocka_unit_test(every_method_of_net10_encodes_alike_and_takes_probes),
+        cmocka_unit_test(every_state_machine_of_the_fsharp_library_takes_probes),
     };
     return argc > 1 ? 0 : cmocka_run_group_tests(tests, NULL, NULL);
 }
