@@ -113,7 +113,10 @@ static uint32_t length_of(const uint8_t *object)
 static bool is_array_of(const uint8_t *object, size_t element_bytes)
 {
     const uint32_t *flags = object ? (const uint32_t *)exception_object_class(object) : NULL;
-    return flags && *flags & METHOD_TABLE_HAS_COMPONENTS && (uint16_t)*flags == element_bytes;
+    /* The size of an empty array shows that its elements begin where we expect. */
+    return flags && *flags & METHOD_TABLE_HAS_COMPONENTS && (uint16_t)*flags == element_bytes &&
+           flags[METHOD_TABLE_BASE_SIZE_OFFSET / sizeof *flags] ==
+               ARRAY_ELEMENTS_OFFSET + OBJECT_OVERHEAD_BYTES - OBJECT_FIELDS_OFFSET;
 }
 
 bool exception_object_is_rethrown(const void *object)

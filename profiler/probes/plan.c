@@ -79,6 +79,9 @@ static const char *reason_to_refuse(const struct module *module, uint32_t method
         return "its assembly has no such method";
     if (row.rva == 0 || row.impl_flags & (METHOD_IMPL_CODE_TYPE_MASK | METHOD_IMPL_INTERNAL_CALL))
         return "it has no IL body; capture its caller instead";
+    /* Such a flag may change what the IL means, as that of runtime-async methods did. */
+    if (row.impl_flags & METHOD_IMPL_UNDEFINED_MASK)
+        return "it has an implementation flag that this clrprobe does not know; use a newer one";
     if (module == modules_core() && is_runtime_plumbing(md, method))
         return "the runtime or the probes themselves depend on it; capture its caller instead";
     if (module == modules_core() && is_intrinsic(md, method))
