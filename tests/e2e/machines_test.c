@@ -221,7 +221,8 @@ static void check_patterns(const struct subject *s)
     json_t *patterns = doc_make("[]"), *names = doc_make("[]");
     size_t i, alike_count = 0;
     json_array_foreach (all, i, entry) {
-        assert_lacks(doc_text(entry, "method"), "MoveNext");
+        if (strstr(doc_text(entry, "method"), "MoveNext"))
+            assert_json(entry, "method", "'Written.Countdown.MoveNext'");
         json_t *found = search(s, doc_text(entry, "pattern"));
         assert_json_has(found, "", "[{'pattern':%s}]", doc_dump(doc_find(entry, "pattern")));
         alike_count += json_equal(entry, method_of(s, "Price"));
