@@ -144,8 +144,19 @@ static void write_state(struct writer *out, const json_t *capture)
     writer_u8(out, '\n');
 }
 
-static void write_stats(struct writer *out, json_t *stats)
+static bool has_partial_method(const json_t *capture)
 {
+    const json_t *methods = json_object_get(capture, "methods");
+    for (size_t i = 0; i < json_array_size(methods); i++)
+        if (strcmp(member_text(json_array_get(methods, i), "state"), "partial") == 0)
+            return true;
+    return false;
+}
+
+static void write_stats(struct writer *out, const json_t *capture)
+{
+    json_t *stats = json_object_get(capture, "stats");
+    bool misses_calls = has_partial_method(capture);
     size_t count = 0;
     const char *name;
     const json_t *value;
@@ -155,7 +166,9 @@ static void write_stats(struct writer *out, json_t *stats)
         else
             writer_text(out, "  ");
         text_write_escaped(out, name);
-        writer_u8(out, ' ');
+        bool is_minimum =
+            misses_calls && (strcmp(name, "calls") == 0 || strcmp(name, "matched") == 0);
+        writer_text(out, is_minimum ? " at least " : " ");
         text_write_count(out, member_count(stats, name));
     }
     writer_text(out, count > 0 ? "\n" : "");
@@ -165,5 +178,5 @@ void capture_text_outcome(struct writer *out, const json_t *capture)
 {
     write_sentence(out, "error", json_object_get(capture, "error"));
     write_state(out, capture);
-    write_stats(out, json_object_get(capture, "stats"));
+    write_stats(out, capture);
 }

@@ -64,6 +64,24 @@ export const tests = {
     }
   },
 
+  async 'the counts of a partial method are shown as a minimum, with the reason'({ tab }) {
+    const stats = (calls) => ({ calls, matched: calls, recorded: 0, skipped: calls, dropped: 0 });
+    const whole = { method: 'App.Whole', signature: 'Whole()' }, part = { method: 'App.Part', signature: 'Part()' };
+    const methods = [{ ...whole, state: 'armed' }, { ...part, state: 'partial', reason: 'it is inlined in App.Loop' }];
+    const fileWith = (ofWhole, ofPart) => exportOf('arguments',
+      { methods: [{ ...whole, stats: stats(ofWhole) }, { ...part, stats: stats(ofPart) }] }, [],
+      { methods, stats: stats(ofWhole + ofPart) });
+
+    await tab.openFile(fileWith(0, 0), 'none.json');
+    await tab.see('No call seen', tab.page.locator('main .panel'));
+    await open(tab, fileWith(3, 5));
+    assert.equal(await tab.figure('calls').textContent(), 'at least 8');
+    await tab.see('App.Part is partial: it is inlined in App.Loop', tab.region('Warnings'));
+    await tab.page.getByText('By method').click();
+    const callsOf = (name) => tab.page.locator('tbody tr', { hasText: name }).locator('td.number').first().textContent();
+    assert.deepEqual([await callsOf('Part'), await callsOf('Whole')], ['at least 5', '3']);
+  },
+
   async 'every kind is usable with long generic names, and shows what was lost'({ tab }) {
     for (const file of exportsNamed(LONG_NAME)) {
       await open(tab, file);

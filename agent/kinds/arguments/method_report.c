@@ -59,9 +59,14 @@ static void write_method(struct writer *out, const json_t *method)
     text_write_escaped(out, parameters ? parameters : "");
 }
 
+struct row {
+    const json_t *method; /* of the report */
+    bool is_partial;
+};
+
 static int busiest_first(const void *a, const void *b)
 {
-    const json_t *left = *(const json_t *const *)a, *right = *(const json_t *const *)b;
+    const json_t *left = ((const struct row *)a)->method, *right = ((const struct row *)b)->method;
     uint64_t left_calls = stat_of(left, "calls"), right_calls = stat_of(right, "calls");
     if (left_calls != right_calls)
         return left_calls > right_calls ? -1 : 1;
@@ -101,11 +106,21 @@ static void add_timings(struct text_table *table, const json_t *method)
     }
 }
 
-static void add_row(struct text_table *table, const json_t *method, struct columns columns)
+static void add_count(struct text_table *table, uint64_t count, bool is_minimum)
 {
-    text_table_count(table, stat_of(method, "calls"));
+    struct writer text = {0};
+    writer_text(&text, is_minimum ? "at least " : "");
+    text_write_count(&text, count);
+    text_table_text(table, writer_as_text(&text));
+    writer_free(&text);
+}
+
+static void add_row(struct text_table *table, struct row row, struct columns columns)
+{
+    const json_t *method = row.method;
+    add_count(table, stat_of(method, "calls"), row.is_partial);
     if (columns.matched)
-        text_table_count(table, stat_of(method, "matched"));
+        add_count(table, stat_of(method, "matched"), row.is_partial);
     text_table_count(table, stat_of(method, "recorded"));
     if (columns.in_flight)
         text_table_count(table, member_count(method, "in_flight"));
@@ -118,19 +133,20 @@ static void add_row(struct text_table *table, const json_t *method, struct colum
     text_table_end_row(table);
 }
 
-static void write_table(struct writer *out, const json_t **methods, size_t count)
+static void write_table(struct writer *out, struct row *rows, size_t count)
 {
     struct columns columns = {0};
     for (size_t i = 0; i < count; i++) {
-        columns.matched |= stat_of(methods[i], "matched") != stat_of(methods[i], "calls");
-        columns.in_flight |= member_count(methods[i], "in_flight") > 0;
-        columns.timed |= json_object_get(methods[i], "duration_ns") != NULL;
+        const json_t *method = rows[i].method;
+        columns.matched |= stat_of(method, "matched") != stat_of(method, "calls");
+        columns.in_flight |= member_count(method, "in_flight") > 0;
+        columns.timed |= json_object_get(method, "duration_ns") != NULL;
     }
-    qsort(methods, count, sizeof *methods, busiest_first);
+    qsort(rows, count, sizeof *rows, busiest_first);
     struct text_table table = {0};
     add_headings(&table, columns);
     for (size_t i = 0; i < count; i++)
-        add_row(&table, methods[i], columns);
+        add_row(&table, rows[i], columns);
     text_table_finish(&table, out);
 }
 
@@ -169,6 +185,7 @@ static void write_state(struct writer *out, const json_t *capture, const char *s
 
 static void write_shortfalls(struct writer *out, const json_t *capture)
 {
+    write_state(out, capture, "partial", "partial", false);
     write_state(out, capture, "entry_only", "entry only", false);
     write_state(out, capture, "refused", "refused", false);
 }
@@ -193,21 +210,25 @@ static void write_uncalled(struct writer *out, size_t probed, size_t called)
 void method_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     const json_t *methods = json_object_get(report, "methods");
-    const json_t **called = calloc(json_array_size(methods) + 1, sizeof *called);
+    const json_t *states = json_object_get(capture, "methods");
+    struct row *called = calloc(json_array_size(methods) + 1, sizeof *called);
     out->failed |= !called;
     if (!called)
         return;
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(methods); i++) {
-        if (stat_of(json_array_get(methods, i), "calls") > 0)
-            called[count++] = json_array_get(methods, i);
+        /* A partial method may have been called although no call was seen. */
+        const struct row row = {
+            json_array_get(methods, i),
+            strcmp(member_text(json_array_get(states, i), "state"), "partial") == 0};
+        if (stat_of(row.method, "calls") > 0 || row.is_partial)
+            called[count++] = row;
     }
     write_state(out, capture, "armed", "note", true);
     write_shortfalls(out, capture);
     writer_u8(out, '\n');
     if (count > 0)
         write_table(out, called, count);
-    write_uncalled(out, count_in_state(capture, "armed") + count_in_state(capture, "entry_only"),
-                   count);
+    write_uncalled(out, json_array_size(states) - count_in_state(capture, "refused"), count);
     free(called);
 }

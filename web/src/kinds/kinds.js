@@ -2,6 +2,7 @@
 import { bytes, count, duration, percent } from '../lib/format.js';
 import { html } from '../lib/libraries.js';
 import { Empty } from '../ui/notices.js';
+import { countOfCalls, missesCalls } from './calls/coverage.js';
 import { ArgumentsView, TraceView } from './calls/views.js';
 import { ExceptionsView } from './exceptions.js';
 import { GcView, gcFigures } from './gc.js';
@@ -21,8 +22,10 @@ import { StacksView, stacksFigures } from './stacks.js';
  */
 
 /** @param {Results} results */
-const callFigures = ({ capture: { stats } }) =>
-  ['calls', 'matched', 'recorded'].map((name) => [name, count(stats[name])]);
+const callFigures = ({ capture }) => [
+  ...['calls', 'matched'].map((name) => [name, countOfCalls(capture.stats[name], missesCalls(capture))]),
+  ['recorded', count(capture.stats.recorded)],
+];
 
 /** @type {Record<string, Kind>} */
 export const KINDS = {

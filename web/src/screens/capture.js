@@ -61,12 +61,15 @@ function Totals({ results }) {
   ]} />`;
 }
 
+/** @type {Record<string, string>} */
+const SHORTFALLS = { refused: 'was refused', partial: 'is partial', entry_only: 'is recorded on entry only' };
+
 /** @param {{results: Results}} props */
 function Caveats({ results: { capture, events, rest } }) {
   const [caveats, more] = useFirst([
     ...capture.warnings.map(sentence),
     ...[...capture.methods ?? [], ...capture.callees ?? []].filter(({ state }) => state !== 'armed').map(({ method, state, reason }) =>
-      `${method} ${state === 'refused' ? 'was refused' : 'is recorded on entry only'}: ${reason}`),
+      `${method} ${SHORTFALLS[state] ?? `is ${state}`}: ${reason}`),
   ], 3);
   return html`
     ${capture.error && html`<p class="notice bad"><span>${sentence(capture.error)}</span></p>`}

@@ -7,6 +7,7 @@ import { FrameName } from '../../ui/frames.js';
 import { Nothing } from '../nothing.js';
 import { CallBrowser } from './call-browser.js';
 import { CallTree } from './call-tree.js';
+import { countOfCalls, isPartial, missesCalls } from './coverage.js';
 
 const PERCENTILES = ['p50', 'p95', 'p99', 'max'];
 
@@ -14,26 +15,30 @@ const PERCENTILES = ['p50', 'p95', 'p99', 'max'];
 function NoCalls({ capture }) {
   const { stats: { calls, matched, skipped, dropped, undecided }, request, methods = [] } = capture;
   const armed = methods.filter(({ state }) => state !== 'refused');
-  const [title, advice] = !calls ? [
+  const called = `Called ${missesCalls(capture) ? 'at least ' : ''}${plural(calls, 'time')}`;
+  const [title, advice] = !calls && missesCalls(capture) ? [
+    'No call seen',
+    'There may have been some that no probe sees. The warnings say what holds them.',
+  ] : !calls ? [
     'Never called',
     `${armed.length === 1 ? `${armed[0].method} was` : `${plural(armed.length, 'method')} were`} probed, and no call came. ` +
-    'Send the app a request that gets there. If one did, a small method may be inlined into generated code, ' +
-    'where no probe sees it.',
+    'Send the app a request that gets there.',
   ] : !matched && request.when ? [
-    `Called ${plural(calls, 'time')}, but never matched`,
+    `${called}, but never matched`,
     html`No call met <code>${request.when}</code>. ${undecided > 0 && `It could not be judged for ${count(undecided)}. `}
       ${'Run again without it to see the values that do come.'}`,
   ] : [
-    `Called ${plural(calls, 'time')}, but none recorded`,
+    `${called}, but none recorded`,
     `${count(skipped)} were skipped and ${count(dropped)} dropped. A call is recorded when it ends.`,
   ];
   return html`<${Nothing} capture=${capture} title=${title}>${advice}<//>`;
 }
 
-/** @param {{report: Fields}} props */
-function MethodTable({ report }) {
+/** The report lists the methods in the capture's order. @param {{capture: Capture, report: Fields}} props */
+function MethodTable({ capture, report }) {
   /** @type {any[]} */
-  const methods = report.methods;
+  const listed = report.methods;
+  const methods = listed.map((method, i) => ({ ...method, partial: isPartial(capture.methods?.[i]) }));
   const [shown, more] = useFirst(methods.toSorted((a, b) => b.stats.calls - a.stats.calls));
   const numbers = (/** @type {string[]} */ texts, tag = 'td') => texts.map((text) => html`<${tag} class="number">${text}<//>`);
   return html`
@@ -41,10 +46,11 @@ function MethodTable({ report }) {
       <table aria-label="Methods">
         <thead><tr><th>Method</th>${numbers(['Calls', 'Matched', 'Recorded', 'Threw', 'In flight', ...PERCENTILES], 'th')}</tr></thead>
         <tbody>
-          ${shown.map(({ method, signature, stats, failures, in_flight, duration_ns }) => html`
+          ${shown.map(({ method, signature, stats, failures, in_flight, duration_ns, partial }) => html`
             <tr>
               <td class="wide"><${FrameName} frame=${{ method, signature }} /></td>
-              ${numbers([stats.calls, stats.matched, stats.recorded, failures, in_flight].map(count))}
+              ${numbers([stats.calls, stats.matched].map((number) => countOfCalls(number, partial)))}
+              ${numbers([stats.recorded, failures, in_flight].map(count))}
               ${numbers(PERCENTILES.map((name) => duration(duration_ns?.[name])))}
             </tr>`)}
         </tbody>
@@ -65,7 +71,7 @@ function Calls({ results, order, summary, children }) {
 
 /** @param {Results} results */
 export function ArgumentsView(results) {
-  return html`<${Calls} results=${results} order="oldest" summary="By method"><${MethodTable} report=${results.report} /><//>`;
+  return html`<${Calls} results=${results} order="oldest" summary="By method"><${MethodTable} capture=${results.capture} report=${results.report} /><//>`;
 }
 
 /** @param {Results} results */
@@ -75,6 +81,6 @@ export function TraceView(results) {
     <${Calls} results=${results} order="slowest" summary="Merged">
       ${roots.length > 0 ? html`<section class="panel"><${CallTree} roots=${roots} /></section>`
         : html`<${NoCalls} capture=${results.capture} />`}
-      <${MethodTable} report=${results.report} />
+      <${MethodTable} capture=${results.capture} report=${results.report} />
     <//>`;
 }
