@@ -26,9 +26,15 @@ void feed_take(struct feed *feed, int64_t deadline_ns, struct feed_batch *batch)
     monitor_enter(&feed->monitor);
     while (!feed->has_news && monitor_wait_until(&feed->monitor, deadline_ns)) {
     }
-    *batch = feed->batch;
-    feed->batch = (struct feed_batch){.records = spare, .mark = batch->mark};
-    feed->has_news = false;
+    if (feed->records_go_first) {
+        *batch = (struct feed_batch){.records = feed->batch.records, .mark = batch->mark};
+        feed->batch.records = spare;
+        feed->records_go_first = false;
+    } else {
+        *batch = feed->batch;
+        feed->batch = (struct feed_batch){.records = spare, .mark = batch->mark};
+        feed->has_news = false;
+    }
     monitor_leave(&feed->monitor);
 }
 
@@ -67,6 +73,13 @@ void feed_put_reply(struct feed *feed, struct reader reply)
     feed->batch.armed = true;
     writer_bytes(&feed->batch.reply, reply.next, reply.left);
     announce(feed);
+    monitor_leave(&feed->monitor);
+}
+
+void feed_put_records_first(struct feed *feed)
+{
+    monitor_enter(&feed->monitor);
+    feed->records_go_first = feed->batch.records.size > 0;
     monitor_leave(&feed->monitor);
 }
 

@@ -34,7 +34,7 @@ struct feed_batch {
 struct feed {
     struct monitor monitor;
     struct feed_batch batch;
-    bool stop_wanted, has_news;
+    bool stop_wanted, has_news, records_go_first;
     uint64_t marks_made, marks_seen;
 };
 
@@ -56,6 +56,8 @@ uint64_t feed_mark(struct feed *feed);
 /* For the link's thread. */
 void feed_put_record(struct feed *feed, uint8_t type, struct reader payload);
 void feed_put_reply(struct feed *feed, struct reader reply);
+/* The records that are waiting are then taken before the reply, in a batch of their own. */
+void feed_put_records_first(struct feed *feed);
 /* The link's last use of the feed. */
 void feed_put_end(struct feed *feed, const struct feed_ending *ending);
 

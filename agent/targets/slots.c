@@ -103,6 +103,9 @@ static void begin_running(struct slot *slot, struct reader reply)
     slot->phase = PHASE_RUNNING;
     int64_t run_ms = slot->stop_wanted ? 0 : slot->user.duration_ms;
     slot->patience_left_ns = (run_ms + slot->user.patience_ms) * NS_PER_MS;
+    /* Changes of state must be known by the time that the reply is passed on to the client. */
+    if (slot->user.feed && slot->user.is_armed_later)
+        feed_put_records_first(slot->user.feed);
     if (slot->user.feed)
         feed_put_reply(slot->user.feed, reply);
     release_if_over(slot);

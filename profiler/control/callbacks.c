@@ -3,7 +3,7 @@
 #include "profiler/control/server.h"
 #include "profiler/control/startup.h"
 #include "profiler/coverage/compilations.h"
-#include "profiler/coverage/delegates.h"
+#include "profiler/coverage/heap_search.h"
 #include "profiler/coverage/search.h"
 #include "profiler/cpu/thread_timers.h"
 #include "profiler/events/event_pipe.h"
@@ -174,8 +174,14 @@ static hresult on_dynamic_compilation_finished(UNUSED void *self, function_id fu
 static hresult on_collection_started(void *self, int32_t count, const int32_t *collected,
                                      uint32_t reason)
 {
-    delegates_on_collection(count, collected);
+    heap_search_on_collection_started(count, collected);
     return collections_on_started(self, count, collected, reason);
+}
+
+static hresult on_collection_finished(void *self)
+{
+    heap_search_on_collection_finished();
+    return collections_on_finished(self);
 }
 
 static hresult on_module_unload_started(UNUSED void *self, runtime_module_id runtime_id)
@@ -254,7 +260,7 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [64] = (any_function *)unwinding_on_finally,
     [66] = (any_function *)on_catcher_enter,
     [73] = (any_function *)on_collection_started,
-    [75] = (any_function *)collections_on_finished,
+    [75] = (any_function *)on_collection_finished,
     [80] = (any_function *)on_attach,
     [82] = (any_function *)on_detach_succeeded,
     [83] = (any_function *)on_rejit_started,

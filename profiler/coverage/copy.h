@@ -33,7 +33,7 @@ struct copy {
     function_id function;
     runtime_module_id module;
     uint32_t token;
-    bool is_generated;
+    bool is_generated, can_suspend;
     struct generated *generated; /* once it is kept alive */
     uintptr_t last_old_version;  /* code with a later ReJITID does not have the copy */
 };

@@ -6,10 +6,11 @@
 #include "profiler/coverage/patches.h"
 #include "profiler/coverage/reasons.h"
 #include "profiler/coverage/search.h"
+#include "profiler/coverage/suspended_calls.h"
 #include "profiler/probes/rejit.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
-#include "profiler/runtime/runtime.h"
+#include "profiler/runtime/self_checks.h"
 
 #include <stdlib.h>
 
@@ -179,7 +180,7 @@ static struct copies list_copies(struct coverage *coverage, bool also_fully_seen
  * inliners of that one, but they are in the same map. */
 static void recompile_inliners(struct coverage *coverage, struct copies copies)
 {
-    if (runtime_major_version() < FIRST_RUNTIME_ASYNC_VERSION)
+    if (self_checks_major_version() < FIRST_RUNTIME_ASYNC_VERSION)
         return;
     struct error ignored;
     bool requested = true;
@@ -218,8 +219,10 @@ void coverage_start(struct coverage *coverage)
 {
     struct copies copies = list_copies(coverage, false);
     for (struct copy *copy = copies.at; copy < copies.at + copies.count; copy++)
-        if (copy->function && copy->token)
+        if (copy->function && copy->token) {
             copy->last_old_version = last_old_version(coverage->rows[copy->row].shared, copy);
+            suspended_calls_prepare(copy);
+        }
     recompile_inliners(coverage, copies);
 
     uint32_t epoch = compilations_begin_epoch();

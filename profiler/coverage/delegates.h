@@ -6,6 +6,3 @@
 
 /* Search thread. Sets `has_caller`. Returns what kept it from finding all, if anything. */
 enum obstacle delegates_repoint(const struct entry_set *set, const struct budget *budget);
-
-/* The runtime's GarbageCollectionStarted. */
-void delegates_on_collection(int32_t generation_count, const int32_t *collected);

@@ -12,6 +12,7 @@ enum {
 struct search {
     const struct entry_set *set;
     const struct budget *budget;
+    struct span span; /* that is being read */
     struct writer code, *calls;
 };
 
@@ -56,8 +57,10 @@ static bool find_callers(void *context, uintptr_t address, const uintptr_t *word
     for (size_t i = 0; i < count; i++) {
         uintptr_t place = address + i * sizeof words[0], start = place + sizeof words[0];
         struct dynamic_method caller;
-        if (dynamic_method_at(place, words[i], &caller) && words[i] > start &&
-            *caller.code == start && dynamic_method_managed_resolver(&caller))
+        /* The header of an ordinary method lies outside the code's memory. */
+        if (words[i] > start && words[i] < search->span.end && words[i] % sizeof words[0] == 0 &&
+            dynamic_method_at(place, words[i], &caller) && *caller.code == start &&
+            dynamic_method_managed_resolver(&caller))
             search_caller(search, &caller, (struct span){start, words[i]});
     }
     return !budget_is_spent(search->budget) && !search->code.failed && !search->calls->failed;
@@ -78,10 +81,13 @@ enum obstacle direct_calls_find(const struct entry_set *set, const struct budget
 {
     struct search search = {.set = set, .budget = budget, .calls = calls};
     struct writer spans = {0};
-    enum obstacle obstacle = OBSTACLE_SELF_CHECK;
-    if (layout_is_known(set) && mappings_of_code(&spans))
-        obstacle =
-            scan_spans(&spans, find_callers, &search) ? OBSTACLE_NONE : OBSTACLE_SEARCH_UNFINISHED;
+    enum obstacle obstacle =
+        layout_is_known(set) && mappings_of_code(&spans) ? OBSTACLE_NONE : OBSTACLE_SELF_CHECK;
+    for (size_t i = 0; obstacle == OBSTACLE_NONE && i < spans.size / sizeof search.span; i++) {
+        search.span = ((const struct span *)spans.data)[i];
+        if (!scan_span(search.span, find_callers, &search))
+            obstacle = OBSTACLE_SEARCH_UNFINISHED;
+    }
     writer_free(&spans);
     writer_free(&search.code);
     return obstacle;

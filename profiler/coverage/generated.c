@@ -201,9 +201,9 @@ void generated_reset(struct copies copies, const struct budget *budget)
             copy->obstacle = OBSTACLE_BEING_COMPILED;
 
     int64_t patient_until_ns = clock_deadline_ns(COMPILE_WAIT_MS);
-    for (int64_t nap_ms = 1; reset_waiting(copies, round, budget); nap_ms *= 2) {
-        clock_nap(MIN_OF(nap_ms, COMPILE_WAIT_MS) * NS_PER_MS);
-        nap_ms = MIN_OF(nap_ms, COMPILE_WAIT_MS);
+    for (int64_t nap_ms = 1; reset_waiting(copies, round, budget);) {
+        budget_nap(budget, nap_ms);
+        nap_ms = MIN_OF(2 * nap_ms, COMPILE_WAIT_MS);
         round.is_patient = clock_monotonic_ns() < patient_until_ns;
     }
     for (struct copy *copy = copies.at; copy < end; copy++)

@@ -78,9 +78,14 @@ bool mappings_of_code(struct writer *spans)
 {
     size_t count = list_mappings();
     const struct mapping *all = (const struct mapping *)listed.data;
-    for (size_t i = 0; i < count; i++)
-        if (all[i].holds_code)
-            writer_bytes(spans, &all[i].span, sizeof all[i].span);
+    for (size_t i = 0; i < count; i++) {
+        if (!all[i].holds_code)
+            continue;
+        struct span span = all[i].span;
+        while (i + 1 < count && all[i + 1].holds_code && all[i + 1].span.start == span.end)
+            span.end = all[++i].span.end;
+        writer_bytes(spans, &span, sizeof span);
+    }
     writer_free(&listed);
     return spans->size > 0 && !spans->failed;
 }

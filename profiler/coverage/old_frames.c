@@ -4,6 +4,7 @@
 #include "profiler/base/writer.h"
 #include "profiler/coverage/generated.h"
 #include "profiler/coverage/hidden_frames.h"
+#include "profiler/coverage/mappings.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/runtime.h"
 
@@ -18,14 +19,14 @@ enum {
 
 /* A frame of an inliner, whose code may be old or new. */
 struct sighting {
-    uintptr_t address;
+    uintptr_t address, found_in;
     uint32_t thread_id;
     struct copy *first; /* of those in this inliner */
 };
 
 struct watch {
     struct copies copies;
-    bool has_generated;
+    struct span generated; /* holds all old code of dynamic methods; empty if there is none */
     /* A thread that is once seen outside old code cannot come back to it. */
     struct writer cleared, walked; /* u32 ids; the first are sorted */
     struct writer sightings;
@@ -61,9 +62,9 @@ static int by_id(const void *a, const void *b)
     return compare(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-static void note(struct watch *watch, uintptr_t address, struct copy *first)
+static void note(struct watch *watch, uintptr_t address, uintptr_t found_in, struct copy *first)
 {
-    writer_bytes(&watch->sightings, &(struct sighting){address, watch->thread_id, first},
+    writer_bytes(&watch->sightings, &(struct sighting){address, found_in, watch->thread_id, first},
                  sizeof(struct sighting));
 }
 
@@ -78,17 +79,19 @@ static void look_at_method(struct watch *watch, function_id function, uintptr_t 
     while (found && found > watch->copies.at && by_method(found - 1, &key) == 0)
         found--;
     if (found)
-        note(watch, address, found);
+        note(watch, address, 0, found);
 }
 
 /* Dynamic methods have no module, and so come first. */
-static void look_at_address(void *context, uintptr_t address)
+static void look_at_address(void *context, uintptr_t address, uintptr_t found_in)
 {
     struct watch *watch = context;
     struct copy *const end = watch->copies.at + watch->copies.count;
+    if (address < watch->generated.start || address >= watch->generated.end)
+        return;
     for (struct copy *copy = watch->copies.at; copy < end && !copy->module; copy++) {
         if (copy->generated && generated_holds(copy->generated, address)) {
-            note(watch, address, copy);
+            note(watch, address, found_in, copy);
             return;
         }
     }
@@ -103,7 +106,7 @@ static hresult take_frame(function_id function, uintptr_t address, uintptr_t fra
         return HR_OK;
     look_at_method(watch, function, address);
     struct frame_registers frame;
-    if (watch->has_generated && hidden_frames_registers(context, context_size, &frame)) {
+    if (watch->generated.end && hidden_frames_registers(context, context_size, &frame)) {
         hidden_frames_find(watch->frame_count > 0 ? &watch->callee : NULL, &frame, look_at_address,
                            watch);
         watch->callee = frame;
@@ -128,7 +131,7 @@ static void walk(struct watch *watch, runtime_thread_id thread)
     watch->frame_count = 0;
     size_t sighted = watch->sightings.size;
     hresult result = RUNTIME_CALL(DoStackSnapshot, thread, take_frame,
-                                  watch->has_generated ? WITH_REGISTERS : 0, watch, NULL, 0);
+                                  watch->generated.end ? WITH_REGISTERS : 0, watch, NULL, 0);
     writer_u32(&watch->walked, watch->thread_id);
     /* HR_FAIL is also the answer for a thread with no managed frames. */
     if (!hr_succeeded(result) && (result != HR_FAIL || watch->frame_count > 0))
@@ -185,6 +188,8 @@ static bool judge(const struct watch *watch, const struct sighting *sighting)
     function_id function;
     uintptr_t version = 0;
     const struct copy *first = sighting->first, *end = watch->copies.at + watch->copies.count;
+    if (hidden_frames_was_leftover(sighting->found_in))
+        return false;
     if (!first->is_generated)
         RUNTIME_CALL(GetFunctionFromIP3, sighting->address, &function, &version);
     bool is_old = false;
@@ -234,8 +239,17 @@ static bool await(struct watch *watch, const struct budget *budget)
         if ((judge_all(watch) && all_read) || budget_is_spent(budget) ||
             (round >= LEAST_ROUNDS && clock_monotonic_ns() >= until_ns))
             return all_read;
-        clock_nap(nap_ms * NS_PER_MS);
+        budget_nap(budget, nap_ms);
         nap_ms = MIN_OF(2 * nap_ms, LONGEST_NAP_MS);
+    }
+}
+
+static void widen(struct span *span, const struct generated *generated)
+{
+    for (uint32_t i = 0; generated && i < generated->old_count; i++) {
+        const struct code_range code = generated->old_codes[i];
+        span->start = span->end ? MIN_OF(span->start, code.start) : code.start;
+        span->end = MAX_OF(span->end, code.start + code.size);
     }
 }
 
@@ -245,7 +259,7 @@ void old_frames_await(struct copies copies, const struct budget *budget)
     bool is_needed = false, all_read = false;
     for (size_t i = 0; i < copies.count; i++) {
         is_needed |= can_be_running(&copies.at[i]);
-        watch.has_generated |= copies.at[i].generated != NULL;
+        widen(&watch.generated, copies.at[i].generated);
     }
     struct error ignored;
     if (is_needed && masks_acquire(MASK_STACK_SNAPSHOT, &ignored)) {

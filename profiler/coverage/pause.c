@@ -16,6 +16,13 @@ bool budget_is_spent(const struct budget *budget)
     return budget->cancelled || clock_monotonic_ns() >= budget->deadline_ns;
 }
 
+void budget_nap(const struct budget *budget, int64_t nap_ms)
+{
+    for (int64_t until_ns = clock_deadline_ns(nap_ms);
+         clock_monotonic_ns() < until_ns && !budget_is_spent(budget);)
+        clock_nap(NS_PER_MS);
+}
+
 bool pause_begin(const struct budget *budget)
 {
     for (; !budget_is_spent(budget); clock_nap(RETRY_NAP_US * NS_PER_US)) {

@@ -12,6 +12,8 @@ struct budget {
 };
 
 bool budget_is_spent(const struct budget *budget);
+/* Sleeps that long, or until it is spent. */
+void budget_nap(const struct budget *budget, int64_t nap_ms);
 
 /* False if the runtime could not be suspended within the budget. */
 MUST_USE bool pause_begin(const struct budget *budget);

@@ -17,11 +17,11 @@ static const char *const explanations[OBSTACLE_COUNT] = {
     [OBSTACLE_RUNNING] =
         ", which was already running, as a loop does, and keeps its old code until it returns",
     [OBSTACLE_SUSPENDED] =
-        ", which was waiting at an `await` in a loop, and keeps its old code until it returns",
+        ", of which a call was waiting at an `await`, and keeps its old code until it returns",
     [OBSTACLE_STACK_UNREADABLE] =
         ", and a thread's stack could not be read to see whether that was already running",
     [OBSTACLE_SEARCH_UNFINISHED] =
-        ", and the search of the heap for its delegates did not finish in time",
+        ", and the search of the heap for what calls its old code did not finish in time",
     [OBSTACLE_BEING_COMPILED] = ", which was being compiled as the capture began; try again",
     [OBSTACLE_PATCH_CODE] = ", which Harmony or MonoMod runs in place of a patched caller",
     [OBSTACLE_HOLDS_COLLECTIBLE] =

@@ -4,6 +4,7 @@
 #include "profiler/coverage/generated.h"
 #include "profiler/coverage/old_frames.h"
 #include "profiler/coverage/renewal.h"
+#include "profiler/coverage/suspended_calls.h"
 #include "profiler/runtime/worker.h"
 
 #include <stdlib.h>
@@ -11,7 +12,9 @@
 enum {
     /* This counts from the request, so that a queue of searches delays no reply for long. */
     GENERATED_LIMIT_MS = 3000,
+    /* These count from the beginning of their steps. */
     STACKS_LIMIT_MS = 1500,
+    SUSPENDED_LIMIT_MS = 3000,
     SHUTDOWN_WAIT_MS = 1000,
 };
 
@@ -45,6 +48,8 @@ static void run_search(struct search *search)
     sort(search->copies);
     search->budget.deadline_ns = clock_deadline_ns(STACKS_LIMIT_MS);
     old_frames_await(search->copies, &search->budget);
+    search->budget.deadline_ns = clock_deadline_ns(SUSPENDED_LIMIT_MS);
+    suspended_calls_await(search->copies, &search->budget);
 }
 
 static void destroy(struct search *search)

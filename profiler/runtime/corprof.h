@@ -128,6 +128,8 @@ struct profiler_info {
                    uint32_t type_def, uint32_t count, const class_id *type_arguments,
                    class_id *out);
         COM_METHOD(47, GetBoxClassLayout, struct profiler_info *, class_id, uint32_t *data_offset);
+        COM_METHOD(50, GetAppDomainStaticAddress, struct profiler_info *, class_id, uint32_t field,
+                   uintptr_t domain, uintptr_t *address);
         COM_METHOD(54, GetGenerationBounds, struct profiler_info *, uint32_t capacity,
                    uint32_t *count, struct generation_range *ranges);
         COM_METHOD(56, GetNotifiedExceptionClauseInfo, struct profiler_info *,

@@ -15,13 +15,6 @@ bool runtime_adopt(void *unknown)
     return hr_succeeded(com_query(unknown, &info14, (void **)&runtime_info));
 }
 
-uint16_t runtime_major_version(void)
-{
-    uint16_t major = 0;
-    RUNTIME_CALL(GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0, NULL, NULL);
-    return major;
-}
-
 /* CoreLib is loaded while the runtime is still starting, and the next module after that. */
 enum {
     LOADS_WHEN_STARTED = 2

@@ -12,9 +12,6 @@ extern struct profiler_info *runtime_info;
 /* Takes the object that the runtime passes to InitializeForAttach. False before .NET 8. */
 MUST_USE bool runtime_adopt(void *unknown);
 
-/* 8 for .NET 8. */
-uint16_t runtime_major_version(void);
-
 /* A profiler that is loaded at start-up must leave the runtime alone until then. Each load of a
  * module is to be noted while that lasts. */
 bool runtime_has_started(void);

@@ -95,7 +95,6 @@ static bool take_change(struct arguments *self, struct reader payload)
     return true;
 }
 
-/* Changes that belong with the reply can come in the same batch of records, and so after it. */
 bool arguments_armed(void *state, struct reader reply, struct error *err)
 {
     struct arguments *self = state;

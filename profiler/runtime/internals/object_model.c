@@ -1,6 +1,7 @@
 #include "profiler/runtime/internals/object_model.h"
 
 #include "profiler/image/rows.h"
+#include "profiler/runtime/internals/core_class.h"
 #include "profiler/runtime/internals/peek.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
@@ -12,7 +13,6 @@ enum {
      * chunk's header, which starts with the MethodTable. */
     CHUNK_INDEX_OFFSET = 2,
     MAX_HEADER_WORDS = 8,
-    MAX_FIELDS = 32,
     /* An array has its u32 length after its MethodTable, and its elements after that. */
     ARRAY_HEADER_WORDS = 2,
     MAX_TOKENS = 4096,
@@ -21,43 +21,12 @@ enum {
     KEEPALIVE_DEPTH = 3,
 };
 
-struct core_class {
-    uint32_t token;
-    class_id id;
-};
-
 static bool is_proved;
+static uintptr_t heap_address;
 static size_t chunk_header_bytes, module_offset, parent_offset;
 static class_id delegate_class, resolver_class, allocator_class;
 static size_t code_offsets[2], scope_offset, method_offset, tokens_offset;
 static size_t parameter_types_offset, return_type_offset;
-
-static struct core_class find_class(const char *namespace_name, const char *name)
-{
-    const struct module *core = modules_core();
-    struct core_class found = {
-        .token = metadata_find_type(core->metadata, TABLE_TYPE_DEF, 0, namespace_name, name)};
-    if (found.token == 0 ||
-        !hr_succeeded(RUNTIME_CALL(GetClassFromTokenAndTypeArgs, core->runtime_id, found.token, 0,
-                                   NULL, &found.id)))
-        found.id = 0;
-    return found;
-}
-
-/* 0 if there is no such field. */
-static size_t find_field(struct core_class owner, const char *name)
-{
-    struct field_offset fields[MAX_FIELDS];
-    uint32_t count = 0, size;
-    if (!owner.id ||
-        !hr_succeeded(RUNTIME_CALL(GetClassLayout, owner.id, fields, MAX_FIELDS, &count, &size)))
-        return 0;
-    uint32_t token = metadata_find_field(modules_core()->metadata, owner.token, name);
-    for (uint32_t i = 0; i < MIN_OF(count, MAX_FIELDS); i++)
-        if (fields[i].field_token == token)
-            return fields[i].offset;
-    return 0;
-}
 
 /* 0 unless one of the words after the first holds `value`. */
 static size_t find_word(uintptr_t start, uintptr_t value)
@@ -104,12 +73,12 @@ static bool prove_chunks(struct core_class sample)
 
 static bool prove_delegates(void)
 {
-    struct core_class base = find_class("System", "Delegate");
-    delegate_class = find_class("System", "MulticastDelegate").id;
+    struct core_class base = core_class_find("System", "Delegate");
+    delegate_class = core_class_find("System", "MulticastDelegate").id;
     parent_offset = find_word(delegate_class, base.id);
     module_offset = find_word(delegate_class, modules_core()->runtime_id);
-    code_offsets[0] = find_field(base, "_methodPtr");
-    code_offsets[1] = find_field(base, "_methodPtrAux");
+    code_offsets[0] = core_class_offset(base, "_methodPtr");
+    code_offsets[1] = core_class_offset(base, "_methodPtrAux");
     return parent_offset && module_offset && code_offsets[0] && code_offsets[1] &&
            prove_chunks(base);
 }
@@ -117,24 +86,54 @@ static bool prove_delegates(void)
 static bool prove_resolvers(void)
 {
     static const char emit[] = "System.Reflection.Emit";
-    struct core_class resolver = find_class(emit, "DynamicResolver");
-    struct core_class method = find_class(emit, "DynamicMethod");
+    struct core_class resolver = core_class_find(emit, "DynamicResolver");
+    struct core_class method = core_class_find(emit, "DynamicMethod");
     resolver_class = resolver.id;
-    allocator_class = find_class("System.Reflection", "LoaderAllocator").id;
-    scope_offset = find_field(resolver, "m_scope");
-    method_offset = find_field(resolver, "m_method");
-    tokens_offset = find_field(find_class(emit, "DynamicScope"), "m_tokens");
-    parameter_types_offset = find_field(method, "_parameterTypes");
-    return_type_offset = find_field(method, "_returnType");
+    allocator_class = core_class_find("System.Reflection", "LoaderAllocator").id;
+    scope_offset = core_class_offset(resolver, "m_scope");
+    method_offset = core_class_offset(resolver, "m_method");
+    tokens_offset = core_class_offset(core_class_find(emit, "DynamicScope"), "m_tokens");
+    parameter_types_offset = core_class_offset(method, "_parameterTypes");
+    return_type_offset = core_class_offset(method, "_returnType");
     /* A trimmed CoreLib may have no dynamic methods at all. */
     return resolver.token == 0 || resolver_class;
+}
+
+/* A static reference is kept in a pinned array. This class's statics exist from start-up on. */
+static bool find_heap(void)
+{
+    const struct module *core = modules_core();
+    struct core_class owner = core_class_find("System", "AppContext");
+    uint32_t field = owner.id ? metadata_find_field(core->metadata, owner.token, "s_dataStore") : 0;
+    const uint8_t *base;
+    uint32_t length, flags;
+    uintptr_t assembly, domain;
+    runtime_module_id manifest;
+    return field &&
+           hr_succeeded(RUNTIME_CALL(GetModuleInfo2, core->runtime_id, &base, 0, &length, NULL,
+                                     &assembly, &flags)) &&
+           hr_succeeded(
+               RUNTIME_CALL(GetAssemblyInfo, assembly, 0, &length, NULL, &domain, &manifest)) &&
+           hr_succeeded(
+               RUNTIME_CALL(GetAppDomainStaticAddress, owner.id, field, domain, &heap_address));
 }
 
 bool object_model_prove(void)
 {
     if (!is_proved)
-        is_proved = prove_delegates() && prove_resolvers();
+        is_proved = prove_delegates() && prove_resolvers() && find_heap();
     return is_proved;
+}
+
+uintptr_t object_model_heap_address(void)
+{
+    return heap_address;
+}
+
+bool object_model_has_parent(uintptr_t object, class_id parent)
+{
+    class_id type = peek_word(object);
+    return type && peek_word(type + parent_offset) == parent;
 }
 
 runtime_module_id object_model_module_of(function_id function)
@@ -145,11 +144,9 @@ runtime_module_id object_model_module_of(function_id function)
 
 bool object_model_is_in_delegate(uintptr_t place)
 {
-    for (size_t i = 0; i < COUNT_OF(code_offsets); i++) {
-        class_id type = peek_word(place - code_offsets[i]);
-        if (type && peek_word(type + parent_offset) == delegate_class)
+    for (size_t i = 0; i < COUNT_OF(code_offsets); i++)
+        if (object_model_has_parent(place - code_offsets[i], delegate_class))
             return true;
-    }
     return false;
 }
 

@@ -8,8 +8,13 @@
  * rest may be used once this has succeeded. Control thread, after a ReJIT request. */
 bool object_model_prove(void);
 
+/* Any thread. Some address in the GC heap. */
+uintptr_t object_model_heap_address(void);
+
 /* Any thread. These take any address. */
 
+/* Whether the object's class derives directly from `parent`. */
+bool object_model_has_parent(uintptr_t object, class_id parent);
 /* 0, or a word that is a module only if `function` is a method. */
 runtime_module_id object_model_module_of(function_id function);
 /* Whether `place` is one of the two fields in which a delegate keeps a code address. */

@@ -32,13 +32,11 @@ void poker_close(const struct poker *poker)
     close(poker->ends[1]);
 }
 
-bool poker_write(const struct poker *poker, uintptr_t address, uintptr_t word)
+void poker_write(const struct poker *poker, uintptr_t address, uintptr_t word)
 {
-    if (write(poker->ends[1], &word, sizeof word) != sizeof word)
-        return false;
-    if (syscall(SYS_read, poker->ends[0], address, sizeof word) == sizeof word)
-        return true;
+    if (write(poker->ends[1], &word, sizeof word) != sizeof word ||
+        syscall(SYS_read, poker->ends[0], address, sizeof word) == sizeof word)
+        return;
     /* A read that faults leaves the word in the pipe, where the next write would find it. */
     syscall(SYS_read, poker->ends[0], &word, sizeof word);
-    return false;
 }

@@ -19,4 +19,5 @@ struct poker {
 
 MUST_USE bool poker_open(struct poker *poker);
 void poker_close(const struct poker *poker);
-MUST_USE bool poker_write(const struct poker *poker, uintptr_t address, uintptr_t word);
+/* Writes nothing if the page has gone. */
+void poker_write(const struct poker *poker, uintptr_t address, uintptr_t word);

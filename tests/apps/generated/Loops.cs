@@ -48,6 +48,15 @@ public static class Loops
         return Stop;
     }
 
+    /// <summary>It runs generated code once, and then waits just where that code ran.</summary>
+    public static void AfterCompiled()
+    {
+        Func<int, int> compiled = Callers.Compiled();
+        compiled(Fee.Ask);
+        while (!Turn()) { }
+        GC.KeepAlive(compiled);
+    }
+
     static void RunCompiled(Expression isOver)
     {
         LabelTarget end = Expression.Label();

@@ -1,0 +1,246 @@
+#include "profiler/coverage/suspended_calls.h"
+
+#include "profiler/base/clock.h"
+#include "profiler/coverage/heap_search.h"
+#include "profiler/image/rows.h"
+#include "profiler/runtime/internals/continuations.h"
+#include "profiler/runtime/masks.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum {
+    IMPL_ASYNC = 0x2000,
+    GRACE_MS = 750,
+    LEAST_ROUNDS = 3,
+    FIRST_NAP_MS = 10,
+    MAX_VERSIONS = 64,
+    MAX_CODES = 64,
+    MAX_CHAIN = 1024,
+};
+
+struct old_code {
+    struct code_range range;
+    struct copy *copy;
+};
+
+/* A task with a call that waits in old code. */
+struct waiter {
+    uintptr_t task;
+    struct copy *copy;
+    bool is_in_use, is_referred_to;
+};
+
+struct search {
+    struct writer codes, waiters; /* both sorted when they are searched */
+};
+
+void suspended_calls_prepare(struct copy *copy)
+{
+    struct method_row row;
+    modules_lock();
+    const struct module *module = modules_from_runtime_id(copy->module);
+    bool is_async = module && metadata_method(module->metadata, copy->token, &row) &&
+                    row.impl_flags & IMPL_ASYNC;
+    modules_unlock();
+    copy->can_suspend = is_async && continuations_prove();
+    if (is_async && !copy->can_suspend)
+        copy->obstacle = OBSTACLE_SELF_CHECK;
+}
+
+static int compare(uintptr_t left, uintptr_t right)
+{
+    return (left > right) - (left < right);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return compare(((const struct old_code *)a)->range.start,
+                   ((const struct old_code *)b)->range.start);
+}
+
+static int by_task(const void *a, const void *b)
+{
+    return compare(((const struct waiter *)a)->task, ((const struct waiter *)b)->task);
+}
+
+static void list_version(struct copy *copy, uintptr_t version, struct writer *codes)
+{
+    uint64_t starts[MAX_CODES];
+    uint32_t count = 0, range_count;
+    if (!hr_succeeded(RUNTIME_CALL(GetNativeCodeStartAddresses, copy->function, version, MAX_CODES,
+                                   &count, starts)))
+        return;
+    for (uint32_t i = 0; i < MIN_OF(count, MAX_CODES); i++) {
+        struct old_code code = {.copy = copy};
+        if (hr_succeeded(RUNTIME_CALL(GetCodeInfo4, starts[i], 1, &range_count, &code.range)))
+            writer_bytes(codes, &code, sizeof code);
+    }
+}
+
+static void list_old_code(struct copy *copy, struct writer *codes)
+{
+    uintptr_t versions[MAX_VERSIONS];
+    uint32_t count = 0;
+    list_version(copy, 0, codes);
+    if (!hr_succeeded(RUNTIME_CALL(GetReJITIDs, copy->function, MAX_VERSIONS, &count, versions)))
+        return;
+    for (uint32_t i = 0; i < MIN_OF(count, MAX_VERSIONS); i++)
+        if (versions[i] != 0 && versions[i] <= copy->last_old_version)
+            list_version(copy, versions[i], codes);
+}
+
+/* Returns how many codes, from `*first` on, hold the address. They are one code of several copies.
+ */
+static size_t find_codes(const struct search *search, uintptr_t address,
+                         const struct old_code **first)
+{
+    const struct old_code *codes = (const struct old_code *)search->codes.data;
+    size_t end = 0, count = 0;
+    for (size_t above = search->codes.size / sizeof *codes; end < above;) {
+        size_t middle = end + (above - end) / 2;
+        if (codes[middle].range.start <= address)
+            end = middle + 1;
+        else
+            above = middle;
+    }
+    while (count < end &&
+           address - codes[end - count - 1].range.start < codes[end - count - 1].range.size)
+        count++;
+    *first = codes + end - count;
+    return count;
+}
+
+/* True if the task has a call in old code. `waiters` may be NULL. */
+static bool follow_chain(const struct search *search, struct waiter waiter, struct writer *waiters)
+{
+    bool found = false;
+    uintptr_t link = continuations_first(waiter.task);
+    for (int i = 0; link && i < MAX_CHAIN; i++, link = continuations_next(link)) {
+        const struct old_code *codes;
+        size_t count = find_codes(search, continuations_code_of(link), &codes);
+        found |= count > 0;
+        for (size_t k = 0; waiters && k < count; k++) {
+            waiter.copy = codes[k].copy;
+            writer_bytes(waiters, &waiter, sizeof waiter);
+        }
+    }
+    return found;
+}
+
+static void find_tasks(void *context, uintptr_t address, const uintptr_t *words, size_t count,
+                       struct writer *places)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool is_low = continuations_is_waiting_state((uint32_t)words[i]);
+        if (!is_low && !continuations_is_waiting_state((uint32_t)(words[i] >> 32)))
+            continue;
+        uintptr_t task =
+            continuations_task_at(address + i * sizeof words[0] + (is_low ? 0 : sizeof(uint32_t)));
+        if (follow_chain(context, (struct waiter){.task = task}, NULL))
+            writer_u64(places, task);
+    }
+}
+
+static void take_task(void *context, uintptr_t task, bool is_in_use)
+{
+    struct search *search = context;
+    follow_chain(search, (struct waiter){.task = task, .is_in_use = is_in_use}, &search->waiters);
+}
+
+static void find_references(void *context, uintptr_t address, const uintptr_t *words, size_t count,
+                            struct writer *places)
+{
+    (void)address, (void)places;
+    const struct search *search = context;
+    struct waiter *waiters = (struct waiter *)search->waiters.data;
+    size_t waiter_count = search->waiters.size / sizeof *waiters;
+    uintptr_t lowest = waiters[0].task, extent = waiters[waiter_count - 1].task - lowest;
+    for (size_t i = 0; i < count; i++) {
+        struct waiter *found = words[i] - lowest > extent
+                                   ? NULL
+                                   : bsearch(&(struct waiter){.task = words[i]}, waiters,
+                                             waiter_count, sizeof *waiters, by_task);
+        while (found && found > waiters && found[-1].task == words[i])
+            found--;
+        for (; found && found < waiters + waiter_count && found->task == words[i]; found++)
+            found->is_referred_to = true;
+    }
+}
+
+/* A task that a collection has moved leaves a copy behind that seems to wait for ever. Where the
+ * heap's bounds are not known, such a copy is told by the fact that nothing refers to it. */
+static enum obstacle find_waiters(struct search *search, const struct budget *budget)
+{
+    for (;;) {
+        bool was_still;
+        uint32_t collections = heap_search_collection_count();
+        writer_rewind(&search->waiters, 0);
+        enum obstacle obstacle = heap_search_run(
+            &(struct heap_visitor){.find = find_tasks, .take = take_task, .context = search},
+            budget, &was_still);
+        if (obstacle != OBSTACLE_NONE || !was_still || search->waiters.size == 0)
+            return search->waiters.failed ? OBSTACLE_NO_RESOURCES : obstacle;
+
+        struct waiter *waiters = (struct waiter *)search->waiters.data;
+        size_t count = search->waiters.size / sizeof *waiters;
+        qsort(waiters, count, sizeof *waiters, by_task);
+        obstacle = heap_search_run(
+            &(struct heap_visitor){.find = find_references, .context = search}, budget, &was_still);
+        for (size_t i = 0; i < count; i++)
+            waiters[i].is_in_use = waiters[i].is_referred_to;
+        if (obstacle != OBSTACLE_NONE || heap_search_collection_count() == collections)
+            return obstacle;
+    }
+}
+
+static bool any_is_in_use(const struct search *search)
+{
+    const struct waiter *waiters = (const struct waiter *)search->waiters.data;
+    for (size_t i = 0; i < search->waiters.size / sizeof *waiters; i++)
+        if (waiters[i].is_in_use)
+            return true;
+    return false;
+}
+
+static enum obstacle await(struct search *search, const struct budget *budget)
+{
+    qsort(search->codes.data, search->codes.size / sizeof(struct old_code), sizeof(struct old_code),
+          by_start);
+    int64_t until_ns = clock_deadline_ns(GRACE_MS), nap_ms = FIRST_NAP_MS;
+    for (int round = 1;; round++, nap_ms *= 2) {
+        enum obstacle obstacle = find_waiters(search, budget);
+        if (obstacle != OBSTACLE_NONE || !any_is_in_use(search) ||
+            (round >= LEAST_ROUNDS && clock_monotonic_ns() >= until_ns))
+            return obstacle;
+        budget_nap(budget, nap_ms);
+    }
+}
+
+void suspended_calls_await(struct copies copies, const struct budget *budget)
+{
+    struct search search = {0};
+    struct copy *const end = copies.at + copies.count;
+    for (struct copy *copy = copies.at; copy < end; copy++)
+        if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
+            list_old_code(copy, &search.codes);
+
+    struct error ignored;
+    enum obstacle obstacle = OBSTACLE_NONE;
+    if (search.codes.failed || (search.codes.size > 0 && !masks_acquire(MASK_BASIC_GC, &ignored))) {
+        obstacle = OBSTACLE_NO_RESOURCES;
+    } else if (search.codes.size > 0) {
+        obstacle = await(&search, budget);
+        masks_release(MASK_BASIC_GC);
+    }
+    const struct waiter *waiters = (const struct waiter *)search.waiters.data;
+    for (size_t i = 0; i < search.waiters.size / sizeof *waiters; i++)
+        if (waiters[i].is_in_use)
+            waiters[i].copy->obstacle = OBSTACLE_SUSPENDED;
+    for (struct copy *copy = copies.at; copy < end; copy++)
+        if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
+            copy->obstacle = obstacle;
+    writer_free(&search.codes);
+    writer_free(&search.waiters);
+}

@@ -1,0 +1,1 @@
+add_app(awaiting RUNTIME_ASYNC)

@@ -1,0 +1,2 @@
+add_app(editable DEBUG)
+add_app(editable_optimized FROM editable)

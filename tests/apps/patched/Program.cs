@@ -1,0 +1,40 @@
+using System.Runtime.CompilerServices;
+using HarmonyLib;
+
+Harness.Commands.Serve(typeof(Script));
+
+public static class Price
+{
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Total(int value) => Math.Abs(value) + 1;
+
+    /// <summary>Optimized, it is one jump, as a patched method starts with.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    public static int Forward(int value) => Total(value);
+
+    public static int Tax(int value) => value + 1;
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    public static int Gross(int value) => value < 0 ? throw new ArgumentException("negative") : Tax(value);
+}
+
+/// <summary>Each method of Price gives 2 for 1, and 1002 while it is patched.</summary>
+public static class Script
+{
+    static readonly Lazy<Harmony> harmony = new(() => new Harmony("test"));
+
+    static void Postfix(ref int __result) => __result += 1000;
+
+    public static void Patch(string name) =>
+        harmony.Value.Patch(typeof(Price).GetMethod(name), postfix: new HarmonyMethod(typeof(Script), nameof(Postfix)));
+
+    public static void Unpatch() => harmony.Value.UnpatchAll("test");
+
+    [MethodImpl(MethodImplOptions.NoOptimization)]
+    public static int Run(string name) => name switch
+    {
+        "Total" => Price.Total(1),
+        "Forward" => Price.Forward(1),
+        _ => Price.Gross(1),
+    };
+}

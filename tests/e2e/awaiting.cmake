@@ -1,0 +1,1 @@
+set(runtimes_awaiting 11)

@@ -1,0 +1,27 @@
+/* The real profiler, with its safe reads bent as RIG_READS says. `shifted` stands for a runtime
+ * whose fields have moved, and `slow` for a heap that is too large to search. */
+#include "profiler/base/clock.h"
+#include "profiler/values/safe_read.h"
+#include "tests/e2e/rigged_profiler/rig.h"
+
+enum {
+    BULK_BYTES = 64 << 10,
+    BULK_NAP_MS = 50,
+};
+
+const struct layout *real_read(uintptr_t address, void *out, size_t size) REAL(safe_read);
+const struct layout *rigged_read(uintptr_t address, void *out, size_t size) WRAPS(safe_read);
+
+static bool reads_are(const char *how)
+{
+    const char *setting = getenv("RIG_READS");
+    return setting && strcmp(setting, how) == 0;
+}
+
+const struct layout *rigged_read(uintptr_t address, void *out, size_t size)
+{
+    if (reads_are("slow") && size >= BULK_BYTES)
+        clock_nap(BULK_NAP_MS * NS_PER_MS);
+    bool is_shifted = reads_are("shifted") && size > sizeof address;
+    return real_read(address + is_shifted * sizeof address, out, size);
+}

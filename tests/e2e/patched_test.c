@@ -1,0 +1,116 @@
+/* Methods that Harmony has patched, before a capture or during one. */
+#include "tests/support/e2e.h"
+
+#define PLAIN "2"
+#define PATCHED "1002"
+
+static struct app *start_app(void)
+{
+    struct app *app = app_start(textf("patched_%d", fixture_runtime));
+    app_expect(app, "Run Forward", PLAIN);
+    app_expect(app, "Run Gross", PLAIN);
+    return app;
+}
+
+static struct capture *probe(struct sidecar *sidecar, const char *method)
+{
+    return capture_start(sidecar, "{'methods':'Price.%s'}", method);
+}
+
+static void expect_calls(struct capture *capture, int count)
+{
+    capture_finish(capture);
+    assert_json(capture->doc, "methods[0].state", "'armed'");
+    assert_int_equal(doc_integer(capture->doc, "stats.calls"), count);
+}
+
+TEST(a_patched_method_is_refused_and_one_that_only_jumps_is_not)
+{
+    struct app *app = start_app();
+    struct sidecar *sidecar = sidecar_start(app);
+    app_expect(app, "Patch Total", "ok");
+    assert_contains(capture_refused(sidecar, 409, "{'methods':'Price.Total'}"), "Harmony");
+
+    struct capture *both = capture_start(sidecar, "{'methods':['Price.Total','Price.Forward']}");
+    app_expect(app, "Run Forward", PATCHED);
+    capture_finish(both);
+    json_t *method;
+    size_t index;
+    json_array_foreach (json_object_get(both->doc, "methods"), index, method)
+        assert_json(method, "state",
+                    strstr(doc_text(method, "method"), "Total") ? "'refused'" : "'armed'");
+    assert_json(both->doc, "stats.calls", "1");
+    app_expect(app, "Run Total", PATCHED);
+
+    /* Harmony never gives a method back: it runs a plain copy in its place. */
+    app_expect(app, "Unpatch", "ok");
+    assert_contains(capture_refused(sidecar, 409, "{'methods':'Price.Total'}"), "Harmony");
+    app_expect(app, "Run Total", PLAIN);
+}
+
+TEST(a_patch_that_comes_during_a_capture_makes_it_partial_and_outlasts_it)
+{
+    struct app *app = start_app();
+    struct sidecar *sidecar = sidecar_start(app);
+    struct capture *capture = probe(sidecar, "Total");
+    app_expect(app, "Run Total", PLAIN);
+    app_expect(app, "Patch Total", "ok");
+    app_expect(app, "Run Total", PATCHED);
+    capture_finish(capture);
+    assert_json(capture->doc, "methods[0].state", "'partial'");
+    assert_contains(doc_text(capture->doc, "methods[0].reason"), "patched it during the capture");
+
+    app_expect(app, "Run Total", PATCHED);
+    assert_contains(capture_refused(sidecar, 409, "{'methods':'Price.Total'}"), "Harmony");
+    app_expect(app, "Unpatch", "ok");
+    app_expect(app, "Run Total", PLAIN);
+}
+
+TEST(a_patch_can_follow_a_capture)
+{
+    struct app *app = start_app();
+    struct capture *capture = probe(sidecar_start(app), "Total");
+    app_expect(app, "Run Total", PLAIN);
+    expect_calls(capture, 1);
+    app_expect(app, "Patch Total", "ok");
+    app_expect(app, "Run Total", PATCHED);
+}
+
+/* Gross has inlined Tax, and so has the dynamic method that runs in its place. */
+TEST(a_patched_caller_keeps_its_patch_and_makes_its_callee_partial)
+{
+    struct app *app = start_app();
+    struct sidecar *sidecar = sidecar_start(app);
+    app_expect(app, "Patch Gross", "ok");
+    struct capture *capture = probe(sidecar, "Tax");
+    assert_json(capture->doc, "methods[0].state", "'partial'");
+    assert_contains(doc_text(capture->doc, "methods[0].reason"), "Gross");
+    assert_contains(doc_text(capture->doc, "methods[0].reason"), "patched caller");
+    app_expect(app, "Run Gross", PATCHED);
+    capture_finish(capture);
+    app_expect(app, "Run Gross", PATCHED);
+
+    capture = probe(sidecar, "Tax");
+    app_expect(app, "Run Gross", PATCHED);
+    app_expect(app, "Unpatch", "ok");
+    app_expect(app, "Run Gross", PLAIN);
+    capture_finish(capture);
+    app_expect(app, "Run Gross", PLAIN);
+}
+
+TEST(a_caller_that_is_patched_during_a_capture_keeps_its_patch)
+{
+    struct app *app = start_app();
+    struct capture *capture = probe(sidecar_start(app), "Tax");
+    app_expect(app, "Run Gross", PLAIN);
+    app_expect(app, "Patch Gross", "ok");
+    app_expect(app, "Run Gross", PATCHED);
+    expect_calls(capture, 2);
+    app_expect(app, "Run Gross", PATCHED);
+}
+
+E2E_MAIN(e2e_test(a_patched_method_is_refused_and_one_that_only_jumps_is_not),
+         e2e_test(a_patch_that_comes_during_a_capture_makes_it_partial_and_outlasts_it),
+         e2e_test(a_patch_can_follow_a_capture),
+         e2e_test(a_patched_caller_keeps_its_patch_and_makes_its_callee_partial),
+         e2e_test(a_caller_that_is_patched_during_a_capture_keeps_its_patch))
