@@ -14,8 +14,7 @@
 #include <inttypes.h>
 
 enum {
-    MAX_NODES_SHOWN_WHOLE = 60,
-    LIGHT_SHARE = 200,       /* a path is light below one part in this many */
+    LIGHT_SHARE = 100,       /* a callee is light below one part in this many */
     MAX_INDENTED_DEPTH = 16, /* below it, a line gives its depth as a number */
 };
 
@@ -28,14 +27,6 @@ struct page {
 static const json_t *children_of(const json_t *node)
 {
     return json_object_get(node, "children");
-}
-
-static size_t count_nodes(const json_t *node)
-{
-    size_t count = 1;
-    for (size_t i = 0; i < json_array_size(children_of(node)); i++)
-        count += count_nodes(json_array_get(children_of(node), i));
-    return count;
 }
 
 static void end_cell(struct page *page)
@@ -80,12 +71,24 @@ static void write_node(struct page *page, const json_t *node, size_t depth, bool
     frame_write_text(&page->cell, &frame);
     if (member_count(node, "running") > 0)
         writer_format(&page->cell, "  (%" PRIu64 " still running)", member_count(node, "running"));
+    if (json_object_get(node, "incomplete"))
+        writer_text(&page->cell, "  (incomplete: it may have taken longer)");
     end_row(page);
+}
+
+/* Such a node may be the culprit, however little time it shows. */
+static bool has_unknown_time(const json_t *node)
+{
+    bool found = json_object_get(node, "incomplete") || json_object_get(node, "running") ||
+                 strcmp(member_text(node, "method"), FRAME_CUT_METHOD) == 0;
+    for (size_t i = 0; !found && i < json_array_size(children_of(node)); i++)
+        found = has_unknown_time(json_array_get(children_of(node), i));
+    return found;
 }
 
 static bool is_light(const struct page *page, const json_t *node)
 {
-    return member_count(node, "total_ns") < page->least_ns;
+    return member_count(node, "total_ns") < page->least_ns && !has_unknown_time(node);
 }
 
 static void write_children(struct page *page, const json_t *parent, size_t depth)
@@ -95,7 +98,7 @@ static void write_children(struct page *page, const json_t *parent, size_t depth
     uint64_t light_ns = 0;
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        if (is_light(page, node)) {
+        if (depth > 0 && is_light(page, node)) {
             light_count++;
             light_ns += member_count(node, "total_ns");
             continue;
@@ -109,8 +112,8 @@ static void write_children(struct page *page, const json_t *parent, size_t depth
     }
     if (light_count > 0) {
         begin_row(page, light_ns, NULL, depth, true);
-        writer_format(&page->cell, "(%zu light %s)", light_count,
-                      light_count == 1 ? "path" : "paths");
+        writer_format(&page->cell, "(%zu %s under 1%%)", light_count,
+                      light_count == 1 ? "callee" : "callees");
         end_row(page);
     }
 }
@@ -119,7 +122,7 @@ void tree_text_write(struct writer *out, const json_t *all)
 {
     static const char *const headings[] = {"share", "total", "self", "calls", "method", NULL};
     struct page page = {.total_ns = member_count(all, "total_ns")};
-    page.least_ns = count_nodes(all) > MAX_NODES_SHOWN_WHOLE ? page.total_ns / LIGHT_SHARE : 0;
+    page.least_ns = page.total_ns / LIGHT_SHARE;
     text_table_headings(&page.table, headings);
     write_children(&page, all, 0);
     text_table_finish(&page.table, out);
