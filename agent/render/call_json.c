@@ -55,12 +55,21 @@ static void write_head(struct value_json *json, const struct call *call)
 
 static void write_ending(struct writer *out, const struct call *call)
 {
+    struct call_timing timing = call_parts_timing(call);
+    if (timing.end_is_unseen)
+        writer_text(out, ",\"end_unseen\":true");
     if (call->ending == CALL_UNFINISHED)
         writer_text(out, ",\"unfinished\":true");
     if (call->ending == CALL_UNTIMED || call->duration_ns < 0)
         return;
     writer_text(out, call->ending == CALL_FINISHED ? ",\"duration_ns\":" : ",\"running_ns\":");
     spell_signed(out, call->duration_ns);
+    if (timing.least_ns > 0) {
+        writer_text(out, ",\"least_duration_ns\":");
+        spell_signed(out, timing.least_ns);
+    }
+    if (timing.is_until_awaited)
+        writer_text(out, ",\"until_awaited\":true");
 }
 
 void call_write_json(struct writer *out, const struct call *call, const struct type_table *types)

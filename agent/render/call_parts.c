@@ -40,3 +40,14 @@ bool call_check_parts(struct reader parts, const struct type_table *types, struc
     }
     return !parts.failed;
 }
+
+struct call_timing call_parts_timing(const struct call *call)
+{
+    struct part part;
+    if (!call_parts_find(call->parts, PART_TIMING, &part))
+        return (struct call_timing){0};
+    uint8_t flags = reader_u8(&part.value);
+    int64_t least_ns = (int64_t)reader_u64(&part.value);
+    return (struct call_timing){flags & TIMING_UNTIL_AWAITED, flags & TIMING_END_UNSEEN,
+                                least_ns > 0 && least_ns < call->duration_ns ? least_ns : 0};
+}

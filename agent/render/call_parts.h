@@ -16,3 +16,11 @@ struct part_name {
 /* The parameter's name or the selected path. One that has none is called "argN", in `made`. */
 const char *call_parts_name(const struct call *call, const struct part *part,
                             struct part_name *made);
+
+/* What a finished call's duration needs said about it. */
+struct call_timing {
+    bool is_until_awaited, end_is_unseen;
+    int64_t least_ns; /* 0 unless our own delays may be part of the duration */
+};
+
+struct call_timing call_parts_timing(const struct call *call);

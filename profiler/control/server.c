@@ -4,6 +4,7 @@
 #include "profiler/control/captures.h"
 #include "profiler/control/commands.h"
 #include "profiler/kinds/kinds.h"
+#include "profiler/probes/task_sources.h"
 #include "profiler/runtime/arch_x64.h"
 #include "profiler/runtime/own_thread.h"
 #include "profiler/runtime/residence.h"
@@ -157,15 +158,17 @@ static void control_loop(void)
 {
     while (!detaching) {
         begin_work();
+        task_sources_serve();
         int64_t next_deadline_ns = captures_end_overdue();
         end_work();
 
-        struct pollfd fds[MAX_PEERS + 1];
+        struct pollfd fds[MAX_PEERS + 2];
         size_t count = peer_count;
         for (size_t i = 0; i < count; i++)
             fds[i] = (struct pollfd){.fd = peers[i], .events = POLLIN};
         fds[count] = (struct pollfd){.fd = listener, .events = POLLIN};
-        if (poll(fds, count + 1, clock_ms_until(next_deadline_ns)) < 0)
+        fds[count + 1] = (struct pollfd){.fd = task_sources_descriptor(), .events = POLLIN};
+        if (poll(fds, count + 2, clock_ms_until(next_deadline_ns)) < 0)
             clock_nap(NS_PER_MS);
 
         /* Oldest first, so that a dead agent's leaving is seen before its successor's request. */

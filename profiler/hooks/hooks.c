@@ -29,13 +29,13 @@ struct entry {
  * apart. The first is 0 if they are not known. */
 static struct site_type_arguments *kept_type_arguments;
 
-/* Once in a thread's life this allocates, which no stopped thread can be in the middle of. */
 NEVER_INLINE static struct app_thread *prepare_thread(void)
 {
     int saved_errno = errno;
-    bool prepared = app_thread_register() && shadow_stack_create(app_thread_current());
+    struct app_thread *thread = app_thread_current_or_new();
+    bool prepared = thread && shadow_stack_create(thread);
     errno = saved_errno;
-    return prepared ? app_thread_current() : NULL;
+    return prepared ? thread : NULL;
 }
 
 static bool find_arguments(struct entry *entry)

@@ -1,6 +1,7 @@
 #include "profiler/hooks/shadow_stack.h"
 
 #include "profiler/base/clock.h"
+#include "profiler/probes/rounds.h"
 #include "profiler/runtime/pages.h"
 #include "profiler/runtime/runtime.h"
 
@@ -47,8 +48,7 @@ static void fail_dead(struct app_thread *thread, uintptr_t place, const void *ex
         struct invocation *invocation = take_innermost(thread);
         if (!invocation)
             continue;
-        if (invocation->end_ns == 0)
-            invocation->end_ns = thread->shadow.unwinding_ns;
+        round_stop_clock(thread, invocation, thread->shadow.unwinding_ns);
         struct visit visit = shadow_stack_visit(thread, invocation->point);
         visit.invocation = invocation;
         visit.frame.exception = &exception;
@@ -107,7 +107,7 @@ struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
         return NULL;
     struct invocation *invocation = take_innermost(thread);
     if (invocation)
-        invocation->end_ns = clock_monotonic_ns();
+        round_stop_clock(thread, invocation, clock_monotonic_ns());
     return invocation;
 }
 
@@ -147,7 +147,7 @@ void shadow_stack_note_finally(struct app_thread *thread, uintptr_t handler_plac
         if (call->trail_mark != 0)
             watches_leave(thread, call->trail_mark);
         if (call->invocation && !call->is_unwound)
-            call->invocation->end_ns = stack->unwinding_ns;
+            round_stop_clock(thread, call->invocation, stack->unwinding_ns);
         call->trail_mark = 0;
         call->is_unwound = true;
     }

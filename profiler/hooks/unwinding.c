@@ -2,6 +2,7 @@
 
 #include "profiler/hooks/shadow_stack.h"
 #include "profiler/hooks/window.h"
+#include "profiler/probes/delays.h"
 #include "profiler/runtime/runtime.h"
 
 #include <errno.h>
@@ -38,7 +39,9 @@ hresult unwinding_on_search(void *self, function_id function)
     struct app_thread *thread = shadow_stack_busy_thread();
     if (thread && thread->shadow.lacks_layouts) {
         thread->shadow.lacks_layouts = false;
+        delay_begin();
         values_wait(LAYOUT_WAIT_MS);
+        delay_end();
     }
     errno = saved_errno;
     return HR_OK;

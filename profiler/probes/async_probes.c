@@ -128,9 +128,11 @@ intptr_t probe_resumed(PROBE_PARAMETERS)
     visit.invocation = invocation_find_suspended(point, key);
     if (!visit.invocation)
         visit.invocation = completes_inline(&visit, box, &own_count);
-    if (!visit.invocation && suspending_count > own_count && !visit.progress.last_try)
+    /* Without a tree to rejoin, all that is at stake is the charging of delays. */
+    if (!visit.invocation && suspending_count > own_count && point->traced &&
+        !visit.progress.last_try)
         return progress_wait_for(progress, visit.progress, WAIT_FOR_SUSPENSION);
-    *mark = watches_resume(&visit);
+    *mark = round_resume_call(&visit);
     return progress_done(progress);
 }
 

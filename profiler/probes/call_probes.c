@@ -1,19 +1,26 @@
 /* The probes at a method's entry and exits. */
+#include "profiler/probes/delays.h"
 #include "profiler/probes/gate.h"
 #include "profiler/probes/probes.h"
 #include "profiler/probes/rounds.h"
 
-/* The IL's `call` is an invocation's id, with a mark of the thread's trail in bits that ids lack.
- */
+/* The IL's `call` is an invocation's id, with a mark of the thread's trail and CALL_IS_AWAITING in
+ * bits that ids lack. */
 enum {
-    MARK_SHIFT = 16
+    MARK_SHIFT = 16,
+    /* The runtime dispatches an exception on top of the stack of the one before, which takes far
+     * more than this. One exception's filters and handlers run within this of each other, or the
+     * handlers further down. */
+    SAME_DISPATCH_BYTES = 1024,
 };
-_Static_assert(INVOCATION_COUNT <= 1 << MARK_SHIFT && TRAIL_MAX_STEPS < UINT16_MAX, "both fit");
+_Static_assert(INVOCATION_COUNT <= CALL_IS_AWAITING && TRAIL_MAX_STEPS < UINT16_MAX &&
+                   CALL_TRAIL_MARK == (uint64_t)UINT16_MAX << MARK_SHIFT,
+               "all three fit");
 
 static uint32_t take_mark(uint64_t *call)
 {
     uint32_t mark = (uint16_t)(*call >> MARK_SHIFT);
-    *call ^= (uint64_t)mark << MARK_SHIFT;
+    *call &= ~(CALL_TRAIL_MARK | CALL_IS_AWAITING);
     return mark;
 }
 
@@ -30,7 +37,7 @@ static uint64_t keep_if_wanted(struct visit *visit)
         invocation_close(invocation);
         return 0;
     }
-    if (visit->point->awaited) {
+    if (visit->point->has_state_machine) {
         invocation->outer_starting_call = visit->thread->starting_call;
         visit->thread->starting_call = invocation->id;
     }
@@ -41,6 +48,24 @@ static uint64_t keep_if_wanted(struct visit *visit)
 static const void *const *arguments_in(const void *const *slots, const struct point *point)
 {
     return slots + point->type_argument_count + point->has_this;
+}
+
+/* A step makes each await of a runtime-async method allocate a task, so there it is added only
+ * where trees need one anyway, or delays are to be expected. */
+static bool is_worth_a_step(const struct visit *visit)
+{
+    const struct point *point = visit->point;
+    return point->has_state_machine || point->returned_task != NO_TASK || point->traced ||
+           delays_are_recent();
+}
+
+/* A returned task is read by the method's layouts. By then its work has begun, and a wait could not
+ * be told from that work's time. */
+static enum probe_reply show_beginning(struct visit *visit)
+{
+    if (visit->point->returned_task != NO_TASK && !values_are_laid_out(&visit->frame))
+        return PROBE_WAIT;
+    return watches_call_begins(visit);
 }
 
 NEVER_INLINE static enum probe_reply begin_call(const struct point *point, uint64_t *call,
@@ -59,8 +84,10 @@ NEVER_INLINE static enum probe_reply begin_call(const struct point *point, uint6
     visit.invocation = *call ? invocation_from_id(*call) : NULL;
 
     app_thread_enter(visit.thread);
-    enum probe_reply reply = watches_call_begins(&visit);
+    enum probe_reply reply = show_beginning(&visit);
     app_thread_leave(visit.thread);
+    if (visit.invocation && point->awaited && *call == 0 && is_worth_a_step(&visit))
+        delays_run_call(visit.thread, visit.invocation);
     if (visit.invocation)
         *call = reply == PROBE_DONE ? keep_if_wanted(&visit) : visit.invocation->id;
     put_mark(call, mark ? mark : trail_mark(&visit.thread->trail, depth));
@@ -92,19 +119,31 @@ intptr_t probe_entry(PROBE_PARAMETERS)
     return dismiss_or_begin(point, call, progress, slots.at);
 }
 
-/* The kickoff method of an async call is leaving. As a rule MoveNext has taken the call over; it
- * has not if the probes were removed in between. */
-static enum probe_reply leave_kickoff(struct visit *visit, uint64_t call)
+/* A source's GetResult runs this whether or not any capture is armed for it. */
+intptr_t probe_source_entry(PROBE_PARAMETERS)
 {
-    if (!visit->thread || visit->thread->starting_call != call)
-        return PROBE_DONE;
-    visit->invocation = invocation_from_id(call);
-    visit->thread->starting_call = visit->invocation->outer_starting_call;
-    app_thread_enter(visit->thread);
-    watches_call_lost(visit);
-    app_thread_leave(visit->thread);
-    invocation_close(visit->invocation);
-    return PROBE_DONE;
+    enum probe_reply reply = *progress != 0      ? begin_call(point, call, progress, slots.at, 0)
+                             : point->armed != 0 ? dismiss_or_begin(point, call, progress, slots.at)
+                                                 : PROBE_DONE;
+    if (reply == PROBE_DONE) {
+        uint32_t mark = take_mark(call);
+        source_consumed(point, call, slots.at);
+        put_mark(call, mark);
+    }
+    return reply;
+}
+
+/* The kickoff method of a state machine is leaving. As a rule MoveNext has taken the call over. It
+ * has not if the method has code of its own, as in F#, or if the probes were removed in between. */
+static bool is_taken_over(const struct point *point, uint64_t call, uint64_t progress)
+{
+    if (!point->has_state_machine || progress != 0)
+        return false;
+    struct app_thread *thread = app_thread_current();
+    if (!thread || thread->starting_call != call)
+        return true;
+    thread->starting_call = invocation_from_id(call)->outer_starting_call;
+    return false;
 }
 
 /* Whether the method, which is leaving, was on the trail and nothing more. */
@@ -116,26 +155,107 @@ static inline bool leave_trail(uint64_t *call)
     return *call == 0;
 }
 
+static enum probe_reply end_call(struct visit *visit, uint64_t *call, uint64_t *progress)
+{
+    enum probe_reply reply =
+        visit->point->gives_source_result ? source_answered(visit, *call, progress) : PROBE_DONE;
+    return reply == PROBE_DONE ? round_end_call(visit, call, progress) : reply;
+}
+
+/* Its steps stay on the trail meanwhile, so that the call is charged with the waits. */
+NEVER_INLINE static enum probe_reply return_task(const struct point *point, uint64_t *call,
+                                                 uint64_t *progress, const void *const *slots)
+{
+    uint32_t mark = take_mark(call);
+    enum probe_reply reply = *call == 0 || is_taken_over(point, *call, *progress)
+                                 ? PROBE_DONE
+                                 : task_returned(point, call, progress, slots);
+    put_mark(call, mark);
+    if (reply == PROBE_DONE)
+        leave_trail(call);
+    return reply;
+}
+
 intptr_t probe_return(PROBE_PARAMETERS)
 {
-    if (leave_trail(call))
-        return PROBE_DONE;
+    if (point->returned_task != NO_TASK)
+        return return_task(point, call, progress, slots.at);
+    if (leave_trail(call) || is_taken_over(point, *call, *progress))
+        return progress_done(progress);
     struct visit visit = round_begin(point, progress);
-    if (point->awaited)
-        return leave_kickoff(&visit, *call);
     const void *const *values = round_take_type_arguments(&visit, slots.at);
+    visit.end_is_unseen = point->has_state_machine;
     visit.frame.result = point->has_result ? values[0] : NULL;
     visit.frame.parameters = values + point->has_result;
-    return round_end_call(&visit, call, progress);
+    return end_call(&visit, call, progress);
+}
+
+intptr_t probe_awaiting(PROBE_PARAMETERS)
+{
+    leave_trail(call);
+    *call |= CALL_IS_AWAITING;
+    return PROBE_DONE;
+}
+
+intptr_t probe_awaited(PROBE_PARAMETERS)
+{
+    take_mark(call);
+    const struct visit visit = {.thread = app_thread_current_or_new(),
+                                .point = point,
+                                .invocation = invocation_from_id(*call)};
+    if (visit.thread)
+        put_mark(call, round_resume_call(&visit));
+    return PROBE_DONE;
+}
+
+/* Exceptions
+ *
+ * A `finally` that runs for one exception can throw another. That one passes our filter too, and
+ * may then leave in place of the first, or be replaced by a third that is caught. The IL keeps the
+ * latest few. Each is dispatched further down the stack than those that are still in flight, and
+ * our handler runs from the dispatch of the one that leaves. */
+
+/* The index of the latest whose dispatch lies above this place on the stack. */
+static uint32_t latest_above(const struct invocation *invocation, uintptr_t place)
+{
+    uint32_t index = 0;
+    while (index < invocation->exception_count && invocation->exception_places[index] <= place)
+        index++;
+    return index;
+}
+
+intptr_t probe_filter(PROBE_PARAMETERS)
+{
+    struct invocation *invocation =
+        invocation_from_id(*call & ~(CALL_TRAIL_MARK | CALL_IS_AWAITING));
+    if (!invocation)
+        return PROBE_DONE;
+    const void *kept[PROBE_EXCEPTION_COUNT] = {NULL};
+    uintptr_t places[PROBE_EXCEPTION_COUNT] = {(uintptr_t)slots.at};
+    uint32_t count = 1;
+    for (uint32_t i = latest_above(invocation, places[0] + SAME_DISPATCH_BYTES);
+         i < invocation->exception_count && count < PROBE_EXCEPTION_COUNT; i++) {
+        kept[count] = *(const void *const *)slots.at[i];
+        places[count++] = invocation->exception_places[i];
+    }
+    for (uint32_t i = 0; i < PROBE_EXCEPTION_COUNT; i++)
+        *(const void **)slots.at[i] = kept[i];
+    memcpy(invocation->exception_places, places, sizeof places);
+    invocation->exception_count = count;
+    return PROBE_DONE;
 }
 
 intptr_t probe_throw(PROBE_PARAMETERS)
 {
-    if (leave_trail(call))
-        return PROBE_DONE;
+    if (leave_trail(call) || is_taken_over(point, *call, *progress))
+        return progress_done(progress);
+    const struct invocation *invocation = invocation_from_id(*call);
+    if (!invocation)
+        return progress_done(progress);
     struct visit visit = round_begin(point, progress);
-    if (point->awaited)
-        return leave_kickoff(&visit, *call);
-    visit.frame.exception = slots.at[0];
-    return round_end_call(&visit, call, progress);
+    uint32_t index = latest_above(invocation, (uintptr_t)slots.at - SAME_DISPATCH_BYTES);
+    bool is_kept = index < invocation->exception_count;
+    visit.frame.exception = slots.at[is_kept ? index : 0];
+    visit.frame.outcome_place = is_kept ? OUTCOME_HERE : OUTCOME_FORGOTTEN;
+    return end_call(&visit, call, progress);
 }

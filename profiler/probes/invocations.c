@@ -13,8 +13,9 @@ static struct invocation invocations[INVOCATION_COUNT];
 static _Atomic uint32_t links[INVOCATION_COUNT];
 static struct pool pool = {.capacity = INVOCATION_COUNT, .links = links};
 
-/* Ids, or 0. Whoever swaps an id for 0 owns that invocation. */
+/* Ids, or 0. Whoever swaps an id for 0 owns that invocation, and those that wait behind it. */
 static _Atomic uint64_t suspended[SUSPENDED_COUNT];
+_Atomic uint16_t invocations_waiting_counts[TASK_FILTER_SIZE];
 
 struct invocation *invocation_open(const struct point *point)
 {
@@ -23,8 +24,10 @@ struct invocation *invocation_open(const struct point *point)
         return NULL;
     struct invocation *invocation = &invocations[index];
     invocation->generation = invocation->generation == UINT32_MAX ? 1 : invocation->generation + 1;
-    invocation->end_ns = 0;
-    invocation->suspending = invocation->labels_are_harmless = false;
+    invocation->end = (struct call_time){0};
+    invocation->suspending = invocation->labels_are_harmless = invocation->is_waiting = false;
+    invocation->next_waiting = 0;
+    invocation->exception_count = 0;
     atomic_store_explicit(&invocation->slots, 0, memory_order_relaxed);
     atomic_store_explicit(&invocation->point, point, memory_order_relaxed);
     atomic_store_explicit(&invocation->id, (uint64_t)invocation->generation << 32 | index,
@@ -42,6 +45,12 @@ struct invocation *invocation_from_id(uint64_t id)
 {
     struct invocation *invocation = &invocations[invocation_index(id)];
     return id != 0 && invocation->id == id ? invocation : NULL;
+}
+
+struct invocation *invocation_from_tag(uint32_t tag)
+{
+    struct invocation *invocation = &invocations[invocation_index(tag)];
+    return tag != 0 && invocation_tag(invocation) == tag ? invocation : NULL;
 }
 
 uint32_t invocations_used_count(void)
@@ -88,6 +97,75 @@ struct invocation *invocation_find_suspended(const struct point *point, uint64_t
     return find(point, key, false);
 }
 
+static _Atomic uint16_t *count_of(uint64_t key)
+{
+    return &invocations_waiting_counts[key % TASK_FILTER_SIZE];
+}
+
+/* Puts `replacement` in place of the first of the calls that wait under the key, and returns that
+ * call's id. `replacement` may be NULL. */
+static uint64_t replace_waiting(uint64_t key, struct invocation *replacement)
+{
+    for (uint32_t distance = 0; distance < SEARCH_WINDOW; distance++) {
+        _Atomic uint64_t *place = place_of(key, distance);
+        for (uint64_t id = *place; id != 0 && invocations[invocation_index(id)].key == key;) {
+            if (replacement)
+                replacement->next_waiting = id;
+            if (atomic_compare_exchange_weak(place, &id, replacement ? replacement->id : 0))
+                return id;
+        }
+    }
+    return 0;
+}
+
+bool invocation_wait_for(struct invocation *invocation, uint64_t key)
+{
+    invocation->key = key;
+    invocation->is_waiting = true;
+    if ((*count_of(key))++ > 0 && replace_waiting(key, invocation) != 0)
+        return true;
+    invocation->next_waiting = 0;
+    if (invocation_suspend(invocation, key))
+        return true;
+    --*count_of(key);
+    invocation->is_waiting = false;
+    return false;
+}
+
+/* Two threads that begin to wait at once may each start a list. */
+uint64_t invocations_take_waiting(uint64_t key)
+{
+    uint64_t earliest = 0;
+    for (uint64_t id; *count_of(key) > 0 && (id = replace_waiting(key, NULL)) != 0;) {
+        for (struct invocation *invocation; (invocation = invocation_from_id(id));) {
+            id = invocation->next_waiting;
+            invocation->next_waiting = earliest;
+            earliest = invocation->id;
+            --*count_of(key);
+        }
+    }
+    return earliest;
+}
+
+/* The list may be taken meanwhile, and then what this reads of it means nothing. */
+static bool is_unwanted(uint64_t id)
+{
+    const struct invocation *invocation = invocation_from_id(id);
+    for (uint32_t i = 0; invocation && invocation->slots == 0 && i < INVOCATION_COUNT; i++)
+        invocation = invocation_from_id(invocation->next_waiting);
+    return !invocation;
+}
+
+static void close_list(uint64_t id)
+{
+    for (struct invocation *invocation; (invocation = invocation_from_id(id));) {
+        id = invocation->next_waiting;
+        if (invocation->is_waiting)
+            --*count_of(invocation->key);
+        invocation_close(invocation);
+    }
+}
+
 void invocations_forget_slot(uint8_t slot)
 {
     bool any_open = false;
@@ -101,9 +179,7 @@ void invocations_forget_slot(uint8_t slot)
     app_threads_wait_for_probes();
     for (size_t place = 0; place < SUSPENDED_COUNT; place++) {
         uint64_t id = suspended[place];
-        struct invocation *invocation = &invocations[invocation_index(id)];
-        if (id != 0 && invocation->slots == 0 &&
-            atomic_compare_exchange_strong(&suspended[place], &id, 0))
-            invocation_close(invocation);
+        if (id != 0 && is_unwanted(id) && atomic_compare_exchange_strong(&suspended[place], &id, 0))
+            close_list(id);
     }
 }

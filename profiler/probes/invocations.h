@@ -3,6 +3,10 @@
  * No lock; any thread, unless said otherwise. */
 #pragma once
 
+#include "profiler/rewrite/probe_abi.h"
+#include "profiler/rewrite/task_points.h"
+#include "profiler/runtime/app_threads.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,6 +17,11 @@ enum {
 
 struct point;
 
+/* An instant or a duration, on the two clocks of delays.h. */
+struct call_time {
+    int64_t own_ns, least_ns;
+};
+
 /* The thread that runs the call owns it. While it is suspended, whoever resumes it does. */
 struct invocation {
     _Alignas(64) _Atomic uint64_t id; /* 0 while free */
@@ -20,7 +29,7 @@ struct invocation {
     _Atomic uint32_t slots; /* the captures that have yet to see its end */
     const struct point *_Atomic point;
     _Atomic uint64_t key; /* while suspended */
-    int64_t end_ns;       /* 0 until it is read */
+    struct call_time end; /* zeros until it is read */
     union {               /* the next call up its thread's stack that is at the same stage */
         uint64_t outer_starting_call;
         uint64_t outer_suspending_call;
@@ -28,7 +37,20 @@ struct invocation {
     const void *suspending_box; /* MoveNext's `&box`, while `suspending` */
     uint32_t missed_before_suspending;
     bool suspending;
-    bool labels_are_harmless; /* see values.h */
+    bool labels_are_harmless, result_is_secret; /* see values.h */
+
+    bool is_waiting;       /* it has been given to invocation_wait_for */
+    uint64_t next_waiting; /* an id, or 0. In a source's GetResult: the calls that it consumes */
+
+    /* For delays.h. */
+    const struct app_thread *thread; /* of a call that stays on it */
+    _Atomic int64_t charged_ns;
+    int64_t opened_ns;
+    _Atomic uint32_t awaiter, last_delay; /* the first is a tag */
+
+    /* Where on the stack the exceptions that POINT_FILTER keeps were being dispatched. */
+    uint32_t exception_count;
+    uintptr_t exception_places[PROBE_EXCEPTION_COUNT];
 };
 
 /* NULL when too many calls are open. */
@@ -44,6 +66,16 @@ static inline uint32_t invocation_index(uint64_t id)
     return (uint32_t)id % INVOCATION_COUNT;
 }
 
+/* An id in 32 bits, for where taking a much later call for an earlier one does no harm. */
+static inline uint32_t invocation_tag(const struct invocation *invocation)
+{
+    uint64_t id = invocation->id;
+    return (uint32_t)(id >> 32) * INVOCATION_COUNT + invocation_index(id);
+}
+
+/* As invocation_from_id. */
+struct invocation *invocation_from_tag(uint32_t tag);
+
 /* No index from here on has been used yet. */
 uint32_t invocations_used_count(void);
 
@@ -53,6 +85,20 @@ bool invocation_suspend(struct invocation *invocation, uint64_t key);
 struct invocation *invocation_resume(const struct point *point, uint64_t key);
 /* The same, but the call stays filed. */
 struct invocation *invocation_find_suspended(const struct point *point, uint64_t key);
+
+/* Any number of calls, of any methods, can wait under one key. It is one of these, plus a task's
+ * Id or what stands for a source. */
+#define WAITING_FOR_TASK (UINT64_C(2) << 32)
+#define WAITING_TO_RUN (UINT64_C(3) << 32)
+#define WAITING_FOR_SOURCE (UINT64_C(1) << 63)
+
+/* How many wait, by the low bits of their keys. */
+extern _Atomic uint16_t invocations_waiting_counts[TASK_FILTER_SIZE];
+
+/* Gives up ownership, unless the table is full. */
+bool invocation_wait_for(struct invocation *invocation, uint64_t key);
+/* Takes ownership of them all. Returns the id of the one that began to wait first, or 0. */
+uint64_t invocations_take_waiting(uint64_t key);
 
 /* Control thread, once no probe can see the slot's capture. Closes the suspended calls that no
  * capture is left to wait for, since their state machines may never run a probe again. */

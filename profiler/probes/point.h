@@ -2,6 +2,7 @@
  * keeps running after a revert, and it knows captures only by their slots. */
 #pragma once
 
+#include "profiler/rewrite/rewrite.h"
 #include "profiler/wire/messages.h"
 
 #include <stdatomic.h>
@@ -15,8 +16,12 @@ struct point {
     _Atomic uint32_t callees; /* those of these for which it is never a root */
     uint8_t type_argument_count, parameter_count;
     bool has_this, has_result;
-    bool sees_end, awaited;
-    bool hands_task; /* it is not `sees_end`, but is seen to return a task that it does not await */
+    bool sees_end;
+    bool awaited;           /* a call may end after it has left its thread */
+    bool has_state_machine; /* it is `awaited`, and its MoveNext takes the call over */
+    uint8_t returned_task;  /* enum task_type: it is `awaited`, and may end with that task */
+    bool hands_task; /* it is not `sees_end`, but hooks see it return a task that is not followed */
+    bool gives_source_result; /* see task_sources.h */
     const struct shape *shape;
     const struct gate *_Atomic gate;   /* NULL unless the armed slots have one */
     uint16_t rows[CAPTURE_SLOT_COUNT]; /* the method's index in each armed slot's capture */

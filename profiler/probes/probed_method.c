@@ -4,28 +4,34 @@
 #include "profiler/probes/plan.h"
 #include "profiler/probes/probes.h"
 #include "profiler/probes/rejit.h"
+#include "profiler/probes/task_hooks.h"
+#include "profiler/probes/task_sources.h"
 #include "profiler/probes/tokens.h"
 #include "profiler/probes/watch.h"
 #include "profiler/rewrite/kept_frames.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/outbox.h"
+#include "profiler/runtime/self_checks.h"
 
 #include <stdlib.h>
 
 enum {
-    BUCKET_COUNT = 1024
+    BUCKET_COUNT = 1024,
+    FIRST_WITH_RUNTIME_ASYNC = 11,
 };
 
 static const char rejected_reason[] = "the runtime could not recompile it";
-static const char unawaited_reason[] = "it is async, and hooks do not follow an await; the engine "
-                                       "`rejit` shows its result and duration";
+static const char unawaited_reason[] = "it returns a task, and hooks do not follow an await; the "
+                                       "engine `rejit` shows its result and duration";
 
 static probe_function *const probe_functions[POINT_KIND_COUNT] = {
-    [POINT_ENTRY] = probe_entry,           [POINT_RETURN] = probe_return,
-    [POINT_THROW] = probe_throw,           [POINT_FIRST_RUN] = probe_first_run,
-    [POINT_SUSPENDING] = probe_suspending, [POINT_SUSPENDED] = probe_suspended,
-    [POINT_LEAVING] = probe_leaving,       [POINT_RESUMED] = probe_resumed,
-    [POINT_RESULT] = probe_result,         [POINT_FAILURE] = probe_failure,
+    [POINT_ENTRY] = probe_entry,         [POINT_RETURN] = probe_return,
+    [POINT_AWAITING] = probe_awaiting,   [POINT_AWAITED] = probe_awaited,
+    [POINT_FILTER] = probe_filter,       [POINT_THROW] = probe_throw,
+    [POINT_FIRST_RUN] = probe_first_run, [POINT_SUSPENDING] = probe_suspending,
+    [POINT_SUSPENDED] = probe_suspended, [POINT_LEAVING] = probe_leaving,
+    [POINT_RESUMED] = probe_resumed,     [POINT_RESULT] = probe_result,
+    [POINT_FAILURE] = probe_failure,
 };
 
 struct probed_method {
@@ -36,7 +42,7 @@ struct probed_method {
     const char *reason; /* why its end cannot be seen, or NULL */
     struct replacement body, move_next;
     uint32_t user_count;
-    bool was_installed;
+    bool was_installed, has_task_hooks, has_task_sources;
     _Atomic bool rejected;
 };
 
@@ -95,36 +101,88 @@ static bool describe_slots(struct probed_method *method, struct error *err)
     return true;
 }
 
-static struct probed_method *create(struct module *module, uint32_t token, enum engine engine,
-                                    struct error *err)
+static bool implements(const struct metadata *md, uint32_t method, const char *name)
 {
-    struct plan plan;
-    if (!plan_method(module, token, &plan, err))
+    struct token_range rows = metadata_method_impls(md, metadata_owner(md, method));
+    for (uint32_t row = rows.first; row < rows.end; row++)
+        if (metadata_cell(md, row, COL_METHOD_IMPL_BODY) == method &&
+            strcmp(metadata_name(md, metadata_cell(md, row, COL_METHOD_IMPL_DECLARATION)), name) ==
+                0)
+            return true;
+    return strcmp(metadata_name(md, method), name) == 0;
+}
+
+/* A struct's `this` has no identity by which its calls could be found. */
+bool probed_method_gives_source_result(const struct metadata *md, uint32_t token)
+{
+    struct method_row row;
+    struct method_signature signature;
+    uint32_t parent = metadata_cell(md, metadata_owner(md, token), COL_TYPE_DEF_EXTENDS);
+    return metadata_method(md, token, &row) && row.rva != 0 && row.flags & METHOD_FLAG_VIRTUAL &&
+           signature_method(row.signature, &signature) && signature.has_this &&
+           signature.params.count == 1 && signature_element(signature.params.types) == ELEMENT_I2 &&
+           !metadata_type_is(md, parent, "System", "ValueType") &&
+           implements(md, token, "GetResult");
+}
+
+static enum task_type task_type_of(const struct metadata *md, uint32_t token)
+{
+    struct method_signature signature;
+    return signature_method(metadata_signature(md, token), &signature)
+               ? rewrite_task_type(md, signature.result)
+               : NO_TASK;
+}
+
+static void describe_ending(struct probed_method *method)
+{
+    const struct metadata *md = method->body.module->metadata;
+    struct point *point = &method->point;
+    enum probe_style style = method->plan.style;
+    bool is_async = style != STYLE_CALL && style != STYLE_ENTRY_ONLY;
+    point->hands_task = is_async && method->engine == ENGINE_ELT;
+    point->awaited = is_async && method->engine == ENGINE_REJIT;
+    point->sees_end = style == STYLE_CALL || point->awaited;
+    point->has_state_machine = point->awaited && style == STYLE_AWAITED;
+    if (point->awaited && (style == STYLE_HANDS_TASK || method->plan.may_return_other_task))
+        point->returned_task = task_type_of(md, method->body.method);
+    point->gives_source_result = style == STYLE_CALL && method->engine == ENGINE_REJIT &&
+                                 probed_method_gives_source_result(md, method->body.method);
+    method->reason = point->hands_task           ? unawaited_reason
+                     : style == STYLE_ENTRY_ONLY ? method->plan.reason
+                                                 : NULL;
+}
+
+static bool check_runtime_async(const struct module *module, uint32_t token, enum engine engine,
+                                struct error *err)
+{
+    const char *obstacle = NULL;
+    if (self_checks_major_version() < FIRST_WITH_RUNTIME_ASYNC)
+        obstacle = "that can be probed only on .NET 11 and later";
+    else if (task_type_of(module->metadata, token) == NO_TASK)
+        obstacle = "that returns no task, as only the runtime's own do";
+    else if (engine == ENGINE_ELT)
+        obstacle = "that hooks cannot follow; use the engine `rejit`";
+    return !obstacle ||
+           error_set(err, ERR_UNSUPPORTED, "it is a runtime-async method %s", obstacle);
+}
+
+static struct probed_method *create(struct module *module, uint32_t token, enum engine engine,
+                                    const struct plan *plan, struct error *err)
+{
+    if (plan->style == STYLE_RUNTIME_ASYNC && !check_runtime_async(module, token, engine, err))
         return NULL;
-    if (plan.style == STYLE_RUNTIME_ASYNC) {
-        error_set(err, ERR_UNSUPPORTED, "it is a runtime-async method, which cannot be probed yet");
-        return NULL;
-    }
-    if (plan.style == STYLE_HANDS_TASK)
-        plan.reason = "it hands on a task that it does not await, so the result and duration "
-                      "cannot be shown; capture the async method behind it for those";
-    if (engine == ENGINE_ELT && plan.style == STYLE_AWAITED)
-        plan = (struct plan){.style = STYLE_HANDS_TASK, .reason = unawaited_reason};
     struct probed_method *method = calloc(1, sizeof *method);
     if (!method) {
         error_out_of_memory(err);
         return NULL;
     }
     method->engine = engine;
-    method->plan = plan;
-    method->reason = plan.reason;
+    method->plan = *plan;
     method->body = (struct replacement){module, token, .rejected = on_rejected, .owner = method};
     method->body.hooked = engine == ENGINE_ELT ? &method->point : NULL;
     method->move_next = method->body;
-    method->move_next.method = plan.move_next;
-    method->point.sees_end = plan.style == STYLE_CALL || plan.style == STYLE_AWAITED;
-    method->point.hands_task = plan.style == STYLE_HANDS_TASK;
-    method->point.awaited = plan.style == STYLE_AWAITED;
+    method->move_next.method = plan->move_next;
+    describe_ending(method);
     method->point.shape = shape_create(module, token, method->point.awaited, err);
     if (method->point.shape && describe_slots(method, err))
         return method;
@@ -135,15 +193,19 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
 static bool rewrite(struct probed_method *method, struct replacement *replacement,
                     enum point_kind first, enum point_kind last, struct error *err)
 {
+    const struct point *point = &method->point;
     struct rewrite_request request = {
         .metadata = replacement->module->metadata,
         .method = replacement->method,
         .body = module_method_body(replacement->module, replacement->method),
         .tokens = tokens_of_module(replacement->module, err),
-        .armed = &method->point.armed,
-        .traced = &method->point.traced,
+        /* A source's GetResult has work to do whenever it has a user. */
+        .armed = point->gives_source_result ? (const void *)&method->user_count : &point->armed,
+        .traced = &point->armed,
         .wait = progress_wait,
-        .pass_type_arguments = method->point.type_argument_count > 0,
+        .pass_type_arguments = point->type_argument_count > 0,
+        .pass_identity_hash = point->gives_source_result,
+        .returned_task = point->returned_task,
         .builder = method->plan.builder,
     };
     if (!request.tokens)
@@ -151,7 +213,9 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
     if (request.body.failed)
         return error_set(err, ERR_UNSUPPORTED, "the runtime has no IL for it");
     for (enum point_kind kind = first; kind <= last; kind++)
-        request.sites[kind] = (struct probe_site){&method->point, probe_functions[kind]};
+        request.sites[kind] = (struct probe_site){point, probe_functions[kind]};
+    if (point->gives_source_result)
+        request.sites[POINT_ENTRY].function = probe_source_entry;
     return rewrite_method(&request, &replacement->il, err);
 }
 
@@ -162,26 +226,51 @@ static void discard_il(struct probed_method *method)
     rewritten_free(&method->body.il);
     rewritten_free(&method->move_next.il);
     method->body.il = method->move_next.il = (struct rewritten){0};
+    if (method->has_task_sources)
+        task_sources_release();
+    if (method->has_task_hooks)
+        task_hooks_release(TASK_HOOKS_FOR_OUTCOMES);
+    method->has_task_hooks = method->has_task_sources = false;
+}
+
+static bool follow_returned_tasks(struct probed_method *method, struct error *err)
+{
+    enum task_type type = method->point.returned_task;
+    if (type == NO_TASK)
+        return true;
+    method->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_OUTCOMES, err);
+    if (!method->has_task_hooks)
+        return error_wrap(err, "the end of the task that it returns cannot be seen");
+    method->has_task_sources = type == TASK_STRUCT && task_sources_acquire(err);
+    return type != TASK_STRUCT || method->has_task_sources;
 }
 
 static bool build_il_with_end(struct probed_method *method, struct error *err)
 {
     return rewrite(method, &method->body, POINT_ENTRY, POINT_THROW, err) &&
-           (!method->point.awaited ||
-            rewrite(method, &method->move_next, POINT_FIRST_RUN, POINT_FAILURE, err));
+           (!method->point.has_state_machine ||
+            rewrite(method, &method->move_next, POINT_FIRST_RUN, POINT_FAILURE, err)) &&
+           follow_returned_tasks(method, err);
 }
 
 /* A point may not change its style once code that relies on it may be running. */
 static bool build_il(struct probed_method *method, struct error *err)
 {
-    if (method->point.sees_end || method->point.hands_task) {
+    struct point *point = &method->point;
+    while (point->sees_end) {
         if (build_il_with_end(method, err))
             return true;
         if (err->kind != ERR_UNSUPPORTED || method->was_installed)
             return false;
         discard_il(method);
-        method->reason = strdup(err->detail);
-        method->point.sees_end = method->point.awaited = method->point.hands_task = false;
+        /* A state machine that cannot be probed still has the outcome of its task. */
+        point->returned_task =
+            point->has_state_machine
+                ? task_type_of(method->body.module->metadata, method->body.method)
+                : NO_TASK;
+        point->sees_end = point->awaited = point->returned_task != NO_TASK;
+        point->has_state_machine = point->gives_source_result = false;
+        method->reason = point->sees_end ? NULL : strdup(err->detail);
     }
     return rewrite(method, &method->body, POINT_ENTRY, POINT_ENTRY, err);
 }
@@ -203,7 +292,7 @@ static bool install(struct probed_method *method, struct error *err)
     method->rejected = false;
     if ((method->body.hooked ? build_hooked_il(&method->body, err) : build_il(method, err)) &&
         rejit_want(&method->body, err) &&
-        (!method->point.awaited || rejit_want(&method->move_next, err))) {
+        (!method->point.has_state_machine || rejit_want(&method->move_next, err))) {
         method->was_installed = true;
         return true;
     }
@@ -211,20 +300,35 @@ static bool install(struct probed_method *method, struct error *err)
     return false;
 }
 
-struct probed_method *probed_method_acquire(struct module *module, uint32_t token,
-                                            enum engine engine, struct error *err)
+static struct probed_method *acquire(struct module *module, uint32_t token, enum engine engine,
+                                     const struct plan *plan, struct error *err)
 {
     struct probed_method **link = &buckets[(module->id * 31 + token) % BUCKET_COUNT];
     while (*link && ((*link)->body.module != module || (*link)->body.method != token ||
                      (*link)->engine != engine))
         link = &(*link)->next;
     if (!*link)
-        *link = create(module, token, engine, err);
+        *link = create(module, token, engine, plan, err);
     struct probed_method *method = *link;
     if (!method || (method->user_count == 0 && !install(method, err)))
         return NULL;
     method->user_count++;
     return method;
+}
+
+struct probed_method *probed_method_acquire(struct module *module, uint32_t token,
+                                            enum engine engine, struct error *err)
+{
+    struct plan plan;
+    return plan_method(module, token, &plan, err) ? acquire(module, token, engine, &plan, err)
+                                                  : NULL;
+}
+
+/* The plan would refuse the pooling builder's, for being in CoreLib's System.Runtime. */
+struct probed_method *probed_method_acquire_source(struct module *module, uint32_t token,
+                                                   struct error *err)
+{
+    return acquire(module, token, ENGINE_REJIT, &(struct plan){.style = STYLE_CALL}, err);
 }
 
 void probed_method_release(struct probed_method *method)

@@ -5,6 +5,7 @@
 #include "profiler/probes/point.h"
 #include "profiler/wire/arguments.h"
 
+struct metadata;
 struct module;
 struct probed_method;
 
@@ -12,6 +13,10 @@ struct probed_method;
  * A refusal's detail does not name the method. */
 MUST_USE struct probed_method *probed_method_acquire(struct module *module, uint32_t token,
                                                      enum engine engine, struct error *err);
+/* The same for the GetResult of a ValueTask's source; see task_sources.h. */
+MUST_USE struct probed_method *probed_method_acquire_source(struct module *module, uint32_t token,
+                                                            struct error *err);
+bool probed_method_gives_source_result(const struct metadata *md, uint32_t token);
 /* The last user's leaving has them removed by the next rejit_reconcile. */
 void probed_method_release(struct probed_method *method);
 

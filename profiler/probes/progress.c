@@ -2,6 +2,8 @@
 
 #include "profiler/base/clock.h"
 #include "profiler/probes/callers.h"
+#include "profiler/probes/delays.h"
+#include "profiler/probes/task_sources.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/values/values.h"
 
@@ -9,6 +11,7 @@
 
 enum {
     WAIT_LIMIT_MS = 200,
+    WAIT_STEP_MS = 2, /* of progress.waited_steps */
     LAST_ROUND = 31,
     FIRST_NAP_US = 5,
     LONGEST_NAP_US = 10000,
@@ -36,7 +39,9 @@ static bool wait_once(const struct progress *progress)
     if (progress->cause == WAIT_FOR_THREAD_RECORD)
         return app_thread_register();
     if (progress->cause == WAIT_FOR_LAYOUTS)
-        return values_wait(WAIT_LIMIT_MS - progress->waited_ms);
+        return values_wait(WAIT_LIMIT_MS - progress->waited_steps * WAIT_STEP_MS);
+    if (progress->cause == WAIT_FOR_SOURCE)
+        task_sources_hurry();
     const struct timespec nap = clock_timespec(
         MIN_OF((int64_t)FIRST_NAP_US << progress->round, LONGEST_NAP_US) * NS_PER_US);
     nanosleep(&nap, NULL);
@@ -47,8 +52,9 @@ static void wait_within_limit(uint64_t *local, struct progress progress)
 {
     int64_t start_ns = clock_monotonic_ns();
     bool in_time = wait_once(&progress);
-    int64_t waited_ms = progress.waited_ms + (clock_monotonic_ns() - start_ns) / NS_PER_MS;
-    progress.waited_ms = (uint8_t)MIN_OF(waited_ms, WAIT_LIMIT_MS);
+    int64_t waited_ms =
+        progress.waited_steps * WAIT_STEP_MS + (clock_monotonic_ns() - start_ns) / NS_PER_MS;
+    progress.waited_steps = MIN_OF(waited_ms, WAIT_LIMIT_MS) / WAIT_STEP_MS;
     progress.last_try |= !in_time || waited_ms >= WAIT_LIMIT_MS;
     memcpy(local, &progress, sizeof progress);
 }
@@ -57,9 +63,11 @@ void progress_wait(uint64_t *local)
 {
     int saved_errno = errno;
     struct progress progress = progress_load(local);
+    delay_begin();
     if (progress.cause == WAIT_FOR_CALLERS)
         callers_take(app_thread_current(), WAIT_LIMIT_MS);
     else
         wait_within_limit(local, progress);
+    delay_end();
     errno = saved_errno;
 }

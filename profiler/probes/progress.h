@@ -13,14 +13,15 @@ enum wait_cause {
     WAIT_FOR_LAYOUTS,
     WAIT_FOR_SUSPENSION, /* another thread is about to say which call a task stands for */
     WAIT_FOR_CALLERS,
+    WAIT_FOR_SOURCE, /* see task_sources.h */
 };
 
 /* All zero in the first round. */
 struct progress {
     uint32_t done_slots;
     uint16_t admitted_serial; /* of the watch that has counted this call against its limits */
-    uint8_t waited_ms;
-    uint8_t round : 5, cause : 2, last_try : 1;
+    uint16_t waited_steps : 7;
+    uint16_t round : 5, cause : 3, last_try : 1;
 };
 _Static_assert(sizeof(struct progress) == sizeof(uint64_t), "it lives in one 64-bit local");
 

@@ -43,5 +43,12 @@ static inline enum probe_reply round_answer(const struct visit *visit, uint64_t 
                                    visit->wants_callers ? WAIT_FOR_CALLERS : WAIT_FOR_LAYOUTS);
 }
 
+/* The call ends at this time, unless it has an end already. `thread` is the one that ends it. */
+void round_stop_clock(struct app_thread *thread, struct invocation *invocation, int64_t now_ns);
+
+/* An async call goes on, on the visit's thread. Its invocation is NULL if it is not followed.
+ * Returns a mark for watches_leave, or 0. */
+uint32_t round_resume_call(const struct visit *visit);
+
 /* Shows the watches the end of *call, with the outcome in visit->frame. */
 enum probe_reply round_end_call(struct visit *visit, uint64_t *call, uint64_t *progress);

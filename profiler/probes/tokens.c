@@ -111,6 +111,20 @@ static uint32_t remember(struct module_tokens *tokens, const struct writer *key,
     return token;
 }
 
+static bool open_emitter(struct module_tokens *tokens);
+
+/* The points on tasks use only signatures that CoreLib has, so that its metadata stays closed. */
+static uint32_t find_core_signature(struct reader blob)
+{
+    const struct metadata *md = modules_core()->metadata;
+    for (uint32_t row = metadata_row_count(md, TABLE_STAND_ALONE_SIG); row > 0; row--) {
+        struct reader found = metadata_signature(md, token_of(TABLE_STAND_ALONE_SIG, row));
+        if (found.left == blob.left && memcmp(found.next, blob.next, blob.left) == 0)
+            return token_of(TABLE_STAND_ALONE_SIG, row);
+    }
+    return 0;
+}
+
 static uint32_t emit_blob(struct emitter *emitter, enum table table, struct reader blob)
 {
     uint32_t size = (uint32_t)blob.left, token = 0;
@@ -128,7 +142,13 @@ static uint32_t add_blob(struct module_tokens *tokens, enum table table, struct 
     writer_u8(&key, table);
     writer_bytes(&key, blob.next, blob.left);
     uint32_t token = recall(tokens, &key);
-    return token ? token : remember(tokens, &key, emit_blob(tokens->emitter, table, blob));
+    if (token)
+        return token;
+    if (!tokens->emitter && table == TABLE_STAND_ALONE_SIG)
+        token = find_core_signature(blob);
+    if (!token && (tokens->emitter || open_emitter(tokens)))
+        token = emit_blob(tokens->emitter, table, blob);
+    return remember(tokens, &key, token);
 }
 
 static uint32_t add_signature(struct token_source *source, struct reader blob)
@@ -264,7 +284,7 @@ struct token_source *tokens_of_module(const struct module *module, struct error 
         .source = {add_signature, add_type_spec, add_core_type, add_core_method},
         .next = opened,
         .module = module};
-    if (!open_emitter(tokens)) {
+    if (module != modules_core() && !open_emitter(tokens)) {
         free(tokens);
         error_set(err, ERR_UNSUPPORTED, "the runtime does not let a profiler add metadata to %s",
                   module->name);

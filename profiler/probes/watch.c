@@ -1,15 +1,26 @@
 #include "profiler/probes/watch.h"
 
 #include "profiler/probes/callers.h"
+#include "profiler/probes/delays.h"
 #include "profiler/probes/gate.h"
 #include "profiler/probes/parking.h"
+#include "profiler/probes/task_hooks.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
+#include "profiler/runtime/masks.h"
 #include "profiler/runtime/pages.h"
 
 #include <stdlib.h>
 
 struct watch *_Atomic watches[CAPTURE_SLOT_COUNT];
+_Atomic uint32_t watches_with_trees;
+
+bool visit_has_invocation(struct visit *visit)
+{
+    if (!visit->invocation && (visit->invocation = invocation_open(visit->point)))
+        delays_start_call(visit->thread, visit->invocation);
+    return visit->invocation;
+}
 
 /* Without memory for them, calls only take the longer way. */
 static void create_gates(struct watch *watch, uint32_t row_count)
@@ -22,6 +33,10 @@ static void create_gates(struct watch *watch, uint32_t row_count)
 static bool load_parts(struct watch *watch, const struct arguments_request *request,
                        uint32_t method_count, struct error *err)
 {
+    /* It has the runtime report the compilations that are to be left out of durations. */
+    watch->has_jit_mask = masks_acquire(MASK_JIT_COMPILATION, err);
+    if (!watch->has_jit_mask)
+        return false;
     watch->has_workspaces = workspaces_acquire();
     if (!watch->has_workspaces)
         return error_out_of_memory(err);
@@ -71,9 +86,9 @@ struct watch *watch_create(struct capture *capture, const struct arguments_reque
 bool watch_add_trees(struct watch *watch, const struct trace_request *request, struct error *err)
 {
     watch->root_count = request->root_count;
-    watch->handed = pages_map(FOREST_NODE_COUNT * sizeof *watch->handed);
-    if (!watch->handed)
-        return error_out_of_memory(err);
+    watch->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_TREES, err);
+    if (!watch->has_task_hooks)
+        return error_wrap(err, "the trees of different requests could not be kept apart");
     watch->tracer = tracer_create(watch->slot, watch->serial, request, err);
     return watch->tracer;
 }
@@ -83,9 +98,16 @@ void watch_send_sums(struct watch *watch)
     tracer_send_sums(watch->tracer);
 }
 
+void watch_note_partial(struct watch *watch, uint32_t row)
+{
+    if (watch->tracer)
+        tracer_mark_partial(watch->tracer, row);
+}
+
 void watch_publish(struct watch *watch)
 {
     watches[watch->slot] = watch;
+    watches_with_trees |= (uint32_t)(watch->tracer != NULL) << watch->slot;
 }
 
 /* In a tree a call that fails the condition may yet be a callee. */
@@ -106,6 +128,7 @@ void watch_end(struct watch *watch)
     if (!watch)
         return;
     if (watches[watch->slot] == watch) {
+        watches_with_trees &= ~(UINT32_C(1) << watch->slot);
         watches[watch->slot] = NULL;
         app_threads_wait_for_probes();
         watch_judge_open_calls(watch);
@@ -118,7 +141,10 @@ void watch_end(struct watch *watch)
     selection_free(watch->selection);
     parking_free(watch->parking);
     tracer_free(watch->tracer);
-    pages_unmap(watch->handed, FOREST_NODE_COUNT * sizeof *watch->handed);
+    if (watch->has_task_hooks)
+        task_hooks_release(TASK_HOOKS_FOR_TREES);
+    if (watch->has_jit_mask)
+        masks_release(MASK_JIT_COMPILATION);
     if (watch->has_workspaces)
         workspaces_release();
     pages_unmap(watch, sizeof *watch);

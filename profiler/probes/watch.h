@@ -25,6 +25,8 @@ MUST_USE bool watch_add_trees(struct watch *watch, const struct trace_request *r
                               struct error *err);
 /* For a watch with trees, a few times a second. */
 void watch_send_sums(struct watch *watch);
+/* Some calls of this method cannot be seen. */
+void watch_note_partial(struct watch *watch, uint32_t row);
 /* Makes it the watch of its slot. */
 void watch_publish(struct watch *watch);
 /* Takes it from its slot, waits for probes, settles the calls that are still open, and frees it.
@@ -54,10 +56,16 @@ bool watches_place_callee(const struct point *point, struct app_thread *thread);
 /* Takes the steps from `mark` on off the thread's trail. It comes before watches_call_ends. */
 void watches_leave(struct app_thread *thread, uint32_t mark);
 
+/* We have delayed the thread by this much. */
+void watches_charge_delay(struct app_thread *thread, int64_t delay_ns);
+
+/* Whether a call that began now would be in some tree. */
+bool watches_are_in_tree(struct app_thread *thread);
+
 struct visit;
-/* An async call goes on after an await; its invocation is NULL if it is not followed. Returns a
- * mark for watches_leave, or 0. */
-uint32_t watches_resume(const struct visit *visit);
+/* For each of these slots, adds a step with the place of the visit's invocation in that watch's
+ * tree. Where it has none, or is NULL, the step hides the tree. */
+void watches_resume(const struct visit *visit, uint32_t slots);
 
 /* A probe's run. The rest of this file is for use between app_thread_enter and app_thread_leave. */
 struct visit {
@@ -68,7 +76,14 @@ struct visit {
     /* On entry it is NULL until a watch wants to see the call's end. */
     struct invocation *invocation;
     bool wants_callers; /* rather than layouts, from its PROBE_WAIT */
+    bool end_is_unseen; /* the call goes on, but cannot be followed: the frame has no outcome */
 };
+
+/* Opens one if need be. False when too many calls are open. */
+bool visit_has_invocation(struct visit *visit);
+
+/* Gives visit->invocation the current place in each tree, until watches_call_lost. */
+void watches_keep_place(struct visit *visit);
 
 /* Shows the call to each armed watch that is not among progress.done_slots, and adds it there. One
  * that asks for another round has counted nothing. */

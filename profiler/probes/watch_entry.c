@@ -1,6 +1,7 @@
 /* What a watch does when a call begins. */
 #include "profiler/base/clock.h"
 #include "profiler/probes/callers.h"
+#include "profiler/probes/delays.h"
 #include "profiler/probes/parking.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
@@ -14,12 +15,13 @@ static bool sees_end(struct task task)
 static void follow(struct task task, enum call_state state, int64_t start_ns, uint32_t ticket)
 {
     struct tracer *tracer = task.watch->tracer;
+    struct call_time start = delays_time_of(task.visit->invocation, start_ns);
     uint32_t root = tracer
                         ? tracer_begin_root(tracer, &task.visit->thread->trail, (uint16_t)task.row,
-                                            node_flags(task.visit->point), start_ns)
+                                            node_flags(task.visit->point), start.own_ns)
                         : NO_NODE;
     *call_of(task.watch, task.visit) = (struct open_call){
-        task.visit->invocation->id, start_ns, ticket, (uint16_t)task.row, (uint8_t)state, root};
+        task.visit->invocation->id, start, ticket, (uint16_t)task.row, (uint8_t)state, root};
     task.visit->invocation->slots |= UINT32_C(1) << task.watch->slot;
     count(task, COUNTER_IN_FLIGHT, 1);
 }
@@ -61,7 +63,7 @@ static void skip(struct task task)
 {
     count(task, COUNTER_MATCHED, 1);
     count(task, COUNTER_SKIPPED, 1);
-    if (task.watch->keep_counting && sees_end(task) && has_invocation(task.visit))
+    if (task.watch->keep_counting && sees_end(task) && visit_has_invocation(task.visit))
         follow(task, CALL_TIMED, clock_monotonic_ns(), POOL_NONE);
 }
 
@@ -89,7 +91,7 @@ static enum probe_reply record_entry(struct task task)
         return PROBE_AGAIN;
     bool has_end = sees_end(task);
     struct workspace *workspace =
-        outbox_has_room(RING_OPENING) && (!has_end || has_invocation(visit))
+        outbox_has_room(RING_OPENING) && (!has_end || visit_has_invocation(visit))
             ? workspace_take(visit->thread)
             : NULL;
     bool sent = false;
@@ -123,7 +125,7 @@ static enum probe_reply park(struct task task, struct reader memo)
     if (needs_values && lacks_managed_thread(visit))
         return PROBE_AGAIN;
     struct workspace *workspace =
-        sees_end(task) && has_invocation(visit) ? workspace_take(visit->thread) : NULL;
+        sees_end(task) && visit_has_invocation(visit) ? workspace_take(visit->thread) : NULL;
     uint32_t ticket = POOL_NONE;
     int64_t start_ns = 0;
     if (workspace) {

@@ -1,5 +1,6 @@
 /* What a watch does when a call ends, is lost, or outlasts its capture. */
 #include "profiler/base/clock.h"
+#include "profiler/probes/delays.h"
 #include "profiler/probes/parking.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
@@ -31,16 +32,29 @@ static enum call_state admit_parked(struct task task, const struct open_call *ca
     return CALL_TIMED;
 }
 
+/* Where our delays may account for the verdict, there is none. */
+static enum verdict judge_exit(struct task task, const struct frame *frame,
+                               struct call_time duration, struct reader memo)
+{
+    const struct condition *condition = task.watch->condition;
+    enum verdict verdict = condition_judge_exit(condition, task.row, frame, duration.own_ns, memo);
+    if (verdict == VERDICT_WAIT || duration.least_ns == duration.own_ns)
+        return verdict;
+    enum verdict other = condition_judge_exit(condition, task.row, frame, duration.least_ns, memo);
+    return other == verdict || other == VERDICT_WAIT ? other : VERDICT_UNDECIDED;
+}
+
 /* Moves the call on from CALL_PARKED. False if layouts are lacking. */
 static bool judge_parked(struct task task, struct open_call *call, const struct frame *frame,
-                         int64_t duration_ns)
+                         struct call_time duration)
 {
     uint8_t storage[sizeof(uint32_t) + CONDITION_MEMO_MAX_BYTES];
     struct writer fetched = writer_fixed(storage, sizeof storage);
     parking_fetch(task.watch->parking, call->ticket, sizeof storage, &fetched);
     struct reader parked = writer_contents(&fetched);
-    enum verdict verdict = condition_judge_exit(task.watch->condition, task.row, frame, duration_ns,
-                                                reader_block(&parked));
+    enum verdict verdict = task.visit->end_is_unseen
+                               ? VERDICT_UNDECIDED
+                               : judge_exit(task, frame, duration, reader_block(&parked));
     if (verdict == VERDICT_WAIT)
         return false;
     if (verdict == VERDICT_UNDECIDED)
@@ -61,41 +75,62 @@ static void lose_exit(struct task task)
     settle(task);
 }
 
-static bool write_exit(struct task task, const struct value_sink *sink, int64_t duration_ns)
+static void write_timing(const struct visit *visit, struct call_time duration, struct writer *out)
 {
-    const struct call_exit exit = {task.visit->invocation->id, duration_ns};
+    uint8_t flags = visit->end_is_unseen                                ? TIMING_END_UNSEEN
+                    : visit->frame.outcome_place == OUTCOME_FROM_SOURCE ? TIMING_UNTIL_AWAITED
+                                                                        : 0;
+    if (flags == 0 && duration.least_ns == duration.own_ns)
+        return;
+    size_t part = part_begin(out, PART_TIMING, 0);
+    writer_u8(out, flags);
+    writer_u64(out, (uint64_t)duration.least_ns);
+    writer_block_end(out, part);
+}
+
+/* Hooks that see a method return its task have not seen its outcome. */
+static bool has_outcome(const struct visit *visit)
+{
+    return !visit->end_is_unseen && (!visit->point->hands_task || visit->frame.exception);
+}
+
+static bool write_exit(struct task task, const struct value_sink *sink, struct call_time duration)
+{
+    const struct call_exit exit = {task.visit->invocation->id,
+                                   task.visit->end_is_unseen ? -1 : duration.own_ns};
     struct frame *frame = &task.visit->frame;
     frame->labels_were_harmless = task.visit->invocation->labels_are_harmless;
     writer_bytes(sink->out, &exit, sizeof exit);
-    if (!frame->shape)
+    write_timing(task.visit, duration, sink->out);
+    if (!has_outcome(task.visit))
         return true;
     return task.watch->selection
-               ? selection_write_exit(task.watch->selection, task.row, frame, duration_ns, sink)
+               ? selection_write_exit(task.watch->selection, task.row, frame, duration.own_ns, sink)
                : values_write_exit(frame, sink);
 }
 
 /* The tree has room of its own, after the values. */
-static void write_tree(struct task task, uint32_t root, struct writer *out)
+static void write_tree(struct task task, uint32_t root, int64_t end_ns, struct writer *out)
 {
     _Static_assert(CALL_EXIT_MAX_BYTES + 2 * TREE_MAX_BYTES <= CALL_ENTRY_MAX_BYTES, "it fits");
     struct writer record = writer_fixed(out->data + out->size, CALL_ENTRY_MAX_BYTES - out->size);
     size_t part = part_begin(&record, PART_TREE, 0);
-    tracer_write(task.watch->tracer, root, task.visit->invocation->end_ns, &record);
+    tracer_write(task.watch->tracer, root, end_ns, &record);
     writer_block_end(&record, part);
     out->size += record.size;
 }
 
 /* False if layouts are lacking. */
-static bool record_exit(struct task task, uint32_t root, int64_t duration_ns)
+static bool record_exit(struct task task, const struct open_call *call, struct call_time duration)
 {
     struct workspace *workspace = workspace_take(task.visit->thread);
     bool sent = false;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, CALL_EXIT_MAX_BYTES);
         bool written = write_exit(
-            task, &(struct value_sink){&out, task.watch->limits, workspace->scratch}, duration_ns);
-        if (written && root != NO_NODE)
-            write_tree(task, root, &out);
+            task, &(struct value_sink){&out, task.watch->limits, workspace->scratch}, duration);
+        if (written && call->node != NO_NODE)
+            write_tree(task, call->node, call->start.own_ns + duration.own_ns, &out);
         sent = written && outbox_write(RING_CLOSING, RECORD_CALL_EXIT, task.watch->slot,
                                        writer_contents(&out));
         workspace_give(workspace);
@@ -119,67 +154,50 @@ static void close_call(struct task task, struct open_call *call)
     tracer_close(task.watch->tracer, &task.visit->thread->trail, root);
 }
 
-/* A frame with no shape has no values to show. */
+static void count_end(struct task task, int64_t duration_ns)
+{
+    count(task, COUNTER_IN_FLIGHT, -1);
+    if (task.visit->end_is_unseen)
+        return;
+    if (task.visit->frame.exception)
+        count(task, COUNTER_FAILURES, 1);
+    counters_add_duration(&task.watch->counters, task.visit->thread->number, task.row,
+                          (uint64_t)duration_ns);
+}
+
 static enum probe_reply end_call(struct watch *watch, struct visit *visit, struct open_call *call)
 {
     struct task task = {watch, visit, call->row};
-    int64_t end_ns = visit->invocation->end_ns, duration_ns = end_ns - call->start_ns;
+    struct call_time duration = delays_duration(call->start, visit->invocation->end);
     if (call->state == CALL_PARKED &&
-        !judge_parked(task, call, visit->frame.shape ? &visit->frame : NULL, duration_ns))
+        !judge_parked(task, call, has_outcome(visit) ? &visit->frame : NULL, duration))
         return PROBE_WAIT;
-    if (call->state == CALL_RECORDED && !record_exit(task, call->node, duration_ns))
+    if (call->state == CALL_RECORDED && !record_exit(task, call, duration))
         return PROBE_WAIT;
     if (call->state == CALL_TIMED && call->node != NO_NODE)
-        tracer_add_to_sums(watch->tracer, call->node, end_ns);
-    if (call->state != CALL_NONE) {
-        count(task, COUNTER_IN_FLIGHT, -1);
-        if (visit->frame.exception)
-            count(task, COUNTER_FAILURES, 1);
-        counters_add_duration(&watch->counters, visit->thread->number, task.row,
-                              (uint64_t)duration_ns);
-    }
+        tracer_add_to_sums(watch->tracer, call->node, call->start.own_ns + duration.own_ns);
+    if (call->state != CALL_NONE)
+        count_end(task, duration.own_ns);
     close_call(task, call);
     return PROBE_DONE;
 }
 
-static void end_handed_call(struct watch *watch, struct app_thread *thread, uint32_t root,
-                            int64_t end_ns)
-{
-    struct open_call *handed = &watch->handed[root];
-    struct invocation stand_in = {.id = handed->id, .end_ns = end_ns};
-    end_call(watch,
-             &(struct visit){.thread = thread, .frame.last_try = true, .invocation = &stand_in},
-             handed);
-}
-
-static void hand_call_over(struct watch *watch, const struct visit *visit, struct open_call *call)
-{
-    uint32_t root = call->node;
-    watch->handed[root] = *call;
-    *call = (struct open_call){.state = CALL_NONE};
-    if (tracer_finish_part(watch->tracer, root))
-        end_handed_call(watch, visit->thread, root, clock_monotonic_ns());
-}
-
 static void end_callee(struct watch *watch, struct app_thread *thread, struct open_call *call,
-                       int64_t end_ns)
+                       struct call_time end)
 {
     call->state = CALL_NONE;
-    uint32_t finished = tracer_end_awaited(watch->tracer, &thread->trail,
-                                           atomic_exchange(&call->node, NO_NODE), end_ns);
-    if (finished != NO_NODE)
-        end_handed_call(watch, thread, finished, clock_monotonic_ns());
+    tracer_end_awaited(watch->tracer, &thread->trail, atomic_exchange(&call->node, NO_NODE),
+                       call->start.own_ns + delays_duration(call->start, end).own_ns);
 }
 
 static enum probe_reply call_ends(struct watch *watch, struct visit *visit)
 {
     struct open_call *call = call_of(watch, visit);
-    if (call->state == CALL_CALLEE)
-        end_callee(watch, visit->thread, call, visit->invocation->end_ns);
-    else if (visit->point->hands_task && call->node != NO_NODE && !visit->frame.exception)
-        hand_call_over(watch, visit, call);
-    else
+    if (visit->end_is_unseen && call->node != NO_NODE)
+        tracer_mark_incomplete(watch->tracer, call->node);
+    if (call->state != CALL_CALLEE)
         return end_call(watch, visit, call);
+    end_callee(watch, visit->thread, call, visit->invocation->end);
     return PROBE_DONE;
 }
 
@@ -197,8 +215,15 @@ static void call_lost(struct watch *watch, const struct visit *visit)
 {
     struct open_call *call = call_of(watch, visit);
     struct task task = {watch, (struct visit *)visit, call->row};
-    if (call->state == CALL_CALLEE)
-        end_callee(watch, visit->thread, call, clock_monotonic_ns());
+    if (call->state == CALL_PLACE) {
+        call->state = CALL_NONE;
+        tracer_drop_place(watch->tracer, atomic_exchange(&call->node, NO_NODE));
+    }
+    if (call->state == CALL_CALLEE) {
+        tracer_mark_incomplete(watch->tracer, call->node);
+        end_callee(watch, visit->thread, call,
+                   delays_time_of(visit->invocation, clock_monotonic_ns()));
+    }
     if (call->state == CALL_RECORDED)
         lose_exit(task);
     if (call->state == CALL_PARKED) {
@@ -222,11 +247,19 @@ void watches_call_lost(const struct visit *visit)
 /* A call that hangs is judged on its time so far. One that matches stays in flight: unfinished. */
 static void judge_open_call(struct task task, struct open_call *call, int64_t now_ns)
 {
+    const struct invocation *invocation = invocation_from_id(call->id);
+    if (call->state != CALL_PARKED && call->state != CALL_RECORDED)
+        return;
+    /* A call that has ended since the watch was taken away has left no record of its delays. */
+    struct call_time duration = delays_duration(
+        call->start, invocation ? delays_time_of(invocation, now_ns)
+                                : (struct call_time){now_ns, now_ns - delays_longest_ns});
     task.row = call->row;
     if (call->state == CALL_PARKED)
-        judge_parked(task, call, NULL, now_ns - call->start_ns);
+        judge_parked(task, call, NULL, duration);
     if (call->state == CALL_RECORDED && call->node != NO_NODE)
-        tracer_send_unfinished(task.watch->tracer, call->node, call->id, now_ns);
+        tracer_send_unfinished(task.watch->tracer, call->node, call->id,
+                               call->start.own_ns + duration.own_ns);
 }
 
 void watch_judge_open_calls(struct watch *watch)
@@ -236,9 +269,6 @@ void watch_judge_open_calls(struct watch *watch)
     int64_t now_ns = clock_monotonic_ns();
     for (uint32_t i = 0, end = invocations_used_count(); i < end; i++)
         judge_open_call(task, &watch->calls[i], now_ns);
-    if (!watch->tracer)
-        return;
-    for (uint32_t i = 0, end = tracer_used_count(watch->tracer); i < end; i++)
-        judge_open_call(task, &watch->handed[i], now_ns);
-    watch_send_sums(watch);
+    if (watch->tracer)
+        watch_send_sums(watch);
 }

@@ -1,6 +1,8 @@
 /* What a watch does with the calls that it does not record: those that its sieve rejects, and the
  * callees in its trees. */
+#include "profiler/base/clock.h"
 #include "profiler/conditions/sieve.h"
+#include "profiler/probes/delays.h"
 #include "profiler/probes/watch_state.h"
 
 static bool may_be_root(const struct watch *watch, const struct app_thread *thread, uint32_t row)
@@ -13,6 +15,8 @@ static inline bool place_below_current(const struct watch *watch, const struct p
                                        struct app_thread *thread, uint32_t row)
 {
     uint32_t parent = tracer_current(watch->tracer, &thread->trail);
+    if (parent == NO_NODE && row >= watch->root_count)
+        tracer_leave_out(watch->tracer, (uint16_t)row);
     return parent != NO_NODE && (point->sees_end || point->hands_task) &&
            tracer_begin_callee(watch->tracer, &thread->trail, parent, (uint16_t)row,
                                node_flags(point)) != NO_NODE;
@@ -31,13 +35,19 @@ static bool place_awaited_callee(struct task task)
     struct watch *watch = task.watch;
     struct trail *trail = &task.visit->thread->trail;
     uint32_t parent = tracer_current(watch->tracer, trail), node = NO_NODE;
-    if (parent != NO_NODE && has_invocation(task.visit))
-        node = tracer_begin_callee(watch->tracer, trail, parent, (uint16_t)task.row, NODE_AWAITED);
-    else if (parent != NO_NODE)
+    if (parent == NO_NODE)
+        return place_callee(watch, task.visit->point, task.visit->thread, task.row);
+    struct call_time start = {0};
+    if (visit_has_invocation(task.visit)) {
+        start = delays_time_of(task.visit->invocation, clock_monotonic_ns());
+        node = tracer_begin_awaited(watch->tracer, trail, parent, (uint16_t)task.row, start.own_ns);
+    } else {
         tracer_cut_callee(watch->tracer, trail, parent);
+    }
     if (node == NO_NODE)
         return !may_be_root(watch, task.visit->thread, task.row);
-    *call_of(watch, task.visit) = (struct open_call){.state = CALL_CALLEE, .node = node};
+    *call_of(watch, task.visit) =
+        (struct open_call){.start = start, .state = CALL_CALLEE, .node = node};
     task.visit->invocation->slots |= UINT32_C(1) << watch->slot;
     return true;
 }
@@ -87,8 +97,7 @@ bool watches_place_callee(const struct point *point, struct app_thread *thread)
     app_thread_enter(thread);
     uint32_t callees = point->callees;
     bool is_callee = point->armed == callees;
-    for (uint32_t todo = is_callee && thread->trail.depth > 0 ? callees : 0; todo;
-         todo &= todo - 1) {
+    for (uint32_t todo = is_callee ? callees : 0; todo; todo &= todo - 1) {
         const struct watch *watch = watches[lowest_slot(todo)];
         if (watch)
             place_below_current(watch, point, thread, point->rows[watch->slot]);
@@ -97,12 +106,18 @@ bool watches_place_callee(const struct point *point, struct app_thread *thread)
     return is_callee;
 }
 
-uint32_t watches_resume(const struct visit *visit)
+/* NULL unless the slot's watch builds trees. */
+static struct tracer *tracer_in(uint32_t slot)
+{
+    const struct watch *watch = watches[slot];
+    return watch ? watch->tracer : NULL;
+}
+
+void watches_resume(const struct visit *visit, uint32_t slots)
 {
     struct trail *trail = &visit->thread->trail;
-    uint32_t depth = trail->depth;
     app_thread_enter(visit->thread);
-    for (uint32_t todo = visit->point->traced; todo; todo &= todo - 1) {
+    for (uint32_t todo = slots; todo; todo &= todo - 1) {
         const struct watch *watch = watches[lowest_slot(todo)];
         if (!watch || !watch->tracer)
             continue;
@@ -112,7 +127,43 @@ uint32_t watches_resume(const struct visit *visit)
             tracer_hide(watch->tracer, trail);
     }
     app_thread_leave(visit->thread);
-    return trail_mark(trail, depth);
+}
+
+bool watches_are_in_tree(struct app_thread *thread)
+{
+    bool is_in_tree = false;
+    app_thread_enter(thread);
+    for (uint32_t todo = thread->trail.depth > 0 ? watches_with_trees : 0; todo; todo &= todo - 1) {
+        const struct tracer *tracer = tracer_in(lowest_slot(todo));
+        is_in_tree |= tracer && tracer_current(tracer, &thread->trail) != NO_NODE;
+    }
+    app_thread_leave(thread);
+    return is_in_tree;
+}
+
+void watches_keep_place(struct visit *visit)
+{
+    for (uint32_t todo = watches_with_trees; todo; todo &= todo - 1) {
+        struct watch *watch = watches[lowest_slot(todo)];
+        uint32_t node = watch && watch->tracer
+                            ? tracer_keep_place(watch->tracer, &visit->thread->trail)
+                            : NO_NODE;
+        if (node == NO_NODE)
+            continue;
+        *call_of(watch, visit) = (struct open_call){.state = CALL_PLACE, .node = node};
+        visit->invocation->slots |= UINT32_C(1) << watch->slot;
+    }
+}
+
+void watches_charge_delay(struct app_thread *thread, int64_t delay_ns)
+{
+    app_thread_enter(thread);
+    for (uint32_t i = 0; i < thread->trail.depth; i++) {
+        struct tracer *tracer = tracer_in(thread->trail.steps[i].slot);
+        if (tracer)
+            tracer_charge_delay(tracer, thread->trail.steps[i], delay_ns);
+    }
+    app_thread_leave(thread);
 }
 
 void watches_leave(struct app_thread *thread, uint32_t mark)
@@ -121,9 +172,9 @@ void watches_leave(struct app_thread *thread, uint32_t mark)
     app_thread_enter(thread);
     while (trail->depth >= mark) {
         struct trail_step step = trail->steps[--trail->depth];
-        const struct watch *watch = watches[step.slot];
-        if (watch && watch->tracer)
-            tracer_leave(watch->tracer, step);
+        struct tracer *tracer = tracer_in(step.slot);
+        if (tracer)
+            tracer_leave(tracer, step);
     }
     app_thread_leave(thread);
 }

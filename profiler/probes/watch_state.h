@@ -12,11 +12,12 @@ enum call_state {
     CALL_PARKED,   /* its condition needs the outcome */
     CALL_RECORDED, /* its entry is in the ring */
     CALL_CALLEE,   /* an async call that is no more than a node of a tree */
+    CALL_PLACE,    /* no call, but a task that is to run below a node */
 };
 
 struct open_call {
     uint64_t id;
-    int64_t start_ns;
+    struct call_time start;
     /* CALL_PARKED: the memo as a block, then the entry record unless max_events was reached. */
     uint32_t ticket;
     uint16_t row;
@@ -30,8 +31,6 @@ struct watch {
     const struct sieve *sieve;
     struct gate *gates;    /* by row; NULL without a sieve */
     struct tracer *tracer; /* NULL unless trees are wanted */
-    /* By root node: calls that have returned a task, and end with the async calls behind it. */
-    struct open_call *handed;
     uint32_t root_count;
     struct condition *condition;
     struct selection *selection;
@@ -39,7 +38,7 @@ struct watch {
     struct value_limits limits;
     uint16_t serial;
     uint8_t slot;
-    bool with_this, keep_counting, has_workspaces;
+    bool with_this, keep_counting, has_workspaces, has_jit_mask, has_task_hooks;
     _Alignas(64) struct admission admission;
     _Alignas(64) struct open_call calls[INVOCATION_COUNT];
 };
@@ -72,17 +71,13 @@ static inline struct open_call *call_of(const struct watch *watch, const struct 
     return (struct open_call *)&watch->calls[invocation_index(visit->invocation->id)];
 }
 
-static inline bool has_invocation(struct visit *visit)
-{
-    if (!visit->invocation)
-        visit->invocation = invocation_open(visit->point);
-    return visit->invocation;
-}
-
 static inline uint8_t node_flags(const struct point *point)
 {
     return point->awaited ? NODE_AWAITED : point->hands_task ? NODE_HANDS_TASK : 0;
 }
+
+/* The slots of the watches that build trees. */
+extern _Atomic uint32_t watches_with_trees;
 
 /* For a watch with trees: gives the call its place in one. Whether it is then done with the call.
  */

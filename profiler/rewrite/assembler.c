@@ -60,6 +60,12 @@ void assembler_op_with(struct assembler *code, enum il_opcode opcode, uint64_t o
     writer_bytes(&code->instructions, &instruction, sizeof instruction);
 }
 
+void assembler_address(struct assembler *code, uintptr_t address)
+{
+    assembler_op_with(code, IL_LDC_I8, address);
+    assembler_op(code, IL_CONV_I);
+}
+
 void assembler_variable(struct assembler *code, enum il_access access, uint32_t index)
 {
     assembler_op_with(code, (index <= UINT8_MAX ? IL_LDARG_S : IL_LDARG) + access, index);
@@ -70,6 +76,15 @@ void assembler_copy(struct assembler *code, uint32_t index)
     struct il_instruction instruction = code->original->instructions[index];
     instruction.opcode = il_long_form(instruction.opcode);
     writer_bytes(&code->instructions, &instruction, sizeof instruction);
+}
+
+void assembler_copy_all(struct assembler *code)
+{
+    for (uint32_t i = 0; i < code->original->instruction_count; i++) {
+        assembler_place(code, i);
+        assembler_copy(code, i);
+    }
+    assembler_place(code, code->original->instruction_count);
 }
 
 uint32_t assembler_local(struct assembler *code, enum element element)

@@ -31,9 +31,13 @@ uint32_t assembler_here(struct assembler *code);
 void assembler_op(struct assembler *code, enum il_opcode opcode);
 /* The operand of a branch is a label. */
 void assembler_op_with(struct assembler *code, enum il_opcode opcode, uint64_t operand);
+/* Pushes it as a native integer. */
+void assembler_address(struct assembler *code, uintptr_t address);
 void assembler_variable(struct assembler *code, enum il_access access, uint32_t index);
 /* The original's instruction, with any branch widened. The caller places its label. */
 void assembler_copy(struct assembler *code, uint32_t index);
+/* All of them, with their labels. */
+void assembler_copy_all(struct assembler *code);
 
 /* Each returns the index of a new local, which is not zeroed unless the original's are. */
 uint32_t assembler_local(struct assembler *code, enum element element);

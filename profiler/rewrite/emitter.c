@@ -7,12 +7,6 @@ enum {
     SIGNATURE_MAX_BYTES = 16 + FIXED_ARGUMENTS + PROBE_MAX_SLOTS,
 };
 
-static void push_address(struct assembler *code, uintptr_t address)
-{
-    assembler_op_with(code, IL_LDC_I8, address);
-    assembler_op(code, IL_CONV_I);
-}
-
 /* Variables lie on the stack, so no collection can make this pointer stale. */
 static void push_variable(struct assembler *code, enum il_access access, uint32_t index)
 {
@@ -35,7 +29,7 @@ void emitter_begin(struct emitter *e)
 
 static void test_word(struct emitter *e, const void *word, enum il_opcode branch, uint32_t label)
 {
-    push_address(&e->code, (uintptr_t)word);
+    assembler_address(&e->code, (uintptr_t)word);
     assembler_op(&e->code, IL_VOLATILE);
     assembler_op(&e->code, IL_LDIND_I4);
     assembler_op_with(&e->code, branch, label);
@@ -60,7 +54,7 @@ void emitter_test_call(struct emitter *e, enum il_opcode branch, uint32_t label)
 struct point_call emitter_begin_call(struct emitter *e, enum point_kind kind)
 {
     struct point_call call = {.kind = kind, .start = assembler_here(&e->code)};
-    push_address(&e->code, (uintptr_t)e->request->sites[kind].point);
+    assembler_address(&e->code, (uintptr_t)e->request->sites[kind].point);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->call);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->progress);
     for (int i = 0; i < PROBE_ZERO_COUNT; i++) {
@@ -104,8 +98,9 @@ void emitter_type_argument_slots(struct emitter *e, struct point_call *call)
     call->slot_count += count;
 }
 
-/* delegate* unmanaged[SuppressGCTransition]<nint, ..., nint> */
-static uint32_t probe_signature(struct added_rows *added, uint32_t argument_count)
+/* delegate* unmanaged[SuppressGCTransition]<nint, ..., result> */
+static uint32_t probe_signature(struct added_rows *added, uint32_t argument_count,
+                                enum element result)
 {
     uint8_t storage[SIGNATURE_MAX_BYTES];
     struct writer blob = writer_fixed(storage, sizeof storage);
@@ -114,16 +109,17 @@ static uint32_t probe_signature(struct added_rows *added, uint32_t argument_coun
     writer_u8(&blob, ELEMENT_CMOD_OPT);
     signature_write_token(
         &blob, added_core_type(added, COMPILER_SERVICES, "CallConvSuppressGCTransition"));
-    for (uint32_t i = 0; i <= argument_count; i++)
+    writer_u8(&blob, result);
+    for (uint32_t i = 0; i < argument_count; i++)
         writer_u8(&blob, ELEMENT_I);
     return added_signature(added, writer_contents(&blob));
 }
 
-static void call_function(struct emitter *e, const struct point_call *call)
+static void call_function(struct emitter *e, const struct point_call *call, enum element result)
 {
     uint32_t argument_count = FIXED_ARGUMENTS + call->slot_count;
-    push_address(&e->code, (uintptr_t)e->request->sites[call->kind].function);
-    assembler_op_with(&e->code, IL_CALLI, probe_signature(&e->added, argument_count));
+    assembler_address(&e->code, (uintptr_t)e->request->sites[call->kind].function);
+    assembler_op_with(&e->code, IL_CALLI, probe_signature(&e->added, argument_count, result));
     e->code.added_stack = MAX_OF(e->code.added_stack, argument_count + 1);
 }
 
@@ -140,24 +136,24 @@ static void call_wait(struct emitter *e, uint32_t after)
     assembler_op_with(code, IL_LEAVE, after);
     clause.try_end = clause.handler_start = assembler_here(code);
     push_variable(code, IL_LOCAL_ADDRESS, e->progress);
-    push_address(code, (uintptr_t)e->request->wait);
+    assembler_address(code, (uintptr_t)e->request->wait);
     assembler_op_with(code, IL_CALLI,
                       added_signature(&e->added, reader_of(signature, sizeof signature)));
     assembler_op(code, IL_ENDFINALLY);
     assembler_inner_clause(code, clause);
 }
 
+/* In a Debug build, even a result that is dropped would enlarge the frame. */
 void emitter_call_once(struct emitter *e, const struct point_call *call)
 {
-    call_function(e, call);
-    assembler_op(&e->code, IL_POP);
+    call_function(e, call, ELEMENT_VOID);
 }
 
 void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uint32_t done)
 {
     struct assembler *code = &e->code;
     uint32_t again = assembler_label(code);
-    call_function(e, call);
+    call_function(e, call, ELEMENT_I);
     assembler_op(code, IL_CONV_I4);
     assembler_variable(code, IL_STORE_LOCAL, e->reply);
     assembler_variable(code, IL_LOAD_LOCAL, e->reply);
@@ -176,6 +172,11 @@ void emitter_repeat(struct emitter *e, const struct point_call *call)
 
 void emitter_call_until_done(struct emitter *e, const struct point_call *call, uint32_t done)
 {
-    emitter_call_and_wait(e, call, done);
+    uint32_t again = assembler_label(&e->code);
+    emitter_call_once(e, call);
+    assembler_variable(&e->code, IL_LOAD_LOCAL, e->progress);
+    assembler_op_with(&e->code, IL_BRFALSE, done);
+    call_wait(e, again);
+    assembler_place(&e->code, again);
     emitter_repeat(e, call);
 }

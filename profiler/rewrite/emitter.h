@@ -41,5 +41,5 @@ void emitter_call_once(struct emitter *e, const struct point_call *call);
  * must end with emitter_repeat. The stack must have been empty at emitter_begin_call. */
 void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uint32_t done);
 void emitter_repeat(struct emitter *e, const struct point_call *call);
-/* Those two with nothing between. */
+/* The whole loop, for a point that answers only PROBE_DONE or PROBE_WAIT. It goes by `progress`. */
 void emitter_call_until_done(struct emitter *e, const struct point_call *call, uint32_t done);

@@ -9,6 +9,7 @@
  *         thread = Thread.CurrentThread;    // at POINT_ENTRY only
  *     }
  *
+ * A probe leaves `progress` at 0 when it is done, and never otherwise, so most points test that.
  * `function` is called with SuppressGCTransition, so objects stay still and it must not block.
  * `wait` is an ordinary unmanaged call, and may. Every argument and the reply are native integers.
  *
@@ -24,12 +25,21 @@
 
 enum point_kind {
     /* If *armed. Slots: &thread, type arguments, &this (except in static methods and constructors),
-     * and each parameter's address. */
+     * each parameter's address, and the identity hash of `this` if the request asks for it. */
     POINT_ENTRY,
     /* If call != 0. Slots: type arguments, &result (unless void), each byref parameter's address.
-     */
+     * Where the request says that the result is a task, two more come first: &task, an object local
+     * that the probe may store to, and `hash`. See PROBE_NAME_TASK. */
     POINT_RETURN,
-    /* If call != 0, while an exception leaves the method. Slots: &exception. */
+    /* Before and after an await of a runtime-async method; see await_points.c. No slots, no loop.
+     */
+    POINT_AWAITING,
+    POINT_AWAITED,
+    /* When the search for an exception's handler passes the method. Slots: the
+     * addresses of PROBE_EXCEPTION_COUNT object locals, which the probe may store to. Afterwards
+     * the exception is stored in the first. No loop. */
+    POINT_FILTER,
+    /* If call != 0, while an exception leaves the method. Slots: those of POINT_FILTER. */
     POINT_THROW,
 
     /* The rest are in an async method's MoveNext. `box` is a byref local that points at the
@@ -61,11 +71,19 @@ enum probe_reply {
     PROBE_DONE,
     PROBE_AGAIN,
     PROBE_WAIT,
+    /* From POINT_RETURN, each as PROBE_AGAIN after this: */
+    PROBE_NAME_TASK,   /* _ = ((Task)task).Id; */
+    PROBE_NAME_SOURCE, /* hash = RuntimeHelpers.GetHashCode(task); */
 };
+
+/* The bits of `call` that the IL of a runtime-async method tests. */
+#define CALL_IS_AWAITING UINT64_C(0x8000)
+#define CALL_TRAIL_MARK UINT64_C(0xffff0000)
 
 enum {
     PROBE_ZERO_COUNT = 3,
     PROBE_MAX_SLOTS = 96,
+    PROBE_EXCEPTION_COUNT = 3,
 };
 
 struct point;

@@ -7,19 +7,16 @@
 
 #include <stdlib.h>
 
-enum {
-    ENTRY_SITES = 1 << POINT_ENTRY,
-    CALL_SITES = ENTRY_SITES | 1 << POINT_RETURN | 1 << POINT_THROW,
-    ASYNC_SITES = 1 << POINT_FIRST_RUN | 1 << POINT_SUSPENDING | 1 << POINT_SUSPENDED |
-                  1 << POINT_RESUMED | 1 << POINT_LEAVING | 1 << POINT_RESULT | 1 << POINT_FAILURE,
-};
-
-static unsigned requested_sites(const struct rewrite_request *request)
+enum task_type rewrite_task_type(const struct metadata *md, struct reader type)
 {
-    unsigned sites = 0;
-    for (unsigned kind = 0; kind < POINT_KIND_COUNT; kind++)
-        sites |= request->sites[kind].point ? 1U << kind : 0;
-    return sites;
+    static const char *const names[] = {"Task", "Task`1", "ValueTask", "ValueTask`1"};
+    struct signature_type decoded;
+    if (!signature_decode_type(type, &decoded))
+        return NO_TASK;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (metadata_type_is(md, decoded.token, "System.Threading.Tasks", names[i]))
+            return decoded.value_type ? TASK_STRUCT : TASK_OBJECT;
+    return NO_TASK;
 }
 
 /* Makes a fault in the method's IL a refusal. Running out of memory stays what it is. */
@@ -34,14 +31,8 @@ static bool refuse(struct error *err, const char *context)
 static bool read_signature(const struct rewrite_request *request, struct method_signature *out,
                            struct error *err)
 {
-    struct method_row row;
-    if (!metadata_method(request->metadata, request->method, &row) ||
-        !signature_method(row.signature, out) || out->explicit_this)
+    if (!validate_read_signature(request->metadata, request->method, out) || out->explicit_this)
         return error_set(err, ERR_UNSUPPORTED, "its signature cannot be read");
-    if (row.impl_flags & METHOD_IMPL_ASYNC)
-        return error_set(err, ERR_UNSUPPORTED,
-                         "it is a runtime-async method, which cannot be probed yet; probe a "
-                         "method that it calls");
     if (out->convention != SIGNATURE_DEFAULT)
         return error_set(
             err, ERR_UNSUPPORTED,
@@ -62,15 +53,8 @@ static bool read_body(const struct rewrite_request *request, struct il_body *bod
 
 static bool emit_points(struct emitter *e, struct error *err)
 {
-    switch (requested_sites(e->request)) {
-    case ENTRY_SITES:
-    case CALL_SITES:
-        return call_points_emit(e, err);
-    case ASYNC_SITES:
-        return async_points_emit(e, err);
-    default:
-        return error_set(err, ERR_INTERNAL, "these probe points do not go together");
-    }
+    return e->request->sites[POINT_ENTRY].point ? call_points_emit(e, err)
+                                                : async_points_emit(e, err);
 }
 
 /* Where the original breaks a rule too, the reason gives its offset, which a user can look up. */

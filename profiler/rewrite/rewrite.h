@@ -33,7 +33,15 @@ struct async_builder {
     bool pooled;         /* the box is no Task, so its key is its identity hash */
 };
 
-/* The sites are POINT_ENTRY alone; or ENTRY, RETURN and THROW; or all those of MoveNext. */
+enum task_type {
+    NO_TASK,
+    TASK_OBJECT, /* Task or Task<T> */
+    TASK_STRUCT, /* ValueTask or ValueTask<T> */
+};
+
+enum task_type rewrite_task_type(const struct metadata *md, struct reader type);
+
+/* The sites are POINT_ENTRY alone; or all from there to POINT_THROW; or all those of MoveNext. */
 struct rewrite_request {
     const struct metadata *metadata;
     uint32_t method;
@@ -42,7 +50,8 @@ struct rewrite_request {
     const void *armed, *traced; /* 32-bit words */
     struct probe_site sites[POINT_KIND_COUNT];
     probe_wait_function *wait;
-    bool pass_type_arguments;
+    bool pass_type_arguments, pass_identity_hash;
+    enum task_type returned_task; /* if it is to be followed */
     struct async_builder builder;
 };
 

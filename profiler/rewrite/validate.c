@@ -69,9 +69,24 @@ static bool check_added_signatures(const struct validation *v)
     return true;
 }
 
+bool validate_read_signature(const struct metadata *md, uint32_t method,
+                             struct method_signature *out)
+{
+    static const uint8_t nothing[] = {ELEMENT_VOID};
+    struct method_row row;
+    struct signature_type result;
+    if (!metadata_method(md, method, &row) || !signature_method(row.signature, out) ||
+        !signature_decode_type(out->result, &result))
+        return false;
+    if (row.impl_flags & METHOD_IMPL_ASYNC && rewrite_task_type(md, out->result) != NO_TASK)
+        out->result = result.arguments.count == 1 ? signature_type_at(result.arguments, 0)
+                                                  : reader_of(nothing, sizeof nothing);
+    return true;
+}
+
 static bool read_signatures(struct validation *v, uint32_t method)
 {
-    if (!signature_method(metadata_signature(v->md, method), &v->signature))
+    if (!validate_read_signature(v->md, method, &v->signature))
         return error_set(v->err, ERR_INVALID, "the method's signature is malformed");
     if (v->body.locals == 0)
         return true;

@@ -11,3 +11,9 @@
 /* ERR_INVALID names the rule and the offset. `added` holds the rows that `md` lacks. */
 MUST_USE bool validate_method(const struct metadata *md, const struct added_rows *added,
                               uint32_t method, struct reader body, struct error *err);
+
+/* The method's signature as its IL sees it. A runtime-async method declares a Task<T> or the like,
+ * and its IL returns the T, or nothing. False if it is malformed. */
+struct method_signature;
+MUST_USE bool validate_read_signature(const struct metadata *md, uint32_t method,
+                                      struct method_signature *out);

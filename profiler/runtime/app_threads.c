@@ -2,6 +2,7 @@
 
 #include "profiler/base/clock.h"
 
+#include <errno.h>
 #include <linux/membarrier.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +72,7 @@ bool app_thread_register(void)
     if (!thread)
         return false;
     thread->trail.depth = 0;
+    thread->delays.start_ns = 0;
     thread->shadow.is_ready = false;
     thread->os_id = (uint32_t)syscall(SYS_gettid);
     if (pthread_setspecific(app_thread_key, thread) != 0) {
@@ -80,6 +82,17 @@ bool app_thread_register(void)
     thread->owner = arch_thread_pointer();
     app_thread_hints[app_thread_hint_index(thread->owner)] = thread;
     return true;
+}
+
+struct app_thread *app_thread_current_or_new(void)
+{
+    struct app_thread *thread = app_thread_current();
+    if (thread)
+        return thread;
+    int saved_errno = errno;
+    app_thread_register();
+    errno = saved_errno;
+    return app_thread_current();
 }
 
 void app_threads_wait_for_probes(void)

@@ -31,8 +31,20 @@ struct shadow_stack {
 
 /* See profiler/probes/delays.h. */
 struct thread_delays {
-    int64_t began_ns; /* 0 outside a delay */
-    int64_t total_ns;
+    int64_t start_ns; /* 0 outside a delay */
+    int64_t longest_at_start_ns;
+    _Atomic int64_t total_ns;
+    /* The latest run of delays that were met outside any async call that we follow. */
+    struct uncharged_delays {
+        int64_t start_ns, end_ns, total_ns;
+        uint32_t serial;
+        bool is_claimed;
+    } uncharged;
+};
+
+/* The calls that a task's completion is ending. Its point has no locals in which to keep these. */
+struct completion {
+    uint64_t calls, progress;
 };
 
 struct app_thread {
@@ -47,6 +59,8 @@ struct app_thread {
     /* The innermost async call that is handing its continuation to an awaiter. */
     uint64_t suspending_call;
     struct taken_callers callers;
+    struct completion completion;
+    const void *const *beginning_task; /* see profiler/probes/scope_probes.c */
     struct thread_delays delays;
     struct trail trail;
     struct shadow_stack shadow;
@@ -92,6 +106,10 @@ static inline struct app_thread *app_thread_current(void)
 
 /* May allocate, so never in a probe. False when out of memory. */
 bool app_thread_register(void);
+
+/* For a point that has no way to wait. Once in a thread's life this allocates, which no thread that
+ * the runtime has stopped can be in the middle of. NULL when out of memory. */
+struct app_thread *app_thread_current_or_new(void);
 
 /* Between these two, whatever the thread finds through a shared pointer stays valid. Load that
  * pointer after entering, with sequential consistency. They do not nest. */

@@ -25,9 +25,7 @@ uint32_t forest_plant(struct forest *forest, uint16_t row, uint8_t flags)
     if (root == NO_NODE)
         return NO_NODE;
     struct forest_node *node = &forest->nodes[root];
-    node->leads_task = flags & NODE_HANDS_TASK;
     atomic_store_explicit(&node->node_count, 1, memory_order_relaxed);
-    atomic_store_explicit(&node->unfinished_count, 1, memory_order_relaxed);
     atomic_store_explicit(&node->hold_count, 1, memory_order_release);
     return root;
 }
@@ -81,7 +79,6 @@ static uint32_t take_child(struct forest *forest, uint32_t parent, uint16_t row,
     node->parent = parent;
     node->root = above->root;
     node->depth = above->depth + 1;
-    node->leads_task = above->leads_task && flags & NODE_HANDS_TASK;
     return child;
 }
 
@@ -159,6 +156,8 @@ void forest_add_to_sums(struct forest *forest, uint32_t sums, uint32_t root, int
         }
         forest->nodes[sum].calls += read.calls;
         forest->nodes[sum].time += read.total_ns;
+        if (read.flags & NODE_INCOMPLETE)
+            forest->nodes[sum].flags |= NODE_INCOMPLETE;
         if (read.cut_calls > 0)
             forest->nodes[sum].cut_calls += read.cut_calls;
         into = sum;

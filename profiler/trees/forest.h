@@ -19,13 +19,12 @@ struct forest_node {
     _Atomic uint32_t first_child;
     uint32_t next_sibling, parent, root;
     uint16_t row;
-    uint8_t depth, flags;
-    bool leads_task; /* every method from the root to here hands on a task */
+    uint8_t depth;
+    _Atomic uint8_t flags;
 
     /* In a root. */
     _Atomic bool closed;
     _Atomic uint32_t hold_count, node_count;
-    _Atomic uint32_t unfinished_count; /* see tracer_finish_part */
 };
 
 /* Zeroed memory, and then forest_init. */
@@ -65,6 +64,13 @@ static inline void node_start_call(struct forest_node *node, int64_t now_ns)
 static inline void node_end_call(struct forest_node *node, int64_t now_ns)
 {
     atomic_fetch_add_explicit(&node->time, ((uint64_t)now_ns << NODE_RUNNING_BITS) - 1,
+                              memory_order_relaxed);
+}
+
+/* Takes this much from the time of a call that is running. */
+static inline void node_charge_delay(struct forest_node *node, int64_t delay_ns)
+{
+    atomic_fetch_sub_explicit(&node->time, (uint64_t)delay_ns << NODE_RUNNING_BITS,
                               memory_order_relaxed);
 }
 

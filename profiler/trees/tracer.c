@@ -13,22 +13,47 @@ struct tracer {
     uint8_t slot;
     uint32_t sums;
     struct writer unsent_sums;
+    struct traced_method {
+        _Atomic uint64_t left_out_count;
+        bool roams; /* it need not run directly below a method that names it */
+        _Atomic bool is_partial;
+    } * methods; /* by row, up to the last that can be a callee */
+    uint32_t row_count;
     _Alignas(64) _Atomic bool has_sums;
+    _Atomic uint32_t open_count; /* of trees */
     _Alignas(64) struct forest forest;
 };
+
+static bool find_roaming_methods(struct tracer *tracer)
+{
+    for (size_t i = 0; i < tracer->edge_count; i++)
+        tracer->row_count = MAX_OF(tracer->row_count, call_edge_callee(tracer->edges[i]) + 1U);
+    tracer->methods = calloc(tracer->row_count + 1, sizeof *tracer->methods);
+    for (size_t i = 0; tracer->methods && i < tracer->edge_count; i++)
+        tracer->methods[call_edge_callee(tracer->edges[i])].roams |=
+            call_edge_kind(tracer->edges[i]) != EDGE_CALLS;
+    return tracer->methods;
+}
+
+static bool take_edges(struct tracer *tracer, struct reader edges)
+{
+    tracer->edges = malloc(edges.left + 1);
+    if (!tracer->edges)
+        return false;
+    tracer->edge_count = edges.left / sizeof *tracer->edges;
+    reader_copy(&edges, tracer->edges, edges.left);
+    return find_roaming_methods(tracer);
+}
 
 struct tracer *tracer_create(uint8_t slot, uint16_t serial, const struct trace_request *request,
                              struct error *err)
 {
-    struct reader edges = request->edges;
     struct tracer *tracer = pages_map(sizeof *tracer);
-    if (!tracer || !(tracer->edges = malloc(edges.left + 1))) {
+    if (!tracer || !take_edges(tracer, request->edges)) {
         tracer_free(tracer);
         error_out_of_memory(err);
         return NULL;
     }
-    tracer->edge_count = edges.left / sizeof *tracer->edges;
-    reader_copy(&edges, tracer->edges, edges.left);
     tracer->slot = slot;
     tracer->serial = serial;
     quick_clock_start();
@@ -42,6 +67,7 @@ void tracer_free(struct tracer *tracer)
     if (!tracer)
         return;
     free(tracer->edges);
+    free(tracer->methods);
     writer_free(&tracer->unsent_sums);
     pages_unmap(tracer, sizeof *tracer);
 }
@@ -65,8 +91,8 @@ static bool has_edge(const struct tracer *tracer, uint64_t edge)
     return edge_from(tracer, edge) == edge;
 }
 
-/* Completing a task can run anyone's continuation on this thread. Such a stranger's calls are told
- * from ours by the IL, which has no way from the parent to them. */
+/* Scopes hide a tree from the work of other requests that CoreLib runs on this thread. An app can
+ * also run such work by itself, so a call is placed only where the IL has a way to it. */
 static bool may_be_below(const struct tracer *tracer, uint32_t parent, uint16_t row)
 {
     const struct forest_node *nodes = tracer->forest.nodes;
@@ -82,7 +108,8 @@ static bool may_be_below(const struct tracer *tracer, uint32_t parent, uint16_t 
 
 static struct trail_step *last_step(const struct tracer *tracer, const struct trail *trail)
 {
-    for (uint32_t depth = trail->depth; depth > 0; depth--)
+    for (uint32_t depth = trail->depth; depth > 0 && trail->steps[depth - 1].kind != STEP_SCOPE;
+         depth--)
         if (trail->steps[depth - 1].serial == tracer->serial)
             return (struct trail_step *)&trail->steps[depth - 1];
     return NULL;
@@ -129,6 +156,7 @@ uint32_t tracer_begin_root(struct tracer *tracer, struct trail *trail, uint16_t 
     if (root != NO_NODE) {
         node_start_call(&tracer->forest.nodes[root], start_ns);
         add_run(tracer, trail, root);
+        tracer->open_count++;
     }
     return root;
 }
@@ -143,6 +171,7 @@ NEVER_INLINE static uint32_t add_callee(struct tracer *tracer, struct trail *tra
                                         uint16_t row, uint8_t flags)
 {
     if (!may_be_below(tracer, parent, row)) {
+        tracer_leave_out(tracer, row);
         add_step(tracer, trail, STEP_HIDES, NO_NODE);
         return NO_NODE;
     }
@@ -154,31 +183,35 @@ NEVER_INLINE static uint32_t add_callee(struct tracer *tracer, struct trail *tra
     return node;
 }
 
-NEVER_INLINE static uint32_t begin_awaited(struct tracer *tracer, struct trail *trail,
-                                           uint32_t node)
+static inline uint32_t node_for(struct tracer *tracer, struct trail *trail, uint32_t parent,
+                                uint16_t row, uint8_t flags)
 {
-    struct forest_node *nodes = tracer->forest.nodes;
-    forest_hold(&tracer->forest, node);
-    add_run(tracer, trail, node);
-    if (nodes[nodes[node].parent].leads_task)
-        nodes[nodes[node].root].unfinished_count++;
-    node_start_call(&nodes[node], clock_monotonic_ns());
-    return node;
+    uint32_t node = forest_find_child(&tracer->forest, parent, row);
+    return node == NO_NODE || trail->depth == TRAIL_MAX_STEPS - 1
+               ? add_callee(tracer, trail, parent, row, flags)
+               : node;
 }
 
 uint32_t tracer_begin_callee(struct tracer *tracer, struct trail *trail, uint32_t parent,
                              uint16_t row, uint8_t flags)
 {
-    struct forest *forest = &tracer->forest;
-    uint32_t node = forest_find_child(forest, parent, row);
-    if (node == NO_NODE || trail->depth == TRAIL_MAX_STEPS - 1)
-        node = add_callee(tracer, trail, parent, row, flags);
-    if (node == NO_NODE)
-        return NO_NODE;
-    if (flags & NODE_AWAITED)
-        return begin_awaited(tracer, trail, node);
-    add_step(tracer, trail, STEP_CALL, node);
-    node_start_call(&forest->nodes[node], quick_clock_ns());
+    uint32_t node = node_for(tracer, trail, parent, row, flags);
+    if (node != NO_NODE) {
+        add_step(tracer, trail, STEP_CALL, node);
+        node_start_call(&tracer->forest.nodes[node], quick_clock_ns());
+    }
+    return node;
+}
+
+uint32_t tracer_begin_awaited(struct tracer *tracer, struct trail *trail, uint32_t parent,
+                              uint16_t row, int64_t start_ns)
+{
+    uint32_t node = node_for(tracer, trail, parent, row, NODE_AWAITED);
+    if (node != NO_NODE) {
+        forest_hold(&tracer->forest, node);
+        add_run(tracer, trail, node);
+        node_start_call(&tracer->forest.nodes[node], start_ns);
+    }
     return node;
 }
 
@@ -215,26 +248,66 @@ static void spend_run(const struct tracer *tracer, struct trail *trail, uint32_t
         step->kind = STEP_SPENT;
 }
 
-bool tracer_finish_part(struct tracer *tracer, uint32_t root)
+void tracer_end_awaited(struct tracer *tracer, struct trail *trail, uint32_t node, int64_t end_ns)
 {
-    return atomic_fetch_sub(&tracer->forest.nodes[root].unfinished_count, 1) == 1;
+    node_end_call(&tracer->forest.nodes[node], end_ns);
+    spend_run(tracer, trail, node);
+    forest_release(&tracer->forest, node);
 }
 
-uint32_t tracer_end_awaited(struct tracer *tracer, struct trail *trail, uint32_t node,
-                            int64_t end_ns)
+/* A method that is only ever called directly by those that we follow would have a current node, if
+ * the call were a tree's. */
+void tracer_leave_out(struct tracer *tracer, uint16_t row)
 {
-    struct forest_node *nodes = tracer->forest.nodes;
-    uint32_t root = nodes[node].root;
-    node_end_call(&nodes[node], end_ns);
-    spend_run(tracer, trail, node);
-    bool finished = nodes[nodes[node].parent].leads_task && tracer_finish_part(tracer, root);
+    if (row < tracer->row_count && tracer->methods[row].roams && tracer->open_count > 0)
+        tracer->methods[row].left_out_count++;
+}
+
+void tracer_mark_incomplete(struct tracer *tracer, uint32_t node)
+{
+    tracer->forest.nodes[node].flags |= NODE_INCOMPLETE;
+}
+
+/* Roots and awaited calls are timed by their invocations, which are charged by themselves. */
+void tracer_charge_delay(struct tracer *tracer, struct trail_step step, int64_t delay_ns)
+{
+    if (step.serial == tracer->serial && step.kind == STEP_CALL)
+        node_charge_delay(&tracer->forest.nodes[step.node], delay_ns);
+}
+
+uint32_t tracer_keep_place(struct tracer *tracer, const struct trail *trail)
+{
+    uint32_t node = tracer_current(tracer, trail);
+    return node != NO_NODE && forest_hold(&tracer->forest, node) ? node : NO_NODE;
+}
+
+void tracer_drop_place(struct tracer *tracer, uint32_t node)
+{
     forest_release(&tracer->forest, node);
-    return finished ? root : NO_NODE;
+}
+
+void tracer_mark_partial(struct tracer *tracer, uint32_t row)
+{
+    if (row < tracer->row_count)
+        tracer->methods[row].is_partial = true;
+}
+
+/* In the nodes that were written from `start` on. A root's own calls are whole. */
+static void flag_partial_nodes(const struct tracer *tracer, struct writer *out, size_t start)
+{
+    for (struct tree_node node; start + sizeof node <= out->size; start += sizeof node) {
+        memcpy(&node, out->data + start, sizeof node);
+        if (node.depth > 0 && node.method_index < tracer->row_count &&
+            tracer->methods[node.method_index].is_partial)
+            out->data[start + offsetof(struct tree_node, flags)] |= NODE_INCOMPLETE;
+    }
 }
 
 void tracer_write(const struct tracer *tracer, uint32_t root, int64_t now_ns, struct writer *out)
 {
+    size_t start = out->size;
     forest_write(&tracer->forest, root, now_ns, out);
+    flag_partial_nodes(tracer, out, start);
 }
 
 void tracer_add_to_sums(struct tracer *tracer, uint32_t root, int64_t end_ns)
@@ -247,6 +320,7 @@ void tracer_add_to_sums(struct tracer *tracer, uint32_t root, int64_t end_ns)
 void tracer_close(struct tracer *tracer, struct trail *trail, uint32_t root)
 {
     atomic_store_explicit(&tracer->forest.nodes[root].closed, true, memory_order_relaxed);
+    tracer->open_count--;
     spend_run(tracer, trail, root);
     forest_release(&tracer->forest, root);
 }
@@ -254,6 +328,17 @@ void tracer_close(struct tracer *tracer, struct trail *trail, uint32_t root)
 uint32_t tracer_used_count(const struct tracer *tracer)
 {
     return tracer->forest.pool.used_count;
+}
+
+static void send_left_out(struct tracer *tracer)
+{
+    for (uint32_t row = 0; row < tracer->row_count; row++) {
+        _Atomic uint64_t *count = &tracer->methods[row].left_out_count;
+        const struct left_out_calls record = {.calls = *count, .method_index = row};
+        if (record.calls > 0 && outbox_write(RING_CLOSING, RECORD_CALLS_LEFT_OUT, tracer->slot,
+                                             reader_of(&record, sizeof record)))
+            *count -= record.calls;
+    }
 }
 
 static bool send_unsent_sums(struct tracer *tracer)
@@ -268,8 +353,10 @@ static bool send_unsent_sums(struct tracer *tracer)
 
 void tracer_send_sums(struct tracer *tracer)
 {
+    send_left_out(tracer);
     if (send_unsent_sums(tracer) && atomic_exchange(&tracer->has_sums, false)) {
         forest_drain_sums(&tracer->forest, tracer->sums, &tracer->unsent_sums);
+        flag_partial_nodes(tracer, &tracer->unsent_sums, 0);
         send_unsent_sums(tracer);
     }
 }

@@ -13,6 +13,10 @@ enum step_kind {
     STEP_CALL,  /* leaving it ends the call; a step further up holds the tree */
     STEP_RUN,   /* a root, or a stretch of an async call; it holds the tree */
     STEP_SPENT, /* a run whose call has ended; it hides, and still holds */
+
+    /* These belong to no capture, and their serial is 0. */
+    STEP_SCOPE,      /* other work runs from here on, so it hides every tree */
+    STEP_ASYNC_CALL, /* see profiler/probes/delays.h; `node` is an invocation's tag */
 };
 
 struct trail_step {

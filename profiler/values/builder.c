@@ -2,6 +2,7 @@
 
 #include "profiler/image/rows.h"
 #include "profiler/values/catalog.h"
+#include "profiler/values/exception_view.h"
 #include "profiler/values/fields.h"
 #include "profiler/values/resolve.h"
 #include "profiler/values/views.h"
@@ -224,5 +225,17 @@ void builder_add_type_name(struct builder *builder, uint64_t key, class_id id)
     else
         *layout = (struct layout){.kind = LAYOUT_TYPE,
                                   .name = arena_copy_text(&draft.memory, type->name)};
+    publish(&draft, key, layout);
+}
+
+void builder_add_cancellation(struct builder *builder, uint64_t key)
+{
+    if (lookup_find(&layouts_by_class, key))
+        return;
+    struct draft draft = {.builder = builder};
+    struct layout *layout = arena_allocate(&draft.memory, 1, sizeof *layout);
+    if (!layout)
+        return;
+    *layout = exception_of_cancelled_task;
     publish(&draft, key, layout);
 }

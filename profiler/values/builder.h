@@ -22,6 +22,7 @@ struct draft {
 
 void builder_add_class(struct builder *builder, class_id id);
 void builder_add_type_name(struct builder *builder, uint64_t key, class_id id);
+void builder_add_cancellation(struct builder *builder, uint64_t key);
 
 /* The layout of a field, element or variable of this type. Never NULL. */
 const struct layout *draft_storage(struct draft *draft, const struct type *type);

@@ -1,4 +1,4 @@
-/* What we rely on in the runtime's own structures, on 64-bit .NET 8, 9 and 10. The private fields
+/* What we rely on in the runtime's own structures, on 64-bit .NET 8 to 11. The private fields
  * of managed types are not here: views.c finds those by name. */
 #pragma once
 

@@ -114,6 +114,24 @@ static const struct member summary[] = {
     {"InnerException", .compute = exception_inner},
 };
 
+DEFINE_LITERAL(cancelled, u"A task was canceled.");
+static const struct member no_field = {.type = &layout_null};
+static const struct member *const no_fields[] = {&no_field, &no_field, &no_field};
+static const struct member_name summary_names[] = {{"Message", &summary[0]},
+                                                   {"InnerException", &summary[1]}};
+
+const struct layout exception_of_cancelled_task = {
+    .kind = LAYOUT_OBJECT,
+    .name = "System.Threading.Tasks.TaskCanceledException",
+    .is_exception = true,
+    .member_count = COUNT_OF(summary),
+    .members = summary,
+    .name_count = COUNT_OF(summary_names),
+    .names = summary_names,
+    .parts = no_fields,
+    .default_message = &cancelled,
+};
+
 static bool overrides_message(const struct lineage *lineage)
 {
     for (uint32_t i = 0; i < lineage->count && !type_is(lineage->types[i], "System", "Exception");

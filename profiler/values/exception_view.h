@@ -4,3 +4,6 @@
 #include "profiler/values/access.h"
 
 value_function exception_message, exception_inner;
+
+/* What awaiting a cancelled task throws, where the task holds no exception. It reads no memory. */
+extern const struct layout exception_of_cancelled_task;

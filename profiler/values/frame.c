@@ -1,13 +1,22 @@
 /* The values that a probe was handed. */
 #include "profiler/values/catalog.h"
 #include "profiler/values/redaction.h"
+#include "profiler/values/resolve.h"
 #include "profiler/values/shape.h"
+#include "profiler/values/task_outcome.h"
 
 static const struct layout not_set = LAYOUT_OF_PROBLEM("an out parameter has no value on entry");
 static const struct layout no_type_arguments =
     LAYOUT_OF_PROBLEM("its generic type is not known here");
 static const struct layout handed_on =
     LAYOUT_OF_PROBLEM("the method ended in a tail call, so its callee has the result");
+static const struct layout null_task = LAYOUT_OF_PROBLEM("it returned null in place of a task");
+static const struct layout discarded =
+    LAYOUT_OF_PROBLEM("its ValueTask was consumed as one that has no result");
+static const struct layout forgotten =
+    LAYOUT_OF_PROBLEM("too many other exceptions were thrown while it was in flight");
+static const struct layout gone =
+    LAYOUT_OF_PROBLEM("the method had returned by the time that its task ended");
 
 static uint32_t type_argument_count(const struct frame *frame)
 {
@@ -125,6 +134,8 @@ static const struct layout *bar_by_labels_on_return(struct reading *reading,
 struct value value_of_out_parameter(struct reading *reading, const struct frame *frame,
                                     uint32_t index)
 {
+    if (!frame->parameters)
+        return value_of(&gone);
     const struct slots *slots = find_slots(reading, frame);
     if (!slots)
         return value_of(reading->failure);
@@ -142,10 +153,25 @@ struct value value_of_this(struct reading *reading, const struct frame *frame)
     return slots ? value_in(reading, &slots->self, frame->self) : value_of(reading->failure);
 }
 
+/* It is read by the layout of what holds it, which can't be of another type than it seems. */
+static struct value result_from_elsewhere(struct reading *reading, const struct frame *frame)
+{
+    if (frame->result_is_secret)
+        return value_of(&layout_redacted);
+    if (frame->outcome_place == OUTCOME_IN_TASK)
+        return task_outcome_result(reading, frame->result);
+    const struct frame *source = frame->result;
+    return source->result ? value_of_result(reading, source) : value_of(&discarded);
+}
+
 struct value value_of_result(struct reading *reading, const struct frame *frame)
 {
+    if (frame->outcome_place == OUTCOME_IN_NULL_TASK)
+        return value_of(&null_task);
     if (!frame->result)
         return value_of(frame->result_is_handed_on ? &handed_on : &layout_null);
+    if (frame->outcome_place != OUTCOME_HERE)
+        return result_from_elsewhere(reading, frame);
     const struct slots *slots = find_slots(reading, frame);
     return slots ? value_in(reading, &slots->result, frame->result) : value_of(reading->failure);
 }
@@ -154,7 +180,45 @@ struct value value_of_exception(struct reading *reading, const struct frame *fra
 {
     if (!frame->exception)
         return value_of(&layout_null);
+    if (frame->outcome_place == OUTCOME_IN_TASK)
+        return task_outcome_exception(reading, frame->exception);
+    if (frame->outcome_place == OUTCOME_FORGOTTEN)
+        return value_of(&forgotten);
     return value_at(reading, &layout_reference, (uintptr_t)frame->exception, true);
+}
+
+bool values_are_laid_out(const struct frame *frame)
+{
+    struct reading reading = reading_of(frame);
+    find_slots(&reading, frame);
+    return !reading.asked;
+}
+
+bool values_read_returned_task(const struct frame *frame, const void *task,
+                               struct returned_task *out)
+{
+    static struct field_name its_object = {.name = "_obj"}, its_token = {.name = "_token"},
+                             its_result = {.name = "_result"};
+    struct reading reading = reading_of(frame);
+    const struct slots *slots = find_slots(&reading, frame);
+    if (!slots)
+        return false;
+    *out = (struct returned_task){.result_is_secret = slots->result.secrecy == SECRET_ALWAYS};
+    if (!slots->value_task) {
+        out->object = *(const void *const *)task;
+        return true;
+    }
+    const struct member *object = layout_field(slots->value_task, &its_object),
+                        *token = layout_field(slots->value_task, &its_token),
+                        *result = layout_field(slots->value_task, &its_result);
+    if (!object || object->type != &layout_reference || !token || token->type != &layout_short ||
+        (!result && frame->shape->result.left > 0))
+        return false;
+    const uint8_t *bytes = task;
+    memcpy(&out->object, bytes + object->offset, sizeof out->object);
+    memcpy(&out->token, bytes + token->offset, sizeof out->token);
+    out->result = result ? bytes + result->offset : NULL;
+    return true;
 }
 
 static const struct layout *lasting_storage(const struct frame *frame, const uint32_t *index)

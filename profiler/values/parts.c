@@ -102,11 +102,13 @@ bool values_write_exit(const struct frame *frame, const struct value_sink *sink)
         write_part(&parts, PART_EXCEPTION, 0, value_of_exception(&parts.reading, frame));
         return !parts.asked;
     }
-    bool with_result = (frame->result || frame->result_is_handed_on) && shape->result.left > 0;
+    bool with_result = shape->result.left > 0 && (frame->result || frame->result_is_handed_on ||
+                                                  frame->outcome_place == OUTCOME_IN_NULL_TASK);
+    bool has_out = frame->parameters || frame->outcome_place != OUTCOME_HERE;
     struct parts parts = parts_begin(frame, sink, shape->out_count + with_result);
     if (with_result)
         write_part(&parts, PART_RETURN, 0, value_of_result(&parts.reading, frame));
-    for (uint32_t i = 0; frame->parameters && i < shape->parameter_count; i++)
+    for (uint32_t i = 0; has_out && i < shape->parameter_count; i++)
         if (shape->passing[i] == PASS_REF || shape->passing[i] == PASS_OUT)
             write_part(&parts, PART_OUT, i, value_of_out_parameter(&parts.reading, frame, i));
     return !parts.asked;

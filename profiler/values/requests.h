@@ -11,7 +11,8 @@ enum request_kind {
     REQUEST_CLASS = 1,
     REQUEST_TYPE_NAME,
     REQUEST_FRAME,
-    REQUEST_FORESIGHT, /* a frame, and the types that it declares */
+    REQUEST_FORESIGHT,    /* a frame, and the types that it declares */
+    REQUEST_CANCELLATION, /* what awaiting a cancelled task throws; no object stands for it */
 };
 
 struct request {

@@ -60,10 +60,13 @@ struct shape *shape_create(struct module *module, uint32_t method, bool awaited,
     shape->module = module;
     shape->method = method;
     shape->result = result_type(list.signature.result, awaited);
+    struct signature_type declared;
+    if (awaited && signature_decode_type(list.signature.result, &declared) && declared.value_type)
+        shape->value_task = list.signature.result;
     shape->has_this = list.signature.has_this;
 
     uint32_t owner = metadata_owner(md, method);
-    bool generic = depends_on_generics(shape->result) ||
+    bool generic = depends_on_generics(shape->result) || depends_on_generics(shape->value_task) ||
                    (shape->has_this && is_struct(md, owner) && generic_count(md, owner) > 0);
     for (struct parameter parameter; parameters_next(&list, &parameter);) {
         shape->passing[shape->parameter_count++] = (uint8_t)parameter.passing;
@@ -186,6 +189,8 @@ static void fill_slots(struct slots_draft *slots, struct slots *out)
     struct parameters list;
     slots->draft.memory.failed |= !parameters_begin(&list, shape->module->metadata, shape->method);
     out->self.type = layout_of_this(slots);
+    if (shape->value_task.left > 0)
+        out->value_task = draft_storage(&slots->draft, describe(slots, shape->value_task));
     out->result.type = &layout_null;
     if (shape->result.left > 0) {
         const struct type *type = describe(slots, shape->result);

@@ -14,6 +14,7 @@ struct shape {
     uint32_t method, parameter_count;
     uint32_t type_generic_count, method_generic_count; /* both 0 if no value depends on them */
     struct reader result;                              /* its type; empty for none */
+    struct reader value_task; /* the declared result, where that holds `result` in a struct */
     bool has_this;
     uint32_t entry_count, out_count; /* of the parameters that are shown on entry; on exit */
     uint8_t passing[];               /* enum passing */
@@ -26,6 +27,7 @@ struct slot_layout {
 };
 
 struct slots {
+    const struct layout *value_task; /* NULL if the shape has none */
     struct slot_layout self, result, parameters[];
 };
 

@@ -30,6 +30,8 @@ static void serve(const struct request *request)
         shape_build_slots(&builder, request);
     else if (request->kind == REQUEST_FORESIGHT)
         foresight_build(&builder, request);
+    else if (request->kind == REQUEST_CANCELLATION)
+        builder_add_cancellation(&builder, request->key);
     else if (request->kind == REQUEST_TYPE_NAME)
         builder_add_type_name(&builder, request->key, request->class_id);
     else

@@ -29,6 +29,15 @@ MUST_USE struct shape *shape_create(struct module *module, uint32_t method, bool
 /* Whether some value's layout depends on the generic arguments of the method or of its type. */
 bool shape_needs_type_arguments(const struct shape *shape);
 
+/* What the `result` or the `exception` of a frame is the address of. */
+enum outcome_place {
+    OUTCOME_HERE,         /* the value */
+    OUTCOME_IN_TASK,      /* a reference to a task that has ended with it */
+    OUTCOME_FROM_SOURCE,  /* for a result, the frame of the GetResult that returns it */
+    OUTCOME_IN_NULL_TASK, /* nothing: the method returned null in place of a task */
+    OUTCOME_FORGOTTEN,    /* nothing: too many exceptions were in flight to keep it */
+};
+
 /* What a probe was handed: addresses, as profiler/rewrite/probe_abi.h describes them. Whatever the
  * point does not pass is NULL. */
 struct frame {
@@ -39,6 +48,8 @@ struct frame {
     const void *const *parameters; /* on entry all of them; on return just the byref ones */
     const void *result;
     const void *exception;
+    uint8_t outcome_place;     /* enum outcome_place */
+    bool result_is_secret;     /* of one that is not OUTCOME_HERE */
     bool result_is_handed_on;  /* a tail call will produce it, so there is no `result` */
     bool labels_were_harmless; /* on return: what values_labels_are_harmless said on entry */
     bool last_try;             /* no more waiting: a value that lacks its layout is unreadable */
@@ -66,6 +77,20 @@ bool values_write_context(const struct frame *frame, const struct value_sink *si
 bool values_write_entry(const struct frame *frame, bool with_this, const struct value_sink *sink);
 /* The exception; or else the result, and the ref and out parameters. */
 bool values_write_exit(const struct frame *frame, const struct value_sink *sink);
+
+/* What a method whose shape is `awaited` has returned. */
+struct returned_task {
+    const void *object; /* a Task or the source of a ValueTask, or NULL */
+    uint16_t token;     /* for that source */
+    const void *result; /* the address of the T in a ValueTask<T>, or NULL */
+    bool result_is_secret;
+};
+
+/* False if the layouts that the next function needs were asked for. */
+bool values_are_laid_out(const struct frame *frame);
+/* `task` is the address of the Task or ValueTask. False if it cannot be read, or not yet. */
+bool values_read_returned_task(const struct frame *frame, const void *task,
+                               struct returned_task *out);
 
 /* After values_write_entry: whether the Key and Name parameters, which may be gone on return, let
  * a ref or out Value be shown then. */

@@ -48,6 +48,8 @@ enum record_type {
     RECORD_TREE_SUMS = 56,
     /* u64 call id, and a PART_TREE: a call that is still running as its capture ends. */
     RECORD_TREE_SO_FAR,
+    /* struct left_out_calls, counted since the last one. */
+    RECORD_CALLS_LEFT_OUT,
 };
 
 enum capture_end {
@@ -83,7 +85,14 @@ enum part_role {
     PART_EXCEPTION,
     PART_CALLERS = 32, /* no value, but a u64 key; 0 if the stack could not be taken */
     PART_STORED_STACK, /* never on the wire: what the agent makes of that key */
+    PART_TIMING,       /* no value, but a u8 of enum timing_flag, and an i64: the least that the
+                          duration can be. It is absent where there is nothing to add */
     PART_TREE = 56,    /* no value, but a tree: see trace.h */
+};
+
+enum timing_flag {
+    TIMING_UNTIL_AWAITED = 1, /* its ValueTask may have been ready before it was consumed */
+    TIMING_END_UNSEEN = 2,    /* its task could not be followed, and the duration is negative */
 };
 
 enum {

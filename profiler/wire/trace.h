@@ -16,6 +16,16 @@ static inline uint64_t call_edge(uint32_t callee, enum call_edge_kind kind, uint
     return (uint64_t)callee << 32 | (uint64_t)kind << 16 | caller;
 }
 
+static inline uint16_t call_edge_callee(uint64_t edge)
+{
+    return (uint16_t)(edge >> 32);
+}
+
+static inline enum call_edge_kind call_edge_kind(uint64_t edge)
+{
+    return (uint16_t)(edge >> 16);
+}
+
 /* It follows an arguments_request, whose first methods are the roots. The condition and the
  * selection are for those alone. */
 struct trace_request {
@@ -44,6 +54,7 @@ enum {
 enum tree_node_flag {
     NODE_AWAITED = 1,    /* its time runs until its task completes */
     NODE_HANDS_TASK = 2, /* its time runs until it returns a task, which may complete later */
+    NODE_INCOMPLETE = 4, /* some of its calls, or the ends of some, were not seen */
 };
 
 /* A tree is a list of these, each before its children, which come latest first. */
@@ -54,6 +65,12 @@ struct tree_node {
     uint16_t method_index;
     uint8_t depth; /* 0 for a root */
     uint8_t flags; /* enum tree_node_flag */
+};
+
+/* Calls that may belong in some tree, and whose place is not known. */
+struct left_out_calls {
+    uint64_t calls;
+    uint32_t method_index, unused;
 };
 
 enum {

@@ -1,23 +1,9 @@
-/* The kind `trace`. A tree is compared as text: "Root:1(Callee:3(Leaf:6) Other:1)". */
+/* The kind `trace`. */
 #include "tests/support/e2e.h"
 #include "tests/support/schema.h"
 #include "tests/support/shell.h"
+#include "tests/support/tree.h"
 
-static const char *shape_of(json_t *node)
-{
-    const char *method = doc_text(node, "method"), *dot = strrchr(method, '.');
-    const char *text = textf("%s:%ld", dot ? dot + 1 : method, doc_integer(node, "calls"));
-    int64_t total_ns = doc_integer(node, "total_ns"), self_ns = doc_integer(node, "self_ns");
-    assert_in_range(self_ns, 0, total_ns);
-    size_t count = doc_length(node, "children");
-    for (size_t i = 0; i < count; i++)
-        text = textf("%s%s%s%s", text, i == 0 ? "(" : " ",
-                     shape_of(json_array_get(doc_find(node, "children"), i)),
-                     i + 1 == count ? ")" : "");
-    return text;
-}
-
-#define assert_tree(doc, path, shape) assert_string_equal(shape_of(doc_find(doc, path)), shape)
 #define trace_start(sidecar, fields) capture_start(sidecar, "{'kind':'trace',%s}", fields)
 
 /* The events of one command. */

@@ -18,6 +18,7 @@ struct place {
 
 struct amounts {
     uint64_t calls, total_ns, self_ns, running;
+    bool is_incomplete;
 };
 
 struct summed_node {
@@ -45,7 +46,8 @@ static uint64_t plus(uint64_t a, uint64_t b)
 static void add_amounts(struct amounts *sum, struct amounts more)
 {
     *sum = (struct amounts){plus(sum->calls, more.calls), plus(sum->total_ns, more.total_ns),
-                            plus(sum->self_ns, more.self_ns), plus(sum->running, more.running)};
+                            plus(sum->self_ns, more.self_ns), plus(sum->running, more.running),
+                            sum->is_incomplete || more.is_incomplete};
 }
 
 static bool read_nodes(struct reader bytes, struct read_node *nodes, uint32_t method_count)
@@ -59,9 +61,9 @@ static bool read_nodes(struct reader bytes, struct read_node *nodes, uint32_t me
     return true;
 }
 
-/* The profiler times a callee that hands on a task until it returns. Here it gets the time of the
- * call behind that task. Children that overlap can outweigh their parent, which then has no time of
- * its own. */
+/* Where a returned task was not followed, its method is timed until it returned. Here it gets the
+ * time of any call behind that task. Children that overlap can outweigh their parent, which then
+ * has no time of its own. */
 static void divide_times(struct read_node *nodes, size_t count)
 {
     struct children {
@@ -122,13 +124,15 @@ static void add_nodes(struct summed_tree *tree, const struct read_node *nodes, s
             continue;
         /* A root's tree is written before its call is counted out; its event says how it ended. */
         struct amounts amounts = {node->calls, node->total_ns, nodes[i].self_ns,
-                                  node->depth > 0 ? node->running : 0};
+                                  node->depth > 0 ? node->running : 0,
+                                  node->flags & (NODE_HANDS_TASK | NODE_INCOMPLETE)};
         if (parent == ALL)
             add_amounts(&node_at(tree, ALL)->amounts,
-                        (struct amounts){node->calls, node->total_ns, 0, 0});
+                        (struct amounts){.calls = node->calls, .total_ns = node->total_ns});
         *own = add_at(tree, (struct place){parent, node->method_index}, amounts);
         if (*own == NUMBERING_NONE)
-            add_cut(tree, parent, (struct amounts){node->calls, node->total_ns, node->total_ns, 0});
+            add_cut(tree, parent,
+                    (struct amounts){node->calls, node->total_ns, node->total_ns, 0, false});
         else if (node->cut_calls > 0)
             add_cut(tree, *own, (struct amounts){.calls = node->cut_calls});
     }
@@ -153,10 +157,10 @@ bool summed_tree_add(struct summed_tree *tree, struct reader nodes, uint32_t met
 static json_t *node_json(struct frame frame, struct amounts amounts, json_t *children)
 {
     json_t *weights =
-        json_pack("{s:I, s:I, s:I, s:o*, s:o}", "calls", (json_int_t)amounts.calls, "total_ns",
-                  (json_int_t)amounts.total_ns, "self_ns", (json_int_t)amounts.self_ns, "running",
-                  amounts.running > 0 ? json_integer((json_int_t)amounts.running) : NULL,
-                  "children", children);
+        json_pack("{s:I, s:I, s:I, s:o*, s:o*, s:o}", "calls", (json_int_t)amounts.calls,
+                  "total_ns", (json_int_t)amounts.total_ns, "self_ns", (json_int_t)amounts.self_ns,
+                  "running", amounts.running > 0 ? json_integer((json_int_t)amounts.running) : NULL,
+                  "incomplete", amounts.is_incomplete ? json_true() : NULL, "children", children);
     return document_merge(frame_json(&frame), weights);
 }
 

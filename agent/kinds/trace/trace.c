@@ -9,10 +9,13 @@
 #include "agent/support/document.h"
 #include "profiler/wire/trace.h"
 
+#include <stdlib.h>
+
 struct trace {
     struct arguments roots; /* first, so that the functions of `arguments` take a trace's state */
     struct traced_methods methods;
     struct summed_tree tree;
+    uint64_t *left_out_counts; /* by method; NULL until there are any */
 };
 
 static bool add_callees(void *state, struct catalog *catalog, const struct selected_methods *roots,
@@ -65,9 +68,13 @@ static void set_callee_status(void *state, uint32_t index, struct method_status 
     struct trace *self = state;
     if (status.state == METHOD_ARMED)
         status.reason = "";
-    else
+    else if (status.state != METHOD_PARTIAL)
         status.state = METHOD_REFUSED;
     probed_methods_set_status(&self->methods.callees, index, &status);
+    if (status.state == METHOD_PARTIAL)
+        recording_warn(self->roots.recording,
+                       "Some calls of callees cannot be seen, so their time counts as their "
+                       "callers' own, and their nodes are marked incomplete; `callees` says why.");
     if (status.state == METHOD_REFUSED)
         recording_warn(self->roots.recording,
                        "Some callees cannot be timed, so their time counts as their callers' own; "
@@ -95,6 +102,7 @@ static void release(void *state)
     arguments_kind.release(state);
     traced_methods_free(&self->methods);
     summed_tree_free(&self->tree);
+    free(self->left_out_counts);
 }
 
 static bool take_tree_so_far(struct trace *self, struct reader payload)
@@ -109,6 +117,25 @@ static bool take_tree_so_far(struct trace *self, struct reader payload)
                &(struct call_outcome){CALL_UNFINISHED, (int64_t)root.total_ns, payload});
 }
 
+static bool take_left_out(struct trace *self, struct reader payload)
+{
+    struct left_out_calls left_out;
+    reader_copy(&payload, &left_out, sizeof left_out);
+    if (payload.failed || left_out.method_index >= self->methods.found.count)
+        return false;
+    if (!self->left_out_counts)
+        self->left_out_counts = calloc(self->methods.found.count, sizeof *self->left_out_counts);
+    if (!self->left_out_counts)
+        return false;
+    self->left_out_counts[left_out.method_index] += left_out.calls;
+    self->roots.recording->details_changed = true;
+    recording_warn(self->roots.recording,
+                   "Some calls of lambdas or included methods are in no tree, as nothing showed "
+                   "whose they were; `callees` counts them as `left_out`. Any that a traced call "
+                   "waited for are in the own time of the method that waited.");
+    return true;
+}
+
 static bool record(void *state, uint8_t type, struct reader payload)
 {
     switch (type) {
@@ -116,6 +143,8 @@ static bool record(void *state, uint8_t type, struct reader payload)
         return add_to_report(state, payload);
     case RECORD_TREE_SO_FAR:
         return take_tree_so_far(state, payload);
+    case RECORD_CALLS_LEFT_OUT:
+        return take_left_out(state, payload);
     default:
         return arguments_kind.record(state, type, payload);
     }
@@ -124,8 +153,14 @@ static bool record(void *state, uint8_t type, struct reader payload)
 static json_t *details(void *state)
 {
     const struct trace *self = state;
-    return document_set(arguments_kind.details(state), "callees",
-                        probed_methods_to_json(&self->methods.callees));
+    json_t *callees = probed_methods_to_json(&self->methods.callees);
+    for (size_t i = 0; self->left_out_counts && i < json_array_size(callees); i++) {
+        uint64_t count = self->left_out_counts[self->methods.root_count + i];
+        if (count > 0)
+            json_object_set_new(json_array_get(callees, i), "left_out",
+                                json_integer((json_int_t)MIN_OF(count, (uint64_t)INT64_MAX)));
+    }
+    return document_set(arguments_kind.details(state), "callees", callees);
 }
 
 static struct frame frame_of(const void *methods, uint32_t method_index)

@@ -42,6 +42,8 @@ static void write_node_json(struct writer *out, const json_t *node)
             spell_unsigned(out, member_count(node, counts[i]), 1);
         }
     }
+    if (json_object_get(node, "incomplete"))
+        writer_text(out, ",\"incomplete\":true");
     const json_t *children = json_object_get(node, "children");
     writer_text(out, ",\"children\":[");
     for (size_t i = 0; i < json_array_size(children); i++) {
@@ -83,7 +85,7 @@ static void write_callee_count(struct writer *out, const json_t *capture)
     const json_t *callees = json_object_get(capture, "callees");
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(callees); i++)
-        count += strcmp(member_text(json_array_get(callees, i), "state"), "armed") == 0;
+        count += strcmp(member_text(json_array_get(callees, i), "state"), "refused") != 0;
     text_write_label(out, "following");
     writer_format(out, "%zu %s\n", count, count == 1 ? "callee" : "callees");
 }

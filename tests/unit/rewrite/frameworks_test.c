@@ -16,7 +16,7 @@ enum {
 };
 
 struct tally {
-    size_t methods, move_nexts, refused, reason_count;
+    size_t methods, move_nexts, runtime_asyncs, refused, reason_count;
     struct reason {
         char text[REASON_BYTES], example[REASON_BYTES];
         size_t count;
@@ -126,6 +126,8 @@ static void check_method(struct tally *tally, struct specimen *s, uint32_t metho
     il_free(&decoded);
 
     tally->methods++;
+    tally->runtime_asyncs +=
+        (metadata_cell(&s->md, method, COL_METHOD_IMPL_FLAGS) & METHOD_IMPL_ASYNC) != 0;
     add_probes(tally, &request);
     if (specimen_async_request(s, method, &request)) {
         tally->move_nexts++;
@@ -154,7 +156,7 @@ static void check_folder(struct tally *tally, const char *folder)
 static void print_tally(const struct tally *tally)
 {
     print_message("%zu methods, %zu of them async; %zu refused\n", tally->methods,
-                  tally->move_nexts, tally->refused);
+                  tally->move_nexts + tally->runtime_asyncs, tally->refused);
     for (const struct reason *reason = tally->reasons; reason->count > 0; reason++)
         print_message("%6zu %s (%s)\n", reason->count, reason->text, reason->example);
 }
@@ -167,7 +169,7 @@ static void check_framework(const char *folder)
     check_folder(&tally, folder);
     print_tally(&tally);
     assert_true(tally.methods > 50000);
-    assert_true(tally.move_nexts > 500);
+    assert_true(tally.move_nexts + tally.runtime_asyncs > 500);
     assert_true(tally.refused * 100 < tally.methods);
     for (const struct reason *reason = tally.reasons; reason->count > 0; reason++)
         assert_true(strncmp(reason->text, "its ", 4) != 0);
@@ -181,6 +183,11 @@ TEST(every_method_of_net8_encodes_alike_and_takes_probes)
 TEST(every_method_of_net10_encodes_alike_and_takes_probes)
 {
     check_framework(FRAMEWORK_FOLDER(DOTNET_10, "Microsoft.NETCore.App"));
+}
+
+TEST(every_method_of_net11_encodes_alike_and_takes_probes)
+{
+    check_framework(FRAMEWORK_FOLDER(DOTNET_11, "Microsoft.NETCore.App"));
 }
 
 TEST(every_state_machine_of_the_fsharp_library_takes_probes)
@@ -219,6 +226,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_of_net8_encodes_alike_and_takes_probes),
         cmocka_unit_test(every_method_of_net10_encodes_alike_and_takes_probes),
+        cmocka_unit_test(every_method_of_net11_encodes_alike_and_takes_probes),
         cmocka_unit_test(every_state_machine_of_the_fsharp_library_takes_probes),
     };
     return argc > 1 ? 0 : cmocka_run_group_tests(tests, NULL, NULL);

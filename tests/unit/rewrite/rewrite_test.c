@@ -76,8 +76,10 @@ TEST(any_failed_token_request_refuses_the_whole_rewrite)
 TEST(tail_calls_and_jumps_take_an_entry_probe_only)
 {
     uint32_t self = int_to_int();
+    /* Any override may make the next tail call of an endless chain. */
+    uint32_t overridable = specimen_method(&core, "System.Object", "GetHashCode");
     const struct reader bodies[] = {
-        BYTES(TINY_HEADER(9), IL_LDARG_0, 0xfe, 0x14, IL_CALL, TOKEN_BYTES(self), IL_RET),
+        BYTES(TINY_HEADER(9), IL_LDNULL, 0xfe, 0x14, IL_CALLVIRT, TOKEN_BYTES(overridable), IL_RET),
         BYTES(TINY_HEADER(5), IL_JMP, TOKEN_BYTES(self)),
     };
     const char *reasons[] = {"explicit tail calls", "a jump to another method"};
@@ -90,12 +92,14 @@ TEST(tail_calls_and_jumps_take_an_entry_probe_only)
     }
 }
 
-TEST(runtime_async_methods_are_refused)
+TEST(a_tail_call_that_ends_its_chain_takes_exit_probes)
 {
-    uint32_t method =
-        specimen_method(&core, "System.Runtime.CompilerServices.AsyncHelpers", "AwaitAwaiter");
-    struct rewrite_request request = specimen_request(&core, method, POINT_ENTRY, POINT_ENTRY);
-    assert_refused(&request, "runtime-async");
+    uint32_t self = int_to_int();
+    struct rewrite_request request = specimen_request(&core, self, POINT_ENTRY, POINT_THROW);
+    uint32_t callee = specimen_method(&core, "System.Collections.HashHelpers", "ExpandPrime");
+    request.body =
+        BYTES(TINY_HEADER(9), IL_LDARG_0, 0xfe, 0x14, IL_CALL, TOKEN_BYTES(callee), IL_RET);
+    assert_accepted(&request);
 }
 
 TEST(invalid_il_is_refused_with_its_offset)
@@ -220,7 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_failed_token_request_refuses_the_whole_rewrite),
         cmocka_unit_test(tail_calls_and_jumps_take_an_entry_probe_only),
-        cmocka_unit_test(runtime_async_methods_are_refused),
+        cmocka_unit_test(a_tail_call_that_ends_its_chain_takes_exit_probes),
         cmocka_unit_test(invalid_il_is_refused_with_its_offset),
         cmocka_unit_test(a_move_next_of_another_form_is_refused),
         cmocka_unit_test(the_map_leads_to_each_original_instruction),

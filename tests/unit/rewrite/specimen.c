@@ -1,7 +1,9 @@
 #include "tests/unit/rewrite/specimen.h"
 
 #include "agent/support/file.h"
+#include "profiler/image/signature.h"
 #include "profiler/image/state_machine.h"
+#include "profiler/rewrite/validate.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -122,6 +124,9 @@ struct rewrite_request specimen_request(struct specimen *s, uint32_t method, enu
         .tokens = &s->tokens,
         .pass_type_arguments = true,
     };
+    struct method_signature signature;
+    if (validate_read_signature(&s->md, method, &signature))
+        request.returned_task = rewrite_task_type(&s->md, signature.result);
     for (enum point_kind kind = first; kind <= last; kind++)
         request.sites[kind].point = (const struct point *)s;
     return request;

@@ -81,7 +81,7 @@ TEST(a_tree_is_freed_when_its_last_callee_ends_and_no_sooner)
     uint32_t used_count = 0;
     for (int round = 0; round < 3; round++) {
         uint32_t root = tracer_begin_root(tracer, &trail, 0, 0, 0);
-        _Atomic uint32_t callee = enter(tracer, &trail, 1, NODE_AWAITED);
+        _Atomic uint32_t callee = tracer_begin_awaited(tracer, &trail, root, 1, 0);
         leave(tracer, &trail);
         leave(tracer, &trail);
         tracer_close(tracer, &trail, root);

@@ -1,0 +1,2 @@
+add_app(tasks)
+add_app(tasks_11 FROM tasks RUNTIME_ASYNC)
