@@ -47,10 +47,10 @@ static const char *why_none(struct catalog *catalog, struct method_ref method, e
     struct state_machine machine;
     state_machine_of(md, method.token, &machine);
     struct outcome outcome = outcome_of(md, method.token, &machine);
-    if (outcome.place == OUTCOME_NOWHERE)
+    if (outcome.moment == OUTCOME_NOWHERE)
         return outcome.reason;
     if (engine == ENGINE_ELT)
-        return outcome.place == OUTCOME_AT_COMPLETION ? hooked_reason : NULL;
+        return outcome.moment == OUTCOME_AT_COMPLETION ? hooked_reason : NULL;
     return leaves_unseen(md, method.token) ? tail_reason : NULL;
 }
 

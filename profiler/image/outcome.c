@@ -101,10 +101,10 @@ struct outcome outcome_of(const struct metadata *md, uint32_t method,
         return (struct outcome){OUTCOME_NOWHERE, iterator_reason};
     if (outcome_is_task(md, method) || machine->kind == STATE_MACHINE_RUNTIME_ASYNC ||
         (machine->kind == STATE_MACHINE_ASYNC && returns_nothing(md, method)))
-        return (struct outcome){.place = OUTCOME_AT_COMPLETION};
+        return (struct outcome){.moment = OUTCOME_AT_COMPLETION};
     if (has_custom_builder(md, machine))
         return (struct outcome){OUTCOME_NOWHERE, builder_reason};
     if (returns(md, method, FSHARP_CONTROL, "FSharpAsync`1"))
         return (struct outcome){OUTCOME_NOWHERE, computation_reason};
-    return (struct outcome){.place = OUTCOME_AT_RETURN};
+    return (struct outcome){.moment = OUTCOME_AT_RETURN};
 }

@@ -4,14 +4,14 @@
 
 #include "profiler/image/state_machine.h"
 
-enum outcome_place {
+enum outcome_moment {
     OUTCOME_AT_RETURN,
     OUTCOME_AT_COMPLETION, /* of the task that it returns, or of its `async void` body */
     OUTCOME_NOWHERE,
 };
 
 struct outcome {
-    enum outcome_place place;
+    enum outcome_moment moment;
     const char *reason; /* for OUTCOME_NOWHERE: static text for users, which starts with "it" */
 };
 

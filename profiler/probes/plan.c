@@ -189,9 +189,9 @@ bool plan_method(const struct module *module, uint32_t method, struct plan *plan
     struct state_machine machine;
     state_machine_of(module->metadata, method, &machine);
     struct outcome outcome = outcome_of(module->metadata, method, &machine);
-    if (outcome.place == OUTCOME_AT_COMPLETION)
+    if (outcome.moment == OUTCOME_AT_COMPLETION)
         *plan = plan_completion(module, method, &machine);
-    else if (outcome.place == OUTCOME_AT_RETURN)
+    else if (outcome.moment == OUTCOME_AT_RETURN)
         *plan = (struct plan){.style = STYLE_CALL};
     else
         *plan = (struct plan){.style = STYLE_ENTRY_ONLY, .reason = outcome.reason};

@@ -302,11 +302,87 @@ TEST(visual_basic_is_followed)
     check_any_language("vb_odd_stripped", "vb");
 }
 
+/* F# */
+
+static json_t *calls_of(const struct subject *s, const char *mark, const char *more_fields,
+                        const char *const *commands)
+{
+    struct capture *capture = start_armed(s, "arguments", mark, more_fields);
+    for (; *commands; commands++)
+        app_ask(s->app, "%s", *commands);
+    return capture_finish(capture);
+}
+
+static void check_fsharp_tasks(const struct subject *s)
+{
+    json_t *events = calls_of(s, "Background", "", LIST("Background 1 false", "Background 2 true"));
+    assert_json_has(events, "", "[{'return':1},{'return':2}]");
+    assert_true(doc_integer(events, "[1].duration_ns") > DELAY_NS);
+    assert_json_has(calls_of(s, "Cached", "", LIST("Cached -1", "Cached 0", "Cached 7")), "",
+                    "[{'exception':{'message':'no id'}},{'return':100},{'return':7}]");
+    const char *outermost = is_obfuscated(s) ? ",'when':'arg0 == 2'" : ",'when':'depth == 2'";
+    assert_json_has(calls_of(s, "Nested", outermost, LIST("Nested 2")), "", "[{'return':30}]");
+    assert_json_has(calls_of(s, "Started", "", LIST("Started 4")), "", "[{'return':8}]");
+    assert_json_has(calls_of(s, "Blocking", "", LIST("Blocking 4")), "", "[{'return':9}]");
+
+    assert_tree(s, trace(s, "Background", "Background 1 false", "1"), "Background:1(Parse:1)");
+    assert_tree(s, trace(s, "Cached", "Cached 7", "7"), "Cached:1(Parse:1)");
+    events = trace(s, "Dynamic", "Dynamic 0", "0");
+    assert_json(events, "[0].return", "0");
+    assert_contains(shape_of(s, doc_find(events, "[0].tree")), "Parse:1");
+}
+
+static void check_overlapping_tasks(const struct subject *s)
+{
+    enum {
+        CALL_COUNT = 500
+    };
+    for (int round = 0; round < 20; round++)
+        app_expect(s->app, "EchoTogether 2000", "0");
+    json_t *events =
+        calls_of(s, "Echo", ",'max_events':1000", LIST(textf("EchoTogether %d", CALL_COUNT)));
+    assert_int_equal(doc_length(events, ""), CALL_COUNT);
+    for (size_t i = 0; i < CALL_COUNT; i++) {
+        json_t *event = json_array_get(events, i);
+        assert_int_equal(
+            doc_integer(event, "return"),
+            doc_integer(event, is_obfuscated(s) ? "arguments.arg0" : "arguments.value"));
+    }
+}
+
+static void check_fsharp_computations(const struct subject *s)
+{
+    check_no_outcome(s, "Later", "only builds an F# computation", "Started");
+    check_no_outcome(s, "Range", "is an iterator", NULL);
+    struct capture *calls = start(s, "arguments", "Later", "");
+    struct capture *exceptions = capture_start(s->sidecar, "{'kind':'exceptions'}");
+    app_expect(s->app, "Run -1", "0");
+    json_t *events = capture_finish(calls);
+    assert_int_equal(doc_length(events, ""), 1);
+    assert_json_absent(events, "[0].return");
+    assert_json_absent(events, "[0].duration_ns");
+    assert_place(s, doc_find(capture_finish(exceptions), "[0].caught_in"), "Run", "Run");
+}
+
+static void check_fsharp(const char *build)
+{
+    struct subject s = check_any_language(build, "fs");
+    check_fsharp_tasks(&s);
+    check_fsharp_computations(&s);
+    check_overlapping_tasks(&s);
+}
+
 TEST(fsharp_is_followed)
 {
-    check_any_language("fs", "fs");
-    check_any_language("fs_8_debug", "fs");
-    check_any_language("fs_same_stripped", "fs");
+    check_fsharp("fs");
+    check_fsharp("fs_8_debug");
+    check_fsharp("fs_same_stripped");
+}
+
+TEST(fsharp_without_state_machines_is_followed)
+{
+    check_fsharp("fs_debug");
+    check_fsharp("fs_debug_odd_stripped");
 }
 
 TEST(a_condition_on_the_outcome_names_the_methods_that_have_none)
@@ -333,4 +409,5 @@ TEST(a_condition_on_the_outcome_names_the_methods_that_have_none)
 
 E2E_MAIN(e2e_test(csharp_is_followed), e2e_test(obfuscated_csharp_is_followed),
          e2e_test(visual_basic_is_followed), e2e_test(fsharp_is_followed),
+         e2e_test(fsharp_without_state_machines_is_followed),
          e2e_test(a_condition_on_the_outcome_names_the_methods_that_have_none))
