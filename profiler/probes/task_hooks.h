@@ -10,5 +10,5 @@ enum task_hooks {
 };
 
 /* Users are counted. */
-MUST_USE bool task_hooks_acquire(enum task_hooks hooks, struct error *err);
-void task_hooks_release(enum task_hooks hooks);
+MUST_USE bool task_hooks_acquire(enum task_hooks wanted, struct error *err);
+void task_hooks_release(enum task_hooks wanted);

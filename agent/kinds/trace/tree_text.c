@@ -70,7 +70,8 @@ static void write_node(struct page *page, const json_t *node, size_t depth, bool
     begin_row(page, member_count(node, "total_ns"), node, depth, is_last);
     frame_write_text(&page->cell, &frame);
     if (member_count(node, "running") > 0)
-        writer_format(&page->cell, "  (%" PRIu64 " still running)", member_count(node, "running"));
+        writer_format(&page->cell, "  (%" PRIu64 " not seen to end)",
+                      member_count(node, "running"));
     if (json_object_get(node, "incomplete"))
         writer_text(&page->cell, "  (incomplete: it may have taken longer)");
     end_row(page);

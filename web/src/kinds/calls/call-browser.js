@@ -10,6 +10,7 @@ import { CallTable } from './call-table.js';
 import { CallTree } from './call-tree.js';
 import { Comparison } from './comparison.js';
 import { useConditionMenu, ValueTree } from './value-tree.js';
+import { timeText } from './timing.js';
 import { timeOf } from './values.js';
 
 /** @type {Record<string, (a: Call, b: Call) => number>} */
@@ -58,8 +59,10 @@ function Detail({ call, capture }) {
         <span>#${call.seq} at ${preciseClock(call.time)}</span>
         ${ns !== undefined && html`
           <button class="plain value" aria-haspopup="menu" onClick=${(/** @type {Event} */ event) => offer(event, [slower], [copyTime])}>
-            ${call.unfinished ? 'unfinished after' : 'took'} ${duration(ns)}
+            ${call.unfinished ? 'unfinished after' : 'took'} ${timeText(call)}
           </button>`}
+        ${call.least_duration_ns && html`<span>clrprobe was delaying other threads</span>`}
+        ${call.end_unseen && html`<span>its task could not be followed, so its end was not seen</span>`}
         <span>thread ${threadName(call.thread)}</span>
         ${call.trace_id && html`<span>trace <span class="mono">${call.trace_id}</span></span>`}
       </p>

@@ -1,7 +1,8 @@
 // The table of calls. Only the rows in sight exist, so its length costs nothing.
-import { duration, preciseClock, shortMethod } from '../../lib/format.js';
+import { preciseClock, shortMethod } from '../../lib/format.js';
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from '../../lib/libraries.js';
 import { Meter, useSize } from '../../ui/controls.js';
+import { shortTimeText } from './timing.js';
 import { outcomeOf, preview, timeOf } from './values.js';
 
 const ROW_HEIGHT = 26; // as --row in theme.css
@@ -18,7 +19,7 @@ function Row({ call, index, state, longestNs, withMethod, onSelect }) {
       <span role="gridcell" class="mono">${withMethod && html`<b>${shortMethod(call.method)} </b>`}${values}</span>
       <span role="gridcell" class="mono ${outcome.tone}">${outcome.text}</span>
       <span role="gridcell" class="number">
-        <${Meter} share=${Number(timeOf(call)) / longestNs}>${duration(timeOf(call))}<//>
+        <${Meter} share=${Number(timeOf(call)) / longestNs}>${shortTimeText(call)}<//>
       </span>`;
   }, [call, longestNs, withMethod]);
   return html`

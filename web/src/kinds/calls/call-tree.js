@@ -27,7 +27,9 @@ function Rows({ node, level, startNs, wholeNs, openShare }) {
             <button class="plain twisty" aria-label="Callees of ${node.method}" aria-expanded=${isOpen}
                 onClick=${() => setChoice(!isOpen)}></button>`}
           <${FrameName} frame=${node} short />
-          ${node.running > 0 && html`<span class="badge warn">${count(node.running)} running</span>`}
+          ${node.running > 0 && html`<span class="badge warn">${count(node.running)} not seen to end</span>`}
+          ${node.incomplete && html`
+            <span class="badge warn" title="Some of its calls, or their ends, were not seen, so it may have taken longer">incomplete</span>`}
         </span>
       </td>
       <td class="number">${count(node.calls)}</td>
