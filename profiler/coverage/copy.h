@@ -12,7 +12,7 @@ enum obstacle {
     OBSTACLE_SUSPENDED,
     OBSTACLE_STACK_UNREADABLE,
     OBSTACLE_SEARCH_UNFINISHED,
-    OBSTACLE_BEING_COMPILED,
+    OBSTACLE_NOT_RESET, /* as every dynamic method is at first; a compilation can keep it so */
     OBSTACLE_PATCH_CODE,
     OBSTACLE_HOLDS_COLLECTIBLE,
     OBSTACLE_TOO_MANY,

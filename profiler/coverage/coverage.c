@@ -215,8 +215,21 @@ static void start_search(struct coverage *coverage, struct copies copies)
     free(copies.at);
 }
 
+static void report_patched(struct coverage *coverage, const char *reason)
+{
+    struct patches patches = {0};
+    const struct probed_body *bodies = (const struct probed_body *)coverage->bodies.data;
+    for (size_t i = 0; i < coverage->bodies.size / sizeof *bodies; i++)
+        if (!coverage->rows[bodies[i].row].is_partial &&
+            patches_cover(&patches, bodies[i].module, bodies[i].token))
+            report(coverage, bodies[i].row, reason);
+    patches_free(&patches);
+}
+
 void coverage_start(struct coverage *coverage)
 {
+    /* A method whose own body is patched has been refused. */
+    report_patched(coverage, reasons_move_next_patched);
     struct copies copies = list_copies(coverage, false);
     for (struct copy *copy = copies.at; copy < copies.at + copies.count; copy++)
         if (copy->function && copy->token) {
@@ -251,7 +264,7 @@ static struct copies list_late_copies(struct coverage *coverage)
 static void report_late(struct coverage *coverage, struct copies late)
 {
     for (size_t i = 0; i < late.count; i++) {
-        late.at[i].obstacle = OBSTACLE_BEING_COMPILED;
+        late.at[i].obstacle = OBSTACLE_NOT_RESET;
         report_copy(coverage, &late.at[i]);
     }
     free(late.at);
@@ -285,11 +298,7 @@ static void watch(struct coverage *coverage)
 {
     int64_t begin_ns = clock_monotonic_ns();
     report_late(coverage, list_late_copies(coverage));
-    const struct probed_body *bodies = (const struct probed_body *)coverage->bodies.data;
-    for (size_t i = 0; i < coverage->bodies.size / sizeof *bodies; i++)
-        if (!coverage->rows[bodies[i].row].is_partial &&
-            patches_cover(bodies[i].module, bodies[i].token))
-            report(coverage, bodies[i].row, reasons_patched_meanwhile);
+    report_patched(coverage, reasons_patched_meanwhile);
     int64_t rest_ns = (clock_monotonic_ns() - begin_ns) * WATCH_REST_FACTOR;
     coverage->watch_due_ns = begin_ns + MAX_OF(rest_ns, WATCH_INTERVAL_MS * NS_PER_MS);
 }

@@ -3,7 +3,9 @@
 #include "profiler/base/clock.h"
 #include "profiler/base/unicode.h"
 #include "profiler/coverage/compilations.h"
+#include "profiler/coverage/heap_search.h"
 #include "profiler/runtime/internals/object_model.h"
+#include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 
@@ -35,27 +37,10 @@ static struct generated *find(function_id function)
     return generated;
 }
 
-static bool any_module_is_collectible(void)
-{
-    modules_lock();
-    const struct module *module = modules_refresh();
-    while (module && !module->collectible)
-        module = module->next;
-    modules_unlock();
-    return module;
-}
-
-struct round {
-    bool checks_collectible, is_patient;
-};
-
-static enum obstacle keep(const struct dynamic_method *method, uintptr_t resolver,
-                          struct round round)
+static enum obstacle keep(const struct dynamic_method *method, uintptr_t resolver)
 {
     if (kept_count == MAX_KEPT)
         return OBSTACLE_TOO_MANY;
-    if (round.checks_collectible && object_model_resolver_holds_collectible(resolver))
-        return OBSTACLE_HOLDS_COLLECTIBLE;
     struct generated *generated = calloc(1, sizeof *generated);
     if (!generated || !hr_succeeded(RUNTIME_CALL(CreateHandle, (const void *)resolver,
                                                  HANDLE_STRONG, &generated->resolver))) {
@@ -109,8 +94,8 @@ static void attach(struct copy *copy, struct generated *generated)
     generated->has_caller = false;
 }
 
-/* In a pause. OBSTACLE_BEING_COMPILED asks for another try. */
-static enum obstacle reset(struct copy *copy, struct round round)
+/* In a pause. OBSTACLE_NOT_RESET asks for another try. */
+static enum obstacle reset(struct copy *copy, bool is_patient)
 {
     struct generated *generated = find(copy->function);
     struct dynamic_method method;
@@ -127,15 +112,15 @@ static enum obstacle reset(struct copy *copy, struct round round)
     uintptr_t code = *method.code, target = *method.target;
     if (code == 0 && target == method.compile_entry) {
         if (!compilations_is_expected(copy->function) &&
-            (round.is_patient || (generated && compilations_is_running(copy->function))))
-            return OBSTACLE_BEING_COMPILED;
+            (is_patient || (generated && compilations_is_running(copy->function))))
+            return OBSTACLE_NOT_RESET;
         if (generated)
             attach(copy, generated);
         return OBSTACLE_NONE;
     }
     if (code != target)
-        return OBSTACLE_BEING_COMPILED;
-    enum obstacle obstacle = generated ? OBSTACLE_NONE : keep(&method, resolver, round);
+        return OBSTACLE_NOT_RESET;
+    enum obstacle obstacle = generated ? OBSTACLE_NONE : keep(&method, resolver);
     if (obstacle != OBSTACLE_NONE)
         return obstacle;
     attach(copy, find(copy->function));
@@ -143,16 +128,16 @@ static enum obstacle reset(struct copy *copy, struct round round)
 }
 
 /* True if some must be tried again. */
-static bool reset_waiting(struct copies copies, struct round round, const struct budget *budget)
+static bool reset_waiting(struct copies copies, bool is_patient, const struct budget *budget)
 {
     bool is_paused = false, some_wait = false;
     for (struct copy *copy = copies.at; copy < copies.at + copies.count; copy++) {
-        if (copy->obstacle != OBSTACLE_BEING_COMPILED)
+        if (copy->obstacle != OBSTACLE_NOT_RESET)
             continue;
         if (!is_paused && !pause_begin(budget))
             return false;
-        copy->obstacle = reset(copy, round);
-        some_wait |= copy->obstacle == OBSTACLE_BEING_COMPILED;
+        copy->obstacle = reset(copy, is_patient);
+        some_wait |= copy->obstacle == OBSTACLE_NOT_RESET;
         is_paused = !pause_is_long();
         if (!is_paused)
             pause_end();
@@ -187,6 +172,44 @@ static void describe(struct generated *generated)
     writer_free(&text);
 }
 
+/* Keeping such a method alive would keep that assembly loaded for good. The look at its objects can
+ * be long, so it is made while the app runs, and again if a collection has moved them. */
+static enum obstacle check_collectible(function_id function, uint32_t *collections,
+                                       const struct budget *budget)
+{
+    struct dynamic_method method;
+    if (find(function) || !dynamic_method_locate(function, &method))
+        return OBSTACLE_NOT_RESET;
+    for (;;) {
+        if (*collections != heap_search_collection_count()) {
+            if (!pause_begin(budget))
+                return OBSTACLE_SEARCH_UNFINISHED;
+            *collections = heap_search_collection_count();
+            pause_end();
+        }
+        uintptr_t resolver = dynamic_method_managed_resolver(&method);
+        bool holds = resolver && object_model_resolver_holds_collectible(resolver);
+        if (*collections == heap_search_collection_count())
+            return holds ? OBSTACLE_HOLDS_COLLECTIBLE : OBSTACLE_NOT_RESET;
+    }
+}
+
+static void spare_collectible(struct copies copies, const struct budget *budget)
+{
+    struct error ignored;
+    bool has_mask = masks_acquire(MASK_BASIC_GC, &ignored);
+    uint32_t collections = heap_search_collection_count() - 1; /* one may be running */
+    for (struct copy *copy = copies.at; copy < copies.at + copies.count; copy++) {
+        if (copy > copies.at && copy->is_generated && copy[-1].function == copy->function)
+            copy->obstacle = copy[-1].obstacle;
+        else if (copy->is_generated)
+            copy->obstacle = has_mask ? check_collectible(copy->function, &collections, budget)
+                                      : OBSTACLE_NO_RESOURCES;
+    }
+    if (has_mask)
+        masks_release(MASK_BASIC_GC);
+}
+
 void generated_begin_search(void)
 {
     search_number++;
@@ -195,16 +218,18 @@ void generated_begin_search(void)
 void generated_reset(struct copies copies, const struct budget *budget)
 {
     struct copy *const end = copies.at + copies.count;
-    struct round round = {.checks_collectible = any_module_is_collectible(), .is_patient = true};
+    bool is_patient = true;
     for (struct copy *copy = copies.at; copy < end; copy++)
         if (copy->is_generated)
-            copy->obstacle = OBSTACLE_BEING_COMPILED;
+            copy->obstacle = OBSTACLE_NOT_RESET;
+    if (modules_any_collectible())
+        spare_collectible(copies, budget);
 
     int64_t patient_until_ns = clock_deadline_ns(COMPILE_WAIT_MS);
-    for (int64_t nap_ms = 1; reset_waiting(copies, round, budget);) {
+    for (int64_t nap_ms = 1; reset_waiting(copies, is_patient, budget);) {
         budget_nap(budget, nap_ms);
         nap_ms = MIN_OF(2 * nap_ms, COMPILE_WAIT_MS);
-        round.is_patient = clock_monotonic_ns() < patient_until_ns;
+        is_patient = clock_monotonic_ns() < patient_until_ns;
     }
     for (struct copy *copy = copies.at; copy < end; copy++)
         if (copy->generated)

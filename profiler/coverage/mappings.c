@@ -2,6 +2,7 @@
 
 #include "profiler/stacks/proc_files.h"
 
+#include <pthread.h>
 #include <string.h>
 
 struct mapping {
@@ -9,6 +10,8 @@ struct mapping {
     bool is_anonymous, is_writable, holds_code;
 };
 
+/* Held from list_mappings until forget_mappings. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct writer listed;
 static bool has_segments;
 
@@ -43,9 +46,16 @@ static void take_line(const char *line)
 
 static size_t list_mappings(void)
 {
+    pthread_mutex_lock(&lock);
     has_segments = false;
     proc_files_each_line("/proc/self/maps", take_line);
     return listed.failed ? 0 : listed.size / sizeof(struct mapping);
+}
+
+static void forget_mappings(void)
+{
+    writer_free(&listed);
+    pthread_mutex_unlock(&lock);
 }
 
 static bool adjoin(const struct mapping *low, const struct mapping *high)
@@ -70,7 +80,7 @@ bool mappings_of_heap(uintptr_t object, struct writer *spans)
     for (size_t i = first; found && i < end; i++)
         if (all[i].is_anonymous && all[i].is_writable)
             writer_bytes(spans, &all[i].span, sizeof all[i].span);
-    writer_free(&listed);
+    forget_mappings();
     return found && !spans->failed;
 }
 
@@ -86,6 +96,6 @@ bool mappings_of_code(struct writer *spans)
             span.end = all[++i].span.end;
         writer_bytes(spans, &span, sizeof span);
     }
-    writer_free(&listed);
+    forget_mappings();
     return spans->size > 0 && !spans->failed;
 }

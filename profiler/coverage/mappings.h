@@ -1,4 +1,4 @@
-/* The parts of the address space that a search must read. Search thread only. */
+/* The parts of the address space that a search must read. Any thread of ours. */
 #pragma once
 
 #include "profiler/base/writer.h"

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 
 enum {
-    GRACE_MS = 750,
     LONGEST_NAP_MS = 64,
     LEAST_ROUNDS = 4,
     WITH_REGISTERS = 1,
@@ -233,7 +232,7 @@ static bool can_be_running(const struct copy *copy)
 /* False if some stack could not be read. */
 static bool await(struct watch *watch, const struct budget *budget)
 {
-    int64_t until_ns = clock_deadline_ns(GRACE_MS), nap_ms = 1;
+    int64_t until_ns = clock_monotonic_ns() + budget->grace_ns, nap_ms = 1;
     for (int round = 1;; round++) {
         bool all_read = walk_all(watch, budget);
         if ((judge_all(watch) && all_read) || budget_is_spent(budget) ||

@@ -2,11 +2,20 @@
  * whenever it is compiled anew. Its own IL then never runs. */
 #pragma once
 
+#include "profiler/base/writer.h"
 #include "profiler/runtime/corprof.h"
+
+/* What is learned once for a run of questions. It starts zeroed. */
+struct patches {
+    bool is_filled;
+    struct writer generic_methods; /* struct method_def */
+};
+
+void patches_free(struct patches *patches);
 
 /* Whether any code of the method starts with such a jump. The module must be one that cannot be
  * unloaded. Control thread. */
-bool patches_cover(runtime_module_id module, uint32_t method);
+bool patches_cover(struct patches *patches, runtime_module_id module, uint32_t method);
 
 /* Any thread, without the modules' lock. */
 bool patches_library_is_loaded(void);

@@ -8,6 +8,7 @@
 
 struct budget {
     int64_t deadline_ns;
+    int64_t grace_ns;       /* how long to wait for calls in old code to return */
     _Atomic bool cancelled; /* any thread may set it */
 };
 

@@ -11,6 +11,9 @@
 const char reasons_patched_meanwhile[] =
     "Harmony or MonoMod patched it during the capture, and its calls now run the patch's code";
 
+const char reasons_move_next_patched[] =
+    "Harmony or MonoMod has patched its state machine's MoveNext, so its calls are not seen to end";
+
 /* Each follows "it is inlined in" and the inliner's name. */
 static const char *const explanations[OBSTACLE_COUNT] = {
     [OBSTACLE_COLLECTIBLE] = ", and the runtime cannot recompile collectible code",
@@ -22,13 +25,13 @@ static const char *const explanations[OBSTACLE_COUNT] = {
         ", and a thread's stack could not be read to see whether that was already running",
     [OBSTACLE_SEARCH_UNFINISHED] =
         ", and the search of the heap for what calls its old code did not finish in time",
-    [OBSTACLE_BEING_COMPILED] = ", which was being compiled as the capture began; try again",
+    [OBSTACLE_NOT_RESET] = ", which was being compiled as the capture began; try again",
     [OBSTACLE_PATCH_CODE] = ", which Harmony or MonoMod runs in place of a patched caller",
     [OBSTACLE_HOLDS_COLLECTIBLE] =
         " that uses a collectible assembly, which could never unload if that were compiled again",
     [OBSTACLE_TOO_MANY] =
         ", and no more dynamic methods are compiled again in this process; restart it",
-    [OBSTACLE_UNKNOWN_STUB] = " that is not laid out as expected, and cannot be compiled again",
+    [OBSTACLE_UNKNOWN_STUB] = " that cannot be compiled again, such as the stub of a P/Invoke",
 };
 
 static void write_inliner(struct writer *out, const struct copy *copy)
@@ -85,14 +88,15 @@ static bool is_under_hot_reload(const struct module *module)
     return tracks && reader_u8(&arguments) != 0;
 }
 
-bool reasons_allow_probing(const struct module *module, uint32_t method, struct error *err)
+bool reasons_allow_probing(struct patches *patches, const struct module *module, uint32_t method,
+                           struct error *err)
 {
     if (is_under_hot_reload(module))
         return error_set(err, ERR_UNSUPPORTED,
                          "its assembly is under hot reload, and the runtime cannot recompile such "
                          "code; start the app without DOTNET_MODIFIABLE_ASSEMBLIES, which `dotnet "
                          "watch` sets");
-    if (patches_cover(module->runtime_id, method))
+    if (patches_cover(patches, module->runtime_id, method))
         return error_set(err, ERR_UNSUPPORTED,
                          "Harmony or MonoMod has patched it, so its calls run the patch's code; "
                          "capture the prefix or postfix, or a method that it calls");

@@ -6,11 +6,12 @@
 #include "profiler/coverage/copy.h"
 
 struct module;
+struct patches;
 
 /* Why the copy's method is `partial`. It must have an obstacle. */
 void reasons_write_partial(struct writer *out, const struct copy *copy);
-extern const char reasons_patched_meanwhile[];
+extern const char reasons_patched_meanwhile[], reasons_move_next_patched[];
 
 /* False, with the reason, if no call of the method could be seen. */
-MUST_USE bool reasons_allow_probing(const struct module *module, uint32_t method,
-                                    struct error *err);
+MUST_USE bool reasons_allow_probing(struct patches *patches, const struct module *module,
+                                    uint32_t method, struct error *err);

@@ -67,7 +67,7 @@ static enum obstacle repoint(struct copies copies, const struct budget *budget)
 static enum obstacle obstacle_of(const struct generated *generated, bool has_patcher)
 {
     if (!generated_is_renewed(generated))
-        return OBSTACLE_BEING_COMPILED;
+        return OBSTACLE_NOT_RESET;
     return has_patcher && !generated->has_caller ? OBSTACLE_PATCH_CODE : OBSTACLE_NONE;
 }
 

@@ -2,14 +2,15 @@
 
 #include "profiler/runtime/internals/peek.h"
 
+#include <stdlib.h>
+
 enum {
     CHUNK_BYTES = 64 << 10,
     PAGE_BYTES = 4096,
 };
 
-bool scan_span(struct span span, scan_function *take, void *context)
+static bool scan_into(uintptr_t *words, struct span span, scan_function *take, void *context)
 {
-    static uintptr_t words[CHUNK_BYTES / sizeof(uintptr_t)];
     uintptr_t careful_until = 0;
     for (uintptr_t address = span.start; address < span.end;) {
         size_t most = address < careful_until ? PAGE_BYTES - address % PAGE_BYTES : CHUNK_BYTES;
@@ -24,6 +25,14 @@ bool scan_span(struct span span, scan_function *take, void *context)
         address += size;
     }
     return true;
+}
+
+bool scan_span(struct span span, scan_function *take, void *context)
+{
+    uintptr_t *words = malloc(CHUNK_BYTES);
+    bool finished = words && scan_into(words, span, take, context);
+    free(words);
+    return finished;
 }
 
 bool scan_spans(const struct writer *spans, scan_function *take, void *context)

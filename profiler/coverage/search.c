@@ -10,8 +10,9 @@
 #include <stdlib.h>
 
 enum {
-    /* This counts from the request, so that a queue of searches delays no reply for long. */
+    /* These count from the request, so that a queue of searches delays no reply for long. */
     GENERATED_LIMIT_MS = 3000,
+    GRACE_MS = 750,
     /* These count from the beginning of their steps. */
     STACKS_LIMIT_MS = 1500,
     SUSPENDED_LIMIT_MS = 3000,
@@ -21,6 +22,7 @@ enum {
 struct search {
     struct search *next;
     struct copies copies;
+    int64_t requested_ns;
     struct budget budget;
     _Atomic bool has_ended;
     bool is_released;
@@ -38,6 +40,7 @@ static void sort(struct copies copies)
 
 static void run_search(struct search *search)
 {
+    search->budget.grace_ns = search->requested_ns + GRACE_MS * NS_PER_MS - clock_monotonic_ns();
     bool has_generated = false;
     for (size_t i = 0; i < search->copies.count; i++)
         has_generated |= search->copies.at[i].is_generated;
@@ -95,7 +98,8 @@ struct search *search_start(struct copies copies)
         return NULL;
     }
     search->copies = copies;
-    search->budget.deadline_ns = clock_deadline_ns(GENERATED_LIMIT_MS);
+    search->requested_ns = clock_monotonic_ns();
+    search->budget.deadline_ns = search->requested_ns + GENERATED_LIMIT_MS * NS_PER_MS;
     pthread_mutex_lock(&lock);
     struct search **end = &queue;
     while (*end)

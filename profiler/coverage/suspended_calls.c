@@ -12,7 +12,6 @@
 
 enum {
     IMPL_ASYNC = 0x2000,
-    GRACE_MS = 750,
     LEAST_ROUNDS = 3,
     FIRST_NAP_MS = 10,
     MAX_VERSIONS = 64,
@@ -208,7 +207,7 @@ static enum obstacle await(struct search *search, const struct budget *budget)
 {
     qsort(search->codes.data, search->codes.size / sizeof(struct old_code), sizeof(struct old_code),
           by_start);
-    int64_t until_ns = clock_deadline_ns(GRACE_MS), nap_ms = FIRST_NAP_MS;
+    int64_t until_ns = clock_monotonic_ns() + budget->grace_ns, nap_ms = FIRST_NAP_MS;
     for (int round = 1;; round++, nap_ms *= 2) {
         enum obstacle obstacle = find_waiters(search, budget);
         if (obstacle != OBSTACLE_NONE || !any_is_in_use(search) ||

@@ -4,6 +4,7 @@
 #include "profiler/control/captures.h"
 #include "profiler/control/features.h"
 #include "profiler/coverage/coverage.h"
+#include "profiler/coverage/patches.h"
 #include "profiler/coverage/reasons.h"
 #include "profiler/probes/probed_method.h"
 #include "profiler/probes/rejit.h"
@@ -33,14 +34,15 @@ struct arguments_capture {
 };
 
 /* A collectible module can go at any time, so it is refused before the lock is given up. */
-static struct probed_method *acquire(struct method_ref ref, enum engine engine, struct error *err)
+static struct probed_method *acquire(struct method_ref ref, enum engine engine,
+                                     struct patches *patches, struct error *err)
 {
     modules_lock();
     struct module *module = modules_from_id(ref.module_id);
     bool permanent = module && !module->collectible;
     modules_unlock();
     if (permanent)
-        return reasons_allow_probing(module, ref.token, err)
+        return reasons_allow_probing(patches, module, ref.token, err)
                    ? probed_method_acquire(module, ref.token, engine, err)
                    : NULL;
     error_set(err, ERR_UNSUPPORTED, "%s",
@@ -54,14 +56,16 @@ static struct probed_method *acquire(struct method_ref ref, enum engine engine, 
 static void acquire_all(struct arguments_capture *state, struct reader refs,
                         struct writer *refusals)
 {
+    struct patches patches = {0};
     for (uint32_t row = 0; row < state->method_count; row++) {
         struct method_ref ref;
         struct error refusal;
         reader_copy(&refs, &ref, sizeof ref);
-        state->methods[row] = acquire(ref, state->engine, &refusal);
+        state->methods[row] = acquire(ref, state->engine, &patches, &refusal);
         if (!state->methods[row])
             writer_string(refusals, refusal.detail);
     }
+    patches_free(&patches);
 }
 
 static bool create_watch(struct capture *capture, const struct arguments_request *request,

@@ -166,17 +166,19 @@ static bool take_batch(enum step step, struct batch *batch)
  * New code gets the patch again. The batch is reordered. */
 static hresult revert(const struct batch *batch)
 {
+    struct patches patches = {0};
     uint32_t patched = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         runtime_module_id module = batch->modules[i];
         uint32_t method = batch->methods[i];
-        if (!patches_cover(module, method))
+        if (!patches_cover(&patches, module, method))
             continue;
         batch->modules[i] = batch->modules[patched];
         batch->methods[i] = batch->methods[patched];
         batch->modules[patched] = module;
         batch->methods[patched++] = method;
     }
+    patches_free(&patches);
     hresult result =
         patched > 0 ? RUNTIME_CALL(RequestReJIT, patched, batch->modules, batch->methods) : HR_OK;
     if (!hr_succeeded(result) || patched == batch->count)

@@ -167,6 +167,30 @@ struct module *modules_refresh(void)
     return first;
 }
 
+static bool is_collectible(runtime_module_id runtime_id)
+{
+    const uint8_t *base;
+    uint32_t length, flags = 0;
+    uintptr_t assembly;
+    RUNTIME_CALL(GetModuleInfo2, runtime_id, &base, 0, &length, NULL, &assembly, &flags);
+    return flags & RUNTIME_MODULE_COLLECTIBLE;
+}
+
+bool modules_any_collectible(void)
+{
+    struct module_enum *loaded = NULL;
+    runtime_module_id runtime_id;
+    uint32_t fetched = 0;
+    modules_lock();
+    bool found = !hr_succeeded(RUNTIME_CALL(EnumModules, &loaded));
+    while (!found && hr_succeeded(loaded->vtbl->Next(loaded, 1, &runtime_id, &fetched)) &&
+           fetched == 1)
+        found = is_collectible(runtime_id);
+    modules_unlock();
+    com_release(loaded);
+    return found;
+}
+
 void modules_forget(struct module *module)
 {
     struct owned_module *owned = (struct owned_module *)module;

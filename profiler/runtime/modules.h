@@ -29,6 +29,9 @@ struct module {
 void modules_lock(void);
 void modules_unlock(void);
 
+/* Whether any loaded module is collectible, with or without an image. It takes the lock. */
+bool modules_any_collectible(void);
+
 /* These need the lock. */
 
 /* Learns of modules loaded since the last call, and returns the first of all. */

@@ -2,8 +2,7 @@
 #include "tests/support/e2e.h"
 
 enum {
-    CALLS = 100,
-    STRESS_ROUNDS = 12,
+    CALLS = 100
 };
 
 static struct capture *count_calls(struct sidecar *sidecar, const char *method)
@@ -136,7 +135,8 @@ static void stress(const char *const *environment)
     struct app *app = app_start("generated", .environment = environment);
     struct sidecar *sidecar = sidecar_start(app);
     app_expect(app, "StartChurn", "ok");
-    for (int round = 0; round < STRESS_ROUNDS; round++) {
+    app_expect(app, "StartCalling", "ok");
+    for (int round = 0; round < fixture_size(12, 300); round++) {
         app_expect(app, "Make Outer", "ok");
         app_expect(app, "Make Emitted", "ok");
         app_expect(app, "Make Second", "ok");

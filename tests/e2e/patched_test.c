@@ -66,6 +66,26 @@ TEST(a_patch_that_comes_during_a_capture_makes_it_partial_and_outlasts_it)
     app_expect(app, "Run Total", PLAIN);
 }
 
+TEST(a_patched_instantiation_and_a_patched_state_machine_are_noticed)
+{
+    struct app *app = start_app();
+    struct sidecar *sidecar = sidecar_start(app);
+    app_expect(app, "PatchMoveNext", "ok");
+    struct capture *capture = probe(sidecar, "Later");
+    assert_json(capture->doc, "methods[0].state", "'partial'");
+    assert_contains(doc_text(capture->doc, "methods[0].reason"), "MoveNext");
+    capture_finish(capture);
+
+    capture = probe(sidecar, "Any");
+    assert_json(capture->doc, "methods[0].state", "'armed'");
+    app_expect(app, "Patch Any", "ok");
+    app_expect(app, "Run Any", PATCHED);
+    capture_finish(capture);
+    assert_json(capture->doc, "methods[0].state", "'partial'");
+    app_expect(app, "Run Any", PATCHED);
+    assert_contains(capture_refused(sidecar, 409, "{'methods':'Price.Any'}"), "Harmony");
+}
+
 TEST(a_patch_can_follow_a_capture)
 {
     struct app *app = start_app();
@@ -111,6 +131,7 @@ TEST(a_caller_that_is_patched_during_a_capture_keeps_its_patch)
 
 E2E_MAIN(e2e_test(a_patched_method_is_refused_and_one_that_only_jumps_is_not),
          e2e_test(a_patch_that_comes_during_a_capture_makes_it_partial_and_outlasts_it),
+         e2e_test(a_patched_instantiation_and_a_patched_state_machine_are_noticed),
          e2e_test(a_patch_can_follow_a_capture),
          e2e_test(a_patched_caller_keeps_its_patch_and_makes_its_callee_partial),
          e2e_test(a_caller_that_is_patched_during_a_capture_keeps_its_patch))

@@ -22,5 +22,5 @@ bool object_model_is_in_delegate(uintptr_t place);
 /* Whether it is a System.Reflection.Emit.DynamicResolver. */
 bool object_model_is_resolver(uintptr_t object);
 /* Whether what this resolver's method was built from keeps a collectible assembly alive. The
- * runtime must be suspended. */
+ * answer is good only if no collection has run meanwhile. */
 bool object_model_resolver_holds_collectible(uintptr_t resolver);

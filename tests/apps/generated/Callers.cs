@@ -40,6 +40,10 @@ public static class Callers
     public static Func<int, int> Nested() => Compile(Expression.Call(
         typeof(Callers), nameof(Apply), null, Expression.Lambda<Func<int>>(Expression.Call(of, value))));
 
+    public static Func<int, int> NestedGeneric() => Compile(Expression.Call(
+        typeof(Callers), nameof(Apply), null, Expression.Lambda<Func<int>>(
+            Expression.Call(typeof(Fee), nameof(Fee.OfAny), [typeof(string)], Expression.Constant(""), value))));
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Apply(Func<int> inner) => inner();
 

@@ -97,6 +97,17 @@ public static class Script
         }
     });
 
+    /// <summary>Makes delegates for one dynamic method, and calls them, with no rest.</summary>
+    public static void StartCalling() => Start(() =>
+    {
+        Func<int, int> nested = Callers.NestedGeneric();
+        for (int turn = 0; !Loops.Stop; turn = (turn + 1) % 1000)
+        {
+            if (nested(turn) != turn + 1)
+                throw new InvalidOperationException("a wrong result");
+        }
+    });
+
     public static void StopThreads()
     {
         Loops.Stop = true;

@@ -1,3 +1,4 @@
+using System.Reflection;
 using System.Runtime.CompilerServices;
 using HarmonyLib;
 
@@ -12,6 +13,15 @@ public static class Price
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     public static int Forward(int value) => Total(value);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Any<T>(T tag, int value) => value + 1;
+
+    public static async Task<int> Later(int value)
+    {
+        await Task.Yield();
+        return value + 1;
+    }
+
     public static int Tax(int value) => value + 1;
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
@@ -25,8 +35,18 @@ public static class Script
 
     static void Postfix(ref int __result) => __result += 1000;
 
-    public static void Patch(string name) =>
-        harmony.Value.Patch(typeof(Price).GetMethod(name), postfix: new HarmonyMethod(typeof(Script), nameof(Postfix)));
+    static void Nothing() { }
+
+    public static void Patch(string name)
+    {
+        MethodInfo method = typeof(Price).GetMethod(name)!;
+        harmony.Value.Patch(method.IsGenericMethod ? method.MakeGenericMethod(typeof(int)) : method,
+            postfix: new HarmonyMethod(typeof(Script), nameof(Postfix)));
+    }
+
+    public static void PatchMoveNext() => harmony.Value.Patch(
+        AccessTools.AsyncMoveNext(typeof(Price).GetMethod(nameof(Price.Later))),
+        postfix: new HarmonyMethod(typeof(Script), nameof(Nothing)));
 
     public static void Unpatch() => harmony.Value.UnpatchAll("test");
 
@@ -35,6 +55,7 @@ public static class Script
     {
         "Total" => Price.Total(1),
         "Forward" => Price.Forward(1),
+        "Any" => Price.Any(0, 1),
         _ => Price.Gross(1),
     };
 }
