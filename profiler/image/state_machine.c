@@ -200,6 +200,7 @@ static bool calls_unknown_code(const struct metadata *md, const struct il_body *
 static void describe_start(const struct metadata *md, const struct il_body *code, uint32_t start,
                            struct state_machine *out)
 {
+    out->start_index = start;
     out->builder_field = builder_field_before(md, code, start);
     out->builder_type = method_code_owner(md, method_code_callee(md, &code->instructions[start]));
 }
@@ -265,10 +266,11 @@ static bool try_iterator(const struct metadata *md, uint32_t method, const struc
     return true;
 }
 
-static void read_kickoff(const struct metadata *md, uint32_t method, struct state_machine *out)
+static void read_kickoff(const struct metadata *md, uint32_t method, uint32_t first_index,
+                         struct state_machine *out)
 {
     struct il_body code = method_code_read(md, method);
-    for (uint32_t at = 0; at < code.instruction_count; at++)
+    for (uint32_t at = first_index; at < code.instruction_count; at++)
         if (code.instructions[at].opcode == IL_NEWOBJ
                 ? !out->type && try_iterator(md, method, &code, at, out)
                 : try_start(md, method, &code, at, out))
@@ -325,8 +327,18 @@ enum state_machine_kind state_machine_of(const struct metadata *md, uint32_t met
         out->type = out->move_next ? type : 0;
     }
     if (out->kind == STATE_MACHINE_ASYNC || !out->type)
-        read_kickoff(md, method, out);
+        read_kickoff(md, method, 0, out);
     return out->kind;
+}
+
+bool state_machine_next(const struct metadata *md, uint32_t method, struct state_machine *machine)
+{
+    if (!machine->is_conditional)
+        return false;
+    uint32_t first_index = machine->start_index + 1;
+    *machine = (struct state_machine){0};
+    read_kickoff(md, method, first_index, machine);
+    return machine->kind == STATE_MACHINE_ASYNC;
 }
 
 static bool is_part_of_a_method(struct made_type made)

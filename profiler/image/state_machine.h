@@ -30,12 +30,16 @@ struct state_machine {
     /* In F#, a method may have code of its own before the machine starts. That code may return
      * without starting it, and may call something that calls the method again. */
     bool is_conditional, may_reenter;
+    uint32_t start_index; /* of the instruction that starts it */
 };
 
 /* Always fills `out`, and returns out->kind. A method has a state machine only if it returns what
  * that produces. Of several, as in the branches of an F# `match`, this is the first. */
 enum state_machine_kind state_machine_of(const struct metadata *md, uint32_t method,
                                          struct state_machine *out);
+
+/* Replaces `machine` with the next of the method's. False if there is none. */
+bool state_machine_next(const struct metadata *md, uint32_t method, struct state_machine *machine);
 
 /* The MethodDef that has the source of the TypeDef `type` in its own, or 0 unless that is a state
  * machine or a part of an F# task. */

@@ -6,7 +6,7 @@ intptr_t probe_first_run(PROBE_PARAMETERS)
 {
     struct app_thread *thread = app_thread_current();
     const struct invocation *invocation = thread ? invocation_from_id(thread->starting_call) : NULL;
-    if (invocation && invocation->point == point) {
+    if (invocation && invocation->point == point && !invocation->was_reentered) {
         *call = thread->starting_call;
         thread->starting_call = invocation->outer_starting_call;
     }

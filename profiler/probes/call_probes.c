@@ -94,12 +94,23 @@ NEVER_INLINE static enum probe_reply begin_call(const struct point *point, uint6
     return round_answer(&visit, progress, reply);
 }
 
+/* If this call is not followed, its state machine would take over an outer call that has yet to
+ * start its own. So that one is left to the task that it returns. */
+static void note_reentry(const struct point *point, const struct app_thread *thread)
+{
+    struct invocation *outer = invocation_from_id(thread->starting_call);
+    if (outer && outer->point == point)
+        outer->was_reentered = true;
+}
+
 NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct point *point, uint64_t *call,
                                                       uint64_t *progress, const void *const *slots)
 {
     struct app_thread *thread = app_thread_current();
     if (!thread)
         return begin_call(point, call, progress, slots, 0);
+    if (point->may_reenter)
+        note_reentry(point, thread);
     uint32_t dismissed = 0, depth = thread->trail.depth;
     bool is_done = (point->callees && !point->awaited && watches_place_callee(point, thread)) ||
                    watches_dismiss(point, thread, arguments_in(slots, point), &dismissed);

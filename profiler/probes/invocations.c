@@ -26,6 +26,7 @@ struct invocation *invocation_open(const struct point *point)
     invocation->generation = invocation->generation == UINT32_MAX ? 1 : invocation->generation + 1;
     invocation->end = (struct call_time){0};
     invocation->suspending = invocation->labels_are_harmless = invocation->is_waiting = false;
+    invocation->was_reentered = false;
     invocation->next_waiting = 0;
     invocation->exception_count = 0;
     atomic_store_explicit(&invocation->slots, 0, memory_order_relaxed);

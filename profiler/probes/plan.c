@@ -150,28 +150,39 @@ static bool describe_builder(const struct module *module, const struct state_mac
     return false;
 }
 
-/* The points in MoveNext pass its type arguments for the method's, and its first run takes over
- * the latest call of the method that this thread has begun to follow. */
-static bool follow_machine(const struct module *module, const struct state_machine *machine,
-                           struct plan *plan)
+static bool is_planned(const struct plan *plan, uint32_t move_next)
+{
+    for (uint32_t i = 0; i < plan->machine_count; i++)
+        if (plan->machines[i].move_next == move_next)
+            return true;
+    return false;
+}
+
+/* The points in MoveNext pass its type arguments for the method's. */
+static void add_machine(const struct module *module, const struct state_machine *machine,
+                        struct plan *plan)
 {
     struct async_builder builder;
     if (machine->kind != STATE_MACHINE_ASYNC || !machine->has_same_type_arguments ||
-        machine->may_reenter || !describe_builder(module, machine, &builder) ||
+        is_planned(plan, machine->move_next) || !describe_builder(module, machine, &builder) ||
         !async_points_fit(module->metadata, machine->move_next, builder.field))
-        return false;
-    *plan = (struct plan){STYLE_AWAITED, .move_next = machine->move_next, .builder = builder,
-                          .may_return_other_task = machine->is_conditional};
-    return true;
+        return;
+    plan->machines[plan->machine_count++] = (struct planned_machine){machine->move_next, builder};
+    plan->may_return_other_task |= machine->is_conditional || machine->may_reenter;
+    plan->may_reenter |= machine->may_reenter;
 }
 
 static struct plan plan_completion(const struct module *module, uint32_t method,
-                                   const struct state_machine *machine)
+                                   struct state_machine machine)
 {
-    struct plan plan;
-    if (machine->kind == STATE_MACHINE_RUNTIME_ASYNC)
+    if (machine.kind == STATE_MACHINE_RUNTIME_ASYNC)
         return (struct plan){.style = STYLE_RUNTIME_ASYNC};
-    if (follow_machine(module, machine, &plan))
+    struct plan plan = {.style = STYLE_AWAITED};
+    do
+        add_machine(module, &machine, &plan);
+    while (plan.machine_count < PLAN_MAX_MACHINES &&
+           state_machine_next(module->metadata, method, &machine));
+    if (plan.machine_count > 0)
         return plan;
     if (outcome_is_task(module->metadata, method))
         return (struct plan){.style = STYLE_HANDS_TASK};
@@ -190,7 +201,7 @@ bool plan_method(const struct module *module, uint32_t method, struct plan *plan
     state_machine_of(module->metadata, method, &machine);
     struct outcome outcome = outcome_of(module->metadata, method, &machine);
     if (outcome.moment == OUTCOME_AT_COMPLETION)
-        *plan = plan_completion(module, method, &machine);
+        *plan = plan_completion(module, method, machine);
     else if (outcome.moment == OUTCOME_AT_RETURN)
         *plan = (struct plan){.style = STYLE_CALL};
     else

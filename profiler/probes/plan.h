@@ -13,12 +13,24 @@ enum probe_style {
     STYLE_ENTRY_ONLY,    /* its end cannot be seen */
 };
 
+enum {
+    PLAN_MAX_MACHINES = 8 /* any more are left to the task that the method returns */
+};
+
+struct planned_machine {
+    uint32_t move_next;
+    struct async_builder builder;
+};
+
 struct plan {
     enum probe_style style;
     const char *reason; /* for STYLE_ENTRY_ONLY: static text for users */
-    uint32_t move_next; /* for STYLE_AWAITED, with the builder */
-    struct async_builder builder;
-    bool may_return_other_task; /* likewise: it does not always start its state machine */
+
+    /* The rest is for STYLE_AWAITED. An F# method may have a state machine in each branch. */
+    struct planned_machine machines[PLAN_MAX_MACHINES];
+    uint32_t machine_count;
+    bool may_return_other_task; /* a call is not always taken over by one of them */
+    bool may_reenter;           /* it may be called again before its machine has started */
 };
 
 /* The module must not be collectible.

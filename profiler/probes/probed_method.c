@@ -40,10 +40,11 @@ struct probed_method {
     enum engine engine;
     struct plan plan;
     const char *reason; /* why its end cannot be seen, or NULL */
-    struct replacement body, move_next;
+    struct replacement body;
     uint32_t user_count;
     bool was_installed, has_task_hooks, has_task_sources;
     _Atomic bool rejected;
+    struct replacement move_nexts[]; /* for each machine of the plan */
 };
 
 static struct probed_method *buckets[BUCKET_COUNT];
@@ -143,6 +144,7 @@ static void describe_ending(struct probed_method *method)
     point->awaited = is_async && method->engine == ENGINE_REJIT;
     point->sees_end = style == STYLE_CALL || point->awaited;
     point->has_state_machine = point->awaited && style == STYLE_AWAITED;
+    point->may_reenter = point->has_state_machine && method->plan.may_reenter;
     if (point->awaited && (style == STYLE_HANDS_TASK || method->plan.may_return_other_task))
         point->returned_task = task_type_of(md, method->body.method);
     point->gives_source_result = style == STYLE_CALL && method->engine == ENGINE_REJIT &&
@@ -171,7 +173,8 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
 {
     if (plan->style == STYLE_RUNTIME_ASYNC && !check_runtime_async(module, token, engine, err))
         return NULL;
-    struct probed_method *method = calloc(1, sizeof *method);
+    struct probed_method *method =
+        calloc(1, sizeof *method + plan->machine_count * sizeof *method->move_nexts);
     if (!method) {
         error_out_of_memory(err);
         return NULL;
@@ -180,8 +183,10 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
     method->plan = *plan;
     method->body = (struct replacement){module, token, .rejected = on_rejected, .owner = method};
     method->body.hooked = engine == ENGINE_ELT ? &method->point : NULL;
-    method->move_next = method->body;
-    method->move_next.method = plan->move_next;
+    for (uint32_t i = 0; i < plan->machine_count; i++) {
+        method->move_nexts[i] = method->body;
+        method->move_nexts[i].method = plan->machines[i].move_next;
+    }
     describe_ending(method);
     method->point.shape = shape_create(module, token, method->point.awaited, err);
     if (method->point.shape && describe_slots(method, err))
@@ -206,8 +211,9 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
         .pass_type_arguments = point->type_argument_count > 0,
         .pass_identity_hash = point->gives_source_result,
         .returned_task = point->returned_task,
-        .builder = method->plan.builder,
     };
+    if (replacement != &method->body)
+        request.builder = method->plan.machines[replacement - method->move_nexts].builder;
     if (!request.tokens)
         return false;
     if (request.body.failed)
@@ -219,13 +225,18 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
     return rewrite_method(&request, &replacement->il, err);
 }
 
+static void discard(struct replacement *replacement)
+{
+    rejit_withdraw(replacement);
+    rewritten_free(&replacement->il);
+    replacement->il = (struct rewritten){0};
+}
+
 static void discard_il(struct probed_method *method)
 {
-    rejit_withdraw(&method->body);
-    rejit_withdraw(&method->move_next);
-    rewritten_free(&method->body.il);
-    rewritten_free(&method->move_next.il);
-    method->body.il = method->move_next.il = (struct rewritten){0};
+    discard(&method->body);
+    for (uint32_t i = 0; i < method->plan.machine_count; i++)
+        discard(&method->move_nexts[i]);
     if (method->has_task_sources)
         task_sources_release();
     if (method->has_task_hooks)
@@ -245,12 +256,17 @@ static bool follow_returned_tasks(struct probed_method *method, struct error *er
     return type != TASK_STRUCT || method->has_task_sources;
 }
 
+static uint32_t followed_machine_count(const struct probed_method *method)
+{
+    return method->point.has_state_machine ? method->plan.machine_count : 0;
+}
+
 static bool build_il_with_end(struct probed_method *method, struct error *err)
 {
-    return rewrite(method, &method->body, POINT_ENTRY, POINT_THROW, err) &&
-           (!method->point.has_state_machine ||
-            rewrite(method, &method->move_next, POINT_FIRST_RUN, POINT_FAILURE, err)) &&
-           follow_returned_tasks(method, err);
+    bool built = rewrite(method, &method->body, POINT_ENTRY, POINT_THROW, err);
+    for (uint32_t i = 0; built && i < followed_machine_count(method); i++)
+        built = rewrite(method, &method->move_nexts[i], POINT_FIRST_RUN, POINT_FAILURE, err);
+    return built && follow_returned_tasks(method, err);
 }
 
 /* A point may not change its style once code that relies on it may be running. */
@@ -286,13 +302,20 @@ static bool build_hooked_il(struct replacement *replacement, struct error *err)
                                &replacement->il, err);
 }
 
+static bool want_il(struct probed_method *method, struct error *err)
+{
+    bool wanted = rejit_want(&method->body, err);
+    for (uint32_t i = 0; wanted && i < followed_machine_count(method); i++)
+        wanted = rejit_want(&method->move_nexts[i], err);
+    return wanted;
+}
+
 /* Both halves of an async method go in, or neither. */
 static bool install(struct probed_method *method, struct error *err)
 {
     method->rejected = false;
     if ((method->body.hooked ? build_hooked_il(&method->body, err) : build_il(method, err)) &&
-        rejit_want(&method->body, err) &&
-        (!method->point.has_state_machine || rejit_want(&method->move_next, err))) {
+        want_il(method, err)) {
         method->was_installed = true;
         return true;
     }

@@ -114,7 +114,7 @@ void watch_publish(struct watch *watch)
 const struct gate *watches_gate(const struct point *point)
 {
     uint32_t armed = point->armed;
-    if (armed == 0 || (armed & (armed - 1)) != 0)
+    if (armed == 0 || (armed & (armed - 1)) != 0 || point->may_reenter)
         return NULL;
     const struct watch *watch = watches[lowest_slot(armed)];
     if (!watch || !watch->gates || watch->tracer)

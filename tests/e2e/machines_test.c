@@ -327,6 +327,9 @@ static void check_fsharp_tasks(const struct subject *s)
 
     assert_tree(s, trace(s, "Background", "Background 1 false", "1"), "Background:1(Parse:1)");
     assert_tree(s, trace(s, "Cached", "Cached 7", "7"), "Cached:1(Parse:1)");
+    for (int id = 0; id < 3; id++)
+        assert_tree(s, trace(s, "Chosen", textf("Chosen %d", id), textf("%d", 10 * (id + 1))),
+                    textf("Chosen:1(Parse:%d)", id + 1));
     events = trace(s, "Dynamic", "Dynamic 0", "0");
     assert_json(events, "[0].return", "0");
     assert_contains(shape_of(s, doc_find(events, "[0].tree")), "Parse:1");

@@ -29,6 +29,8 @@ static void read_method(const struct metadata *md, uint32_t method, struct write
     if (state_machine_of(md, method, &machine) == STATE_MACHINE_ASYNC)
         async_points_fit(md, machine.move_next, machine.builder_field);
     struct outcome outcome = outcome_of(md, method, &machine);
+    while (state_machine_next(md, method, &machine))
+        fuzz_require(machine.move_next != 0);
     fuzz_require((outcome.moment == OUTCOME_NOWHERE) == (outcome.reason != NULL));
     struct il_body code = method_code_read(md, method);
     tail_calls_are_needed(md, &code);

@@ -65,6 +65,19 @@ let Cached (id: int) =
         do! Task.Delay 30
         return Parse id }
 
+// It calls code that could call it again, and has a task in each branch.
+let Chosen (id: int) (choose: Func<int, int>) =
+    match choose.Invoke id with // @Chosen
+    | 0 -> task {
+        do! Task.Delay 30
+        return Parse 10 }
+    | 1 -> backgroundTask {
+        do! Task.Delay 30
+        return Parse 20 + Parse 0 }
+    | _ -> task {
+        do! Task.Delay 30
+        return Parse 30 + Parse 0 + Parse 0 }
+
 // Its inner calls begin and end their tasks before it starts its own.
 let rec Nested (depth: int) : Task<int> =
     let inner = if depth = 0 then Task.FromResult 0 else Nested (depth - 1) // @Nested
@@ -116,6 +129,7 @@ type Program =
     static member Echo() = $"""{(Echo "text").Result} {(Echo 2.5).Result}"""
     static member Sum(limit: int) = Sum limit
     static member Cached(id: int) = try (Cached id).Result with :? ArgumentException -> -1
+    static member Chosen(id: int) = (Chosen id (Func<int, int>(fun n -> n % 3))).Result
     static member Nested(depth: int) = (Nested depth).Result
     static member Dynamic(id: int) = (Dynamic id).Result
     static member Started(id: int) = (Started id).Result
