@@ -18,9 +18,7 @@ static void find(void *context, uintptr_t address, const uintptr_t *words, size_
                  struct writer *places)
 {
     const struct entry_set *set = ((const struct search *)context)->set;
-    for (size_t i = 0; i < count; i++) {
-        if (!entry_set_may_hold(set, words[i]))
-            continue;
+    for (size_t i = 0; (i = entry_set_skip(set, words, i, count)) < count; i++) {
         struct generated *generated = entry_set_find(set, words[i]);
         uintptr_t place = address + i * sizeof words[0];
         if (!generated || !object_model_is_in_delegate(place))

@@ -39,8 +39,7 @@ static void search_caller(struct search *search, const struct dynamic_method *ca
         return;
     for (size_t i = 0; i < size; i++) {
         uintptr_t target = target_at(bytes + i, code.start + i);
-        struct generated *callee =
-            entry_set_may_hold(search->set, target) ? entry_set_find(search->set, target) : NULL;
+        struct generated *callee = entry_set_find(search->set, target);
         if (!callee)
             continue;
         callee->has_caller = true;

@@ -8,11 +8,30 @@ static int by_address(const void *a, const void *b)
     return (left->address > right->address) - (left->address < right->address);
 }
 
+static size_t filter_bit(uintptr_t address)
+{
+    return (address >> 3 ^ address >> 19) % ENTRY_FILTER_BITS;
+}
+
+static bool may_hold(const struct entry_set *set, uintptr_t word)
+{
+    return word - set->lowest <= set->extent &&
+           set->filter[filter_bit(word) / 8] >> filter_bit(word) % 8 & 1;
+}
+
+size_t entry_set_skip(const struct entry_set *set, const uintptr_t *words, size_t from,
+                      size_t count)
+{
+    while (from < count && !may_hold(set, words[from]))
+        from++;
+    return from;
+}
+
 static void add(struct entry_set *set, uintptr_t address, struct generated *generated)
 {
     writer_bytes(&set->entries, &(struct entry_point){address, generated},
                  sizeof(struct entry_point));
-    set->filter[entry_filter_bit(address) / 8] |= (uint8_t)(1 << entry_filter_bit(address) % 8);
+    set->filter[filter_bit(address) / 8] |= (uint8_t)(1 << filter_bit(address) % 8);
 }
 
 struct entry_set *entry_set_create(struct copies copies)
@@ -50,7 +69,7 @@ void entry_set_destroy(struct entry_set *set)
 
 struct generated *entry_set_find(const struct entry_set *set, uintptr_t address)
 {
-    if (!entry_set_may_hold(set, address))
+    if (!may_hold(set, address))
         return NULL;
     const struct entry_point *found =
         bsearch(&(struct entry_point){.address = address}, set->entries.data,

@@ -25,15 +25,7 @@ void entry_set_destroy(struct entry_set *set); /* accepts NULL */
 
 /* NULL unless the address is in the set. */
 struct generated *entry_set_find(const struct entry_set *set, uintptr_t address);
-
-static inline size_t entry_filter_bit(uintptr_t address)
-{
-    return (address >> 3 ^ address >> 19) % ENTRY_FILTER_BITS;
-}
-
-/* Quickly rules out nearly all other words. */
-static inline bool entry_set_may_hold(const struct entry_set *set, uintptr_t word)
-{
-    return word - set->lowest <= set->extent &&
-           set->filter[entry_filter_bit(word) / 8] >> entry_filter_bit(word) % 8 & 1;
-}
+/* Quickly passes over words that are not in the set. Returns the index of the first from `from` on
+ * that may be, or `count`. */
+size_t entry_set_skip(const struct entry_set *set, const uintptr_t *words, size_t from,
+                      size_t count);
