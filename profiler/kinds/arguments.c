@@ -79,16 +79,13 @@ static bool create_watch(struct capture *capture, const struct arguments_request
 static struct method_status status_of(const struct arguments_capture *state,
                                       const struct probed_method *method)
 {
-    static const char *const task_reasons[] = {
-        [ENGINE_REJIT] = "it hands on a task that it does not await, so its result cannot be "
-                         "shown, and it is timed until the async callees behind that task end",
-        [ENGINE_ELT] = "hooks do not follow an await, so its result cannot be shown, and it is "
-                       "timed only until it returns its task; use the engine `rejit` for the rest",
-    };
+    static const char hooked_task_reason[] =
+        "hooks do not follow an await, so its result cannot be shown, and it is timed only until "
+        "it returns its task; use the engine `rejit` for the rest";
     struct method_status status = probed_method_status(method);
     if (state->has_trees && status.state == METHOD_ENTRY_ONLY &&
         probed_method_point(method)->hands_task)
-        return (struct method_status){METHOD_ARMED, task_reasons[state->engine]};
+        return (struct method_status){METHOD_ARMED, hooked_task_reason};
     return status;
 }
 
@@ -138,8 +135,10 @@ static void queue_status(struct arguments_capture *state, uint32_t row, struct m
     writer_block_end(&state->unsent, block);
 }
 
-static void on_partial(void *state, uint32_t row, const char *reason)
+static void on_partial(void *context, uint32_t row, const char *reason)
 {
+    struct arguments_capture *state = context;
+    watch_note_partial(state->watch, row);
     queue_status(state, row, (struct method_status){METHOD_PARTIAL, reason});
 }
 
@@ -201,8 +200,8 @@ static void stop(struct capture *capture)
     for (uint32_t row = 0; row < state->method_count; row++)
         if (state->methods[row])
             probed_method_disarm(state->methods[row], capture->slot);
-    watch_end(state->watch);
     coverage_destroy(state->coverage);
+    watch_end(state->watch);
     send_queued(capture);
     writer_free(&state->unsent);
     for (uint32_t row = 0; row < state->method_count; row++)

@@ -14,7 +14,7 @@ static struct capture *probe(struct sidecar *sidecar, const char *method)
 
 TEST(calls_of_an_inlined_async_variant_are_seen_in_each_capture)
 {
-    static const char *const methods[] = {"Forward", "ForwardTwice", "Forward"};
+    static const char *const methods[] = {"Forward", "ForwardTwice", "Ready", "Forward"};
     struct app *app = start_optimized();
     struct sidecar *sidecar = sidecar_start(app);
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
@@ -22,7 +22,7 @@ TEST(calls_of_an_inlined_async_variant_are_seen_in_each_capture)
         struct capture *capture = probe(sidecar, methods[i]);
         app_expect(app, "Call 100", "True");
         capture_finish(capture);
-        assert_json(capture->doc, "warnings", "[]");
+        assert_json(capture->doc, "methods[0].state", "'armed'");
         assert_json(capture->doc, "stats.calls", "100");
     }
 }

@@ -119,7 +119,9 @@ TEST(a_callee_of_a_trace_can_be_partial)
     struct capture *capture =
         capture_start(sidecar_start(app), "{'kind':'trace','methods':'Fee.Outer'}");
     assert_json(capture->doc, "methods[0].state", "'armed'");
-    assert_contains(doc_dump(json_object_get(capture->doc, "callees")), "generated_plugin");
+    json_t *callee = doc_select(capture->doc, "callees", "{'method':'Generated.Fee.Of'}");
+    assert_json(callee, "state", "'partial'");
+    assert_contains(doc_text(callee, "reason"), "generated_plugin");
     capture_finish(capture);
 }
 
