@@ -10,14 +10,15 @@ builder.Services
     .AddSingleton<Inventory>()
     .AddSingleton<OrderHistory>()
     .AddSingleton<Search>()
-    .AddSingleton<IOrderStore, OrderDatabase>();
+    .AddSingleton<IOrderStore, OrderDatabase>()
+    .AddControllers();
 
 var app = builder.Build();
 app.UseMiddleware<RequestIds>();
+app.MapControllers();
 app.MapGet("/catalog.csv", (Catalog catalog) => catalog.ExportCsv());
 app.MapGet("/products/{sku}", (string sku, Catalog catalog) => catalog.Find(sku));
 app.MapGet("/search", (string q, Search search) => search.Closest(q));
-app.MapGet("/tenants/{tenant}/orders", (string tenant, OrderHistory history) => history.ListAsync(tenant));
 app.MapPost("/quotes", (Order order, Checkout checkout) => checkout.QuoteAsync(order));
 app.MapPost("/reservations", (OrderLine line, Inventory inventory) => inventory.Reserve(line));
 app.Run();

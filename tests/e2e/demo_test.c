@@ -37,7 +37,7 @@ static int run_printed_commands(const char *text)
         if (strstr(command, "follow=true"))
             assert_contains(output, "end_reason  max_events");
         if (strstr(command, "\"trace\""))
-            assert_contains(output, " 20  `- Shop.OrderDatabase.LoadAsync");
+            assert_contains(output, " 20     `- Shop.OrderDatabase.LoadAsync");
     }
     return count;
 }
@@ -51,6 +51,9 @@ TEST(the_demo_finds_the_bug_and_leaves_nothing)
     child_await_log(demo, "Press Ctrl-C");
 
     const char *shown = child_log(demo);
+    const char *action = strstr(shown, "Z  Shop.OrdersController.List  ");
+    assert_contains(action, "    tenant = \"");
+    assert_contains(action, "PastOrder { Number = 2, ");
     assert_contains(shown, "Sku = ");
     assert_contains(shown, "\n => -");
     assert_contains(shown, "BulkDiscount = 15");

@@ -17,16 +17,12 @@ static void check_all_armed_and_called(struct capture *capture)
         "Carrier.FreightAsync", "Catalog.ExportCsv",       "Checkout.Discount",
         "Checkout.QuoteAsync",  "Inventory.Reserve",       "Loyalty.MemberNumber",
         "Order.get_Lines",      "OrderDatabase.LoadAsync", "RequestIds.InvokeAsync",
-        "Search.EditDistance",
+        "Search.EditDistance",  "OrdersController.List",   "OrdersController..ctor",
     };
     json_t *method;
     size_t index;
-    json_array_foreach (doc_find(capture->doc, "methods"), index, method) {
-        if (strcmp(doc_text(method, "state"), "armed") != 0) {
-            assert_json(method, "state", "'entry_only'");
-            assert_contains(doc_text(method, "reason"), "hands on a task");
-        }
-    }
+    json_array_foreach (doc_find(capture->doc, "methods"), index, method)
+        assert_json_has(method, "", "{'state':'armed'}");
     json_t *report = capture_report(capture);
     for (size_t i = 0; i < COUNT_OF(called); i++) {
         method = doc_select(report, "methods", "{'method':'Shop.%s'}", called[i]);
