@@ -67,6 +67,8 @@ static void write_ending(struct writer *out, const struct call *call)
     if (timing.least_ns > 0) {
         writer_text(out, ",\"least_duration_ns\":");
         spell_signed(out, timing.least_ns);
+        writer_text(out, ",\"most_duration_ns\":");
+        spell_signed(out, timing.most_ns);
     }
     if (timing.is_until_awaited)
         writer_text(out, ",\"until_awaited\":true");

@@ -48,6 +48,8 @@ struct call_timing call_parts_timing(const struct call *call)
         return (struct call_timing){0};
     uint8_t flags = reader_u8(&part.value);
     int64_t least_ns = (int64_t)reader_u64(&part.value);
+    int64_t most_ns = (int64_t)reader_u64(&part.value);
+    bool has_doubt = call->duration_ns >= 0 && least_ns > 0 && least_ns < most_ns;
     return (struct call_timing){flags & TIMING_UNTIL_AWAITED, flags & TIMING_END_UNSEEN,
-                                least_ns > 0 && least_ns < call->duration_ns ? least_ns : 0};
+                                has_doubt ? least_ns : 0, has_doubt ? most_ns : 0};
 }

@@ -20,7 +20,7 @@ const char *call_parts_name(const struct call *call, const struct part *part,
 /* What a finished call's duration needs said about it. */
 struct call_timing {
     bool is_until_awaited, end_is_unseen;
-    int64_t least_ns; /* 0 unless our own delays may be part of the duration */
+    int64_t least_ns, most_ns; /* 0 unless our own delays leave it in doubt */
 };
 
 struct call_timing call_parts_timing(const struct call *call);

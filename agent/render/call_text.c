@@ -23,18 +23,19 @@ static void write_ending(struct writer *out, const struct call *call)
         return;
     struct call_timing timing = call_parts_timing(call);
     writer_text(out, timing.end_is_unseen ? "  END NOT SEEN (its task cannot be followed)" : "  ");
-    if (timing.least_ns > 0) {
-        text_write_duration(out, timing.least_ns);
-        writer_text(out, " to ");
-    }
     if (call->ending == CALL_UNFINISHED)
         writer_text(out, call->duration_ns < 0 ? "UNFINISHED" : "UNFINISHED after ");
     if (call->duration_ns >= 0)
         text_write_duration(out, call->duration_ns);
     if (timing.is_until_awaited)
         writer_text(out, " until awaited");
-    if (timing.least_ns > 0)
-        writer_text(out, " (clrprobe was delaying other threads)");
+    if (timing.least_ns > 0) {
+        writer_text(out, " (");
+        text_write_duration(out, timing.least_ns);
+        writer_text(out, " to ");
+        text_write_duration(out, timing.most_ns);
+        writer_text(out, ", given clrprobe's delays)");
+    }
 }
 
 static void write_headline(const struct value_text *text, const struct call *call)

@@ -41,7 +41,10 @@ static uint64_t keep_if_wanted(struct visit *visit)
         invocation->outer_starting_call = visit->thread->starting_call;
         visit->thread->starting_call = invocation->id;
     }
-    return invocation->id;
+    uint64_t id = invocation->id;
+    if (visit->point->is_runtime_async)
+        invocation_release(invocation);
+    return id;
 }
 
 /* As sieve_rejects wants them. Without a `this`, the first is some other slot, and is not used. */
@@ -54,9 +57,7 @@ static const void *const *arguments_in(const void *const *slots, const struct po
  * where trees need one anyway, or delays are to be expected. */
 static bool is_worth_a_step(const struct visit *visit)
 {
-    const struct point *point = visit->point;
-    return point->has_state_machine || point->returned_task != NO_TASK || point->traced ||
-           delays_are_recent();
+    return !visit->point->is_runtime_async || visit->point->traced || delays_are_recent();
 }
 
 /* A returned task is read by the method's layouts. By then its work has begun, and a wait could not
@@ -145,9 +146,12 @@ intptr_t probe_source_entry(PROBE_PARAMETERS)
 }
 
 /* The kickoff method of a state machine is leaving. As a rule MoveNext has taken the call over. It
- * has not if the method has code of its own, as in F#, or if the probes were removed in between. */
+ * has not if the method has code of its own, as in F#, or if the probes were removed in between.
+ * A runtime-async call has been taken, and closed, if its captures ended while it was suspended. */
 static bool is_taken_over(const struct point *point, uint64_t call, uint64_t progress)
 {
+    if (point->is_runtime_async && progress == 0)
+        return !invocation_claim(call);
     if (!point->has_state_machine || progress != 0)
         return false;
     struct app_thread *thread = app_thread_current();
@@ -213,9 +217,11 @@ intptr_t probe_awaited(PROBE_PARAMETERS)
     take_mark(call);
     const struct visit visit = {.thread = app_thread_current_or_new(),
                                 .point = point,
-                                .invocation = invocation_from_id(*call)};
+                                .invocation = invocation_claim(*call)};
     if (visit.thread)
         put_mark(call, round_resume_call(&visit));
+    if (visit.invocation)
+        invocation_release(visit.invocation);
     return PROBE_DONE;
 }
 
@@ -235,24 +241,31 @@ static uint32_t latest_above(const struct invocation *invocation, uintptr_t plac
     return index;
 }
 
-intptr_t probe_filter(PROBE_PARAMETERS)
+static void keep_exceptions(struct invocation *invocation, const void *const *slots)
 {
-    struct invocation *invocation =
-        invocation_from_id(*call & ~(CALL_TRAIL_MARK | CALL_IS_AWAITING));
-    if (!invocation)
-        return PROBE_DONE;
     const void *kept[PROBE_EXCEPTION_COUNT] = {NULL};
-    uintptr_t places[PROBE_EXCEPTION_COUNT] = {(uintptr_t)slots.at};
+    uintptr_t places[PROBE_EXCEPTION_COUNT] = {(uintptr_t)slots};
     uint32_t count = 1;
     for (uint32_t i = latest_above(invocation, places[0] + SAME_DISPATCH_BYTES);
          i < invocation->exception_count && count < PROBE_EXCEPTION_COUNT; i++) {
-        kept[count] = *(const void *const *)slots.at[i];
+        kept[count] = *(const void *const *)slots[i];
         places[count++] = invocation->exception_places[i];
     }
     for (uint32_t i = 0; i < PROBE_EXCEPTION_COUNT; i++)
-        *(const void **)slots.at[i] = kept[i];
+        *(const void **)slots[i] = kept[i];
     memcpy(invocation->exception_places, places, sizeof places);
     invocation->exception_count = count;
+}
+
+intptr_t probe_filter(PROBE_PARAMETERS)
+{
+    uint64_t id = *call & ~(CALL_TRAIL_MARK | CALL_IS_AWAITING);
+    struct invocation *invocation =
+        point->is_runtime_async ? invocation_claim(id) : invocation_from_id(id);
+    if (invocation)
+        keep_exceptions(invocation, slots.at);
+    if (invocation && point->is_runtime_async)
+        invocation_release(invocation);
     return PROBE_DONE;
 }
 

@@ -2,9 +2,11 @@
  * the app's own time, so these delays are taken out of it.
  *
  * A delay is charged to the calls that it is known to hold up: those on its thread's stack, and the
- * async calls that await them. It may hold up others unseen, such as a thread that needs the method
- * being compiled. So each call is also timed on a second clock, which stands still for every delay
- * in the process. The truth lies between the two. */
+ * async calls that await them. That gives the call's own clock. It may be wrong either way. A delay
+ * can hold up others unseen, such as a thread that needs the method being compiled, and work that
+ * the call has started goes on during its delays. So each call is also timed on a clock that stands
+ * still for every delay in the process, and on one that never does. The truth lies between those
+ * two. */
 #pragma once
 
 #include "profiler/probes/invocations.h"
@@ -15,10 +17,10 @@ void delay_end(void);
 
 /* The rest is safe in a probe. */
 
-/* How far the second clock is behind the monotonic one. */
+/* How far the slowest clock is behind the fastest. */
 extern _Atomic int64_t delays_longest_ns;
 
-/* An instant of a call's life, on its two clocks. */
+/* An instant of a call's life, on its three clocks. */
 static inline struct call_time delays_time_of(const struct invocation *invocation, int64_t now_ns)
 {
     int64_t charged_ns = atomic_load_explicit(&invocation->charged_ns, memory_order_relaxed);
@@ -27,10 +29,11 @@ static inline struct call_time delays_time_of(const struct invocation *invocatio
             atomic_load_explicit(&invocation->thread->delays.total_ns, memory_order_relaxed);
     return (struct call_time){
         .own_ns = now_ns - charged_ns,
-        .least_ns = now_ns - atomic_load_explicit(&delays_longest_ns, memory_order_relaxed)};
+        .least_ns = now_ns - atomic_load_explicit(&delays_longest_ns, memory_order_relaxed),
+        .most_ns = now_ns};
 }
 
-/* A duration on both clocks. The two are equal unless they differ by enough to matter. */
+/* A duration on each. A bound equals the own time unless it differs by enough to matter. */
 struct call_time delays_duration(struct call_time start, struct call_time end);
 
 /* For a call that has just been opened on this thread. */

@@ -98,6 +98,18 @@ struct invocation *invocation_find_suspended(const struct point *point, uint64_t
     return find(point, key, false);
 }
 
+void invocation_release(struct invocation *invocation)
+{
+    invocation->released_id = invocation->id;
+}
+
+struct invocation *invocation_claim(uint64_t id)
+{
+    struct invocation *invocation = &invocations[invocation_index(id)];
+    return id != 0 && atomic_compare_exchange_strong(&invocation->released_id, &id, 0) ? invocation
+                                                                                       : NULL;
+}
+
 static _Atomic uint16_t *count_of(uint64_t key)
 {
     return &invocations_waiting_counts[key % TASK_FILTER_SIZE];
@@ -137,7 +149,7 @@ bool invocation_wait_for(struct invocation *invocation, uint64_t key)
 uint64_t invocations_take_waiting(uint64_t key)
 {
     uint64_t earliest = 0;
-    for (uint64_t id; *count_of(key) > 0 && (id = replace_waiting(key, NULL)) != 0;) {
+    for (uint64_t id; invocations_may_wait_for(key) && (id = replace_waiting(key, NULL)) != 0;) {
         for (struct invocation *invocation; (invocation = invocation_from_id(id));) {
             id = invocation->next_waiting;
             invocation->next_waiting = earliest;
@@ -178,6 +190,11 @@ void invocations_forget_slot(uint8_t slot)
         return;
     /* A probe that saw the bit may be about to suspend its call. Later ones close it instead. */
     app_threads_wait_for_probes();
+    for (uint32_t index = 0; index < pool.used_count; index++) {
+        uint64_t id = invocations[index].released_id;
+        if (invocations[index].slots == 0 && invocation_claim(id))
+            invocation_close(&invocations[index]);
+    }
     for (size_t place = 0; place < SUSPENDED_COUNT; place++) {
         uint64_t id = suspended[place];
         if (id != 0 && is_unwanted(id) && atomic_compare_exchange_strong(&suspended[place], &id, 0))

@@ -17,9 +17,9 @@ enum {
 
 struct point;
 
-/* An instant or a duration, on the two clocks of delays.h. */
+/* An instant or a duration, on the three clocks of delays.h. */
 struct call_time {
-    int64_t own_ns, least_ns;
+    int64_t own_ns, least_ns, most_ns;
 };
 
 /* The thread that runs the call owns it. While it is suspended, whoever resumes it does. */
@@ -40,8 +40,11 @@ struct invocation {
     bool was_reentered; /* before its state machine started, which then must not take it over */
     bool labels_are_harmless, result_is_secret; /* see values.h */
 
-    bool is_waiting;       /* it has been given to invocation_wait_for */
+    bool is_waiting; /* it has been given to invocation_wait_for */
+    uint16_t source_token;
     uint64_t next_waiting; /* an id, or 0. In a source's GetResult: the calls that it consumes */
+
+    _Atomic uint64_t released_id; /* see invocation_release */
 
     /* For delays.h. */
     const struct app_thread *thread; /* of a call that stays on it */
@@ -87,6 +90,11 @@ struct invocation *invocation_resume(const struct point *point, uint64_t key);
 /* The same, but the call stays filed. */
 struct invocation *invocation_find_suspended(const struct point *point, uint64_t key);
 
+/* The runtime suspends a runtime-async call unseen, and may never resume it. So its probes give it
+ * up as they leave, and claim it again. That gives NULL if it has been closed meanwhile. */
+void invocation_release(struct invocation *invocation);
+struct invocation *invocation_claim(uint64_t id);
+
 /* Any number of calls, of any methods, can wait under one key. It is one of these, plus a task's
  * Id or what stands for a source. */
 #define WAITING_FOR_TASK (UINT64_C(2) << 32)
@@ -95,6 +103,11 @@ struct invocation *invocation_find_suspended(const struct point *point, uint64_t
 
 /* How many wait, by the low bits of their keys. */
 extern _Atomic uint16_t invocations_waiting_counts[TASK_FILTER_SIZE];
+
+static inline bool invocations_may_wait_for(uint64_t key)
+{
+    return invocations_waiting_counts[key % TASK_FILTER_SIZE] > 0;
+}
 
 /* Gives up ownership, unless the table is full. */
 bool invocation_wait_for(struct invocation *invocation, uint64_t key);

@@ -19,6 +19,7 @@ struct point {
     bool sees_end;
     bool awaited;           /* a call may end after it has left its thread */
     bool has_state_machine; /* it is `awaited`, and its MoveNext takes the call over */
+    bool is_runtime_async;  /* it is `awaited`, and the runtime suspends it */
     bool may_reenter;       /* it can be called again before that has happened */
     uint8_t returned_task;  /* enum task_type: it is `awaited`, and may end with that task */
     bool hands_task; /* it is not `sees_end`, but hooks see it return a task that is not followed */

@@ -144,6 +144,7 @@ static void describe_ending(struct probed_method *method)
     point->awaited = is_async && method->engine == ENGINE_REJIT;
     point->sees_end = style == STYLE_CALL || point->awaited;
     point->has_state_machine = point->awaited && style == STYLE_AWAITED;
+    point->is_runtime_async = point->awaited && style == STYLE_RUNTIME_ASYNC;
     point->may_reenter = point->has_state_machine && method->plan.may_reenter;
     if (point->awaited && (style == STYLE_HANDS_TASK || method->plan.may_return_other_task))
         point->returned_task = task_type_of(md, method->body.method);

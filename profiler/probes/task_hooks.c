@@ -1,5 +1,6 @@
 #include "profiler/probes/task_hooks.h"
 
+#include "profiler/base/glob.h"
 #include "profiler/image/rows.h"
 #include "profiler/image/signature.h"
 #include "profiler/probes/invocations.h"
@@ -12,8 +13,8 @@
 #define TASK "System.Threading.Tasks.Task"
 
 static const struct hook {
-    const char *type, *method;
-    enum task_hooks least; /* of the users that need it */
+    const char *type, *method; /* the first that matches this pattern */
+    enum task_hooks least;     /* of the users that need it */
     task_probe *completed, *scheduled, *scope_begins;
     uint32_t argument;
 } hooks[] = {
@@ -27,6 +28,12 @@ static const struct hook {
     /* State machines resume through this, whatever they had awaited, and so do callbacks. */
     {"System.Threading.ExecutionContext", "RunInternal", TASK_HOOKS_FOR_TREES,
      .scope_begins = probe_context_begins, .argument = 2},
+    /* These run callbacks and state machines that have no context. The lambda is the continuation
+     * that a ValueTask's source is given. */
+    {"System.Threading.CancellationTokenSource", "ExecuteCallbackHandlers", TASK_HOOKS_FOR_TREES,
+     .scope_begins = probe_other_work_begins},
+    {"System.Threading.ThreadPool+<>c", "<.cctor>b__*", TASK_HOOKS_FOR_TREES,
+     .scope_begins = probe_other_work_begins},
     /* From .NET 11 on, runtime-async methods resume through this instead. */
     {COMPILER_SERVICES ".AsyncHelpers+RuntimeAsyncTask`1", "DispatchContinuations",
      TASK_HOOKS_FOR_TREES, .scope_begins = probe_other_work_begins},
@@ -37,14 +44,22 @@ static struct installed_hook {
     uint32_t user_count;
 } installed[COUNT_OF(hooks)];
 
+static bool matches(const char *pattern, const char *name)
+{
+    return glob_matches(reader_of(pattern, strlen(pattern)), reader_of(name, strlen(name)), false);
+}
+
 /* 0 unless CoreLib has the method, in the form that its points expect. */
 static uint32_t find_method(const struct hook *hook)
 {
     const struct metadata *md = modules_core()->metadata;
-    uint32_t method = metadata_find_method(
-        md, metadata_find_reflected_type(md, hook->type, strlen(hook->type)), hook->method);
+    struct token_range methods =
+        metadata_methods(md, metadata_find_reflected_type(md, hook->type, strlen(hook->type)));
+    uint32_t method = methods.first;
+    while (method < methods.end && !matches(hook->method, metadata_name(md, method)))
+        method++;
     struct method_signature signature;
-    if (!signature_method(metadata_signature(md, method), &signature) ||
+    if (method == methods.end || !signature_method(metadata_signature(md, method), &signature) ||
         signature_element(signature.result) != ELEMENT_VOID)
         return 0;
     bool gives_object =

@@ -8,12 +8,11 @@
 #include "profiler/probes/task_object.h"
 #include "profiler/probes/task_sources.h"
 
-/* Two live sources can share a hash, about once in 67 million. So the key also holds the source's
- * type, and the token that tells its uses apart. */
-static uint64_t key_of_source(const void *source, uint32_t hash, uint16_t token)
+/* Two live sources can share a hash, about once in 67 million, so the key also holds the type. */
+static uint64_t key_of_source(const void *source, uint32_t hash)
 {
-    const uint64_t type = *(const uintptr_t *)source / sizeof(uintptr_t) % (1 << 15);
-    return WAITING_FOR_SOURCE | type << 48 | (uint64_t)token << 32 | hash;
+    const uint64_t type = *(const uintptr_t *)source / sizeof(uintptr_t) % (UINT64_C(1) << 31);
+    return WAITING_FOR_SOURCE | type << 32 | hash;
 }
 
 static void stop_clocks(struct app_thread *thread, uint64_t calls)
@@ -44,6 +43,34 @@ static enum probe_reply end_calls(struct visit *visit, uint64_t *calls, uint64_t
     }
     *calls = 0;
     return progress_done(progress);
+}
+
+static void end_unseen(struct app_thread *thread, uint64_t calls)
+{
+    uint64_t progress = 0;
+    stop_clocks(thread, calls);
+    end_calls(&(struct visit){.thread = thread, .frame.last_try = true, .end_is_unseen = true},
+              &calls, &progress);
+}
+
+/* A source serves one use at a time. Code that was running before its GetResult was probed may have
+ * inlined that, and then a call of an earlier use is still waiting. Such calls are ended here, and
+ * those of this use are returned: they have its token, and began no earlier than `since_ns`. */
+static uint64_t take_calls_of_use(struct app_thread *thread, uint64_t key, uint16_t token,
+                                  int64_t since_ns)
+{
+    uint64_t calls = invocations_take_waiting(key), earlier = 0, *link = &calls;
+    for (struct invocation *invocation; (invocation = invocation_from_id(*link));) {
+        if (invocation->source_token == token && invocation->opened_ns >= since_ns) {
+            link = &invocation->next_waiting;
+            continue;
+        }
+        *link = invocation->next_waiting;
+        invocation->next_waiting = earlier;
+        earlier = invocation->id;
+    }
+    end_unseen(thread, earlier);
+    return calls;
 }
 
 /* Tasks */
@@ -124,6 +151,26 @@ static enum probe_reply wait_for_task(struct visit *visit, uint64_t *call, uint6
     return end_calls_of(visit->thread, task, call, progress);
 }
 
+/* Calls inside this one may have returned the same ValueTask. They wait again, ahead of it. */
+static void wait_for_use(struct app_thread *thread, struct invocation *own, uint64_t key)
+{
+    uint64_t calls = take_calls_of_use(thread, key, own->source_token, own->opened_ns);
+    uint64_t *last = &calls;
+    for (struct invocation *inner; (inner = invocation_from_id(*last));)
+        last = &inner->next_waiting;
+    *last = own->id;
+    for (struct invocation *invocation; (invocation = invocation_from_id(calls));) {
+        uint64_t id = calls;
+        calls = invocation->next_waiting;
+        invocation->next_waiting = 0;
+        app_thread_enter(thread);
+        bool waits = invocation->slots != 0 && invocation_wait_for(invocation, key);
+        app_thread_leave(thread);
+        if (!waits)
+            end_unseen(thread, id);
+    }
+}
+
 static enum probe_reply wait_for_source(struct visit *visit, uint64_t *call, uint64_t *progress,
                                         const struct returned_task *returned, uint32_t hash)
 {
@@ -134,17 +181,15 @@ static enum probe_reply wait_for_source(struct visit *visit, uint64_t *call, uin
     app_thread_enter(visit->thread);
     enum source_state state =
         visit->invocation->slots != 0 ? task_sources_ask(returned->object) : SOURCE_OUT_OF_REACH;
-    bool waits = state == SOURCE_PROBED &&
-                 invocation_wait_for(visit->invocation,
-                                     key_of_source(returned->object, hash, returned->token));
     app_thread_leave(visit->thread);
-    if (waits) {
-        *call = 0;
-        return progress_done(progress);
-    }
-    return state == SOURCE_WANTED && !visit->progress.last_try
-               ? progress_wait_for(progress, visit->progress, WAIT_FOR_SOURCE)
-               : give_up(visit, call, progress);
+    if (state == SOURCE_WANTED && !visit->progress.last_try)
+        return progress_wait_for(progress, visit->progress, WAIT_FOR_SOURCE);
+    if (state != SOURCE_PROBED)
+        return give_up(visit, call, progress);
+    visit->invocation->source_token = returned->token;
+    wait_for_use(visit->thread, visit->invocation, key_of_source(returned->object, hash));
+    *call = 0;
+    return progress_done(progress);
 }
 
 enum probe_reply task_returned(const struct point *point, uint64_t *call, uint64_t *progress,
@@ -193,24 +238,21 @@ void source_consumed(const struct point *point, uint64_t *call, const void *cons
 {
     const void *const *values = slots + 1 + point->type_argument_count;
     const void *source = *(const void *const *)values[0];
-    uint64_t calls = invocations_take_waiting(
-        key_of_source(source, (uint32_t)(uintptr_t)values[2], *(const uint16_t *)values[1]));
-    if (calls == 0)
-        return;
-    struct visit visit = {.thread = app_thread_current_or_new(),
+    uint64_t key = key_of_source(source, (uint32_t)(uintptr_t)values[2]);
+    struct visit visit = {.thread =
+                              invocations_may_wait_for(key) ? app_thread_current_or_new() : NULL,
                           .point = point,
                           .invocation = invocation_from_id(*call)};
-    if (!visit.thread)
+    uint64_t calls =
+        visit.thread ? take_calls_of_use(visit.thread, key, *(const uint16_t *)values[1], 0) : 0;
+    if (calls == 0)
         return;
     if (visit_has_invocation(&visit)) {
         visit.invocation->next_waiting = calls;
         *call = visit.invocation->id;
-        return;
+    } else {
+        end_unseen(visit.thread, calls);
     }
-    uint64_t progress = 0;
-    visit.end_is_unseen = visit.frame.last_try = true;
-    stop_clocks(visit.thread, calls);
-    end_calls(&visit, &calls, &progress);
 }
 
 enum probe_reply source_answered(const struct visit *own, uint64_t call, uint64_t *progress)

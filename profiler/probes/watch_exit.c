@@ -38,10 +38,15 @@ static enum verdict judge_exit(struct task task, const struct frame *frame,
 {
     const struct condition *condition = task.watch->condition;
     enum verdict verdict = condition_judge_exit(condition, task.row, frame, duration.own_ns, memo);
-    if (verdict == VERDICT_WAIT || duration.least_ns == duration.own_ns)
-        return verdict;
-    enum verdict other = condition_judge_exit(condition, task.row, frame, duration.least_ns, memo);
-    return other == verdict || other == VERDICT_WAIT ? other : VERDICT_UNDECIDED;
+    const int64_t bounds_ns[] = {duration.least_ns, duration.most_ns};
+    for (size_t i = 0; i < COUNT_OF(bounds_ns) && verdict != VERDICT_WAIT; i++) {
+        enum verdict other =
+            bounds_ns[i] == duration.own_ns
+                ? verdict
+                : condition_judge_exit(condition, task.row, frame, bounds_ns[i], memo);
+        verdict = other == verdict || other == VERDICT_WAIT ? other : VERDICT_UNDECIDED;
+    }
+    return verdict;
 }
 
 /* Moves the call on from CALL_PARKED. False if layouts are lacking. */
@@ -80,11 +85,12 @@ static void write_timing(const struct visit *visit, struct call_time duration, s
     uint8_t flags = visit->end_is_unseen                                ? TIMING_END_UNSEEN
                     : visit->frame.outcome_place == OUTCOME_FROM_SOURCE ? TIMING_UNTIL_AWAITED
                                                                         : 0;
-    if (flags == 0 && duration.least_ns == duration.own_ns)
+    if (flags == 0 && duration.least_ns == duration.most_ns)
         return;
     size_t part = part_begin(out, PART_TIMING, 0);
     writer_u8(out, flags);
     writer_u64(out, (uint64_t)duration.least_ns);
+    writer_u64(out, (uint64_t)duration.most_ns);
     writer_block_end(out, part);
 }
 
@@ -253,7 +259,7 @@ static void judge_open_call(struct task task, struct open_call *call, int64_t no
     /* A call that has ended since the watch was taken away has left no record of its delays. */
     struct call_time duration = delays_duration(
         call->start, invocation ? delays_time_of(invocation, now_ns)
-                                : (struct call_time){now_ns, now_ns - delays_longest_ns});
+                                : (struct call_time){now_ns, now_ns - delays_longest_ns, now_ns});
     task.row = call->row;
     if (call->state == CALL_PARKED)
         judge_parked(task, call, NULL, duration);

@@ -122,7 +122,9 @@ void watches_resume(const struct visit *visit, uint32_t slots)
         if (!watch || !watch->tracer)
             continue;
         if (visit->invocation && visit->invocation->slots >> watch->slot & 1)
-            tracer_resume(watch->tracer, trail, &call_of(watch, visit)->node);
+            tracer_resume(watch->tracer, trail,
+                          call_of(watch, visit)->state == CALL_PLACE ? STEP_TASK : STEP_RUN,
+                          &call_of(watch, visit)->node);
         else
             tracer_hide(watch->tracer, trail);
     }

@@ -91,19 +91,24 @@ static bool has_edge(const struct tracer *tracer, uint64_t edge)
     return edge_from(tracer, edge) == edge;
 }
 
+static bool is_handed_on(const struct tracer *tracer, uint32_t parent, uint16_t row)
+{
+    const struct forest_node *nodes = tracer->forest.nodes;
+    for (uint32_t at = parent; at != NO_NODE; at = nodes[at].parent)
+        if (has_edge(tracer, call_edge(row, EDGE_HANDS_ON, nodes[at].row)))
+            return true;
+    return false;
+}
+
 /* Scopes hide a tree from the work of other requests that CoreLib runs on this thread. An app can
  * also run such work by itself, so a call is placed only where the IL has a way to it. */
 static bool may_be_below(const struct tracer *tracer, uint32_t parent, uint16_t row)
 {
-    const struct forest_node *nodes = tracer->forest.nodes;
-    if (has_edge(tracer, call_edge(row, EDGE_CALLS, nodes[parent].row)))
+    if (has_edge(tracer, call_edge(row, EDGE_CALLS, tracer->forest.nodes[parent].row)))
         return true;
-    if (edge_from(tracer, call_edge(row, EDGE_HANDS_ON, 0)) > call_edge(row, EDGE_ANYWHERE, 0))
-        return false;
-    for (uint32_t at = parent; at != NO_NODE; at = nodes[at].parent)
-        if (has_edge(tracer, call_edge(row, EDGE_HANDS_ON, nodes[at].row)))
-            return true;
-    return has_edge(tracer, call_edge(row, EDGE_ANYWHERE, 0));
+    return row < tracer->row_count && tracer->methods[row].roams &&
+           (is_handed_on(tracer, parent, row) ||
+            has_edge(tracer, call_edge(row, EDGE_ANYWHERE, 0)));
 }
 
 static struct trail_step *last_step(const struct tracer *tracer, const struct trail *trail)
@@ -119,8 +124,13 @@ uint32_t tracer_current(const struct tracer *tracer, const struct trail *trail)
 {
     const struct trail_step *step = last_step(tracer, trail);
     /* A full trail has no room for a step that hides, so it hides by itself. */
-    return !step || step->kind == STEP_SPENT || trail->depth == TRAIL_MAX_STEPS ? NO_NODE
-                                                                                : step->node;
+    if (!step || step->kind == STEP_SPENT || trail->depth == TRAIL_MAX_STEPS)
+        return NO_NODE;
+    /* Work that outlives its root is in no tree, and may begin one of its own. */
+    const struct forest_node *nodes = tracer->forest.nodes;
+    return atomic_load_explicit(&nodes[nodes[step->node].root].closed, memory_order_relaxed)
+               ? NO_NODE
+               : step->node;
 }
 
 bool tracer_is_below_cut(const struct tracer *tracer, const struct trail *trail)
@@ -183,9 +193,25 @@ NEVER_INLINE static uint32_t add_callee(struct tracer *tracer, struct trail *tra
     return node;
 }
 
+/* A library may start a task for one request that goes on to serve others, as a Dataflow block
+ * does. So only a delegate that the tree's own methods made shows that a task works for that tree.
+ */
+NEVER_INLINE static bool admit_to_task(struct tracer *tracer, struct trail *trail, uint32_t parent,
+                                       uint16_t row)
+{
+    if (is_handed_on(tracer, parent, row))
+        return true;
+    if (row < tracer->row_count)
+        tracer->methods[row].left_out_count++;
+    add_step(tracer, trail, STEP_HIDES, NO_NODE);
+    return false;
+}
+
 static inline uint32_t node_for(struct tracer *tracer, struct trail *trail, uint32_t parent,
                                 uint16_t row, uint8_t flags)
 {
+    if (last_step(tracer, trail)->kind == STEP_TASK && !admit_to_task(tracer, trail, parent, row))
+        return NO_NODE;
     uint32_t node = forest_find_child(&tracer->forest, parent, row);
     return node == NO_NODE || trail->depth == TRAIL_MAX_STEPS - 1
                ? add_callee(tracer, trail, parent, row, flags)
@@ -216,13 +242,14 @@ uint32_t tracer_begin_awaited(struct tracer *tracer, struct trail *trail, uint32
 }
 
 /* Two pooled boxes can share a key, and then the call that was found may be ending elsewhere. */
-void tracer_resume(struct tracer *tracer, struct trail *trail, const _Atomic uint32_t *node)
+void tracer_resume(struct tracer *tracer, struct trail *trail, enum step_kind kind,
+                   const _Atomic uint32_t *node)
 {
     struct forest *forest = &tracer->forest;
     uint32_t found = *node, root = forest->nodes[found].root;
     bool held = found != NO_NODE && trail->depth < TRAIL_MAX_STEPS && forest_hold(forest, root);
     if (held && *node == found && forest->nodes[found].root == root) {
-        add_step(tracer, trail, STEP_RUN, found);
+        add_step(tracer, trail, kind, found);
         return;
     }
     if (held)

@@ -35,8 +35,10 @@ uint32_t tracer_begin_awaited(struct tracer *tracer, struct trail *trail, uint32
 void tracer_cut_callee(struct tracer *tracer, struct trail *trail, uint32_t parent);
 /* Adds a step that hides the current node, if there is one. */
 void tracer_hide(const struct tracer *tracer, struct trail *trail);
-/* An async call goes on. `*node` is its node until it ends, which is read again to be sure. */
-void tracer_resume(struct tracer *tracer, struct trail *trail, const _Atomic uint32_t *node);
+/* An async call goes on (STEP_RUN), or a task begins (STEP_TASK). `*node` is its node until it
+ * ends, which is read again to be sure. */
+void tracer_resume(struct tracer *tracer, struct trail *trail, enum step_kind kind,
+                   const _Atomic uint32_t *node);
 /* For each step that is taken off the trail. */
 void tracer_leave(struct tracer *tracer, struct trail_step step);
 

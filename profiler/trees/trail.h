@@ -12,6 +12,7 @@ enum step_kind {
     STEP_CUT,   /* a call that has no room in its tree; it hides too */
     STEP_CALL,  /* leaving it ends the call; a step further up holds the tree */
     STEP_RUN,   /* a root, or a stretch of an async call; it holds the tree */
+    STEP_TASK,  /* a task that was started at this node is running; it holds the tree */
     STEP_SPENT, /* a run whose call has ended; it hides, and still holds */
 
     /* These belong to no capture, and their serial is 0. */

@@ -85,9 +85,9 @@ enum part_role {
     PART_EXCEPTION,
     PART_CALLERS = 32, /* no value, but a u64 key; 0 if the stack could not be taken */
     PART_STORED_STACK, /* never on the wire: what the agent makes of that key */
-    PART_TIMING,       /* no value, but a u8 of enum timing_flag, and an i64: the least that the
-                          duration can be. It is absent where there is nothing to add */
-    PART_TREE = 56,    /* no value, but a tree: see trace.h */
+    PART_TIMING, /* no value, but a u8 of enum timing_flag, and two i64: the least and the most that
+                    the duration can be. It is absent where there is nothing to add */
+    PART_TREE = 56, /* no value, but a tree: see trace.h */
 };
 
 enum timing_flag {

@@ -85,7 +85,10 @@ static void check_tasks_stay_the_same(struct app *app, struct sidecar *sidecar)
     assert_json(named(events, "unobserved"), "exception.message", "'nobody looks'");
     assert_json_has(named(events, "null"), "return", "{'$cut':'unreadable'}");
     assert_json(named(events, "never"), "unfinished", "true");
-    assert_json(named(events, "dropped"), "unfinished", "true");
+    assert_json(named(events, "dropped"), "end_unseen", "true");
+    assert_json(named(events, "dropped too"), "end_unseen", "true");
+    assert_json(named(events, "kept"), "return", "5");
+    assert_json(named(events, "kept inside"), "return", "5");
     assert_json(named(events, "boxed"), "end_unseen", "true");
     assert_json_absent(named(events, "boxed"), "duration_ns");
     assert_json_absent(named(events, "boxed"), "return");
@@ -123,12 +126,28 @@ static void check_races(struct app *app, struct sidecar *sidecar)
         assert_json(json_array_get(events, i), "selected", "{'id':%ld,'$return':42}", i);
 }
 
+/* Together they are more than the calls that can be open at once. */
+static void check_calls_that_never_end_are_forgotten(struct app *app, struct sidecar *sidecar)
+{
+    for (int round = 0; round < 3; round++) {
+        struct capture *capture = capture_start(
+            sidecar, "{'methods':'Habits.Forever','max_events':1,'keep_counting':true}");
+        app_ask(app, "Hang 9000");
+        capture_finish(capture);
+        assert_int_equal(doc_integer(doc_select(capture_report(capture), "methods",
+                                                "{'method':'Tasks.Habits.Forever'}"),
+                                     "in_flight"),
+                         9000);
+    }
+}
+
 TEST(the_apps_tasks_stay_as_they_are_and_no_end_is_lost)
 {
     struct app *app = start(NULL);
     struct sidecar *sidecar = sidecar_start(app);
     check_tasks_stay_the_same(app, sidecar);
     check_races(app, sidecar);
+    check_calls_that_never_end_are_forgotten(app, sidecar);
 }
 
 static void check_exceptions(const char *const *environment, const char *engine)
@@ -198,7 +217,12 @@ static void check_work_sent_elsewhere(struct app *app, struct sidecar *sidecar)
     assert_tree(tree_of(app, trace(sidecar, "Recover", ""), "Recover"), "",
                 "Recover:1(Fail:1(Leaf:1) Leaf:1 Pause:1 Step:1(Leaf:1) Shared:1)");
 
-    struct capture *capture = trace(sidecar, "Queue", "");
+    struct capture *capture =
+        capture_start(sidecar, "{'kind':'trace','methods':['Trees.Launch','Trees.Spread']}");
+    app_ask(app, "Tree Launch");
+    assert_tree(capture_finish(capture), "[1].tree", "Spread:1(lambda-0:500(Leaf:500))");
+
+    capture = trace(sidecar, "Queue", "");
     assert_tree(tree_of(app, capture, "Queue"), "", "Queue:1");
     assert_contains(doc_text(doc_select(capture->doc, "callees", "{'left_out':1}"), "method"),
                     "lambda");
@@ -209,6 +233,9 @@ static void check_strangers(struct app *app, struct sidecar *sidecar)
 {
     struct capture *capture = trace(sidecar, "Signal", ",'callees':0,'include':'Trees.Shared'");
     assert_tree(tree_of(app, capture, "Signal"), "", "Signal:1(Shared:2)");
+    capture = trace(sidecar, "Post", "");
+    assert_tree(tree_of(app, capture, "Post"), "", "Post:1(Shared:1)");
+    doc_select(capture->doc, "callees", "{'method':'Tasks.Trees.Shared','left_out':1}");
 
     enum {
         REQUESTS = 40
@@ -259,6 +286,18 @@ TEST(a_duration_leaves_our_compilations_out)
                          textf("{'kind':'trace','methods':'Compilations.%s'}", name));
         check_first_call(app, sidecar, name, "{'methods':'Compilations.*'," UNLIMITED "}");
     }
+
+    app_ask(app, "FirstCall Overlapped");
+    struct capture *capture =
+        capture_start(sidecar, "{'kind':'trace','methods':'Compilations.Overlapped'}");
+    struct capture *quick =
+        capture_start(sidecar, "{'methods':'Compilations.Overlapped','when':'$duration < 95ms'}");
+    app_ask(app, "FirstCall Overlapped");
+    json_t *event = doc_find(capture_finish(capture), "[0]");
+    assert_true(doc_integer(event, doc_find(event, "most_duration_ns")
+                                       ? "most_duration_ns"
+                                       : "duration_ns") >= 95 * NS_PER_MS);
+    assert_json(capture_finish(quick), "", "[]");
 }
 
 /* A condition that fails leaves the call off the trail. */

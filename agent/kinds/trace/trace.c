@@ -130,7 +130,7 @@ static bool take_left_out(struct trace *self, struct reader payload)
     self->left_out_counts[left_out.method_index] += left_out.calls;
     self->roots.recording->details_changed = true;
     recording_warn(self->roots.recording,
-                   "Some calls of lambdas or included methods are in no tree, as nothing showed "
+                   "Some calls are in no tree, as nothing showed "
                    "whose they were; `callees` counts them as `left_out`. Any that a traced call "
                    "waited for are in the own time of the method that waited.");
     return true;

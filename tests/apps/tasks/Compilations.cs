@@ -11,7 +11,7 @@ public static class Compilations
     {
         TimeSpan compiled = JitInfo.GetCompilationTime();
         long start = Stopwatch.GetTimestamp();
-        _ = name == "Plain" ? Plain() : Awaited().Result;
+        _ = name == "Plain" ? Plain() : name == "Awaited" ? Awaited().Result : Overlapped().Result;
         long taken = Stopwatch.GetTimestamp() - start;
         return $"{taken} {(JitInfo.GetCompilationTime() - compiled).Ticks * 100}";
     }
@@ -25,6 +25,16 @@ public static class Compilations
     {
         await Task.Yield();
         return Instantiate<short>(300);
+    }
+
+    /// <summary>Its timer runs while its callees are being compiled.</summary>
+    public static async Task<int> Overlapped()
+    {
+        long start = Stopwatch.GetTimestamp();
+        Task timer = Task.Run(() => { while (Stopwatch.GetElapsedTime(start).TotalMilliseconds < 100) Thread.Sleep(1); });
+        int depth = Instantiate<long>(300);
+        await timer;
+        return depth;
     }
 
     struct Nest<T>;

@@ -86,7 +86,27 @@ public static class Habits
         ValueTask<int> next = source.Next();
         source.Give(1);
         _ = next.Result;
+
+        var unnumbered = new UnnumberedSource();
+        _ = Forward.Value("dropped too", () => new ValueTask<int>(unnumbered, 0));
+        _ = Forward.Value("kept", () => Forward.Value("kept inside", () => new ValueTask<int>(unnumbered, 0))).Result;
     }
+
+    /// <summary>Like a pipe, it gives each of its uses the same token.</summary>
+    sealed class UnnumberedSource : IValueTaskSource<int>
+    {
+        public int GetResult(short token) => 5;
+        public ValueTaskSourceStatus GetStatus(short token) => ValueTaskSourceStatus.Succeeded;
+        public void OnCompleted(Action<object?> next, object? state, short token, ValueTaskSourceOnCompletedFlags flags) { }
+    }
+
+    public static void Hang(int calls)
+    {
+        for (int i = 0; i < calls; i++)
+            _ = Forever(new TaskCompletionSource().Task);
+    }
+
+    static async Task Forever(Task task) => await task;
 
     struct BoxedSource : IValueTaskSource<int>
     {

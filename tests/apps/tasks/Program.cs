@@ -9,6 +9,7 @@ public static class Program
     public static long Race(int calls) => Habits.Race(calls);
     public static int Share(int waiters) => Habits.Share(waiters);
     public static void Abandon() => Habits.Abandon();
+    public static void Hang(int calls) => Habits.Hang(calls);
     public static Task<int> Unfollowable() => Habits.Unfollowable();
     public static string Secrets() => Habits.Secrets();
 

@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using System.Threading.Channels;
+using System.Threading.Tasks.Dataflow;
 
 namespace Tasks;
 
@@ -7,7 +8,7 @@ namespace Tasks;
 public static class Trees
 {
     static TaskCompletionSource<int> gate = new();
-    static Source<int> source = new();
+    static Source<int> source = new(), unflowed = new();
     static CancellationTokenSource cancel = new();
     static long waitedNs;
 
@@ -24,10 +25,12 @@ public static class Trees
             "Offload" => Offload(),
             "Spread" => Task.FromResult(Spread()),
             "Queue" => Queue(),
+            "Launch" => Launch()[0],
+            "Post" => Task.FromResult(Post(Block())),
             "Recover" => Recover(),
             _ => Strangers(),
         };
-        if (name is "Handle" or "Recover")
+        if (name is "Handle" or "Recover" or "Launch")
         {
             long start = Stopwatch.GetTimestamp();
             Thread.Sleep(50);
@@ -72,12 +75,27 @@ public static class Trees
         return gate.Task;
     }
 
+    /// <summary>Its work begins a root only once this has returned.</summary>
+    public static Task[] Launch() => [Task.Run(async () => await gate.Task + Spread())];
+
+    static ActionBlock<int> Block() => new(_ => Shared());
+
+    /// <summary>The block's task is started here, and would serve any other request too.</summary>
+    public static int Post(ActionBlock<int> block)
+    {
+        block.Post(Shared());
+        block.Complete();
+        block.Completion.Wait();
+        return 0;
+    }
+
     /// <summary>Each stranger runs on this thread, and calls what this calls.</summary>
     public static void Signal()
     {
         Shared();
         gate.SetResult(1);
         source.Give(1);
+        unflowed.Give(1);
         cancel.Cancel();
         Shared();
     }
@@ -85,12 +103,13 @@ public static class Trees
     static Task Strangers()
     {
         static async Task OnTask() { await gate.Task; Shared(); await Task.Run(Shared); }
-        static async Task OnSource() { await source.Next(); Shared(); }
+        static async Task OnSource(Source<int> source) { await source.Next(); Shared(); }
         cancel.Token.Register(() => Shared());
+        cancel.Token.UnsafeRegister(_ => Shared(), null);
         Task continued = gate.Task.ContinueWith(_ => Shared());
         using (ExecutionContext.SuppressFlow())
-            continued = Task.WhenAll(continued, OnTask());
-        return Task.WhenAll(OnTask(), OnSource(), continued);
+            continued = Task.WhenAll(continued, OnTask(), OnSource(unflowed));
+        return Task.WhenAll(OnTask(), OnSource(source), continued);
     }
 
     /// <summary>Request n makes n calls of each kind, and wakes others on its own thread.</summary>

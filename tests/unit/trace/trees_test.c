@@ -88,8 +88,10 @@ TEST(a_tree_is_freed_when_its_last_callee_ends_and_no_sooner)
 
         uint32_t other = tracer_begin_root(tracer, &trail, 0, 0, 0);
         assert_true(other != root && other != callee);
-        tracer_resume(tracer, &trail, &callee);
-        assert_int_equal(tracer_current(tracer, &trail), callee);
+        tracer_resume(tracer, &trail, STEP_RUN, &callee);
+        /* It holds its own tree, which is closed and so takes no more calls. */
+        assert_int_equal(trail.steps[trail.depth - 1].node, callee);
+        assert_int_equal(tracer_current(tracer, &trail), NO_NODE);
         tracer_end_awaited(tracer, &trail, callee, 0);
         assert_int_equal(tracer_current(tracer, &trail), NO_NODE);
         leave(tracer, &trail);
@@ -128,7 +130,7 @@ static void *call_below(void *argument)
     struct shared_call *call = argument;
     struct trail trail = {0};
     for (int i = 0; i < CALLS_PER_THREAD; i++) {
-        tracer_resume(call->tracer, &trail, &call->root);
+        tracer_resume(call->tracer, &trail, STEP_RUN, &call->root);
         enter(call->tracer, &trail, 1 + i % SHARED_CALLEES, 0);
         leave(call->tracer, &trail);
         leave(call->tracer, &trail);

@@ -61,7 +61,7 @@ function Detail({ call, capture }) {
           <button class="plain value" aria-haspopup="menu" onClick=${(/** @type {Event} */ event) => offer(event, [slower], [copyTime])}>
             ${call.unfinished ? 'unfinished after' : 'took'} ${timeText(call)}
           </button>`}
-        ${call.least_duration_ns && html`<span>clrprobe was delaying other threads</span>`}
+        ${call.most_duration_ns && html`<span>clrprobe’s own delays leave that time in doubt</span>`}
         ${call.end_unseen && html`<span>its task could not be followed, so its end was not seen</span>`}
         <span>thread ${threadName(call.thread)}</span>
         ${call.trace_id && html`<span>trace <span class="mono">${call.trace_id}</span></span>`}

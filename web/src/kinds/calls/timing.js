@@ -2,13 +2,13 @@
 import { duration } from '../../lib/format.js';
 import { timeOf } from './values.js';
 
-/** In full, such as "12 ms to 80 ms until awaited". @param {Call} call */
+/** In full, such as "40 ms until awaited (12 ms to 80 ms)". @param {Call} call */
 export function timeText(call) {
-  const least = call.least_duration_ns ? `${duration(call.least_duration_ns)} to ` : '';
-  return `${least}${duration(timeOf(call))}${call.until_awaited ? ' until awaited' : ''}`;
+  const range = call.most_duration_ns ? ` (${duration(call.least_duration_ns)} to ${duration(call.most_duration_ns)})` : '';
+  return `${duration(timeOf(call))}${call.until_awaited ? ' until awaited' : ''}${range}`;
 }
 
 /** For a narrow column. @param {Call} call */
 export function shortTimeText(call) {
-  return `${call.least_duration_ns || call.until_awaited ? '≤ ' : ''}${duration(timeOf(call))}`;
+  return `${call.most_duration_ns ? '≈ ' : call.until_awaited ? '≤ ' : ''}${duration(timeOf(call))}`;
 }
