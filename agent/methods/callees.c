@@ -118,6 +118,34 @@ static bool is_lambda(const struct metadata *md, uint32_t method)
            made_type_of(md, metadata_owner(md, method)).kind == MADE_FSHARP_CLOSURE;
 }
 
+/* A caller that stops early has DisposeAsync run the finally blocks of an async iterator. C# makes
+ * one that awaits into a catch, which captures the exception. */
+static uint32_t disposer_of(const struct metadata *md, uint32_t step)
+{
+    uint32_t type = metadata_owner(md, step);
+    if (step != state_machine_step(md, type))
+        return 0;
+    struct il_body code = method_code_read(md, made_type_of(md, type).body);
+    bool has_finally = false;
+    for (uint32_t i = 0; i < code.instruction_count; i++)
+        has_finally |=
+            code.instructions[i].opcode == IL_ENDFINALLY ||
+            metadata_type_is(md, metadata_owner(md, method_code_callee(md, &code.instructions[i])),
+                             "System.Runtime.ExceptionServices", "ExceptionDispatchInfo");
+    il_free(&code);
+    return has_finally ? made_type_override(md, type, "DisposeAsync") : 0;
+}
+
+static void link_disposer(struct search *search, uint32_t caller, const struct metadata *md,
+                          uint32_t iterator)
+{
+    struct method_ref disposer = method_at(search, iterator);
+    disposer.token = disposer_of(md, disposer.token);
+    if (disposer.token)
+        add_edge(search, add(search, disposer, name_of(md, disposer.token), NO_LEVEL),
+                 EDGE_HANDS_ON, caller);
+}
+
 /* A lambda is part of the method that holds it, and so is on its level. */
 static void link_call(struct search *search, uint32_t caller, struct call_site site,
                       struct method_ref target, bool adds)
@@ -133,6 +161,8 @@ static void link_call(struct search *search, uint32_t caller, struct call_site s
     }
     bool runs_later = site.runs_later || body.token != target.token;
     add_edge(search, callee, runs_later ? EDGE_HANDS_ON : EDGE_CALLS, caller);
+    if (callee != NUMBERING_NONE && body.token != target.token)
+        link_disposer(search, caller, md, callee);
 }
 
 /* The method itself, and its overrides and implementations. NULL when out of memory. */

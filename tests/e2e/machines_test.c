@@ -8,6 +8,7 @@ enum {
     /* The apps wait 30 ms, and a timer may fire a little early. */
     DELAY_NS = 25000000,
     PARSE_NS = 5000000,
+    CLOSE_NS = 10000000,
 };
 
 struct subject {
@@ -110,7 +111,11 @@ static const char *mark_of(const struct subject *s, json_t *node)
             json_equal(doc_find(node, "line"), doc_find(method, "line")))
             return mark;
     }
-    return doc_text(node, "method");
+    /* The DisposeAsync of an async iterator is named below the iterator. */
+    const char *name = doc_text(node, "method");
+    json_t *rows = json_object_get(s->marks, "Rows");
+    const char *prefix = rows ? textf("%s.", doc_text(rows, "method")) : NULL;
+    return prefix && strncmp(name, prefix, strlen(prefix)) == 0 ? "Dispose" : name;
 }
 
 static const char *shape_of(const struct subject *s, json_t *node);
@@ -260,17 +265,19 @@ static void check_async_iterator(const struct subject *s)
     method_of(s, "Rows");
     method_of(s, "Close");
     json_t *events = trace(s, "Read", "Read -1 -1", "6");
-    assert_tree(s, events, "Read:1(Rows:5(Parse:4 Close:1) Echo:4)");
+    assert_tree(s, events, "Read:1(Rows:5(Parse:4 Close:1) Echo:4 Dispose:1)");
     assert_true(doc_integer(events, "[0].tree.children[0].total_ns") > 30000000 + 4 * PARSE_NS);
-    assert_tree(s, trace(s, "Read", "Read 2 -1", "-1"), "Read:1(Rows:3(Parse:2 Close:1) Echo:2)");
-    /* DisposeAsync runs the finally block, and is no step. */
-    assert_tree(s, trace(s, "Read", "Read -1 1", "1"), "Read:1(Rows:2(Parse:2) Echo:2)");
+    assert_tree(s, trace(s, "Read", "Read 2 -1", "-1"), "Read:1(Rows:3(Parse:2 Close:1) Echo:2 Dispose:1)");
+    /* DisposeAsync runs the finally block, and has its time. */
+    events = trace(s, "Read", "Read -1 1", "1");
+    assert_tree(s, events, "Read:1(Rows:2(Parse:2) Echo:2 Dispose:1)");
+    assert_true(doc_integer(events, "[0].tree.children[2].total_ns") > CLOSE_NS);
 
     events = trace(s, "Read", "ReadTogether 20", "120");
     assert_int_equal(doc_length(events, ""), 20);
     for (size_t i = 0; i < 20; i++)
         assert_string_equal(shape_of(s, doc_find(json_array_get(events, i), "tree")),
-                            "Read:1(Rows:5(Parse:4 Close:1) Echo:4)");
+                            "Read:1(Rows:5(Parse:4 Close:1) Echo:4 Dispose:1)");
     check_no_outcome(s, "Rows", "is an iterator", "Read");
 }
 

@@ -96,7 +96,7 @@ public static class Till
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    public static void Close() => Thread.Sleep(1); // @Close
+    public static void Close() => Thread.Sleep(10); // @Close
 
     public static async Task<int> Read(int failing, int last)
     {
