@@ -79,6 +79,20 @@ static bool loads_field(const struct il_instruction *instruction)
     return instruction->opcode == IL_LDFLD || instruction->opcode == IL_LDFLDA;
 }
 
+/* `ValueTask(task)` has the outcome of the task. With a type parameter's value it would not. */
+static bool wraps_task(const struct metadata *md, const struct il_body *code, uint32_t at)
+{
+    if (at >= code->instruction_count || code->instructions[at].opcode != IL_NEWOBJ)
+        return false;
+    uint32_t constructor = method_code_callee(md, &code->instructions[at]);
+    uint32_t type = method_code_owner(md, constructor);
+    struct method_signature signature;
+    return (metadata_type_is(md, type, "System.Threading.Tasks", "ValueTask") ||
+            metadata_type_is(md, type, "System.Threading.Tasks", "ValueTask`1")) &&
+           signature_method(metadata_signature(md, constructor), &signature) &&
+           signature.params.count == 1 && method_code_type(signature.params.types) != 0;
+}
+
 /* Whether the call of Start at `start` is followed by `return machine.builder.Task`, or by a plain
  * return. */
 static bool returns_what_it_starts(const struct metadata *md, const struct il_body *code,
@@ -95,7 +109,7 @@ static bool returns_what_it_starts(const struct metadata *md, const struct il_bo
     uint32_t builder = method_code_owner(md, method_code_callee(md, &code->instructions[start]));
     return at < code->instruction_count &&
            method_code_owner(md, method_code_callee(md, &code->instructions[at])) == builder &&
-           method_code_returns_at(code, at + 1);
+           method_code_returns_at(code, at + 1 + wraps_task(md, code, at + 1));
 }
 
 /* Roslyn constructs an iterator with its first state, a constant. */

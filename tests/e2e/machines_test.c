@@ -267,7 +267,8 @@ static void check_async_iterator(const struct subject *s)
     json_t *events = trace(s, "Read", "Read -1 -1", "6");
     assert_tree(s, events, "Read:1(Rows:5(Parse:4 Close:1) Echo:4 Dispose:1)");
     assert_true(doc_integer(events, "[0].tree.children[0].total_ns") > 30000000 + 4 * PARSE_NS);
-    assert_tree(s, trace(s, "Read", "Read 2 -1", "-1"), "Read:1(Rows:3(Parse:2 Close:1) Echo:2 Dispose:1)");
+    assert_tree(s, trace(s, "Read", "Read 2 -1", "-1"),
+                "Read:1(Rows:3(Parse:2 Close:1) Echo:2 Dispose:1)");
     /* DisposeAsync runs the finally block, and has its time. */
     events = trace(s, "Read", "Read -1 1", "1");
     assert_tree(s, events, "Read:1(Rows:2(Parse:2) Echo:2 Dispose:1)");
@@ -332,6 +333,9 @@ static void check_fsharp_tasks(const struct subject *s)
     assert_json_has(calls_of(s, "Started", "", LIST("Started 4")), "", "[{'return':8}]");
     assert_json_has(calls_of(s, "Blocking", "", LIST("Blocking 4")), "", "[{'return':9}]");
 
+    events = trace(s, "Wrapped", "Wrapped 3", "3");
+    assert_json(events, "[0].return", "3");
+    assert_tree(s, events, "Wrapped:1(Parse:1)");
     assert_tree(s, trace(s, "Background", "Background 1 false", "1"), "Background:1(Parse:1)");
     assert_tree(s, trace(s, "Cached", "Cached 7", "7"), "Cached:1(Parse:1)");
     for (int id = 0; id < 3; id++)

@@ -85,6 +85,11 @@ let rec Nested (depth: int) : Task<int> =
         let! below = inner
         return below + 10 }
 
+let Wrapped (id: int) =
+  ValueTask<int>(task {
+    do! Task.Delay 30 // @Wrapped
+    return Parse id })
+
 // The inner function keeps the compiler from making a state machine.
 let Dynamic (id: int) = task {
     let rec twice n = if n = 0 then 0 else 2 + twice (n - 1)
@@ -132,6 +137,7 @@ type Program =
     static member Chosen(id: int) = (Chosen id (Func<int, int>(fun n -> n % 3))).Result
     static member Nested(depth: int) = (Nested depth).Result
     static member Dynamic(id: int) = (Dynamic id).Result
+    static member Wrapped(id: int) = (Wrapped id).AsTask().Result
     static member Started(id: int) = (Started id).Result
     static member Run(id: int) = Run id
     static member Blocking(id: int) = Blocking id
