@@ -269,10 +269,14 @@ static void check_async_iterator(const struct subject *s)
     assert_true(doc_integer(events, "[0].tree.children[0].total_ns") > 30000000 + 4 * PARSE_NS);
     assert_tree(s, trace(s, "Read", "Read 2 -1", "-1"),
                 "Read:1(Rows:3(Parse:2 Close:1) Echo:2 Dispose:1)");
-    /* DisposeAsync runs the finally block, and has its time. */
-    events = trace(s, "Read", "Read -1 1", "1");
+    /* DisposeAsync runs the finally block, and has its time. The first call also has our wait for
+     * a new kind of ValueTask taken out. */
+    struct capture *capture = start_armed(s, "trace", "Read", "");
+    app_expect(s->app, "Read -1 1", "1");
+    app_expect(s->app, "Read -1 1", "1");
+    events = capture_finish(capture);
     assert_tree(s, events, "Read:1(Rows:2(Parse:2) Echo:2 Dispose:1)");
-    assert_true(doc_integer(events, "[0].tree.children[2].total_ns") > CLOSE_NS);
+    assert_true(doc_integer(events, "[1].tree.children[2].total_ns") > CLOSE_NS);
 
     events = trace(s, "Read", "ReadTogether 20", "120");
     assert_int_equal(doc_length(events, ""), 20);
