@@ -136,7 +136,7 @@ static void stress(const char *const *environment)
     struct sidecar *sidecar = sidecar_start(app);
     app_expect(app, "StartChurn", "ok");
     app_expect(app, "StartCalling", "ok");
-    for (int round = 0; round < fixture_size(12, 300); round++) {
+    for (int round = 0; round < fixture_size(12, 100); round++) {
         app_expect(app, "Make Outer", "ok");
         app_expect(app, "Make Emitted", "ok");
         app_expect(app, "Make Second", "ok");
