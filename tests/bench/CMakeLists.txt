@@ -4,7 +4,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.c scale/*.c)
 add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE e2e_support m)
 target_compile_definitions(bench PRIVATE PEERS_DIR="${PEERS_DIR}")
-add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop app.scale)
+add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop app.scale
+    app.service)
 
 add_library(bare_hooks MODULE bare_hooks/bare_hooks.c ../stub_profiler/stub_profiler.c)
 add_dependencies(bench bare_hooks)

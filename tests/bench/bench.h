@@ -39,6 +39,7 @@ extern const struct row start_rows[];
 extern const struct row cpu_rows[];
 extern const struct row sampler_rows[];
 extern const struct row shop_rows[];
+extern const struct row service_rows[];
 extern const struct row limit_rows[];
 extern const struct row scale_method_rows[];
 extern const struct row scale_module_rows[];

@@ -6,6 +6,7 @@
 
 enum {
     CHEAP_CALLS = 2 * 1000 * 1000,
+    TASKS = 500 * 1000,
     HOOKED_CALLS = 100 * 1000,
     /* A burst fits in the ring, so that no call is made cheaper by being dropped. */
     RECORDED_CALLS = 500,
@@ -20,6 +21,8 @@ enum stage {
     AFTER_CAPTURE,
     IN_TREE,      /* the calls are callees in a trace */
     OUTSIDE_TREE, /* they are probed for a trace whose root is not running */
+    BESIDE_TASKS, /* the calls are not probed, but a capture is watching other tasks */
+    AFTER_TASKS,  /* that capture has ended */
     HARMONY,      /* no profiler: the app of tests/bench/harmony logs its own calls */
     COLLECTING,   /* a `gc` capture runs */
 };
@@ -95,6 +98,20 @@ static void start_capture(struct caller *caller)
     warm_up(caller);
 }
 
+/* A task's result in an event proves that the capture sees tasks complete. */
+static void watch_tasks(struct caller *caller)
+{
+    struct capture *capture =
+        capture_start(sidecar_start(caller->app), "{%s,'duration':'1h'}", caller->calls.request);
+    app_expect(caller->app, "WatchTasks 42", "42");
+    wait_until(doc_integer(capture_get(capture), "stats.recorded") == 1);
+    assert_json(capture_events(capture, ""), "[0].return", "42");
+    warm_up(caller);
+    assert_json(capture_get(capture), "state", "'running'");
+    if (caller->calls.stage == AFTER_TASKS)
+        capture_stop(capture);
+}
+
 static const char *const *variables_for(enum launch launch)
 {
     if (launch == WITH_BARE_HOOKS)
@@ -132,6 +149,8 @@ static void *prepare(const void *settings)
     else if (caller->calls.stage == COLLECTING)
         fixture_at_end(check_collections_were_seen,
                        capture_start(sidecar_start(caller->app), "{'kind':'gc','duration':'1h'}"));
+    else if (caller->calls.stage == BESIDE_TASKS || caller->calls.stage == AFTER_TASKS)
+        watch_tasks(caller);
     else if (caller->calls.stage != BARE)
         start_capture(caller);
     if (caller->calls.stage == AFTER_CAPTURE) {
@@ -177,11 +196,14 @@ static double allocation(void *caller)
     TIMED(name, "AddFour", stage, "'engine':'elt'," request, calls, .launch = PREPARED)
 #define EMPTY_HOOKS(calls)                                                                         \
     TIMED("empty hooks", "AddFour", BARE, .count = (calls), .launch = WITH_BARE_HOOKS)
+#define UNWATCHED(name, stage, request) TIMED(name, "CompleteTask", stage, request, .count = TASKS)
 
 #define ADD "'methods':'Targets.Add'"
 #define ADD_INLINE "'methods':'Targets.AddInline'"
 #define ADD_FOUR "'methods':'Targets.AddFour'"
 #define PLACE "'methods':'Targets.Place'"
+#define FORWARD "'methods':'Targets.Forward'"
+#define RELAY "'kind':'trace','methods':'Targets.RelayAsync'"
 #define NEVER ",'when':'a == -1'"
 
 /* The first row shows how far from 1 a ratio strays by chance. */
@@ -217,6 +239,13 @@ const struct row call_rows[] = {
      CHEAP("in no tree", "Add", OUTSIDE_TREE,
            "'kind':'trace','methods':'Targets.Read','include':'Targets.Add'"),
      NO_PROFILER("Add"), GOAL_NONE, 0},
+
+    {"task.capture", "ns", UNWATCHED("in a capture", BESIDE_TASKS, FORWARD),
+     UNWATCHED("no profiler", BARE, NULL), GOAL_ADDED_AT_MOST, 15},
+    {"task.trace", "ns", UNWATCHED("in a trace", BESIDE_TASKS, RELAY),
+     UNWATCHED("no profiler", BARE, NULL), GOAL_ADDED_AT_MOST, 15},
+    {"task.after", "ns", UNWATCHED("after a trace", AFTER_TASKS, RELAY),
+     UNWATCHED("no profiler", BARE, NULL), WITHIN_NOISE},
 
     {"startup.idle", "ns",
      TIMED("start-up mode", "Add", BARE, .count = CHEAP_CALLS, .launch = PREPARED),

@@ -9,10 +9,10 @@ static const struct table {
     const struct row *rows;
     size_t rounds_divisor;
 } tables[] = {
-    {call_rows, 1},          {store_rows, 1},        {dump_rows, 1},         {cpu_rows, 1},
-    {start_rows, 1},         {shop_rows, 1},         {sampler_rows, 2},      {limit_rows, 7},
-    {scale_method_rows, 7},  {scale_module_rows, 7}, {scale_thread_rows, 7}, {scale_event_rows, 7},
-    {scale_capture_rows, 7},
+    {call_rows, 1},        {store_rows, 1},         {dump_rows, 1},         {cpu_rows, 1},
+    {start_rows, 1},       {shop_rows, 1},          {service_rows, 3},      {sampler_rows, 2},
+    {limit_rows, 7},       {scale_method_rows, 7},  {scale_module_rows, 7}, {scale_thread_rows, 7},
+    {scale_event_rows, 7}, {scale_capture_rows, 7},
 };
 
 /* Where the JIT happens to put a loop can change its speed by a third, for the life of the process.
@@ -32,7 +32,7 @@ static struct bench {
 
 static _Noreturn void exit_with_usage(void)
 {
-    fputs("usage: tests/bench/run [--runtime 8|9|10] [--rounds N] [--json] [ROW_PATTERN]\n"
+    fputs("usage: tests/bench/run [--runtime 8|9|10|11] [--rounds N] [--json] [ROW_PATTERN]\n"
           "With --json the results go to standard output, and the table to standard error.\n",
           stderr);
     exit(2);

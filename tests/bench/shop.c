@@ -9,7 +9,6 @@ enum {
     ROUND_S = 2,
 };
 
-/* The route's own lambda is inlined into generated code, where no probe reaches. */
 #define HANDLER "'methods':'RequestIds.InvokeAsync'"
 
 struct loaded {

@@ -5,6 +5,7 @@ using System.Runtime.CompilerServices;
 
 public static class Program
 {
+    static readonly TaskCompletionSource<int> neverCompleted = new();
     static long calls;
 
     static void Main() => Harness.Commands.Serve(typeof(Program));
@@ -72,6 +73,13 @@ public static class Program
     {
         for (int i = 0; i < count; i++)
             new Thread(() => Thread.Sleep(Timeout.Infinite)) { IsBackground = true }.Start();
+    }
+
+    /// <summary>Gives a capture two tasks to watch. One ends with this result, and the other never does.</summary>
+    public static int WatchTasks(int result)
+    {
+        _ = Bench.Targets.RelayAsync(neverCompleted.Task);
+        return Bench.Targets.RelayAsync(Task.Delay(100).ContinueWith(_ => result)).Result;
     }
 
     public static long CallsSoFar() => calls;

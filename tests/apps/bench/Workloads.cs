@@ -25,6 +25,11 @@ public static class Targets
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Read(string text) => text.Length;
+
+    public static Task<int> Forward(Task<int> task) => task;
+
+    /// <summary>Has each thing that a trace follows: an await, work sent elsewhere, and a task handed on.</summary>
+    public static async Task<int> RelayAsync(Task<int> task) => await Task.Run(() => Forward(task));
 }
 
 /// <summary>Each makes one call, so many times.</summary>
@@ -66,6 +71,17 @@ public static class Workloads
         var kept = new object[1024];
         for (int i = 0; i < count; i++)
             kept[i % kept.Length] = new byte[200];
+    }
+
+    /// <summary>A task is made, waited for and completed.</summary>
+    public static void CompleteTask(int count)
+    {
+        for (int i = 0; i < count; i++)
+        {
+            var source = new TaskCompletionSource<int>();
+            source.Task.GetAwaiter().UnsafeOnCompleted(static () => Sink++);
+            source.SetResult(i);
+        }
     }
 
     public static void Place(int count)

@@ -20,6 +20,7 @@ public static class Program
     static Thread? collector;
     static volatile bool collecting;
     static object[]? ballast;
+    static Pauses? pauses;
 
     static void Main()
     {
@@ -93,6 +94,9 @@ public static class Program
     public static int FullCollections() => GC.CollectionCount(2);
     public static void Hold() => Gate.Close();
     public static void Release() => Gate.Open();
+    public static void WatchPauses() => pauses = new Pauses();
+    public static string TakePauses() => pauses!.Take();
+    public static long HeapMegabytes() => GC.GetTotalMemory(forceFullCollection: false) >> 20;
     public static string TakeTiming() => Interlocked.Exchange(ref Timing.Last, null)?.ToJson() ?? "null";
 
     /// <summary>Compacts the whole heap again and again, while leaving most of the time to the service.</summary>
