@@ -23,6 +23,7 @@ static const struct hint {
     const char *end_reason, *text;
 } hints[] = {
     {"max_events", "raise max_events to see more"},
+    {"overhead", "its probes cost the app more than max_overhead"},
     {"process_exited", "the app is gone; what it had recorded is kept"},
     {"store_full", "delete captures, or raise --max-store"},
 };
@@ -161,6 +162,8 @@ static void write_stats(struct writer *out, const json_t *capture)
     const char *name;
     const json_t *value;
     json_object_foreach (stats, name, value) {
+        if (strcmp(name, "overhead_ns") == 0)
+            continue;
         if (count++ == 0)
             text_write_label(out, "stats");
         else
@@ -174,9 +177,20 @@ static void write_stats(struct writer *out, const json_t *capture)
     writer_text(out, count > 0 ? "\n" : "");
 }
 
+static void write_overhead(struct writer *out, const json_t *stats)
+{
+    if (!json_object_get(stats, "overhead_ns"))
+        return;
+    text_write_label(out, "overhead");
+    writer_text(out, "about ");
+    text_write_duration(out, (int64_t)member_count(stats, "overhead_ns"));
+    writer_text(out, " of the app's CPU time\n");
+}
+
 void capture_text_outcome(struct writer *out, const json_t *capture)
 {
     write_sentence(out, "error", json_object_get(capture, "error"));
     write_state(out, capture);
     write_stats(out, capture);
+    write_overhead(out, json_object_get(capture, "stats"));
 }

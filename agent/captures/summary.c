@@ -10,6 +10,7 @@ static const char *const end_reasons[] = {
     [END_STOPPED] = "stopped",
     [END_PROCESS_EXITED] = "process_exited",
     [END_STORE_FULL] = "store_full",
+    [END_OVERHEAD] = "overhead",
     [END_AGENT_RESTARTED] = "agent_restarted",
     [END_ERROR] = "error",
 };

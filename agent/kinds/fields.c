@@ -59,6 +59,17 @@ static json_t *check_number(const struct field *field, const json_t *given, stru
     return NULL;
 }
 
+static json_t *check_share(const struct field *field, const json_t *given, struct error *err)
+{
+    double share = json_number_value(given);
+    if (share > 0 && share <= 1)
+        return document_checked(
+            json_integer(MAX_OF((int64_t)(share * (double)field->most + 0.5), 1)), err);
+    error_set(err, ERR_INVALID, "\"%s\" must be a number above 0 and at most 1", field->name);
+    append_example(field, err);
+    return NULL;
+}
+
 static const struct unit *unit_at(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(units); i++) {
@@ -206,7 +217,7 @@ static json_t *value_of(const struct field *field, const json_t *given, struct e
         [FIELD_FLAG] = check_flag,         [FIELD_NUMBER] = check_number,
         [FIELD_DURATION] = check_duration, [FIELD_TEXT] = check_text,
         [FIELD_NAME] = check_name,         [FIELD_TEXTS] = check_texts,
-        [FIELD_CHOICE] = check_choice};
+        [FIELD_CHOICE] = check_choice,     [FIELD_SHARE] = check_share};
     if (given && !json_is_null(given))
         return checks[field->type](field, given, err);
     if (!field->required)

@@ -9,6 +9,7 @@
 enum field_type {
     FIELD_FLAG,
     FIELD_NUMBER,   /* whole */
+    FIELD_SHARE,    /* above 0 and up to 1; its value is in parts of `most` */
     FIELD_DURATION, /* seconds, or text such as "90s"; its value and limits are in milliseconds */
     FIELD_TEXT,     /* `most` counts characters */
     FIELD_NAME,     /* text, or a whole number that is taken as text */

@@ -18,6 +18,7 @@ enum end_reason {
     END_STOPPED,
     END_PROCESS_EXITED,
     END_STORE_FULL,
+    END_OVERHEAD,
     END_AGENT_RESTARTED, /* this one and the next make a capture `failed` */
     END_ERROR,
 };

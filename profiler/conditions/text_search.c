@@ -18,7 +18,10 @@ static const uint16_t *units_at(struct reading *reading, const struct text *text
 
 static bool charge(struct reading *reading, uint32_t unit_count)
 {
-    reading->steps_left -= MIN_OF(reading->steps_left, unit_count / UNITS_PER_STEP);
+    uint32_t steps = unit_count / UNITS_PER_STEP;
+    reading->steps_left -= time_limit_spend(reading->time_limit, steps + 1)
+                               ? MIN_OF(reading->steps_left, steps)
+                               : reading->steps_left;
     return reading_step(reading);
 }
 

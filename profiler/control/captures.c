@@ -43,6 +43,11 @@ bool captures_start(struct reader request, int counters_fd, struct writer *reply
     return true;
 }
 
+void captures_end_soon(const struct capture *capture)
+{
+    slots[capture->slot].deadline_ns = clock_monotonic_ns();
+}
+
 void captures_hold_clock(const struct capture *capture)
 {
     slots[capture->slot].deadline_ns = INT64_MAX;

@@ -19,6 +19,8 @@ void captures_end_users(enum feature feature);
 void captures_list_users(enum feature feature, struct writer *labels);
 
 struct capture;
+/* For a kind's tick: the capture ends once that has returned. */
+void captures_end_soon(const struct capture *capture);
 /* For a kind that is armed later than its `start` returns. The capture has no deadline from the
  * first of these, and its duration counts from the second. */
 void captures_hold_clock(const struct capture *capture);

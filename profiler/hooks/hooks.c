@@ -5,6 +5,7 @@
 #include "profiler/hooks/site.h"
 #include "profiler/hooks/window.h"
 #include "profiler/probes/callers.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/pages.h"
 #include "profiler/runtime/runtime.h"
@@ -117,6 +118,7 @@ read_and_begin(struct app_thread *thread, const struct site *site, const struct 
 
 static void on_enter(const struct site *site, const struct hook_info *info)
 {
+    OVERHEAD_UNTIL_RETURN(site->point->armed);
     if (site->point->armed == 0)
         return;
     struct app_thread *thread = app_thread_current();
@@ -161,6 +163,7 @@ NEVER_INLINE static void end_call(const struct site *site, const struct hook_inf
 
 static void on_leave(const struct site *site, const struct hook_info *info)
 {
+    OVERHEAD_UNTIL_RETURN(site->point->armed);
     struct invocation *invocation = leave(site, info);
     if (invocation)
         end_call(site, info, invocation);

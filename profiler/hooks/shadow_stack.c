@@ -1,9 +1,9 @@
 #include "profiler/hooks/shadow_stack.h"
 
-#include "profiler/base/clock.h"
 #include "profiler/probes/rounds.h"
 #include "profiler/runtime/pages.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/trees/quick_clock.h"
 
 enum {
     WEAK_HANDLE = 1
@@ -107,7 +107,7 @@ struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
         return NULL;
     struct invocation *invocation = take_innermost(thread);
     if (invocation)
-        round_stop_clock(thread, invocation, clock_monotonic_ns());
+        round_stop_clock(thread, invocation, quick_clock_ns());
     return invocation;
 }
 
@@ -118,7 +118,7 @@ void shadow_stack_note_thrown(struct app_thread *thread, const void *exception)
     shadow_stack_drop_dead(thread, 0);
     if (stack->depth == 0)
         return;
-    stack->unwinding_ns = clock_monotonic_ns();
+    stack->unwinding_ns = quick_clock_ns();
     forget_exceptions_from(stack, COUNT_OF(stack->exceptions) - 1);
     if (hr_succeeded(RUNTIME_CALL(CreateHandle, exception, WEAK_HANDLE,
                                   &stack->exceptions[stack->exception_count])))
@@ -155,5 +155,5 @@ void shadow_stack_note_finally(struct app_thread *thread, uintptr_t handler_plac
 
 void shadow_stack_note_unwinding(struct app_thread *thread)
 {
-    thread->shadow.unwinding_ns = clock_monotonic_ns();
+    thread->shadow.unwinding_ns = quick_clock_ns();
 }

@@ -6,6 +6,7 @@
 #include "profiler/coverage/coverage.h"
 #include "profiler/coverage/patches.h"
 #include "profiler/coverage/reasons.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/probes/probed_method.h"
 #include "profiler/probes/rejit.h"
 #include "profiler/probes/watch.h"
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 
 enum {
-    SUMS_INTERVAL_MS = 250,
+    TICK_INTERVAL_MS = 250,
     RESEND_INTERVAL_MS = 5,
     FORESIGHT_LIMIT_MS = 1000,
     /* Page faults in the ring would be a quarter of what a recorded call costs the app. */
@@ -25,6 +26,7 @@ enum {
 struct arguments_capture {
     struct watch *watch;
     struct coverage *coverage;
+    struct overhead_budget budget;
     struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
     size_t sent_bytes;
     bool has_trees, is_armed;
@@ -161,6 +163,7 @@ static bool send_queued(const struct capture *capture)
 static void arm(struct capture *capture)
 {
     struct arguments_capture *state = capture->state;
+    overhead_start(&state->budget, capture->slot, state->budget.max_share);
     watch_publish(state->watch);
     for (uint32_t row = 0; row < state->method_count; row++) {
         struct probed_method *method = state->methods[row];
@@ -179,6 +182,24 @@ static void arm(struct capture *capture)
     captures_restart_clock(capture);
 }
 
+static int64_t publish_overhead(const struct capture *capture)
+{
+    const struct arguments_capture *state = capture->state;
+    int64_t total_ns = overhead_total_ns(&state->budget, watch_count_gated_calls(state->watch));
+    *capture->counters.overhead_ns = (uint64_t)total_ns;
+    return total_ns;
+}
+
+static void enforce_budget(const struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    if (!overhead_is_over_budget(&state->budget, publish_overhead(capture)))
+        return;
+    outbox_write(RING_CONTROL, RECORD_OVER_BUDGET, capture->slot,
+                 reader_of(&state->budget.share, sizeof state->budget.share));
+    captures_end_soon(capture);
+}
+
 /* Arming waits for the search, so that no count or tree begins with some calls left out. */
 static int64_t tick(struct capture *capture)
 {
@@ -188,10 +209,12 @@ static int64_t tick(struct capture *capture)
         arm(capture);
     if (!send_queued(capture))
         next_ns = MIN_OF(next_ns, clock_deadline_ns(RESEND_INTERVAL_MS));
-    if (!state->is_armed || !state->has_trees)
+    if (!state->is_armed)
         return next_ns;
-    watch_send_sums(state->watch);
-    return MIN_OF(next_ns, clock_deadline_ns(SUMS_INTERVAL_MS));
+    enforce_budget(capture);
+    if (state->has_trees)
+        watch_send_sums(state->watch);
+    return MIN_OF(next_ns, clock_deadline_ns(TICK_INTERVAL_MS));
 }
 
 static void stop(struct capture *capture)
@@ -200,6 +223,8 @@ static void stop(struct capture *capture)
     for (uint32_t row = 0; row < state->method_count; row++)
         if (state->methods[row])
             probed_method_disarm(state->methods[row], capture->slot);
+    if (state->is_armed)
+        publish_overhead(capture);
     coverage_destroy(state->coverage);
     watch_end(state->watch);
     send_queued(capture);
@@ -233,6 +258,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     state->method_count = count;
     state->root_count = root_count;
     state->has_trees = trace;
+    state->budget.max_share = payload.left > 0 ? reader_u32(&payload) : OVERHEAD_WHOLE;
     capture->state = state;
 
     struct writer refusals = {0};

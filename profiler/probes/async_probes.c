@@ -1,9 +1,11 @@
 /* The probes in an async method's MoveNext. */
+#include "profiler/probes/overhead.h"
 #include "profiler/probes/probes.h"
 #include "profiler/probes/rounds.h"
 
 intptr_t probe_first_run(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct app_thread *thread = app_thread_current();
     const struct invocation *invocation = thread ? invocation_from_id(thread->starting_call) : NULL;
     if (invocation && invocation->point == point && !invocation->was_reentered) {
@@ -21,6 +23,7 @@ static struct point *counts_of(const struct point *point)
 
 intptr_t probe_suspending(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct app_thread *thread = app_thread_current();
     struct invocation *invocation = invocation_from_id(*call);
     if (!thread || !invocation)
@@ -51,6 +54,7 @@ static void unlink_suspending(struct app_thread *thread, struct invocation *invo
 
 intptr_t probe_suspended(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct visit visit = round_begin(point, progress);
     visit.invocation = invocation_from_id(*call);
     *call = 0;
@@ -116,6 +120,7 @@ static bool find_completing_call(const struct visit *visit, uint64_t key, const 
 
 intptr_t probe_resumed(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct visit visit = round_begin(point, progress);
     if (!visit.thread)
         return round_register_thread(&visit, progress);
@@ -138,6 +143,7 @@ intptr_t probe_resumed(PROBE_PARAMETERS)
 
 intptr_t probe_leaving(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     watches_leave(app_thread_current(), (uint32_t)(uintptr_t)slots.at[0]);
     return PROBE_DONE;
 }
@@ -161,6 +167,7 @@ static enum probe_reply complete(struct visit *visit, uint64_t key, const void *
 
 intptr_t probe_result(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct visit visit = round_begin(point, progress);
     const void *const *values = round_take_type_arguments(&visit, slots.at + 2);
     visit.frame.result = point->has_result ? values[0] : NULL;
@@ -169,6 +176,7 @@ intptr_t probe_result(PROBE_PARAMETERS)
 
 intptr_t probe_failure(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct visit visit = round_begin(point, progress);
     visit.frame.exception = slots.at[2];
     return complete(&visit, (uintptr_t)slots.at[0], slots.at[1], call, progress);

@@ -1,6 +1,7 @@
 /* The probes at a method's entry and exits. */
 #include "profiler/probes/delays.h"
 #include "profiler/probes/gate.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/probes/probes.h"
 #include "profiler/probes/rounds.h"
 
@@ -107,6 +108,7 @@ static void note_reentry(const struct point *point, const struct app_thread *thr
 NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct point *point, uint64_t *call,
                                                       uint64_t *progress, const void *const *slots)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     struct app_thread *thread = app_thread_current();
     if (!thread)
         return begin_call(point, call, progress, slots, 0);
@@ -119,12 +121,19 @@ NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct point *point,
     return is_done ? PROBE_DONE : begin_call(point, call, progress, slots, dismissed);
 }
 
+NEVER_INLINE static enum probe_reply go_on_beginning(const struct point *point, uint64_t *call,
+                                                     uint64_t *progress, const void *const *slots)
+{
+    OVERHEAD_UNTIL_RETURN(point->armed);
+    return begin_call(point, call, progress, slots, 0);
+}
+
 /* Most calls under a condition end here, so this does as little as it can. */
 intptr_t probe_entry(PROBE_PARAMETERS)
 {
     /* By a later round the call may have been admitted, and must go on. */
     if (*progress != 0)
-        return begin_call(point, call, progress, slots.at, 0);
+        return go_on_beginning(point, call, progress, slots.at);
     struct app_thread *thread = app_thread_hinted();
     if (thread && gate_dismisses(point, thread, arguments_in(slots.at, point)))
         return PROBE_DONE;
@@ -134,7 +143,7 @@ intptr_t probe_entry(PROBE_PARAMETERS)
 /* A source's GetResult runs this whether or not any capture is armed for it. */
 intptr_t probe_source_entry(PROBE_PARAMETERS)
 {
-    enum probe_reply reply = *progress != 0      ? begin_call(point, call, progress, slots.at, 0)
+    enum probe_reply reply = *progress != 0      ? go_on_beginning(point, call, progress, slots.at)
                              : point->armed != 0 ? dismiss_or_begin(point, call, progress, slots.at)
                                                  : PROBE_DONE;
     if (reply == PROBE_DONE) {
@@ -193,6 +202,7 @@ NEVER_INLINE static enum probe_reply return_task(const struct point *point, uint
 
 intptr_t probe_return(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     if (point->returned_task != NO_TASK)
         return return_task(point, call, progress, slots.at);
     if (leave_trail(call) || is_taken_over(point, *call, *progress))
@@ -207,6 +217,7 @@ intptr_t probe_return(PROBE_PARAMETERS)
 
 intptr_t probe_awaiting(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     leave_trail(call);
     *call |= CALL_IS_AWAITING;
     return PROBE_DONE;
@@ -214,6 +225,7 @@ intptr_t probe_awaiting(PROBE_PARAMETERS)
 
 intptr_t probe_awaited(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     take_mark(call);
     const struct visit visit = {.thread = app_thread_current_or_new(),
                                 .point = point,
@@ -271,6 +283,7 @@ intptr_t probe_filter(PROBE_PARAMETERS)
 
 intptr_t probe_throw(PROBE_PARAMETERS)
 {
+    OVERHEAD_UNTIL_RETURN(point->armed);
     if (leave_trail(call) || is_taken_over(point, *call, *progress))
         return progress_done(progress);
     const struct invocation *invocation = invocation_from_id(*call);

@@ -1,10 +1,13 @@
 #include "profiler/probes/callers.h"
 
+#include "profiler/base/clock.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/stacks/resolver.h"
 #include "profiler/stacks/snapshot.h"
 
 enum {
-    REMEMBERED_KEYS = 16384
+    REMEMBERED_KEYS = 16384,
+    LONGEST_WALK_NS = 200 * NS_PER_US, /* one that takes longer has waited, or was preempted */
 };
 
 /* One that is overwritten is just sent again. */
@@ -63,7 +66,9 @@ static bool post(struct taken_callers *taken, struct addresses callers)
 void callers_take(struct app_thread *thread, int timeout_ms)
 {
     struct snapshot snapshot;
+    int64_t start_ns = clock_monotonic_ns();
     struct addresses stack = snapshot_of_this_thread_within(&snapshot, timeout_ms);
+    overhead_add(thread->callers.slot, MIN_OF(clock_monotonic_ns() - start_ns, LONGEST_WALK_NS));
     thread->callers.is_taken = true;
     /* The first frame is the probed method itself. */
     if (stack.count > 0 && stack.at[0] != ADDRESS_UNKNOWN &&

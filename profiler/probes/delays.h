@@ -17,10 +17,10 @@ void delay_end(void);
 
 /* The rest is safe in a probe. */
 
-/* How far the slowest clock is behind the fastest. */
+/* How far the slowest clock is behind the fastest, which is the quick one. */
 extern _Atomic int64_t delays_longest_ns;
 
-/* An instant of a call's life, on its three clocks. */
+/* An instant of a call's life on its three clocks, given that on the quick one. */
 static inline struct call_time delays_time_of(const struct invocation *invocation, int64_t now_ns)
 {
     int64_t charged_ns = atomic_load_explicit(&invocation->charged_ns, memory_order_relaxed);

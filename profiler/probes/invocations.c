@@ -7,6 +7,8 @@ enum {
     SUSPENDED_COUNT = 2 * INVOCATION_COUNT,
     /* A key lies this near to its place, so that a search ends with no need for tombstones. */
     SEARCH_WINDOW = 32,
+    /* So many threads may each keep one, which spares most calls two locked instructions. */
+    MAX_SPARES = 256,
 };
 
 static struct invocation invocations[INVOCATION_COUNT];
@@ -17,12 +19,24 @@ static struct pool pool = {.capacity = INVOCATION_COUNT, .links = links};
 static _Atomic uint64_t suspended[SUSPENDED_COUNT];
 _Atomic uint16_t invocations_waiting_counts[TASK_FILTER_SIZE];
 
+static struct invocation *take(void)
+{
+    struct app_thread *thread = app_thread_hinted();
+    struct invocation *spare = thread ? thread->spare_invocation : NULL;
+    if (spare) {
+        thread->spare_invocation = NULL;
+        return spare;
+    }
+    uint32_t index = pool_take(&pool);
+    return index == POOL_NONE ? NULL : &invocations[index];
+}
+
 struct invocation *invocation_open(const struct point *point)
 {
-    uint32_t index = pool_take(&pool);
-    if (index == POOL_NONE)
+    struct invocation *invocation = take();
+    if (!invocation)
         return NULL;
-    struct invocation *invocation = &invocations[index];
+    uint32_t index = (uint32_t)(invocation - invocations);
     invocation->generation = invocation->generation == UINT32_MAX ? 1 : invocation->generation + 1;
     invocation->end = (struct call_time){0};
     invocation->suspending = invocation->labels_are_harmless = invocation->is_waiting = false;
@@ -39,7 +53,11 @@ struct invocation *invocation_open(const struct point *point)
 void invocation_close(struct invocation *invocation)
 {
     atomic_store_explicit(&invocation->id, 0, memory_order_relaxed);
-    pool_give(&pool, (uint32_t)(invocation - invocations));
+    struct app_thread *thread = app_thread_hinted();
+    if (thread && !thread->spare_invocation && thread->number < MAX_SPARES)
+        thread->spare_invocation = invocation;
+    else
+        pool_give(&pool, (uint32_t)(invocation - invocations));
 }
 
 struct invocation *invocation_from_id(uint64_t id)

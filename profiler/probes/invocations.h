@@ -61,6 +61,15 @@ struct invocation {
 struct invocation *invocation_open(const struct point *point);
 void invocation_close(struct invocation *invocation);
 
+/* The control thread only ever clears bits, so the first needs no locked instruction. */
+static inline void invocation_add_slot(struct invocation *invocation, uint8_t slot)
+{
+    if (atomic_load_explicit(&invocation->slots, memory_order_relaxed) == 0)
+        atomic_store_explicit(&invocation->slots, UINT32_C(1) << slot, memory_order_release);
+    else
+        invocation->slots |= UINT32_C(1) << slot;
+}
+
 /* NULL if it has been closed, and for the id 0. */
 struct invocation *invocation_from_id(uint64_t id);
 

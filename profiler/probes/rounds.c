@@ -1,7 +1,7 @@
 #include "profiler/probes/rounds.h"
 
-#include "profiler/base/clock.h"
 #include "profiler/probes/delays.h"
+#include "profiler/trees/quick_clock.h"
 
 void round_stop_clock(struct app_thread *thread, struct invocation *invocation, int64_t now_ns)
 {
@@ -28,7 +28,7 @@ enum probe_reply round_end_call(struct visit *visit, uint64_t *call, uint64_t *p
         return progress_done(progress);
     if (!visit->thread)
         return round_register_thread(visit, progress);
-    round_stop_clock(visit->thread, visit->invocation, clock_monotonic_ns());
+    round_stop_clock(visit->thread, visit->invocation, quick_clock_ns());
 
     app_thread_enter(visit->thread);
     enum probe_reply reply = watches_call_ends(visit);

@@ -1,12 +1,13 @@
 /* Follows a call that returns a task to that task's end. The call waits under the task's Id, or
  * under its source's identity, and is ended by whichever thread completes or consumes the task.
  * The app's task is only read: it gets no continuation, and its exception stays unobserved. */
-#include "profiler/base/clock.h"
 #include "profiler/probes/delays.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/probes/probes.h"
 #include "profiler/probes/rounds.h"
 #include "profiler/probes/task_object.h"
 #include "profiler/probes/task_sources.h"
+#include "profiler/trees/quick_clock.h"
 
 /* Two live sources can share a hash, about once in 67 million, so the key also holds the type. */
 static uint64_t key_of_source(const void *source, uint32_t hash)
@@ -18,7 +19,7 @@ static uint64_t key_of_source(const void *source, uint32_t hash)
 static void stop_clocks(struct app_thread *thread, uint64_t calls)
 {
     struct invocation *invocation = invocation_from_id(calls);
-    for (int64_t now_ns = invocation ? clock_monotonic_ns() : 0; invocation;
+    for (int64_t now_ns = invocation ? quick_clock_ns() : 0; invocation;
          invocation = invocation_from_id(invocation->next_waiting))
         round_stop_clock(thread, invocation, now_ns);
 }
@@ -102,6 +103,7 @@ static enum probe_reply end_calls_of(struct app_thread *thread, const void *cons
 
 const void *probe_task_completed(const void *const *task)
 {
+    OVERHEAD_UNTIL_RETURN(0);
     struct app_thread *thread = app_thread_current_or_new();
     if (!thread)
         return NULL;

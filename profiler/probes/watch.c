@@ -9,6 +9,7 @@
 #include "profiler/probes/workspaces.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/pages.h"
+#include "profiler/trees/quick_clock.h"
 
 #include <stdlib.h>
 
@@ -66,6 +67,7 @@ struct watch *watch_create(struct capture *capture, const struct arguments_reque
         error_out_of_memory(err);
         return NULL;
     }
+    quick_clock_start();
     last_serial = last_serial == UINT16_MAX ? 1 : last_serial + 1;
     watch->serial = last_serial;
     watch->slot = capture->slot;
@@ -96,6 +98,14 @@ bool watch_add_trees(struct watch *watch, const struct trace_request *request, s
 void watch_send_sums(struct watch *watch)
 {
     tracer_send_sums(watch->tracer);
+}
+
+uint64_t watch_count_gated_calls(const struct watch *watch)
+{
+    uint64_t calls = 0;
+    for (uint32_t row = 0; watch->gates && !watch->tracer && row < watch->counters.rows; row++)
+        calls += counters_sum(&watch->counters, row, COUNTER_CALLS);
+    return calls;
 }
 
 void watch_note_partial(struct watch *watch, uint32_t row)

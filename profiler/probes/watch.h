@@ -25,6 +25,8 @@ MUST_USE bool watch_add_trees(struct watch *watch, const struct trace_request *r
                               struct error *err);
 /* For a watch with trees, a few times a second. */
 void watch_send_sums(struct watch *watch);
+/* The calls so far, if a gate may have rejected them. Otherwise 0. */
+uint64_t watch_count_gated_calls(const struct watch *watch);
 /* Some calls of this method cannot be seen. */
 void watch_note_partial(struct watch *watch, uint32_t row);
 /* Makes it the watch of its slot. */

@@ -1,34 +1,35 @@
 /* What a watch does when a call begins. */
-#include "profiler/base/clock.h"
 #include "profiler/probes/callers.h"
 #include "profiler/probes/delays.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/probes/parking.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
 #include "profiler/runtime/outbox.h"
+#include "profiler/trees/quick_clock.h"
 
 static bool sees_end(struct task task)
 {
     return task.visit->point->sees_end || (task.watch->tracer && task.visit->point->hands_task);
 }
 
-static void follow(struct task task, enum call_state state, int64_t start_ns, uint32_t ticket)
+/* The clock is read last, so that a duration leaves our work out. */
+static void follow(struct task task, enum call_state state, uint32_t ticket)
 {
     struct tracer *tracer = task.watch->tracer;
-    struct call_time start = delays_time_of(task.visit->invocation, start_ns);
+    struct call_time start = delays_time_of(task.visit->invocation, quick_clock_ns());
     uint32_t root = tracer
                         ? tracer_begin_root(tracer, &task.visit->thread->trail, (uint16_t)task.row,
                                             node_flags(task.visit->point), start.own_ns)
                         : NO_NODE;
     *call_of(task.watch, task.visit) = (struct open_call){
         task.visit->invocation->id, start, ticket, (uint16_t)task.row, (uint8_t)state, root};
-    task.visit->invocation->slots |= UINT32_C(1) << task.watch->slot;
+    invocation_add_slot(task.visit->invocation, task.watch->slot);
     count(task, COUNTER_IN_FLIGHT, 1);
 }
 
-/* False if layouts are lacking. The clock is read last, so that a duration leaves our work out. */
-static bool write_entry(struct task task, struct workspace *workspace, struct writer *out,
-                        int64_t *start_ns)
+/* False if layouts are lacking. */
+static bool write_entry(struct task task, struct workspace *workspace, struct writer *out)
 {
     const struct watch *watch = task.watch;
     const struct visit *visit = task.visit;
@@ -49,9 +50,8 @@ static bool write_entry(struct task task, struct workspace *workspace, struct wr
     if (visit->invocation && !watch->selection)
         visit->invocation->labels_are_harmless = values_labels_are_harmless(&visit->frame);
 
-    *start_ns = clock_monotonic_ns();
     const struct call_entry entry = {.call_id = sees_end(task) ? visit->invocation->id : 0,
-                                     .start_ns = *start_ns,
+                                     .start_ns = clock_monotonic_ns(),
                                      .method_index = task.row,
                                      .thread_id = visit->thread->os_id};
     memcpy(record.data, &entry, sizeof entry);
@@ -64,7 +64,7 @@ static void skip(struct task task)
     count(task, COUNTER_MATCHED, 1);
     count(task, COUNTER_SKIPPED, 1);
     if (task.watch->keep_counting && sees_end(task) && visit_has_invocation(task.visit))
-        follow(task, CALL_TIMED, clock_monotonic_ns(), POOL_NONE);
+        follow(task, CALL_TIMED, POOL_NONE);
 }
 
 /* The IL fetches the managed Thread only for a second round, which most calls never need. */
@@ -95,10 +95,9 @@ static enum probe_reply record_entry(struct task task)
             ? workspace_take(visit->thread)
             : NULL;
     bool sent = false;
-    int64_t start_ns = 0;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
-        bool written = write_entry(task, workspace, &out, &start_ns);
+        bool written = write_entry(task, workspace, &out);
         sent = written && outbox_write(RING_OPENING, RECORD_CALL_ENTRY, task.watch->slot,
                                        writer_contents(&out));
         workspace_give(workspace);
@@ -110,7 +109,7 @@ static enum probe_reply record_entry(struct task task)
     if (!sent)
         drop(task);
     else if (has_end)
-        follow(task, CALL_RECORDED, start_ns, POOL_NONE);
+        follow(task, CALL_RECORDED, POOL_NONE);
     else
         settle(task);
     return PROBE_DONE;
@@ -127,11 +126,10 @@ static enum probe_reply park(struct task task, struct reader memo)
     struct workspace *workspace =
         sees_end(task) && visit_has_invocation(visit) ? workspace_take(visit->thread) : NULL;
     uint32_t ticket = POOL_NONE;
-    int64_t start_ns = 0;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
         writer_block(&out, memo);
-        bool written = !needs_values || write_entry(task, workspace, &out, &start_ns);
+        bool written = !needs_values || write_entry(task, workspace, &out);
         if (written)
             ticket = parking_store(task.watch->parking, writer_contents(&out));
         workspace_give(workspace);
@@ -142,7 +140,7 @@ static enum probe_reply park(struct task task, struct reader memo)
     if (ticket == POOL_NONE)
         count(task, COUNTER_UNDECIDED, 1);
     else
-        follow(task, CALL_PARKED, needs_values ? start_ns : clock_monotonic_ns(), ticket);
+        follow(task, CALL_PARKED, ticket);
     return PROBE_DONE;
 }
 
@@ -197,10 +195,14 @@ enum probe_reply watches_call_begins(struct visit *visit)
     for (uint32_t todo = point->armed & ~visit->progress.done_slots; todo; todo &= todo - 1) {
         uint32_t slot = lowest_slot(todo);
         struct watch *watch = watches[slot];
+        visit->frame.time_limit = overhead_begin_watch(visit->thread);
         enum probe_reply reply = watch ? call_begins(watch, point->rows[slot], visit) : PROBE_DONE;
+        bool was_long = overhead_end_watch(visit->thread, (uint8_t)slot);
         if (reply != PROBE_DONE)
             return reply;
         visit->progress.done_slots |= UINT32_C(1) << slot;
+        if (was_long && lets_collector_in(visit, todo))
+            return PROBE_WAIT;
     }
     return PROBE_DONE;
 }

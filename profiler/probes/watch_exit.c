@@ -1,10 +1,11 @@
 /* What a watch does when a call ends, is lost, or outlasts its capture. */
-#include "profiler/base/clock.h"
 #include "profiler/probes/delays.h"
+#include "profiler/probes/overhead.h"
 #include "profiler/probes/parking.h"
 #include "profiler/probes/watch_state.h"
 #include "profiler/probes/workspaces.h"
 #include "profiler/runtime/outbox.h"
+#include "profiler/trees/quick_clock.h"
 
 static bool send_parked_entry(struct task task, const struct open_call *call)
 {
@@ -211,7 +212,10 @@ enum probe_reply watches_call_ends(struct visit *visit)
 {
     for (uint32_t todo = visit->invocation->slots; todo; todo &= todo - 1) {
         struct watch *watch = watches[lowest_slot(todo)];
-        if (watch && call_ends(watch, visit) != PROBE_DONE)
+        visit->frame.time_limit = overhead_begin_watch(visit->thread);
+        enum probe_reply reply = watch ? call_ends(watch, visit) : PROBE_DONE;
+        bool was_long = overhead_end_watch(visit->thread, (uint8_t)lowest_slot(todo));
+        if (reply != PROBE_DONE || (was_long && lets_collector_in(visit, todo)))
             return PROBE_WAIT;
     }
     return PROBE_DONE;
@@ -227,8 +231,7 @@ static void call_lost(struct watch *watch, const struct visit *visit)
     }
     if (call->state == CALL_CALLEE) {
         tracer_mark_incomplete(watch->tracer, call->node);
-        end_callee(watch, visit->thread, call,
-                   delays_time_of(visit->invocation, clock_monotonic_ns()));
+        end_callee(watch, visit->thread, call, delays_time_of(visit->invocation, quick_clock_ns()));
     }
     if (call->state == CALL_RECORDED)
         lose_exit(task);
@@ -272,7 +275,7 @@ void watch_judge_open_calls(struct watch *watch)
 {
     struct app_thread control_thread = {0};
     struct task task = {watch, &(struct visit){.thread = &control_thread}, 0};
-    int64_t now_ns = clock_monotonic_ns();
+    int64_t now_ns = quick_clock_ns();
     for (uint32_t i = 0, end = invocations_used_count(); i < end; i++)
         judge_open_call(task, &watch->calls[i], now_ns);
     if (watch->tracer)

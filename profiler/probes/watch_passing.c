@@ -1,9 +1,9 @@
 /* What a watch does with the calls that it does not record: those that its sieve rejects, and the
  * callees in its trees. */
-#include "profiler/base/clock.h"
 #include "profiler/conditions/sieve.h"
 #include "profiler/probes/delays.h"
 #include "profiler/probes/watch_state.h"
+#include "profiler/trees/quick_clock.h"
 
 static bool may_be_root(const struct watch *watch, const struct app_thread *thread, uint32_t row)
 {
@@ -39,7 +39,7 @@ static bool place_awaited_callee(struct task task)
         return place_callee(watch, task.visit->point, task.visit->thread, task.row);
     struct call_time start = {0};
     if (visit_has_invocation(task.visit)) {
-        start = delays_time_of(task.visit->invocation, clock_monotonic_ns());
+        start = delays_time_of(task.visit->invocation, quick_clock_ns());
         node = tracer_begin_awaited(watch->tracer, trail, parent, (uint16_t)task.row, start.own_ns);
     } else {
         tracer_cut_callee(watch->tracer, trail, parent);
@@ -48,7 +48,7 @@ static bool place_awaited_callee(struct task task)
         return !may_be_root(watch, task.visit->thread, task.row);
     *call_of(watch, task.visit) =
         (struct open_call){.start = start, .state = CALL_CALLEE, .node = node};
-    task.visit->invocation->slots |= UINT32_C(1) << watch->slot;
+    invocation_add_slot(task.visit->invocation, watch->slot);
     return true;
 }
 
@@ -153,7 +153,7 @@ void watches_keep_place(struct visit *visit)
         if (node == NO_NODE)
             continue;
         *call_of(watch, visit) = (struct open_call){.state = CALL_PLACE, .node = node};
-        visit->invocation->slots |= UINT32_C(1) << watch->slot;
+        invocation_add_slot(visit->invocation, watch->slot);
     }
 }
 

@@ -71,6 +71,12 @@ static inline struct open_call *call_of(const struct watch *watch, const struct 
     return (struct open_call *)&watch->calls[invocation_index(visit->invocation->id)];
 }
 
+/* After one watch's long work, the probe leaves before the next of `slots` has its turn. */
+static inline bool lets_collector_in(const struct visit *visit, uint32_t slots)
+{
+    return (slots & (slots - 1)) != 0 && !visit->frame.last_try;
+}
+
 static inline uint8_t node_flags(const struct point *point)
 {
     return point->awaited ? NODE_AWAITED : point->hands_task ? NODE_HANDS_TASK : 0;

@@ -5,6 +5,7 @@
 #include "profiler/base/macros.h"
 #include "profiler/runtime/arch_x64.h"
 #include "profiler/trees/trail.h"
+#include "profiler/values/time_limit.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -47,6 +48,15 @@ struct completion {
     uint64_t calls, progress;
 };
 
+/* See profiler/probes/overhead.h. */
+struct cost_sample {
+    int32_t countdown; /* of the probes before the next that is timed */
+    uint32_t weight;   /* how many that one stands for */
+    uint32_t random, watch_slots;
+    bool is_running;
+    int64_t lap_ns, previous_ns;
+};
+
 struct app_thread {
     _Alignas(64) _Atomic uint32_t probe_count; /* odd inside a probe */
     _Atomic uintptr_t owner;                   /* its thread's arch_thread_pointer, or 0 */
@@ -54,6 +64,9 @@ struct app_thread {
     uint32_t number; /* small, and distinct among live threads */
     uint32_t os_id;
     uint32_t last_workspace;
+    struct invocation *spare_invocation;
+    struct cost_sample cost_sample;
+    struct time_limit time_limit;
     /* An async call between its kickoff method's entry and the first run of its MoveNext. */
     uint64_t starting_call;
     /* The innermost async call that is handing its continuation to an awaiter. */

@@ -53,7 +53,7 @@ static inline uint32_t forest_find_child(const struct forest *forest, uint32_t p
 /* Gives the child that another thread has just added, if so. NO_NODE if there is no room. */
 uint32_t forest_add_child(struct forest *forest, uint32_t parent, uint16_t row, uint8_t flags);
 
-/* Roots and awaited calls are timed on the monotonic clock, and all others on the quick one. */
+/* Times are on the quick clock. For roots and awaited calls, their delays are taken off already. */
 static inline void node_start_call(struct forest_node *node, int64_t now_ns)
 {
     atomic_fetch_add_explicit(&node->calls, 1, memory_order_relaxed);

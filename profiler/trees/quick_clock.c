@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    CALIBRATION_MS = 10,
+    CALIBRATION_MS = 2,
     TRIES = 16,
 };
 

@@ -1,4 +1,4 @@
-/* Times callees. The monotonic clock would be half of what a callee costs, so where the kernel
+/* Times calls. The monotonic clock would be half of what timing one costs, so where the kernel
  * trusts the processor's counter this reads it directly. Only differences between its readings mean
  * anything.
  */

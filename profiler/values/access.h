@@ -9,6 +9,7 @@
 #include "profiler/values/clr_private.h"
 #include "profiler/values/layout.h"
 #include "profiler/values/lookup.h"
+#include "profiler/values/time_limit.h"
 #include "profiler/values/values.h"
 
 #include <string.h>
@@ -21,19 +22,25 @@ struct reading {
     bool asked;               /* something was pending, so values_wait is worth calling */
     uint32_t steps_left;      /* for passing over entries and following chains */
     uint32_t safe_reads_left; /* each is a system call */
-    const struct layout *failure; /* why the last function that returned false did */
-    struct safe_cache *cache;     /* may be NULL */
+    const struct layout *failure;  /* why the last function that returned false did */
+    struct safe_cache *cache;      /* may be NULL */
+    struct time_limit *time_limit; /* likewise */
 };
 
 static inline struct reading reading_of(const struct frame *frame)
 {
-    return (struct reading){
-        .last_try = frame->last_try, .steps_left = 100000, .safe_reads_left = 1000};
+    return (struct reading){.last_try = frame->last_try,
+                            .steps_left = 100000,
+                            .safe_reads_left = 1000,
+                            .time_limit = frame->time_limit};
 }
 
-/* False, with a failure, once the steps are used up. */
+/* False, with a failure, once the steps or the time are used up. */
 static inline bool reading_step(struct reading *reading)
 {
+    if (reading->steps_left % TIME_LIMIT_STRIDE == 1 &&
+        !time_limit_spend(reading->time_limit, TIME_LIMIT_STRIDE))
+        reading->steps_left = 0;
     if (reading->steps_left == 0) {
         reading->failure = &layout_too_costly;
         return false;

@@ -11,6 +11,7 @@
 
 enum {
     NO_LINE = 1, /* no line has this address */
+    STEPS_PER_READ = 32,
     PIPE_COUNT = 64,
     PIPE_CHUNK_BYTES = 4096, /* what any pipe holds */
 };
@@ -98,7 +99,7 @@ const struct layout *safe_read(uintptr_t address, void *out, size_t size)
 static bool read_counted(struct reading *reading, uintptr_t address, void *out, size_t size)
 {
     const struct layout *failure = &layout_too_costly;
-    if (reading->safe_reads_left > 0) {
+    if (reading->safe_reads_left > 0 && time_limit_spend(reading->time_limit, STEPS_PER_READ)) {
         reading->safe_reads_left--;
         failure = safe_read(address, out, size);
     }

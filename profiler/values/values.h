@@ -8,6 +8,7 @@
 #include "profiler/wire/arguments.h"
 
 struct module;
+struct time_limit;
 
 /* Control thread. Start when a controller arrives; `words` are copied. Stop when it has left and no
  * probe is armed: that frees every layout, since the next controller has seen no definition. */
@@ -48,6 +49,7 @@ struct frame {
     const void *const *parameters; /* on entry all of them; on return just the byref ones */
     const void *result;
     const void *exception;
+    struct time_limit *time_limit;
     uint8_t outcome_place;     /* enum outcome_place */
     bool result_is_secret;     /* of one that is not OUTCOME_HERE */
     bool result_is_handed_on;  /* a tail call will produce it, so there is no `result` */

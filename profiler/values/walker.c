@@ -264,7 +264,9 @@ static void write_other(struct walker *walker, struct value value)
 
 static inline void write_value(struct walker *walker, struct value value)
 {
-    walker->visits_left--;
+    if (--walker->visits_left % TIME_LIMIT_STRIDE == 0 &&
+        !time_limit_spend(walker->reading->time_limit, TIME_LIMIT_STRIDE))
+        walker->visits_left = 0;
     if (value.layout->kind == LAYOUT_INTEGER && value.trusted)
         write_trusted_integer(walker, value);
     else if (value.layout == &layout_bool && value.trusted)
@@ -284,6 +286,7 @@ static void begin(struct walker *walker, struct reading *reading, const struct v
     walker->limits = sink->limits;
     walker->end = end;
     walker->visits_left = BASE_VISITS + (int64_t)sink->limits.items * VISITS_PER_ITEM;
+    walker->visits_left -= walker->visits_left % TIME_LIMIT_STRIDE;
     walker->depth = walker->nesting = 0;
 }
 

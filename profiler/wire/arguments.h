@@ -30,6 +30,13 @@ struct arguments_request {
 void arguments_request_write(struct writer *out, const struct arguments_request *request);
 MUST_USE bool arguments_request_read(struct reader *in, struct arguments_request *request);
 
+enum {
+    OVERHEAD_WHOLE = 1000 * 1000
+};
+
+/* With CAPABILITY_OVERHEAD, a request for `arguments` or `trace` ends with a u32: the share of the
+ * app's CPU time that its probes may take, in parts of OVERHEAD_WHOLE. */
+
 enum method_state {
     METHOD_ARMED,
     METHOD_ENTRY_ONLY,

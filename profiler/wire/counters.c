@@ -33,6 +33,7 @@ bool counters_map(struct counters *counters, int fd, uint32_t rows, struct error
     counters->rows = rows;
     counters->shard_mask = shard_count(rows) - 1;
     counters->settled = (void *)base;
+    counters->overhead_ns = (void *)(base + HEADER_BYTES / 2);
     counters->counts = (void *)(base + HEADER_BYTES);
     counters->durations = (void *)(base + HEADER_BYTES + counts_size(rows));
     return true;
@@ -71,7 +72,7 @@ void counters_add_duration(const struct counters *counters, uint32_t thread_numb
            !atomic_compare_exchange_weak(&durations->max_ns, &max_ns, duration_ns)) {
     }
     atomic_fetch_add_explicit(&durations->buckets[bucket_of(duration_ns)], 1, memory_order_relaxed);
-    counters_add(counters, thread_number, row, COUNTER_TIMED, 1);
+    counters_add_own(counters, thread_number, row, COUNTER_TIMED, 1);
 }
 
 uint64_t counters_sum(const struct counters *counters, uint32_t row, enum counter counter)

@@ -36,7 +36,8 @@ struct counters {
     uint32_t rows, shard_mask;
     /* Calls admitted under max_events that have been recorded in full, or dropped. */
     _Atomic uint64_t *settled;
-    _Atomic uint64_t *counts; /* by shard, row and counter */
+    _Atomic uint64_t *overhead_ns; /* see CAPABILITY_OVERHEAD */
+    _Atomic uint64_t *counts;      /* by shard, row and counter */
     struct durations *durations;
 };
 
@@ -71,6 +72,7 @@ static inline void counters_add_own(const struct counters *counters, uint32_t th
                           memory_order_relaxed);
 }
 
+/* `thread_number` is as for counters_add_own. */
 void counters_add_duration(const struct counters *counters, uint32_t thread_number, uint32_t row,
                            uint64_t duration_ns);
 

@@ -89,6 +89,8 @@ enum capture_kind {
  * capture of calls is not yet armed by the answer to its start: a RECORD_METHOD_STATE follows for
  * each method whose state has changed, and then RECORD_ARMED. */
 #define CAPABILITY_COVERAGE (UINT64_C(1) << 32)
+/* It estimates what a capture's probes cost, and ends a capture that is over its budget. */
+#define CAPABILITY_OVERHEAD (UINT64_C(1) << 33)
 
 struct hello {
     uint32_t version;

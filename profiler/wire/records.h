@@ -24,6 +24,8 @@ enum record_type {
     RECORD_METHOD_STATE,
     /* No payload. See CAPABILITY_COVERAGE. */
     RECORD_ARMED,
+    /* u32 share of the app's CPU time, as in the request. The capture is about to end for that. */
+    RECORD_OVER_BUDGET,
 
     /* See stacks.h for these. */
     RECORD_FRAME = 32,

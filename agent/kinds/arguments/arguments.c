@@ -1,13 +1,14 @@
 #include "agent/kinds/arguments/arguments.h"
 
 #include "agent/kinds/arguments/method_report.h"
+#include "agent/support/document.h"
 
 enum {
     MAX_PARTIAL_WARNINGS = 40 /* a capture has room for 50, and others must fit */
 };
 
-static bool prepare(void *state, const json_t *values, struct recording *recording,
-                    struct writer *request, struct error *err)
+bool arguments_prepare(void *state, const json_t *values, struct recording *recording,
+                       struct writer *request, struct error *err)
 {
     struct arguments *self = state;
     self->values = values;
@@ -20,6 +21,19 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
            (!fields_number(values, "stack") ||
             callers_open(&self->callers, recording, fields_number(values, "engine") == ENGINE_ELT,
                          err));
+}
+
+void arguments_end_request(const struct arguments *self, struct writer *request)
+{
+    writer_u32(request, (uint32_t)fields_number(self->values, "max_overhead"));
+}
+
+static bool prepare(void *state, const json_t *values, struct recording *recording,
+                    struct writer *request, struct error *err)
+{
+    bool prepared = arguments_prepare(state, values, recording, request, err);
+    arguments_end_request(state, request);
+    return prepared;
 }
 
 static void release(void *state)
@@ -116,10 +130,11 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
         recording_warn(self->recording,
                        "%u of the %u methods cannot be probed; `methods` says why.", refused,
                        self->methods.count);
-    if (!(self->recording->target->capabilities & CAPABILITY_COVERAGE))
-        recording_warn(self->recording,
-                       "The profiler in this process is from an older clrprobe, which misses calls "
-                       "from generated code and cannot tell; restart the app to replace it.");
+    if (!(self->recording->target->capabilities & CAPABILITY_OVERHEAD))
+        recording_warn(
+            self->recording,
+            "The profiler in this process is from an older clrprobe, which misses calls "
+            "from generated code and keeps to no max_overhead; restart the app to replace it.");
     if (self->methods.lacks_parameter_names)
         recording_warn(self->recording,
                        "Some parameters have no name, as in a trimmed app. They are shown as arg0, "
@@ -210,6 +225,23 @@ static bool take_refusal(struct arguments *self, struct reader payload)
     return !payload.failed && change_status(self, index, status);
 }
 
+static bool take_over_budget(struct arguments *self, struct reader payload)
+{
+    const double percent = 100.0 / OVERHEAD_WHOLE;
+    uint32_t share = reader_u32(&payload);
+    if (payload.failed || self->is_over_budget)
+        return !payload.failed;
+    self->is_over_budget = true;
+    recording_warn(
+        self->recording,
+        "The probes took %.0f%% of the app's CPU time, where max_overhead allows %.3g%%, "
+        "so they were removed. To lower that, probe fewer or less busy methods, begin "
+        "`when` with a plain test of an argument, or record less with `select`, `depth` "
+        "and `items`. To allow it, raise max_overhead.",
+        share * percent, (double)fields_number(self->values, "max_overhead") * percent);
+    return true;
+}
+
 static bool record(void *state, uint8_t type, struct reader payload)
 {
     switch (type) {
@@ -221,6 +253,8 @@ static bool record(void *state, uint8_t type, struct reader payload)
         return take_loss(state, payload);
     case RECORD_METHOD_REFUSED:
         return take_refusal(state, payload);
+    case RECORD_OVER_BUDGET:
+        return take_over_budget(state, payload);
     case RECORD_METHOD_STATE:
         return take_change(state, payload);
     default:
@@ -236,6 +270,8 @@ enum end_reason arguments_progress(void *state, struct error *err)
         probed_methods_explain_refusals(&self->methods, err);
         return END_ERROR;
     }
+    if (self->is_over_budget)
+        return END_OVERHEAD;
     uint64_t settled = *self->recording->tally.counters.settled;
     return settled >= self->calls_to_settle ? END_MAX_EVENTS : END_NONE;
 }
@@ -268,6 +304,17 @@ void arguments_finish(void *state, int64_t end_ns)
     warn_if_never_called(self);
 }
 
+json_t *arguments_stats(void *state)
+{
+    const struct recording *recording = ((const struct arguments *)state)->recording;
+    const struct stats total = tally_total(&recording->tally);
+    uint64_t overhead_ns = MIN_OF(*recording->tally.counters.overhead_ns, (uint64_t)INT64_MAX);
+    return recording->target->capabilities & CAPABILITY_OVERHEAD
+               ? document_set(stats_to_json(&total), "overhead_ns",
+                              json_integer((json_int_t)overhead_ns))
+               : stats_to_json(&total);
+}
+
 static json_t *details(void *state)
 {
     const struct arguments *self = state;
@@ -293,6 +340,7 @@ const struct kind arguments_kind = {
     .record = record,
     .progress = arguments_progress,
     .finish = arguments_finish,
+    .stats = arguments_stats,
     .details = details,
     .report = report,
     .write_event = call_event_write,

@@ -13,7 +13,7 @@ struct arguments {
     struct recording *recording;
     uint64_t calls_to_settle; /* before the capture ends by itself */
     struct probed_methods methods;
-    bool has_reply, all_refused;
+    bool has_reply, all_refused, is_over_budget;
     struct writer early_changes; /* RECORD_METHOD_STATE that came before the reply, as blocks */
     struct joiner joiner;
     struct callers callers;
@@ -35,3 +35,9 @@ bool arguments_end_call(struct arguments *self, uint64_t call_id,
 bool arguments_armed(void *state, struct reader reply, struct error *err);
 enum end_reason arguments_progress(void *state, struct error *err);
 void arguments_finish(void *state, int64_t end_ns);
+json_t *arguments_stats(void *state);
+
+/* The kind's `prepare` is these two. Another kind's own request goes between them. */
+MUST_USE bool arguments_prepare(void *state, const json_t *values, struct recording *recording,
+                                struct writer *request, struct error *err);
+void arguments_end_request(const struct arguments *self, struct writer *request);

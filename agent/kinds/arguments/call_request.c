@@ -26,6 +26,8 @@ const struct field call_request_fields[] = {
     {"keep_counting", FIELD_FLAG, .fallback = false},
     {"max_per_second", FIELD_NUMBER, .fallback = 1000, .least = 1, .most = MAX_EVENTS},
     {"max_methods", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_METHODS},
+    {"max_overhead", FIELD_SHARE, .fallback = OVERHEAD_WHOLE / 10, .most = OVERHEAD_WHOLE,
+     .example = "0.25"},
     {"depth", FIELD_NUMBER, .fallback = 3, .most = 8},
     {"items", FIELD_NUMBER, .fallback = 100, .most = 10000},
     {"chars", FIELD_NUMBER, .fallback = 1000, .most = 100000},

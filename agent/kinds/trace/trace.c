@@ -88,11 +88,12 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     self->roots.add_methods = add_callees;
     self->roots.set_added_status = set_callee_status;
     self->roots.accept_outcome = take_tree;
-    if (!arguments_kind.prepare(state, values, recording, request, err))
+    if (!arguments_prepare(state, values, recording, request, err))
         return false;
     trace_request_write(request,
                         &(struct trace_request){self->methods.root_count,
                                                 writer_contents(&self->methods.found.edges)});
+    arguments_end_request(&self->roots, request);
     return true;
 }
 
@@ -188,6 +189,7 @@ const struct kind trace_kind = {
     .record = record,
     .progress = arguments_progress,
     .finish = arguments_finish,
+    .stats = arguments_stats,
     .details = details,
     .report = report,
     .write_event = trace_write_event,

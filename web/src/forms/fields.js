@@ -35,6 +35,7 @@ const CALL_FIELDS = [
   { name: 'select', label: 'Record only these paths', type: 'lines', placeholder: 'order.Id', rare: true },
   number('max_per_second', 'Calls a second', 1000),
   number('max_methods', 'Methods at most', 100),
+  number('max_overhead', 'Share of the app’s CPU at most', 0.1),
   number('depth', 'Levels of objects', 3),
   number('items', 'Items of a collection', 100),
   number('chars', 'Characters of a string', 1000),

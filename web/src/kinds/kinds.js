@@ -25,6 +25,7 @@ import { StacksView, stacksFigures } from './stacks.js';
 const callFigures = ({ capture }) => [
   ...['calls', 'matched'].map((name) => [name, countOfCalls(capture.stats[name], missesCalls(capture))]),
   ['recorded', count(capture.stats.recorded)],
+  capture.stats.overhead_ns !== undefined && ['cost to the app', duration(capture.stats.overhead_ns)],
 ];
 
 /** @type {Record<string, Kind>} */

@@ -10,7 +10,7 @@ import { attempt } from '../ui/toast.js';
 /** @type {Record<string, string>} */
 const ENDINGS = {
   duration: 'done', complete: 'done', max_events: 'reached its limit', stopped: 'stopped',
-  process_exited: 'the process exited', store_full: 'the store is full',
+  process_exited: 'the process exited', store_full: 'the store is full', overhead: 'cost the app too much',
   agent_restarted: 'the agent restarted', error: 'failed',
 };
 /** @type {Record<string, number>} */
@@ -33,7 +33,7 @@ function TimeLeft({ capture }) {
 export function CaptureState({ capture }) {
   if (capture.state === 'running') return html`<${TimeLeft} capture=${capture} />`;
   const reason = capture.end_reason ?? capture.state;
-  const isEarly = reason === 'process_exited' || reason === 'store_full';
+  const isEarly = ['process_exited', 'store_full', 'overhead'].includes(reason);
   const tone = capture.state === 'failed' ? 'bad' : isEarly ? 'warn' : '';
   return html`<span class="badge ${tone}">${ENDINGS[reason] ?? reason}</span>`;
 }
