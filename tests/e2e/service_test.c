@@ -327,6 +327,48 @@ static void blame_a_slow_http_call(const struct scene *scene)
                  HTTP_MS, timing);
 }
 
+static int64_t count_calls_below(json_t *node, const char *method)
+{
+    int64_t calls = strcmp(doc_text(node, "method"), method) == 0 ? doc_integer(node, "calls") : 0;
+    json_t *child;
+    size_t index;
+    json_array_foreach (doc_find(node, "children"), index, child)
+        calls += count_calls_below(child, method);
+    return calls;
+}
+
+/* Other requests and the worker call the same methods, on the same threads. */
+static void keep_requests_apart(const struct scene *scene)
+{
+    static const struct {
+        const char *method;
+        int calls;
+    } expected[] = {
+        {"Depot.Quotes.ConvertAsync", 1},    {"Depot.ProductRepository.FindAsync", 1},
+        {"Depot.Product.get_Price", 1},      {"Depot.RatesClient.SendAsync", 1},
+        {"Depot.Stock.CountBoxesAsync", 0},  {"Depot.Pricing.Gross", 0},
+        {"Depot.RequestIds.InvokeAsync", 0},
+    };
+    struct capture *capture = capture_start(
+        scene->sidecar,
+        "{'kind':'trace','methods':'Endpoints.Quote','callees':3,'depth':1,'max_events':40,"
+        "'duration':'1h','include':['Stock.CountBoxesAsync','Pricing.Gross','RequestIds.*']}");
+    service_start_load(scene->service, 2 * CONNECTIONS);
+    capture_await_end(capture);
+    service_stop_load(scene->service);
+
+    json_t *events = capture_finish(capture), *event;
+    assert_int_equal(json_array_size(events), 40);
+    size_t index;
+    json_array_foreach (events, index, event) {
+        json_t *tree = doc_find(event, "tree");
+        for (size_t i = 0; i < COUNT_OF(expected); i++)
+            if (count_calls_below(tree, expected[i].method) != expected[i].calls)
+                failf("expected %d calls of %s in %s", expected[i].calls, expected[i].method,
+                      doc_dump(tree));
+    }
+}
+
 /* Tasks that libraries hand on. */
 
 static const struct library_call {
@@ -405,6 +447,7 @@ TEST(every_call_is_seen_with_its_outcome)
     count_every_method(&scene);
     blame_a_locked_table(&scene);
     blame_a_slow_http_call(&scene);
+    keep_requests_apart(&scene);
     show_outcomes_of_library_calls(&scene);
     overlap_captures_under_load(&scene);
 }
