@@ -66,17 +66,21 @@ static double compare_with_the_app(const char *server_setting, size_t openers, i
 }
 
 /* The runtime reads its clock a little before each of our callbacks, and a thread that loses its
- * processor in between spoils that run's total by a few percent. A fault would spoil every run's.
- */
+ * processor in between spoils that run's total. So it is the median of five runs that must be
+ * within 2%, which is settled as soon as three are, or three lie to one side. */
 static void check_against_the_app(const char *server_setting, size_t openers, int most_rounds)
 {
-    double ratio = 0;
-    for (int run = 0; run < 5; run++) {
-        ratio = compare_with_the_app(server_setting, openers, most_rounds);
-        if (ratio >= 0.98 && ratio <= 1.02)
+    const char *ratios = "";
+    int below = 0, above = 0;
+    for (int run = 1; below < 3 && above < 3; run++) {
+        double ratio = compare_with_the_app(server_setting, openers, most_rounds);
+        ratios = textf("%s %.3f", ratios, ratio);
+        below += ratio < 0.98;
+        above += !(ratio <= 1.02);
+        if (run - below >= 3 && run - above >= 3)
             return;
     }
-    failf("the pause is %.3f times the app's own figure, and no earlier run was within 2%%", ratio);
+    failf("the median pause is not within 2%% of the app's own figure; the ratios are%s", ratios);
 }
 
 TEST(workstation_collections_agree_with_the_app)
