@@ -47,3 +47,12 @@ struct stack_copy own_stack_from(uintptr_t stack_pointer)
     size_t size = MIN_OF(top - start, OWN_STACK_MAX_COPY_BYTES);
     return (struct stack_copy){start, reader_of((const void *)start, size), size == top - start};
 }
+
+bool own_stack_has_room(uintptr_t stack_pointer, size_t size_bytes)
+{
+    uintptr_t page = stack_pointer - stack_pointer % page_bytes;
+    for (size_t depth = page_bytes; depth <= size_bytes; depth += page_bytes)
+        if (!is_readable(page - depth))
+            return false;
+    return true;
+}

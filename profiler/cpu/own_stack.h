@@ -15,3 +15,6 @@ MUST_USE bool own_stack_prepare(void);
 /* The innermost part, where it lies; no bytes if `stack_pointer` is not in the thread's own stack.
  * For a signal handler too, but it changes errno. */
 struct stack_copy own_stack_from(uintptr_t stack_pointer);
+
+/* Whether that much lies between `stack_pointer` and the guard page. It too changes errno. */
+bool own_stack_has_room(uintptr_t stack_pointer, size_t size_bytes);

@@ -24,13 +24,16 @@ static size_t index_of(const struct thread_table *table, uint32_t id)
     return low;
 }
 
-struct thread_entry *thread_table_visit(struct thread_table *table, uint32_t id)
+struct thread_entry *thread_table_after(struct thread_table *table, uint32_t id)
 {
-    size_t index = index_of(table, id);
-    if (index == count_of(table) || entries_of(table)[index].id != id)
-        return NULL;
-    entries_of(table)[index].round = table->round;
-    return &entries_of(table)[index];
+    size_t index = index_of(table, id + 1);
+    return index < count_of(table) ? &entries_of(table)[index] : NULL;
+}
+
+struct thread_entry *thread_table_find(struct thread_table *table, uint32_t id)
+{
+    struct thread_entry *entry = thread_table_after(table, id - 1);
+    return entry && entry->id == id ? entry : NULL;
 }
 
 struct thread_entry *thread_table_add(struct thread_table *table, uint32_t id)
@@ -40,7 +43,7 @@ struct thread_entry *thread_table_add(struct thread_table *table, uint32_t id)
         return NULL;
     struct thread_entry *entry = &entries_of(table)[index];
     memmove(entry + 1, entry, (count - index) * sizeof *entry);
-    *entry = (struct thread_entry){.id = id, .round = table->round, .timer = -1};
+    *entry = (struct thread_entry){.id = id};
     return entry;
 }
 
@@ -51,27 +54,7 @@ void thread_table_remove(struct thread_table *table, struct thread_entry *entry)
     writer_rewind(&table->entries, table->entries.size - sizeof *entry);
 }
 
-void thread_table_begin_round(struct thread_table *table)
+void thread_table_free(struct thread_table *table)
 {
-    table->round++;
-}
-
-void thread_table_end_round(struct thread_table *table, void (*release)(struct thread_entry *))
-{
-    struct thread_entry *entries = entries_of(table);
-    size_t kept = 0;
-    for (size_t i = 0; i < count_of(table); i++) {
-        if (entries[i].round == table->round)
-            entries[kept++] = entries[i];
-        else if (release)
-            release(&entries[i]);
-    }
-    writer_rewind(&table->entries, kept * sizeof *entries);
-}
-
-void thread_table_free(struct thread_table *table, void (*release)(struct thread_entry *))
-{
-    thread_table_begin_round(table);
-    thread_table_end_round(table, release);
     writer_free(&table->entries);
 }

@@ -1,22 +1,33 @@
-/* Gives each of the app's threads a timer for each capture. A timer for the whole process would
- * wake sleeping threads, and before Linux 6.4 it would mostly sample the main one.
+/* Counts the CPU time of each of the app's threads for each capture, and gives a timer to those
+ * that can take its signal: the threads that run managed code, which the runtime itself interrupts
+ * with that signal, and those of the GC and the JIT. Nothing is known of any other thread's stack
+ * or signals, so only its clock is read. So is that of a thread that proves to block the signal.
  *
- * A managed thread gets its timer as it starts, and reports its CPU time as it ends. Other threads
- * are found by searching. */
+ * A timer for the whole process would wake sleeping threads, and could pick any thread. */
 #pragma once
 
 #include "profiler/base/error.h"
 #include "profiler/runtime/corprof.h"
 
-/* Control thread, after timer_signal_prepare, and while the slot's resolver client is open. */
-MUST_USE bool thread_timers_start(uint8_t slot, int64_t period_ns, struct error *err);
+/* Control thread. `may_signal` needs a timer_signal_prepare that has passed. Stopping reports the
+ * rest of each thread's time, so the slot's resolver client should still be open. */
+MUST_USE bool thread_timers_start(uint8_t slot, int64_t period_ns, bool may_signal,
+                                  struct error *err);
 void thread_timers_stop(uint8_t slot);
 
-/* Control thread, a few times a second. Looks for threads that the runtime does not announce,
- * unless the last search was costly. */
-void thread_timers_search(uint8_t slot);
-/* How many threads were left without a timer. */
-uint64_t thread_timers_refused(uint8_t slot);
+/* Any thread of ours. For one that the runtime knew before the start. */
+void thread_timers_admit(uint8_t slot, uint32_t thread_id, bool has_managed_frames);
+
+/* Control thread. Reads the clocks, takes the timer from each thread that should no longer have
+ * one, and looks for threads that the runtime does not announce. Returns when it is next due. */
+int64_t thread_timers_check(uint8_t slot);
+
+/* Control thread, also after the stop. */
+struct thread_totals {
+    int64_t app_ns;         /* by the process's clock at the latest check, without our threads */
+    uint64_t refused_count; /* of threads for which there was no timer */
+};
+struct thread_totals thread_timers_totals(uint8_t slot);
 
 /* The runtime's ThreadAssignedToOSThread. */
 hresult thread_timers_on_thread_started(void *self, runtime_thread_id thread, uint32_t os_id);

@@ -1,6 +1,7 @@
 #include "profiler/cpu/timer_signal.h"
 
 #include "profiler/base/clock.h"
+#include "profiler/cpu/interrupted_wait_x64.h"
 #include "profiler/cpu/own_stack.h"
 #include "profiler/runtime/residence.h"
 #include "profiler/runtime/self_checks.h"
@@ -16,6 +17,9 @@ enum {
     SELF_CHECK_SLOT = CAPTURE_SLOT_COUNT,
     SELF_CHECK_CPU_MS = 100,
     COOKIE_MARK = 0xc1b0,
+    /* The kernel's frame for a signal takes 3 to 11 kB, by the processor's registers. */
+    LEAST_STACK_ROOM_BYTES = 32 << 10,
+    AMPLE_STACK_ROOM_BYTES = 64 << 10,
 };
 
 /* A timer's signal carries all that the handler needs, so one that comes late is harmless. */
@@ -23,7 +27,6 @@ union cookie {
     struct {
         uint16_t mark;
         uint8_t slot;
-        bool thread_is_new;
         uint32_t thread_id;
     };
     union sigval value;
@@ -37,6 +40,8 @@ struct slot {
 
 static struct slot slots[CAPTURE_SLOT_COUNT];
 static void (*runtime_handler)(int, siginfo_t *, void *);
+static int runtime_signal;
+static uint64_t runtime_mask; /* in the kernel's form */
 static _Atomic bool self_check_passed;
 
 /* Closing waits for this, or the slot's next capture could get a sample, and take it for a record
@@ -50,11 +55,10 @@ static void post_if_open(uint8_t number, const struct raw_sample *sample, struct
     slot->visitors--;
 }
 
-static void post_sample(union cookie cookie, int overrun, const ucontext_t *context)
+/* False if the thread's stack is no place for another signal. */
+static bool post_sample(union cookie cookie, int overrun, const ucontext_t *context)
 {
-    struct raw_sample sample = {.thread_id = cookie.thread_id,
-                                .thread_is_new = cookie.thread_is_new,
-                                .periods = 1 + (uint32_t)overrun};
+    struct raw_sample sample = {.thread_id = cookie.thread_id, .periods = 1 + (uint32_t)overrun};
     registers_from_context(&sample.registers, context);
     struct stack_copy stack = own_stack_from(sample.registers.at[REGISTER_SP]);
     sample.stack_address = stack.address;
@@ -64,37 +68,54 @@ static void post_sample(union cookie cookie, int overrun, const ucontext_t *cont
         self_check_passed = stack.is_whole && cookie.thread_id == syscall(SYS_gettid);
     else if (cookie.slot < CAPTURE_SLOT_COUNT)
         post_if_open(cookie.slot, &sample, stack.bytes);
+    return stack.bytes.left > 0 && own_stack_has_room(stack.address, LEAST_STACK_ROOM_BYTES);
 }
 
 /* Apart, so that the runtime's signals pay for none of its frame. */
-NEVER_INLINE static void take_sample(const siginfo_t *info, const ucontext_t *context)
+NEVER_INLINE static void take_sample(const siginfo_t *info, ucontext_t *context)
 {
     int app_errno = errno;
-    post_sample((union cookie){.value = info->si_value}, info->si_overrun, context);
+    /* Such a signal has been pending, so this is not where the time was spent. */
+    bool was_let_in_by_wait = sigismember(&context->uc_sigmask, SIGRTMIN) == 1;
+    if (was_let_in_by_wait)
+        interrupted_wait_restart(context);
+    if (was_let_in_by_wait ||
+        !post_sample((union cookie){.value = info->si_value}, info->si_overrun, context))
+        syscall(SYS_timer_settime, info->si_timerid, 0, &(struct itimerspec){0}, NULL);
     errno = app_errno;
+}
+
+/* Our handler blocks all signals, but the runtime's gets the mask that it asked for. */
+NEVER_INLINE static void restore_runtime_mask(const ucontext_t *context)
+{
+    uint64_t mask;
+    memcpy(&mask, &context->uc_sigmask, sizeof mask);
+    mask |= runtime_mask;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 static void handle(int signal, siginfo_t *info, void *context)
 {
-    if (info->si_code == SI_TIMER && (union cookie){.value = info->si_value}.mark == COOKIE_MARK)
+    if (info->si_code == SI_TIMER && (union cookie){.value = info->si_value}.mark == COOKIE_MARK) {
         take_sample(info, context);
-    else
+    } else {
+        restore_runtime_mask(context);
         runtime_handler(signal, info, context);
+    }
 }
 
-int timer_signal_start_timer(const struct timer_request *request)
+int timer_signal_start_timer(uint8_t slot, uint32_t thread_id, int64_t period_ns)
 {
-    const union cookie cookie = {
-        {COOKIE_MARK, request->slot, request->thread_is_new, request->thread_id}};
+    const union cookie cookie = {{COOKIE_MARK, slot, thread_id}};
     /* The kernel's struct sigevent, whose member for the thread each libc names differently. */
     const struct {
         union sigval value;
         int signal, notify, thread_id, unused[11];
-    } event = {cookie.value, SIGRTMIN, SIGEV_THREAD_ID, (int)request->thread_id, {0}};
-    const struct itimerspec times = {.it_interval = clock_timespec(request->period_ns),
-                                     .it_value = clock_timespec(request->first_ns)};
+    } event = {cookie.value, SIGRTMIN, SIGEV_THREAD_ID, (int)thread_id, {0}};
+    const struct itimerspec times = {.it_interval = clock_timespec(period_ns),
+                                     .it_value = clock_timespec(1)};
     int timer;
-    if (syscall(SYS_timer_create, thread_cpu_clock(request->thread_id), &event, &timer) != 0)
+    if (syscall(SYS_timer_create, thread_cpu_clock(thread_id), &event, &timer) != 0)
         return -1;
     if (syscall(SYS_timer_settime, timer, 0, &times, NULL) == 0)
         return timer;
@@ -106,6 +127,13 @@ int timer_signal_start_timer(const struct timer_request *request)
 void timer_signal_delete_timer(int timer)
 {
     syscall(SYS_timer_delete, timer);
+}
+
+bool timer_signal_has_stopped_timer(int timer)
+{
+    struct itimerspec times;
+    return syscall(SYS_timer_gettime, timer, &times) == 0 && times.it_interval.tv_sec == 0 &&
+           times.it_interval.tv_nsec == 0;
 }
 
 void timer_signal_open_slot(uint8_t slot)
@@ -127,11 +155,36 @@ uint64_t timer_signal_dropped(uint8_t slot)
     return slots[slot].dropped;
 }
 
-static bool is_blocked_on_alternate_stack(void)
+static bool is_blocked_on_alternate_stack(int signal)
 {
     struct sigaction fault;
     return sigaction(SIGSEGV, NULL, &fault) == 0 &&
-           (!(fault.sa_flags & SA_ONSTACK) || sigismember(&fault.sa_mask, SIGRTMIN) == 1);
+           (!(fault.sa_flags & SA_ONSTACK) || sigismember(&fault.sa_mask, signal) == 1);
+}
+
+static bool has_usual_flags(const struct sigaction *action)
+{
+    return (action->sa_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER)) == SA_SIGINFO;
+}
+
+static bool is_installed(void)
+{
+    struct sigaction action;
+    return sigaction(SIGRTMIN, NULL, &action) == 0 && action.sa_sigaction == handle &&
+           has_usual_flags(&action);
+}
+
+bool timer_signal_is_still_safe(void)
+{
+    return is_installed() && is_blocked_on_alternate_stack(runtime_signal);
+}
+
+bool timer_signal_suits_this_thread(void)
+{
+    sigset_t blocked;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGRTMIN) &&
+           own_stack_from(here).bytes.left > 0 && own_stack_has_room(here, AMPLE_STACK_ROOM_BYTES);
 }
 
 static const char *install(void)
@@ -141,25 +194,27 @@ static const char *install(void)
         return "the app's signal handlers cannot be read";
     /* Whatever has replaced ours may forward to it, so going in front again could make a loop. */
     if (runtime_handler)
-        return action.sa_sigaction == handle ? NULL
-                                             : "the app has replaced the handler of SIGRTMIN";
-    if ((action.sa_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER)) != SA_SIGINFO ||
-        action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+        return is_installed() ? NULL : "the app has replaced the handler of SIGRTMIN";
+    if (!has_usual_flags(&action) || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
         return "SIGRTMIN does not have the runtime's usual handler";
     if (!own_stack_prepare())
         return "this kernel gives no safe way to copy a stack";
     residence_pin(
         "a CPU capture has installed a signal handler, which can never be removed safely");
+    runtime_signal = SIGRTMIN;
     runtime_handler = action.sa_sigaction;
+    memcpy(&runtime_mask, &action.sa_mask, sizeof runtime_mask);
+    runtime_mask |= UINT64_C(1) << (runtime_signal - 1);
     action.sa_sigaction = handle;
+    /* With libc's own signals too, by which thread_signals.c tells this from the app's blocking. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     return sigaction(SIGRTMIN, &action, NULL) == 0 ? NULL : "no signal handler can be installed";
 }
 
 /* It samples this thread, which takes one tick of the kernel's. */
 static const char *check_delivery(void)
 {
-    int timer = timer_signal_start_timer(&(struct timer_request){
-        .slot = SELF_CHECK_SLOT, .thread_id = (uint32_t)syscall(SYS_gettid), .first_ns = 1});
+    int timer = timer_signal_start_timer(SELF_CHECK_SLOT, (uint32_t)syscall(SYS_gettid), 0);
     if (timer < 0)
         return "the kernel refuses to make a timer; see the app's seccomp filter and `ulimit -i`";
     int64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + SELF_CHECK_CPU_MS * NS_PER_MS;
@@ -175,7 +230,7 @@ const char *timer_signal_prepare(void)
 {
     if (!self_checks_pass(ASSUMED_JIT_FRAMES))
         return "they have not been tested with this version of .NET";
-    if (!is_blocked_on_alternate_stack())
+    if (!is_blocked_on_alternate_stack(SIGRTMIN))
         return "the app's SIGSEGV handler does not block SIGRTMIN, so a sample could overflow its "
                "stack";
     const char *obstacle = install();

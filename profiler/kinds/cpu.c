@@ -1,18 +1,19 @@
 #include "profiler/kinds/cpu.h"
 
 #include "profiler/base/clock.h"
-#include "profiler/cpu/suspending_sampler.h"
 #include "profiler/cpu/thread_timers.h"
 #include "profiler/cpu/timer_signal.h"
 #include "profiler/cpu/unwinder.h"
 #include "profiler/runtime/outbox.h"
 #include "profiler/runtime/vitals.h"
+#include "profiler/stacks/all_threads.h"
 #include "profiler/stacks/resolver.h"
 
 #include <stdlib.h>
 
 enum {
-    TICK_MS = 200,
+    TOTALS_INTERVAL_MS = 200,
+    RETRY_MS = 1,
     THROTTLING_INTERVAL_MS = 1000,
     FIRST_TICK_WAIT_MS = 1000,
 };
@@ -20,51 +21,40 @@ enum {
 struct profiling {
     uint8_t slot;
     int64_t period_ns;
-    /* Just one of these two is set. */
+    bool may_signal;
     struct unwinder *unwinder;
-    struct suspending_sampler *fallback;
     _Atomic uint64_t unsent_samples;
 
-    int64_t start_ns, next_tick_ns, next_throttling_ns;
+    int64_t start_ns, next_check_ns, next_totals_ns, next_throttling_ns;
     int64_t throttled_before_ns, throttled_ns;
 };
-
-static void send_sample(void *context, struct addresses stack, const struct cpu_sample *sample)
-{
-    struct profiling *self = context;
-    if (!resolver_send(self->slot, RECORD_CPU_SAMPLE, stack, reader_of(sample, sizeof *sample)))
-        self->unsent_samples++;
-}
-
-static bool is_own_thread(const char *name)
-{
-    return strncmp(name, "clrprobe", strlen("clrprobe")) == 0;
-}
 
 static void take_raw(struct capture *capture, struct reader bytes)
 {
     struct profiling *self = capture->state;
     struct raw_sample raw;
     reader_copy(&bytes, &raw, sizeof raw);
-    if (!self->unwinder || is_own_thread(raw.thread_name))
-        return;
-    struct cpu_sample sample = {raw.periods * self->period_ns, raw.thread_id, raw.thread_is_new,
-                                ""};
+    struct cpu_sample sample = {raw.periods * self->period_ns, raw.thread_id, true, ""};
     memcpy(sample.thread_name, raw.thread_name, sizeof sample.thread_name);
     const struct stack_copy stack = {raw.stack_address, bytes, raw.stack_is_whole};
-    send_sample(self, unwinder_run(self->unwinder, &raw.registers, &stack), &sample);
+    if (!resolver_send(self->slot, RECORD_CPU_SAMPLE,
+                       unwinder_run(self->unwinder, &raw.registers, &stack),
+                       reader_of(&sample, sizeof sample)))
+        self->unsent_samples++;
 }
 
-static void take_suspended(void *context, struct addresses stack, const struct cpu_sample *sample)
-{
-    if (!is_own_thread(sample->thread_name))
-        send_sample(context, stack, sample);
-}
-
-static int64_t sample_by_suspending(struct capture *capture)
+/* The runtime's threads can be listed safely only while it is suspended. This happens once. */
+static int64_t admit_managed_threads(struct capture *capture)
 {
     struct profiling *self = capture->state;
-    return suspending_sampler_tick(self->fallback, take_suspended, self);
+    struct all_threads *all = self->may_signal ? all_threads_create() : NULL;
+    if (!all)
+        return INT64_MAX;
+    bool is_copied = all_threads_copy(all);
+    for (size_t i = 0; is_copied && i < all->count; i++)
+        thread_timers_admit(self->slot, all->at[i].os_id, all->at[i].stack.count > 0);
+    all_threads_destroy(all);
+    return is_copied ? INT64_MAX : clock_deadline_ns(RETRY_MS);
 }
 
 static void read_throttling(struct profiling *self)
@@ -77,12 +67,10 @@ static void read_throttling(struct profiling *self)
 
 static void send_totals(struct profiling *self, int64_t until_ns)
 {
-    struct cpu_totals totals = {until_ns - self->start_ns, self->throttled_ns, self->unsent_samples,
-                                0};
-    if (self->unwinder) {
-        totals.dropped_samples += timer_signal_dropped(self->slot);
-        totals.untimed_threads = thread_timers_refused(self->slot);
-    }
+    const struct thread_totals threads = thread_timers_totals(self->slot);
+    const struct cpu_totals totals = {until_ns - self->start_ns, self->throttled_ns,
+                                      self->unsent_samples + timer_signal_dropped(self->slot),
+                                      threads.refused_count, threads.app_ns};
     outbox_write(RING_CLOSING, RECORD_CPU_TOTALS, self->slot, reader_of(&totals, sizeof totals));
 }
 
@@ -90,41 +78,33 @@ static int64_t tick(struct capture *capture)
 {
     struct profiling *self = capture->state;
     int64_t now_ns = clock_monotonic_ns();
-    if (now_ns < self->next_tick_ns)
-        return self->next_tick_ns;
+    if (now_ns < self->next_check_ns)
+        return self->next_check_ns;
+    self->next_check_ns = thread_timers_check(self->slot);
     if (now_ns >= self->next_throttling_ns)
         read_throttling(self);
-    send_totals(self, now_ns);
-    if (self->unwinder)
-        thread_timers_search(self->slot);
-    self->next_tick_ns = clock_deadline_ns(TICK_MS);
-    return self->next_tick_ns;
+    if (now_ns >= self->next_totals_ns) {
+        send_totals(self, now_ns);
+        self->next_totals_ns = clock_deadline_ns(TOTALS_INTERVAL_MS);
+    }
+    return self->next_check_ns;
 }
 
-static bool start_timers(struct capture *capture, struct error *err)
+static bool start_sampling(struct capture *capture, struct error *err)
 {
+    static const struct resolver_client client = {
+        .take_raw = take_raw, .tick = admit_managed_threads, .is_unhurried = true};
     struct profiling *self = capture->state;
     self->unwinder = unwinder_create();
     if (!self->unwinder)
         return error_out_of_memory(err);
-    if (!resolver_open(capture,
-                       &(struct resolver_client){.take_raw = take_raw, .is_unhurried = true}, err))
+    if (!thread_timers_start(self->slot, self->period_ns, self->may_signal, err))
         return false;
-    if (thread_timers_start(self->slot, self->period_ns, err))
-        return true;
-    resolver_close(capture);
-    return false;
-}
-
-static bool start_fallback(struct capture *capture, struct error *err)
-{
-    struct profiling *self = capture->state;
-    self->fallback = suspending_sampler_create(self->period_ns);
-    if (!self->fallback)
-        return error_out_of_memory(err);
-    if (!resolver_open(capture, &(struct resolver_client){.tick = sample_by_suspending}, err))
+    if (!resolver_open(capture, &client, err)) {
+        thread_timers_stop(self->slot);
         return false;
-    /* Time counts from the first tick, which comes before the resolver's next pass. */
+    }
+    /* The first tick starts the timers, and comes before the resolver's next pass. */
     resolver_wait(FIRST_TICK_WAIT_MS);
     return true;
 }
@@ -132,7 +112,6 @@ static bool start_fallback(struct capture *capture, struct error *err)
 static void free_profiling(struct profiling *self)
 {
     unwinder_destroy(self->unwinder);
-    suspending_sampler_destroy(self->fallback);
     free(self);
 }
 
@@ -154,8 +133,10 @@ static bool start(struct capture *capture, struct reader request, struct writer 
 
     const char *obstacle = timer_signal_prepare();
     writer_string(reply, obstacle ? obstacle : "");
+    writer_u8(reply, true);
+    self->may_signal = !obstacle;
     self->start_ns = clock_monotonic_ns();
-    if (obstacle ? start_fallback(capture, err) : start_timers(capture, err))
+    if (start_sampling(capture, err))
         return true;
     free_profiling(self);
     return false;
@@ -164,8 +145,7 @@ static bool start(struct capture *capture, struct reader request, struct writer 
 static void stop(struct capture *capture)
 {
     struct profiling *self = capture->state;
-    if (self->unwinder)
-        thread_timers_stop(self->slot);
+    thread_timers_stop(self->slot);
     int64_t end_ns = clock_monotonic_ns();
     read_throttling(self);
     resolver_close(capture);

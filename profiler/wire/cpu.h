@@ -1,4 +1,5 @@
-/* The `cpu` kind on the wire. Its reply is a string: why the suspending sampler is used, or "". */
+/* The `cpu` kind on the wire. Its reply is a string: why no timers are used, or "". A byte of 1
+ * follows. A profiler that sends none takes samples by pausing the app where it has no timers. */
 #pragma once
 
 #include <stdint.h>
@@ -13,13 +14,14 @@ struct cpu_request {
 };
 
 /* RECORD_CPU_SAMPLE is a stack and this.
- * RECORD_CPU_THREAD_END is the same with an empty stack, for a new thread, and with all the time
- * that it has used. */
+ * RECORD_CPU_THREAD_END is the same with an empty stack, and with all the time that the thread has
+ * used since its last such record. It comes when a thread's timer ends, and often for a thread that
+ * has none. */
 struct cpu_sample {
     int64_t cpu_ns;
     uint32_t thread_id;
-    /* It began during the capture. Its first sample is then taken at once, not after a period, so
-     * that sample's time is one period too long. */
+    /* In a sample: the thread's first was taken at once, not after a period, so that one's time is
+     * a period too long. At an end: the thread began during the capture, and had a timer. */
     uint32_t thread_is_new;
     char thread_name[CPU_THREAD_NAME_BYTES]; /* ends with a zero byte */
 };
@@ -30,4 +32,5 @@ struct cpu_totals {
     int64_t throttled_ns; /* -1 where it can't be read */
     uint64_t dropped_samples;
     uint64_t untimed_threads; /* for which there was no timer */
+    int64_t app_ns; /* by the process's clock, without our threads; 0 from an older profiler */
 };

@@ -9,6 +9,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
+#include <time.h>
 
 static struct capture *profile(struct sidecar *sidecar, int hz)
 {
@@ -306,23 +308,139 @@ TEST(it_works_beside_another_profiler_and_from_start_up)
     check_timers(app, "startup");
 }
 
-TEST(a_failed_self_check_leads_to_the_suspending_sampler_and_says_so)
+TEST(a_failed_self_check_leaves_each_threads_time_without_stacks_and_says_so)
 {
     struct app *app = app_start("cpu");
-    app_expect(app, "StartSleepers 50", "ok");
     app_expect(app, "UnmaskActivationInFaultHandler", "ok");
-    struct sidecar *sidecar = sidecar_start(app);
-    json_t *spinning = profile_of_spinning(app, sidecar, "attached")->doc;
-    assert_contains(doc_text(spinning, "warnings[0]"), "SIGSEGV handler does not block SIGRTMIN");
-    assert_contains(doc_text(spinning, "warnings[1]"), "suspending sampler");
+    struct capture *capture = profile(sidecar_start(app), 100);
+    double true_ns = strtod(app_ask(app, "Spin 300"), NULL);
+    app_expect(app, "Timers", "0");
+    json_t *report = finish(capture);
+    assert_contains(doc_text(capture->doc, "warnings[0]"), "SIGSEGV handler does not block");
+    assert_contains(doc_text(capture->doc, "warnings[1]"), "no stacks");
+    assert_json_has(report, "", "{'samples':0}");
+    assert_json(report, "methods[0].method", "'[no stack: dotnet]'");
+    assert_json(report, "threads[0].id", "%d", app->child->pid);
+    assert_between("measured / true time",
+                   (double)doc_integer(report, "threads[0].total_ns") / true_ns, 1, 1.1);
+}
 
-    /* It does little but read the clock, after which a thread asks whether it should pause. */
-    struct capture *reading = profile(sidecar, 1000);
-    do {
-        app_ask(app, "InterruptedPercent 100");
-    } while (!strstr(capture_report_as(reading, "folded"), ";Cpu.Work.InterruptedPercent"));
-    finish(reading);
-    assert_lacks(capture_report_as(reading, "folded"), "PollGC");
+static struct app *start_with_delicate_code(void)
+{
+    return app_start("cpu", .environment = LIST("DELICATE_CODE=" DELICATE_CODE));
+}
+
+TEST(a_librarys_threads_get_no_signal_and_their_time_is_under_their_name)
+{
+    static const char *const pieces[] = {"poll_with_signals_let_in", "wait_for_signals",
+                                         "leave_signals_pending", "use_nearly_all_stack",
+                                         "run_coroutine"};
+    struct app *app = start_with_delicate_code();
+    struct capture *capture = profile(sidecar_start(app), 1000);
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        app_expect(app, textf("OnNativeThreads %s 1 300", pieces[i]), "0");
+    app_ask(app, "Spin 100");
+    json_t *report = finish(capture);
+    assert_json(report, "methods[0].method", "'[no stack: delicate]'");
+    assert_between("their time / true", method_ns(report, "[no stack: delicate]") / 1.5e9, 0.5,
+                   1.1);
+    assert_json(report, "threads[0].name", "'delicate'");
+    assert_true(method_ns(report, "Cpu.Work.Loop") > 0);
+    assert_contains(doc_text(capture->doc, "warnings[0]"), "has no stacks");
+    assert_contains(capture_report_as(capture, "text"), "has no stacks");
+}
+
+/* Before Linux 6.13, a signal stays pending when its timer is deleted. */
+static bool kernel_withdraws_signals(void)
+{
+    struct utsname kernel;
+    assert_int_equal(uname(&kernel), 0);
+    return strverscmp(kernel.release, "6.13") >= 0;
+}
+
+TEST(a_managed_thread_loses_its_timer_when_native_code_blocks_signals)
+{
+    struct app *app = start_with_delicate_code();
+    struct sidecar *sidecar = sidecar_start(app);
+    struct capture *capture = profile(sidecar, 1000);
+    for (int i = 0; i < 5; i++)
+        app_expect(app, "OnManagedThread poll_with_signals_let_in 30", "0");
+    if (kernel_withdraws_signals())
+        app_expect(app, "OnManagedThread wait_for_signals 500", "0");
+    app_expect(app, "TimersOfMainThread", "1");
+    app_ask(app, "OnThisThread leave_signals_pending 1");
+    wait_until(strcmp(app_ask(app, "TimersOfMainThread"), "0") == 0);
+    assert_true(method_ns(finish(capture), "[no stack: calling]") > 0);
+
+    /* One that blocks them already never gets a timer, and nor do the threads that it starts. */
+    app_ask(app, "OnThisThread wait_for_signals 0");
+    profile(sidecar, 1000);
+    app_expect(app, "OnThisThread leave_signals_pending 20", "0");
+    app_expect(app, "OnManagedThread leave_signals_pending 20", "0");
+}
+
+TEST(a_managed_thread_loses_its_timer_near_the_end_of_its_stack_or_on_another)
+{
+    static const char *const pieces[] = {"use_most_stack", "run_roomy_coroutine"};
+    struct app *app = start_with_delicate_code();
+    struct sidecar *sidecar = sidecar_start(app);
+    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+        struct capture *capture = profile(sidecar, 1000);
+        app_expect(app, textf("OnManagedThread %s 200", pieces[i]), "0");
+        assert_between(pieces[i], method_ns(finish(capture), "[no stack: calling]") / 2e8, 0.5,
+                       1.1);
+    }
+}
+
+TEST(all_timers_go_when_the_app_changes_the_handler)
+{
+    struct app *app = start_with_delicate_code();
+    struct sidecar *sidecar = sidecar_start(app);
+    profile(sidecar, 1);
+    app_expect(app, "TimersOfMainThread", "1");
+    app_expect(app, "OnThisThread move_handler_to_alternate_stack 0", "0");
+    wait_until(strcmp(app_ask(app, "Timers"), "0") == 0);
+    assert_contains(doc_text(capture_stop(profile(sidecar, 1)), "warnings[0]"), "handler");
+}
+
+static double process_cpu_ns(const struct app *app)
+{
+    clockid_t clock;
+    struct timespec time;
+    assert_int_equal(clock_getcpuclockid(app->child->pid, &clock), 0);
+    assert_int_equal(clock_gettime(clock, &time), 0);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+/* The clock is read inside and outside the capture, and the total must fit between the two. */
+static struct capture *assert_total_fits_clock(struct app *app, struct sidecar *sidecar, int hz,
+                                               const char *command)
+{
+    double outer_ns = -process_cpu_ns(app);
+    struct capture *capture = profile(sidecar, hz);
+    double inner_ns = -process_cpu_ns(app);
+    app_ask(app, "%s", command);
+    inner_ns += process_cpu_ns(app);
+    json_t *report = finish(capture);
+    outer_ns += process_cpu_ns(app);
+    assert_between(textf("the total for %s", command), (double)doc_integer(report, "total_ns"),
+                   0.95 * inner_ns, outer_ns);
+    assert_lacks(capture_report_as(capture, "text"), "idle");
+    return capture;
+}
+
+TEST(the_total_is_that_of_the_processs_clock_and_the_collector_keeps_its_stacks)
+{
+    struct app *app =
+        app_start("cpu", .environment = LIST("DELICATE_CODE=" DELICATE_CODE, "DOTNET_gcServer=1"));
+    struct sidecar *sidecar = sidecar_start(app);
+    assert_total_fits_clock(app, sidecar, 100, "OnNativeThreads burn 150 2");
+    assert_total_fits_clock(app, sidecar, 100, "ShortThreads 150 2000");
+    assert_total_fits_clock(app, sidecar, 1, "Spin 300");
+    json_t *report = capture_report(assert_total_fits_clock(app, sidecar, 100, "Collect 400"));
+    assert_between("the runtime's share",
+                   method_ns(report, "[libcoreclr.so]") / (double)doc_integer(report, "total_ns"),
+                   0.8, 1);
 }
 
 E2E_MAIN(e2e_test(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once),
@@ -332,4 +450,9 @@ E2E_MAIN(e2e_test(a_known_split_is_measured_beside_sleeping_threads_by_two_captu
          e2e_test(the_app_survives_null_references_unloads_and_restarts_of_the_sampler),
          e2e_test(under_load_the_shops_samples_reach_their_roots_and_show_its_search),
          e2e_test(it_works_beside_another_profiler_and_from_start_up),
-         e2e_test(a_failed_self_check_leads_to_the_suspending_sampler_and_says_so))
+         e2e_test(a_failed_self_check_leaves_each_threads_time_without_stacks_and_says_so),
+         e2e_test(a_librarys_threads_get_no_signal_and_their_time_is_under_their_name),
+         e2e_test(a_managed_thread_loses_its_timer_when_native_code_blocks_signals),
+         e2e_test(a_managed_thread_loses_its_timer_near_the_end_of_its_stack_or_on_another),
+         e2e_test(all_timers_go_when_the_app_changes_the_handler),
+         e2e_test(the_total_is_that_of_the_processs_clock_and_the_collector_keeps_its_stacks))

@@ -69,6 +69,7 @@ TEST(doctor_and_every_capture_say_so_and_what_passes_its_check_works)
         assert_contains(doc_text(doc, "warnings[0]"), WARNING);
     }
     assert_contains(doc_text(doc, "warnings[1]"), "CPU timers are not used");
+    assert_contains(doc_text(doc, "warnings[2]"), "no stacks");
 }
 
 TEST(hooks_cannot_be_checked_and_are_off)

@@ -6,6 +6,13 @@
 #include "profiler/base/clock.h"
 #include "profiler/wire/records.h"
 
+/* Less time without a stack than either of these is in the report, but is no cause for a warning.
+ */
+enum {
+    NOTABLE_STACKLESS_MS = 20,
+    NOTABLE_STACKLESS_PERCENT = 2,
+};
+
 static const struct field fields[] = {
     {"hz", FIELD_NUMBER, .fallback = 100, .least = 1, .most = CPU_MAX_HZ},
     {0},
@@ -30,7 +37,7 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     self->totals.throttled_ns = -1;
     self->frames = frame_table_create(recording);
     self->tree = self->frames ? call_tree_create(self->frames, cpu_weights) : NULL;
-    thread_times_init(&self->threads, self->tree, NS_PER_S / settings.hz);
+    thread_times_init(&self->threads, self->tree, self->frames, NS_PER_S / settings.hz);
     return self->tree || error_out_of_memory(err);
 }
 
@@ -47,20 +54,23 @@ static bool armed(void *state, struct reader reply, struct error *err)
     (void)err;
     struct cpu_profile *self = state;
     const char *obstacle = reader_string(&reply);
-    if (*obstacle) {
-        recording_warn(self->recording, "CPU timers are not used, because %s.", obstacle);
-        recording_warn(
-            self->recording,
-            "The suspending sampler pauses the app for each sample. It sees only managed "
-            "frames, and may give a method's time to its caller or to a later wait.");
-    }
+    if (!*obstacle)
+        return true;
+    recording_warn(self->recording, "CPU timers are not used, because %s.", obstacle);
+    if (reader_u8(&reply))
+        recording_warn(self->recording, "This profile has each thread's CPU time, but no stacks. A "
+                                        "`stacks` capture shows where the threads are.");
+    else
+        recording_warn(self->recording,
+                       "The older profiler in this app pauses it for each sample. It sees only "
+                       "managed frames, and may give a method's time to its caller.");
     return true;
 }
 
 static void add_sample(struct cpu_profile *self, struct stack stack,
                        const struct cpu_sample *sample)
 {
-    /* Only the suspending sampler gives no frames: for a thread that is running no managed code. */
+    /* Only an older profiler gives no frames: for a thread that is running no managed code. */
     uint32_t outermost = stack.count > 0 ? stack.frames[stack.count - 1]
                                          : frame_table_add_named(self->frames, "[runtime]");
     if (stack.count == 0)
@@ -88,14 +98,17 @@ static bool take_sample(struct cpu_profile *self, uint8_t type, struct reader pa
 
 static bool take_totals(struct cpu_profile *self, struct reader payload)
 {
-    struct cpu_totals totals;
-    reader_copy(&payload, &totals, sizeof totals);
-    if (payload.failed || totals.wall_ns < 0 || totals.dropped_samples > INT64_MAX)
+    struct cpu_totals totals = {0};
+    reader_copy(&payload, &totals,
+                payload.left < sizeof totals ? offsetof(struct cpu_totals, app_ns) : sizeof totals);
+    if (payload.failed || totals.wall_ns < 0 || totals.app_ns < 0 ||
+        totals.dropped_samples > INT64_MAX)
         return false;
     self->totals = totals;
     if (totals.untimed_threads > 0)
-        recording_warn(self->recording, "Some threads are missing, as the app may not have a timer "
-                                        "for each; raise its `ulimit -i`.");
+        recording_warn(self->recording,
+                       "Some threads have no stacks, as the app may not have a timer "
+                       "for each; raise its `ulimit -i`.");
     return true;
 }
 
@@ -119,8 +132,17 @@ static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
     struct cpu_profile *self = state;
-    uint32_t stand_in = frame_table_add_named(self->frames, "[short-lived threads]");
-    thread_times_finish(&self->threads, (struct stack){&stand_in, 1});
+    thread_times_finish(&self->threads, (uint64_t)self->totals.app_ns);
+    double stackless_ns = (double)self->threads.stackless_ns;
+    if (stackless_ns < NOTABLE_STACKLESS_MS * NS_PER_MS)
+        return;
+    double percent = 100 * stackless_ns / (double)call_tree_total(self->tree, 0);
+    if (percent >= NOTABLE_STACKLESS_PERCENT)
+        recording_warn(self->recording,
+                       "%.0f%% of the CPU time has no stacks, and is under `" NO_STACK_PREFIX
+                       "THREAD]`. A thread is not sampled where a signal could harm it, as in a "
+                       "native library's own threads.",
+                       percent);
 }
 
 static json_t *stats(void *state)

@@ -1,5 +1,6 @@
 #include "agent/kinds/cpu/cpu_report.h"
 
+#include "agent/kinds/cpu/thread_times.h"
 #include "agent/kinds/members.h"
 #include "agent/kinds/text_table.h"
 #include "agent/render/text.h"
@@ -11,6 +12,8 @@
 enum {
     LISTED_METHODS = 20,
     LISTED_THREADS = 10,
+    /* An idle runtime still uses a little: less than one part in this many of a core. */
+    IDLE_DIVISOR = 200,
 };
 
 const struct weight cpu_weights[] = {{"total_ns", "self_ns", "cpu", UNIT_NANOSECONDS}, {0}};
@@ -31,6 +34,22 @@ static void write_summary(struct writer *out, const json_t *report)
         text_write_duration(out, (int64_t)member_count(report, "throttled_ns"));
         writer_text(out, ".\n");
     }
+}
+
+static void write_stackless_time(struct writer *out, const json_t *report)
+{
+    const json_t *methods = json_object_get(report, "methods");
+    uint64_t stackless_ns = 0;
+    for (size_t i = 0; i < json_array_size(methods); i++) {
+        const json_t *method = json_array_get(methods, i);
+        if (strncmp(member_text(method, "method"), NO_STACK_PREFIX, strlen(NO_STACK_PREFIX)) == 0)
+            stackless_ns += member_count(method, "self_ns");
+    }
+    if (stackless_ns == 0)
+        return;
+    text_write_duration(out, (int64_t)stackless_ns);
+    writer_text(out, " of it has no stacks: it is from the clocks of threads that were not "
+                     "sampled.\n");
 }
 
 static void add_time(struct text_table *table, uint64_t time_ns, const json_t *report)
@@ -84,15 +103,18 @@ static void write_threads(struct writer *out, const json_t *report)
 
 void cpu_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
-    (void)capture;
     write_summary(out, report);
-    if (member_count(report, "total_ns") > 0) {
+    uint64_t total_ns = member_count(report, "total_ns");
+    if (total_ns > 0) {
+        write_stackless_time(out, report);
         write_methods(out, report);
         write_threads(out, report);
         writer_u8(out, '\n');
         tree_report_write_text(out, cpu_weights, json_object_get(report, "tree"));
-    } else {
+    }
+    /* Until the capture has finished, the total can lack much of the process's time. */
+    if (strcmp(member_text(capture, "state"), "done") == 0 &&
+        total_ns <= member_count(report, "wall_ns") / IDLE_DIVISOR)
         writer_text(out, "The app was idle. If it is slow, a `stacks` capture shows what it waits "
                          "for.\n");
-    }
 }

@@ -1,30 +1,36 @@
 #include "agent/kinds/cpu/thread_times.h"
 
 #include "agent/support/document.h"
+#include "profiler/base/clock.h"
 #include "profiler/base/unicode.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     MAX_THREADS = 100000,
     MAX_LISTED_THREADS = 1000,
     MAX_KEPT_STACK_BYTES = 4 << 20,
+    LONGEST_KERNEL_TICK_MS = 10,
+    /* The clocks are not all read at one instant. */
+    CLOCK_SLACK_MS = 1,
 };
 
 struct thread_time {
     uint32_t id;
     char name[CPU_THREAD_NAME_BYTES];
     uint64_t total_ns;
-    /* For a new thread, until it ends. A later one may get its id. */
+    /* Until its timer ends. A later thread may get its id. */
     bool is_sampled;
     uint64_t sampled_ns;
     struct writer last_stack;
 };
 
-void thread_times_init(struct thread_times *times, struct call_tree *tree, int64_t period_ns)
+void thread_times_init(struct thread_times *times, struct call_tree *tree,
+                       struct frame_table *frames, int64_t period_ns)
 {
-    *times =
-        (struct thread_times){tree, period_ns, .by_id.value_bytes = sizeof(struct thread_time)};
+    *times = (struct thread_times){tree, frames, .period_ns = period_ns,
+                                   .by_id.value_bytes = sizeof(struct thread_time)};
 }
 
 void thread_times_free(struct thread_times *times)
@@ -53,6 +59,22 @@ static void add_to_tree(struct thread_times *times, struct stack stack, uint64_t
 {
     if (cpu_ns > 0)
         call_tree_add(times->tree, stack, &cpu_ns);
+}
+
+static void add_to_named(struct thread_times *times, const char *name, uint64_t cpu_ns)
+{
+    if (cpu_ns == 0)
+        return;
+    uint32_t frame = frame_table_add_named(times->frames, name);
+    add_to_tree(times, (struct stack){&frame, 1}, cpu_ns);
+}
+
+static void add_without_stack(struct thread_times *times, const char *thread_name, uint64_t cpu_ns)
+{
+    char name[64];
+    snprintf(name, sizeof name, NO_STACK_PREFIX "%s]", thread_name);
+    add_to_named(times, name, cpu_ns);
+    times->stackless_ns += cpu_ns;
 }
 
 static struct stack stack_in(const struct writer *bytes)
@@ -92,24 +114,41 @@ void thread_times_end_thread(struct thread_times *times, const struct cpu_sample
         return;
     uint64_t rest_ns = (uint64_t)end->cpu_ns - MIN_OF(thread->sampled_ns, (uint64_t)end->cpu_ns);
     thread->total_ns += rest_ns;
-    times->unplaced_ns += rest_ns;
-    if (thread->last_stack.size > 0) {
+    bool has_stack = thread->last_stack.size > 0;
+    uint64_t near_ns =
+        MIN_OF(rest_ns, (uint64_t)(times->period_ns + LONGEST_KERNEL_TICK_MS * NS_PER_MS));
+    if (!has_stack && !end->thread_is_new)
+        near_ns = 0;
+    add_without_stack(times, thread->name, rest_ns - near_ns);
+    if (end->thread_is_new)
+        times->unplaced_ns += near_ns;
+    else
+        add_to_tree(times, stack_in(&thread->last_stack), near_ns);
+    times->kept_stack_bytes -= thread->last_stack.size;
+    if (has_stack && end->thread_is_new) {
         add_to_tree(times, stack_in(&thread->last_stack), times->unplaced_ns);
         times->unplaced_ns = 0;
-        times->kept_stack_bytes -= thread->last_stack.size;
         writer_free(&times->latest_ended_stack);
         times->latest_ended_stack = thread->last_stack;
-        thread->last_stack = (struct writer){0};
+    } else {
+        writer_free(&thread->last_stack);
     }
+    thread->last_stack = (struct writer){0};
     thread->is_sampled = false;
     thread->sampled_ns = 0;
 }
 
-void thread_times_finish(struct thread_times *times, struct stack stand_in)
+void thread_times_finish(struct thread_times *times, uint64_t app_ns)
 {
     struct stack latest = stack_in(&times->latest_ended_stack);
-    add_to_tree(times, latest.count > 0 ? latest : stand_in, times->unplaced_ns);
+    if (latest.count > 0)
+        add_to_tree(times, latest, times->unplaced_ns);
+    else
+        add_to_named(times, "[short-lived threads]", times->unplaced_ns);
     times->unplaced_ns = 0;
+    uint64_t missing_ns = app_ns - MIN_OF(app_ns, call_tree_total(times->tree, 0));
+    if (missing_ns > CLOCK_SLACK_MS * NS_PER_MS)
+        add_without_stack(times, "other threads", missing_ns);
 }
 
 static int compare_busiest_first(const void *a, const void *b)

@@ -37,6 +37,16 @@ static unsafe class Threads
         return Harness.Clock.ThreadCpuNs();
     }
 
+    /// <summary>Keeps the collector's threads busy for that much of the process's CPU time.</summary>
+    public static void Collect(int ms)
+    {
+        object[] kept = Enumerable.Range(0, 200_000).Select(_ => new object()).ToArray();
+        using var process = System.Diagnostics.Process.GetCurrentProcess();
+        for (TimeSpan start = process.TotalProcessorTime; (process.TotalProcessorTime - start).TotalMilliseconds < ms; process.Refresh())
+            GC.Collect();
+        GC.KeepAlive(kept);
+    }
+
     /// <summary>A thread that the runtime did not start.</summary>
     public static long RunNativeOne(int ms)
     {
