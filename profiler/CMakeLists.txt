@@ -28,4 +28,4 @@ target_compile_options(profiler PRIVATE
 target_compile_options(profiler PRIVATE $<$<BOOL:${BUILD_TESTING}>:-O2>)
 set_target_properties(profiler PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_options(profiler PRIVATE -nostdlib LINKER:-z,defs,--gc-sections,--no-as-needed)
-target_link_libraries(profiler PRIVATE stub_libpthread stub_libc gcc)
+target_link_libraries(profiler PRIVATE stub_libdl stub_libpthread stub_libc gcc)

@@ -1,5 +1,6 @@
 #include "profiler/coverage/inliners.h"
 
+#include "profiler/binding/inliner_requests.h"
 #include "profiler/runtime/internals/inline_map.h"
 #include "profiler/runtime/internals/object_model.h"
 #include "profiler/runtime/runtime.h"
@@ -34,6 +35,11 @@ static bool wants(void *context, uint32_t method)
 
 static void add(const struct listing *listing, struct copy copy)
 {
+    /* With no function, nothing here recompiles it or waits for it. */
+    if (inliner_requests_find((struct method_def){copy.module, copy.token})) {
+        copy.obstacle = OBSTACLE_UNCOMPILABLE;
+        copy.function = 0;
+    }
     writer_bytes(listing->copies, &copy, sizeof copy);
 }
 
@@ -74,8 +80,22 @@ static void list_precompiled(const struct listing *listing, const struct probed_
     com_release(methods);
 }
 
+static void list_spared(const struct listing *listing)
+{
+    size_t count;
+    const struct spared_inliner *spared = inliner_requests_spared(&count);
+    for (size_t i = 0; i < count; i++) {
+        const struct probed_body *body = find_body(listing, spared[i].method.token);
+        if (body && body->module == spared[i].method.module)
+            add(listing, (struct copy){.row = body->row,
+                                       .module = spared[i].inliner.module,
+                                       .token = spared[i].inliner.token});
+    }
+}
+
 static void list_module(struct listing *listing)
 {
+    list_spared(listing);
     bool is_known =
         object_model_prove() &&
         inline_map_visit(listing->bodies[0].module, &(struct inline_visitor){wants, take, listing});

@@ -1,8 +1,11 @@
 #include "profiler/coverage/reasons.h"
 
+#include "profiler/binding/compilable.h"
+#include "profiler/binding/inliner_requests.h"
 #include "profiler/coverage/generated.h"
 #include "profiler/coverage/patches.h"
 #include "profiler/image/names.h"
+#include "profiler/image/state_machine.h"
 #include "profiler/runtime/modules.h"
 
 #include <stdlib.h>
@@ -31,6 +34,7 @@ static const char *const explanations[OBSTACLE_COUNT] = {
         " that uses a collectible assembly, which could never unload if that were compiled again",
     [OBSTACLE_TOO_MANY] =
         ", and no more dynamic methods are compiled again in this process; restart it",
+    [OBSTACLE_UNCOMPILABLE] = ", which is precompiled and might throw if it were compiled again",
     [OBSTACLE_UNKNOWN_STUB] = " that cannot be compiled again, such as the stub of a P/Invoke",
 };
 
@@ -71,6 +75,10 @@ void reasons_write_partial(struct writer *out, const struct copy *copy)
         write_inliner(out, copy);
         writer_text(out, explanations[copy->obstacle]);
     }
+    const struct spared_inliner *spared =
+        inliner_requests_find((struct method_def){copy->module, copy->token});
+    if (copy->obstacle == OBSTACLE_UNCOMPILABLE && spared && spared->why)
+        writer_format(out, ": %s", spared->why);
 }
 
 /* The runtime makes an assembly editable if this variable is set and the assembly's attribute turns
@@ -88,6 +96,25 @@ static bool is_under_hot_reload(const struct module *module)
     return tracks && reader_u8(&arguments) != 0;
 }
 
+static bool allow_compiling(const struct module *module, uint32_t method, struct error *err)
+{
+    struct writer why = {0};
+    struct state_machine machine;
+    bool allowed = compilable_check((struct method_def){module->runtime_id, method}, &why);
+    bool has_machine = state_machine_of(module->metadata, method, &machine) == STATE_MACHINE_ASYNC;
+    for (; allowed && has_machine;
+         has_machine = state_machine_next(module->metadata, method, &machine))
+        allowed =
+            !machine.move_next ||
+            compilable_check((struct method_def){module->runtime_id, machine.move_next}, &why);
+    if (!allowed)
+        error_set(err, ERR_UNSUPPORTED,
+                  "it is precompiled and might throw if it were compiled again: %s",
+                  writer_as_text(&why));
+    writer_free(&why);
+    return allowed;
+}
+
 bool reasons_allow_probing(struct patches *patches, const struct module *module, uint32_t method,
                            struct error *err)
 {
@@ -100,5 +127,5 @@ bool reasons_allow_probing(struct patches *patches, const struct module *module,
         return error_set(err, ERR_UNSUPPORTED,
                          "Harmony or MonoMod has patched it, so its calls run the patch's code; "
                          "capture the prefix or postfix, or a method that it calls");
-    return true;
+    return allow_compiling(module, method, err);
 }

@@ -1,6 +1,7 @@
 #include "profiler/kinds/arguments.h"
 
 #include "profiler/base/clock.h"
+#include "profiler/binding/assemblies.h"
 #include "profiler/control/captures.h"
 #include "profiler/control/features.h"
 #include "profiler/coverage/coverage.h"
@@ -262,6 +263,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     capture->state = state;
 
     struct writer refusals = {0};
+    assemblies_begin();
     acquire_all(state, request.methods, &refusals);
     if (state->engine == ENGINE_ELT)
         foresee_layouts(state);
@@ -269,6 +271,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     state->coverage = coverage_create(state->methods, count, on_partial, state);
     bool started = (state->coverage || error_out_of_memory(err)) &&
                    create_watch(capture, &request, trace, err) && rejit_reconcile(err);
+    assemblies_end();
     if (started) {
         coverage_start(state->coverage);
         write_statuses(state, writer_contents(&refusals), reply);

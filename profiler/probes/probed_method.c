@@ -1,5 +1,6 @@
 #include "profiler/probes/probed_method.h"
 
+#include "profiler/binding/compilable.h"
 #include "profiler/image/parameters.h"
 #include "profiler/probes/plan.h"
 #include "profiler/probes/probes.h"
@@ -352,6 +353,10 @@ struct probed_method *probed_method_acquire(struct module *module, uint32_t toke
 struct probed_method *probed_method_acquire_source(struct module *module, uint32_t token,
                                                    struct error *err)
 {
+    if (!compilable_check_with_inliners((struct method_def){module->runtime_id, token})) {
+        error_set(err, ERR_UNSUPPORTED, "it might throw if it were compiled again");
+        return NULL;
+    }
     return acquire(module, token, ENGINE_REJIT, &(struct plan){.style = STYLE_CALL}, err);
 }
 

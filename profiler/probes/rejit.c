@@ -1,5 +1,6 @@
 #include "profiler/probes/rejit.h"
 
+#include "profiler/binding/inliner_requests.h"
 #include "profiler/coverage/patches.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
@@ -10,8 +11,6 @@
 
 enum {
     BUCKET_COUNT = 4096,
-    /* Without the callbacks, a probed method that had inlined a newly probed one loses its IL. */
-    BLOCK_INLINING_WITH_CALLBACKS = 3,
 };
 
 enum step {
@@ -191,8 +190,7 @@ static hresult request(enum step step, const struct batch *batch)
 {
     switch (step) {
     case STEP_INSTALL:
-        return RUNTIME_CALL(RequestReJITWithInliners, BLOCK_INLINING_WITH_CALLBACKS, batch->count,
-                            batch->modules, batch->methods);
+        return inliner_requests_send(batch->count, batch->modules, batch->methods);
     case STEP_RECOMPILE:
         /* A revert would bring back code that may have inlined a method that is still probed, so
          * until the last probe goes, the original IL is compiled afresh. */

@@ -61,7 +61,7 @@ TEST(the_library_needs_only_libc_and_no_thread_local_storage)
     assert_lacks(headers, "flags rwx");
     const char *list_needed = "objdump -p \"$0\" | awk '/NEEDED/ { print $2 }' | sort";
     assert_string_equal(child_run(.command = LIST("sh", "-c", list_needed, library)),
-                        "libc.so.6\nlibpthread.so.0\n");
+                        "libc.so.6\nlibdl.so.2\nlibpthread.so.0\n");
 }
 
 TEST(musl_resolves_every_import)

@@ -1,0 +1,21 @@
+/* Asks for a ReJIT of methods and of their inliners, but leaves alone an inliner that the JIT could
+ * not compile. Control thread, while the ReJIT mask bit is held. */
+#pragma once
+
+#include "profiler/runtime/corprof.h"
+
+#include <stddef.h>
+
+/* The two arrays are overwritten. */
+hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods);
+
+/* A copy of `method` that stays in `inliner`. */
+struct spared_inliner {
+    struct method_def method, inliner;
+    char *why; /* as compilable_check gives it, or NULL */
+};
+
+/* All that the latest request for each method has left alone. Valid until the next request. */
+const struct spared_inliner *inliner_requests_spared(size_t *count);
+/* One of them with this inliner, or NULL. */
+const struct spared_inliner *inliner_requests_find(struct method_def inliner);
