@@ -7,6 +7,7 @@
 #include "profiler/coverage/reasons.h"
 #include "profiler/coverage/search.h"
 #include "profiler/coverage/suspended_calls.h"
+#include "profiler/probes/probed_method.h"
 #include "profiler/probes/rejit.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
@@ -303,8 +304,20 @@ static void watch(struct coverage *coverage)
     coverage->watch_due_ns = begin_ns + MAX_OF(rest_ns, WATCH_INTERVAL_MS * NS_PER_MS);
 }
 
+static void report_bypassed(struct coverage *coverage)
+{
+    for (uint32_t row = 0; row < coverage->row_count; row++) {
+        const struct shared *shared = coverage->rows[row].shared;
+        const char *reason = shared ? probed_method_bypass_reason(shared->method) : NULL;
+        if (reason)
+            report(coverage, row, reason);
+    }
+}
+
 int64_t coverage_tick(struct coverage *coverage)
 {
+    rejit_revert_asked();
+    report_bypassed(coverage);
     if (!coverage->is_settled)
         settle(coverage);
     else if (clock_monotonic_ns() >= coverage->watch_due_ns)
@@ -321,8 +334,10 @@ void coverage_destroy(struct coverage *coverage)
 {
     if (!coverage)
         return;
-    if (coverage->is_settled)
+    if (coverage->is_settled) {
+        report_bypassed(coverage);
         watch(coverage);
+    }
     search_release(coverage->search);
     for (uint32_t row = 0; row < coverage->row_count; row++)
         unshare_method(coverage->rows[row].shared);

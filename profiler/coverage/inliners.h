@@ -1,5 +1,5 @@
-/* Lists the copies of probed methods. Control thread, after the ReJIT request that blocks further
- * inlining of them. */
+/* Lists the copies of probed methods. Control thread. More can come until a ReJIT request has
+ * blocked the inlining of them. */
 #pragma once
 
 #include "profiler/base/writer.h"

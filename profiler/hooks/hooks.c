@@ -6,6 +6,7 @@
 #include "profiler/hooks/window.h"
 #include "profiler/probes/callers.h"
 #include "profiler/probes/overhead.h"
+#include "profiler/probes/recursion.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/pages.h"
 #include "profiler/runtime/runtime.h"
@@ -119,14 +120,16 @@ read_and_begin(struct app_thread *thread, const struct site *site, const struct 
 static void on_enter(const struct site *site, const struct hook_info *info)
 {
     OVERHEAD_UNTIL_RETURN(site->point->armed);
-    if (site->point->armed == 0)
-        return;
     struct app_thread *thread = app_thread_current();
     if (!thread || !thread->shadow.is_ready)
         thread = prepare_thread();
     if (!thread)
         return;
     struct shadow_call call = {.place = frames_place_of_call(info), .point = site->point};
+    if (recursion_look_is_due(thread, call.place))
+        recursion_look_in_hook(thread, site->function, call.place);
+    if (site->point->armed == 0)
+        return;
     shadow_stack_drop_dead(thread, call.place);
 
     /* Finding the arguments is most of a hook's cost, and a mere callee in a tree needs none. */

@@ -1,5 +1,6 @@
 /* The `elt` engine: the runtime's Enter, Leave and Tailcall hooks, shown to the same watches as the
- * probes in rewritten IL. A hook holds up garbage collections, so it never waits. */
+ * probes in rewritten IL. A hook holds up garbage collections, so it waits only to keep a recursion
+ * from overflowing its stack. */
 #pragma once
 
 #include "profiler/base/macros.h"

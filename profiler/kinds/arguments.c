@@ -233,7 +233,7 @@ static void stop(struct capture *capture)
     for (uint32_t row = 0; row < state->method_count; row++)
         if (state->methods[row])
             probed_method_release(state->methods[row]);
-    /* If this fails, disarmed probes stay in the code, where they cost a load and a branch. */
+    /* If this fails, disarmed probes stay in the code, where they cost a few nanoseconds. */
     struct error ignored;
     rejit_reconcile(&ignored);
     free(state);

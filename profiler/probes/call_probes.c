@@ -3,6 +3,7 @@
 #include "profiler/probes/gate.h"
 #include "profiler/probes/overhead.h"
 #include "profiler/probes/probes.h"
+#include "profiler/probes/recursion.h"
 #include "profiler/probes/rounds.h"
 
 /* The IL's `call` is an invocation's id, with a mark of the thread's trail and CALL_IS_AWAITING in
@@ -114,6 +115,10 @@ NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct point *point,
         return begin_call(point, call, progress, slots, 0);
     if (point->may_reenter)
         note_reentry(point, thread);
+    if (recursion_look_is_due(thread, (uintptr_t)progress))
+        return progress_wait_for(progress, (struct progress){0}, WAIT_FOR_REVERT);
+    if (point->armed == 0)
+        return PROBE_DONE;
     uint32_t dismissed = 0, depth = thread->trail.depth;
     bool is_done = (point->callees && !point->awaited && watches_place_callee(point, thread)) ||
                    watches_dismiss(point, thread, arguments_in(slots, point), &dismissed);
@@ -125,6 +130,8 @@ NEVER_INLINE static enum probe_reply go_on_beginning(const struct point *point, 
                                                      uint64_t *progress, const void *const *slots)
 {
     OVERHEAD_UNTIL_RETURN(point->armed);
+    if (point->armed == 0 && *call == 0)
+        return progress_done(progress);
     return begin_call(point, call, progress, slots, 0);
 }
 
@@ -135,7 +142,8 @@ intptr_t probe_entry(PROBE_PARAMETERS)
     if (*progress != 0)
         return go_on_beginning(point, call, progress, slots.at);
     struct app_thread *thread = app_thread_hinted();
-    if (thread && gate_dismisses(point, thread, arguments_in(slots.at, point)))
+    if (thread && stack_window_holds(&thread->stack, (uintptr_t)progress) &&
+        gate_dismisses(point, thread, arguments_in(slots.at, point)))
         return PROBE_DONE;
     return dismiss_or_begin(point, call, progress, slots.at);
 }

@@ -11,7 +11,7 @@ struct gate;
 struct shape;
 
 struct point {
-    _Atomic uint32_t armed;   /* a bit for each slot; the IL skips the probes while it is 0 */
+    _Atomic uint32_t armed;   /* a bit for each slot; no call is looked at while it is 0 */
     _Atomic uint32_t traced;  /* those of them that build call trees */
     _Atomic uint32_t callees; /* those of these for which it is never a root */
     uint8_t type_argument_count, parameter_count;

@@ -25,6 +25,13 @@ static const char rejected_reason[] = "the runtime could not recompile it";
 static const char unawaited_reason[] = "it returns a task, and hooks do not follow an await; the "
                                        "engine `rejit` shows its result and duration";
 
+static const char recursion_reason[] =
+    "it recursed past a quarter of a thread's stack, and its probe was removed, since the larger "
+    "frames could have overflowed the stack";
+static const char inliner_recursion_reason[] =
+    "it is inlined in a method that recursed past a quarter of a thread's stack, and that method "
+    "got its original code back, since larger frames could have overflowed the stack";
+
 static probe_function *const probe_functions[POINT_KIND_COUNT] = {
     [POINT_ENTRY] = probe_entry,         [POINT_RETURN] = probe_return,
     [POINT_AWAITING] = probe_awaiting,   [POINT_AWAITED] = probe_awaited,
@@ -41,6 +48,7 @@ struct probed_method {
     enum engine engine;
     struct plan plan;
     const char *reason; /* why its end cannot be seen, or NULL */
+    const char *bypass_reason;
     struct replacement body;
     uint32_t user_count;
     bool was_installed, has_task_hooks, has_task_sources;
@@ -72,6 +80,13 @@ static void on_rejected(void *owner, hresult status)
         if (method->point.armed >> slot & 1 && watches[slot])
             report_refusal((uint8_t)slot, method->point.rows[slot]);
     app_thread_leave(thread);
+}
+
+static void on_bypassed(void *owner, bool by_inliner)
+{
+    struct probed_method *method = owner;
+    if (!by_inliner || !method->bypass_reason)
+        method->bypass_reason = by_inliner ? inliner_recursion_reason : recursion_reason;
 }
 
 /* Task<T> and ValueTask<T> are the generic ones among the types that our builders return. */
@@ -183,7 +198,7 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
     }
     method->engine = engine;
     method->plan = *plan;
-    method->body = (struct replacement){module, token, .rejected = on_rejected, .owner = method};
+    method->body = (struct replacement){module, token, .rejected = on_rejected, .bypassed = on_bypassed, .owner = method};
     method->body.hooked = engine == ENGINE_ELT ? &method->point : NULL;
     for (uint32_t i = 0; i < plan->machine_count; i++) {
         method->move_nexts[i] = method->body;
@@ -197,6 +212,17 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
     return NULL;
 }
 
+/* An entry probe also watches the depth of the stack, before arming and after it too. A source's
+ * GetResult has work to do whenever it has a user. */
+static const void *switch_of(const struct probed_method *method,
+                             const struct replacement *replacement)
+{
+    static const uint32_t always = 1;
+    if (method->point.gives_source_result)
+        return &method->user_count;
+    return replacement == &method->body ? (const void *)&always : &method->point.armed;
+}
+
 static bool rewrite(struct probed_method *method, struct replacement *replacement,
                     enum point_kind first, enum point_kind last, struct error *err)
 {
@@ -206,8 +232,7 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
         .method = replacement->method,
         .body = module_method_body(replacement->module, replacement->method),
         .tokens = tokens_of_module(replacement->module, err),
-        /* A source's GetResult has work to do whenever it has a user. */
-        .armed = point->gives_source_result ? (const void *)&method->user_count : &point->armed,
+        .armed = switch_of(method, replacement),
         .traced = &point->armed,
         .wait = progress_wait,
         .pass_type_arguments = point->type_argument_count > 0,
@@ -316,6 +341,7 @@ static bool want_il(struct probed_method *method, struct error *err)
 static bool install(struct probed_method *method, struct error *err)
 {
     method->rejected = false;
+    method->bypass_reason = NULL;
     if ((method->body.hooked ? build_hooked_il(&method->body, err) : build_il(method, err)) &&
         want_il(method, err)) {
         method->was_installed = true;
@@ -377,6 +403,11 @@ struct method_status probed_method_status(const struct probed_method *method)
         return (struct method_status){METHOD_REFUSED, rejected_reason};
     return (struct method_status){method->point.sees_end ? METHOD_ARMED : METHOD_ENTRY_ONLY,
                                   method->reason ? method->reason : ""};
+}
+
+const char *probed_method_bypass_reason(const struct probed_method *method)
+{
+    return method->bypass_reason;
 }
 
 void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,

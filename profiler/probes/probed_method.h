@@ -22,6 +22,8 @@ void probed_method_release(struct probed_method *method);
 
 const struct point *probed_method_point(const struct probed_method *method);
 struct method_status probed_method_status(const struct probed_method *method);
+/* NULL, or why some calls do not reach its probes until its last user has left. */
+const char *probed_method_bypass_reason(const struct probed_method *method);
 
 enum tree_role {
     IN_NO_TREE,

@@ -3,7 +3,8 @@
 #include "profiler/base/clock.h"
 #include "profiler/probes/callers.h"
 #include "profiler/probes/delays.h"
-#include "profiler/probes/task_sources.h"
+#include "profiler/probes/recursion.h"
+#include "profiler/probes/wakeup.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/values/values.h"
 
@@ -41,7 +42,7 @@ static bool wait_once(const struct progress *progress)
     if (progress->cause == WAIT_FOR_LAYOUTS)
         return values_wait(WAIT_LIMIT_MS - progress->waited_steps * WAIT_STEP_MS);
     if (progress->cause == WAIT_FOR_SOURCE)
-        task_sources_hurry();
+        wakeup_send();
     const struct timespec nap = clock_timespec(
         MIN_OF((int64_t)FIRST_NAP_US << progress->round, LONGEST_NAP_US) * NS_PER_US);
     nanosleep(&nap, NULL);
@@ -66,6 +67,8 @@ void progress_wait(uint64_t *local)
     delay_begin();
     if (progress.cause == WAIT_FOR_CALLERS)
         callers_take(app_thread_current(), WAIT_LIMIT_MS);
+    else if (progress.cause == WAIT_FOR_REVERT)
+        recursion_look(app_thread_current(), (uintptr_t)local);
     else
         wait_within_limit(local, progress);
     delay_end();

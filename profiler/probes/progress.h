@@ -1,6 +1,7 @@
 /* What a probe remembers between the rounds of its retry loop, in the `progress` local of the
  * generated IL, and the waits between those rounds. However they add up, a point holds up the app's
- * thread for about WAIT_LIMIT_MS at most, and as long again for each stack that is new. */
+ * thread for about WAIT_LIMIT_MS at most, and as long again for each stack that is new. The wait
+ * for a revert has a limit of its own. */
 #pragma once
 
 #include "profiler/rewrite/probe_abi.h"
@@ -14,6 +15,7 @@ enum wait_cause {
     WAIT_FOR_SUSPENSION, /* another thread is about to say which call a task stands for */
     WAIT_FOR_CALLERS,
     WAIT_FOR_SOURCE, /* see task_sources.h */
+    WAIT_FOR_REVERT, /* see recursion.h */
 };
 
 /* All zero in the first round. */

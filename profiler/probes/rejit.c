@@ -1,7 +1,10 @@
 #include "profiler/probes/rejit.h"
 
 #include "profiler/binding/inliner_requests.h"
+#include "profiler/coverage/inliners.h"
 #include "profiler/coverage/patches.h"
+#include "profiler/probes/checked_methods.h"
+#include "profiler/probes/wakeup.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
@@ -17,6 +20,7 @@ enum step {
     STEP_NONE,
     STEP_INSTALL,
     STEP_RECOMPILE,
+    STEP_REVERT, /* is never pending: it takes the entries that have been asked for */
     STEP_ANY,
 };
 
@@ -26,6 +30,7 @@ struct entry {
     runtime_module_id module;
     uint32_t method;
     enum step pending;
+    bool revert_is_asked, is_reverted;
     const struct replacement *il, *hooks;
 };
 
@@ -34,6 +39,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct entry *buckets[BUCKET_COUNT];
 static size_t entry_count, wanted_count, hooked_count;
 static bool holds_mask, holds_hook_masks;
+static _Atomic size_t asked_count;
 
 static struct entry *find(runtime_module_id module, uint32_t method, bool create)
 {
@@ -77,10 +83,31 @@ static void release_hook_masks(void)
     holds_hook_masks = false;
 }
 
+/* A thread that is deep in a recursion walks its own stack, and wakes the control thread. */
+static bool hold_mask(struct error *err)
+{
+    if (!wakeup_acquire(err))
+        return false;
+    if (masks_acquire(MASK_STACK_SNAPSHOT, err)) {
+        if (masks_acquire(MASK_REJIT, err))
+            return true;
+        masks_release(MASK_STACK_SNAPSHOT);
+    }
+    wakeup_release();
+    return false;
+}
+
+static void release_mask(void)
+{
+    masks_release(MASK_REJIT);
+    masks_release(MASK_STACK_SNAPSHOT);
+    wakeup_release();
+}
+
 bool rejit_want(const struct replacement *replacement, struct error *err)
 {
     if ((replacement->hooked && !hold_hook_masks(err)) ||
-        (!holds_mask && !masks_acquire(MASK_REJIT, err)))
+        (!holds_mask && !hold_mask(err)))
         return false;
     pthread_mutex_lock(&lock);
     holds_mask = true;
@@ -104,7 +131,8 @@ void rejit_withdraw(const struct replacement *replacement)
     struct entry *entry = find(replacement->module->runtime_id, replacement->method, false);
     if (entry && *place_for(entry, replacement) == replacement) {
         *place_for(entry, replacement) = NULL;
-        entry->pending = entry->il || entry->hooks ? STEP_INSTALL : STEP_RECOMPILE;
+        entry->pending = entry->il || entry->hooks ? STEP_INSTALL
+ : entry->is_reverted ? STEP_NONE : STEP_RECOMPILE;
         wanted_count--;
         hooked_count -= replacement->hooked != NULL;
     }
@@ -150,9 +178,11 @@ static bool take_batch(enum step step, struct batch *batch)
     for (size_t i = 0; batch->modules && i < BUCKET_COUNT; i++) {
         batch->methods = (uint32_t *)(batch->modules + entry_count);
         for (struct entry *entry = buckets[i]; entry; entry = entry->next) {
-            if (entry->pending != step && step != STEP_ANY)
+            if (step == STEP_REVERT ? !entry->revert_is_asked
+                                    : entry->pending != step && step != STEP_ANY)
                 continue;
-            entry->pending = STEP_NONE;
+            if (step != STEP_REVERT)
+                entry->pending = STEP_NONE;
             batch->modules[batch->count] = entry->module;
             batch->methods[batch->count++] = entry->method;
         }
@@ -200,11 +230,35 @@ static hresult request(enum step step, const struct batch *batch)
     }
 }
 
+/* The runtime compiles the inliners of a method that is installed too. */
+static void prepare_stack_checks(enum step step, const struct batch *batch)
+{
+    if (step == STEP_ANY || batch->count == 0 || !runtime_prepare_thread_for_loading())
+        return;
+    struct writer bodies = {0}, copies = {0};
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct probed_body body = {batch->modules[i], batch->methods[i], 0};
+        if (step == STEP_RECOMPILE)
+            checked_methods_prepare(body.module, body.token);
+        else
+            writer_bytes(&bodies, &body, sizeof body);
+    }
+    inliners_list((struct probed_body *)bodies.data, bodies.size / sizeof(struct probed_body),
+                  &copies);
+    const struct copy *found = (const struct copy *)copies.data;
+    for (size_t i = 0; i < copies.size / sizeof *found; i++)
+        if (found[i].token)
+            checked_methods_prepare(found[i].module, found[i].token);
+    writer_free(&bodies);
+    writer_free(&copies);
+}
+
 static bool carry_out(enum step step, struct error *err)
 {
     struct batch batch;
     if (!take_batch(step, &batch))
         return error_out_of_memory(err);
+    prepare_stack_checks(step, &batch);
     hresult result = batch.count > 0 ? request(step, &batch) : HR_OK;
     free(batch.modules);
     return hr_succeeded(result) ||
@@ -218,7 +272,7 @@ static void forget_all(void)
 {
     pthread_mutex_lock(&lock);
     holds_mask = false;
-    entry_count = 0;
+    entry_count = asked_count = 0;
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
         while (buckets[i]) {
             struct entry *entry = buckets[i];
@@ -241,8 +295,82 @@ bool rejit_reconcile(struct error *err)
     if (!carry_out(STEP_ANY, err))
         return false;
     forget_all();
-    masks_release(MASK_REJIT);
+    release_mask();
     return true;
+}
+
+bool rejit_ask_revert(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(module, method, false);
+    bool is_ours = entry && !entry->is_reverted && (!entry->il || entry->il->bypassed);
+    if (is_ours && !entry->revert_is_asked) {
+        entry->revert_is_asked = true;
+        asked_count++;
+    }
+    pthread_mutex_unlock(&lock);
+    return is_ours;
+}
+
+bool rejit_revert_is_asked(void)
+{
+    return asked_count > 0;
+}
+
+static bool batch_has(const struct batch *batch, runtime_module_id module, uint32_t method)
+{
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (batch->modules[i] == module && batch->methods[i] == method)
+            return true;
+    return false;
+}
+
+static void take_bypassable(void *context, const struct replacement *replacement)
+{
+    if (replacement->bypassed)
+        writer_bytes(context, &replacement, sizeof(void *));
+}
+
+/* The original code of the batch's methods has no probe, nor have its copies of other methods. */
+static void report_bypassed(const struct batch *batch)
+{
+    struct writer list = {0}, bodies = {0}, copies = {0};
+    rejit_visit_wanted(take_bypassable, &list);
+    const struct replacement **wanted = (const struct replacement **)list.data;
+    for (uint32_t row = 0; row < list.size / sizeof(void *); row++) {
+        const struct probed_body body = {wanted[row]->module->runtime_id, wanted[row]->method, row};
+        if (batch_has(batch, body.module, body.token))
+            wanted[row]->bypassed(wanted[row]->owner, false);
+        else
+            writer_bytes(&bodies, &body, sizeof body);
+    }
+    inliners_list((struct probed_body *)bodies.data, bodies.size / sizeof(struct probed_body),
+                  &copies);
+    const struct copy *found = (const struct copy *)copies.data;
+    for (size_t i = 0; i < copies.size / sizeof *found; i++)
+        if (batch_has(batch, found[i].module, found[i].token))
+            wanted[found[i].row]->bypassed(wanted[found[i].row]->owner, true);
+    writer_free(&list);
+    writer_free(&bodies);
+    writer_free(&copies);
+}
+
+void rejit_revert_asked(void)
+{
+    struct batch batch;
+    if (asked_count == 0 || !take_batch(STEP_REVERT, &batch))
+        return;
+    bool is_done = hr_succeeded(revert(&batch));
+    pthread_mutex_lock(&lock);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        struct entry *entry = find(batch.modules[i], batch.methods[i], false);
+        entry->revert_is_asked = false;
+        entry->is_reverted = is_done;
+    }
+    asked_count -= batch.count;
+    pthread_mutex_unlock(&lock);
+    report_bypassed(&batch);
+    free(batch.modules);
 }
 
 /* The id of a module that can be unloaded must not be kept for a later revert. */
@@ -281,9 +409,12 @@ hresult rejit_provide_il(runtime_module_id module, uint32_t method,
     if (!is_permanent(module))
         return HR_OK;
     pthread_mutex_lock(&lock);
-    const struct entry *entry = find(module, method, holds_mask);
+    struct entry *entry = find(module, method, holds_mask);
+    if (entry)
+        entry->is_reverted = false;
     const struct replacement *wanted = !entry ? NULL : entry->il ? entry->il : entry->hooks;
-    hresult result = wanted ? hand_over(&wanted->il, control) : HR_OK;
+    const struct rewritten *il = wanted ? &wanted->il : checked_methods_il(module, method);
+    hresult result = il ? hand_over(il, control) : HR_OK;
     pthread_mutex_unlock(&lock);
     return result;
 }

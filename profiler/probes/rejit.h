@@ -17,6 +17,10 @@ struct replacement {
     const struct point *hooked; /* what its hooks are to be given, or NULL for none */
     /* Runs on any thread, perhaps long after the request, and even after rejit_withdraw. */
     void (*rejected)(void *owner, hresult status);
+    /* Control thread. Calls may bypass this IL from now on, since a deep recursion has had the
+     * method reverted, or one that had inlined it. A method whose IL has NULL here is never
+     * reverted for that. */
+    void (*bypassed)(void *owner, bool by_inliner);
     void *owner;
 };
 
@@ -32,6 +36,13 @@ void rejit_visit_wanted(void (*visit)(void *context, const struct replacement *)
 
 /* After a failure, withdraw what was wanted and reconcile again. */
 bool rejit_reconcile(struct error *err);
+
+/* Any thread, outside probes. Asks that a method get its original code back although probes are
+ * still wanted. False if it runs that code already. */
+bool rejit_ask_revert(runtime_module_id module, uint32_t method);
+bool rejit_revert_is_asked(void);
+/* Control thread. */
+void rejit_revert_asked(void);
 
 /* Any thread, outside probes. NULL unless hooks are wanted for the method. */
 const struct point *rejit_hooked_point(runtime_module_id module, uint32_t method);

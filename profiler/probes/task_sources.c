@@ -3,14 +3,10 @@
 #include "profiler/image/rows.h"
 #include "profiler/probes/probed_method.h"
 #include "profiler/probes/rejit.h"
+#include "profiler/probes/wakeup.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
-
-#include <errno.h>
-#include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     TYPE_COUNT = 1024,
@@ -32,24 +28,10 @@ static struct source_type {
 static uint32_t user_count;
 static struct writer probed; /* pointers to struct probed_method */
 
-static pthread_mutex_t descriptor_lock = PTHREAD_MUTEX_INITIALIZER;
-static int descriptor = -1;
-
-static void replace_descriptor(int next)
-{
-    pthread_mutex_lock(&descriptor_lock);
-    if (descriptor >= 0)
-        close(descriptor);
-    descriptor = next;
-    pthread_mutex_unlock(&descriptor_lock);
-}
-
 bool task_sources_acquire(struct error *err)
 {
-    if (user_count == 0)
-        replace_descriptor((int)syscall(SYS_eventfd2, 0, EFD_CLOEXEC | EFD_NONBLOCK));
-    if (descriptor < 0)
-        return error_set(err, ERR_INTERNAL, "the app gives us no descriptor: %s", strerror(errno));
+    if (user_count == 0 && !wakeup_acquire(err))
+        return false;
     user_count++;
     return true;
 }
@@ -58,7 +40,7 @@ void task_sources_release(void)
 {
     if (--user_count > 0)
         return;
-    replace_descriptor(-1);
+    wakeup_release();
     for (struct reader list = writer_contents(&probed); list.left > 0 && !list.failed;)
         probed_method_release((struct probed_method *)(uintptr_t)reader_u64(&list));
     writer_free(&probed);
@@ -72,7 +54,7 @@ void task_sources_release(void)
 
 int task_sources_descriptor(void)
 {
-    return descriptor;
+    return wakeup_descriptor();
 }
 
 static bool probe_results_of(struct module *module, uint32_t type, bool *found_any)
@@ -111,8 +93,7 @@ static bool probe_results(const struct source_type *type)
 
 void task_sources_serve(void)
 {
-    uint64_t count;
-    if (user_count == 0 || read(descriptor, &count, sizeof count) < 0)
+    if (!wakeup_take() || user_count == 0)
         return;
     for (struct source_type *type = types; type < types + TYPE_COUNT; type++) {
         if (type->state != SOURCE_WANTED)
@@ -151,13 +132,4 @@ enum source_state task_sources_ask(const void *source)
             return MAX_OF(type->state, SOURCE_WANTED);
     }
     return SOURCE_OUT_OF_REACH;
-}
-
-void task_sources_hurry(void)
-{
-    const uint64_t one = 1;
-    pthread_mutex_lock(&descriptor_lock);
-    if (descriptor >= 0)
-        (void)!write(descriptor, &one, sizeof one);
-    pthread_mutex_unlock(&descriptor_lock);
 }

@@ -15,12 +15,10 @@ int task_sources_descriptor(void);
 void task_sources_serve(void);
 
 enum source_state {
-    SOURCE_WANTED = 1, /* call task_sources_hurry, and ask again soon */
+    SOURCE_WANTED = 1, /* call wakeup_send, and ask again soon */
     SOURCE_PROBED,
     SOURCE_OUT_OF_REACH,
 };
 
 /* In a probe, between app_thread_enter and app_thread_leave, for a call that some watch follows. */
 enum source_state task_sources_ask(const void *source);
-/* Outside probes. */
-void task_sources_hurry(void);

@@ -74,6 +74,7 @@ bool app_thread_register(void)
     thread->trail.depth = 0;
     thread->delays.start_ns = 0;
     thread->shadow.is_ready = false;
+    stack_window_open(&thread->stack);
     thread->os_id = (uint32_t)syscall(SYS_gettid);
     if (pthread_setspecific(app_thread_key, thread) != 0) {
         reclaim(thread);

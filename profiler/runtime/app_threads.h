@@ -4,6 +4,7 @@
 
 #include "profiler/base/macros.h"
 #include "profiler/runtime/arch_x64.h"
+#include "profiler/runtime/stack_window.h"
 #include "profiler/trees/trail.h"
 #include "profiler/values/time_limit.h"
 
@@ -60,9 +61,10 @@ struct cost_sample {
 struct app_thread {
     _Alignas(64) _Atomic uint32_t probe_count; /* odd inside a probe */
     _Atomic uintptr_t owner;                   /* its thread's arch_thread_pointer, or 0 */
-    struct app_thread *next, *next_spare;
     uint32_t number; /* small, and distinct among live threads */
     uint32_t os_id;
+    struct stack_window stack;
+    struct app_thread *next, *next_spare;
     uint32_t last_workspace;
     struct invocation *spare_invocation;
     struct cost_sample cost_sample;
