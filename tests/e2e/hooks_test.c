@@ -332,7 +332,7 @@ static void check_hooks_survive_recompiling(struct rig rig)
     /* With its precompiled code the workload compiles a handful of methods, and without it 200. */
     assert_in_range(ask_number(rig.app, "UseXml"), 1, 50);
     assert_json_has(sidecar_get(rig.sidecar, MASKS), "",
-                    "{'low':'0x0e040064','elt':{'enabled':true}}");
+                    "{'low':'0x1e040064','elt':{'enabled':true}}");
     assert_json_has(capture_finish(capture), "[0]", "{'method':'Hooks.Tiers.Loop','return':1}");
     assert_json_has(capture->doc, "stats", "{'calls':%lld,'dropped':0}", (long long)calls);
     assert_all_calls_left(capture);
