@@ -106,16 +106,17 @@ static void record_until_end(struct capture *capture, struct feed_batch *batch)
     uint64_t commits_told = 0;
     int tick_ms = recorder_status(capture->recorder).is_unhurried ? UNHURRIED_TICK_MS : TICK_MS;
     do {
+        uint64_t earlier_mark = batch->mark;
         feed_take(&capture->feed, clock_deadline_ns(tick_ms), batch);
         recorder_take(capture->recorder, batch);
         enum recorder_demand demand = read_wishes(capture, batch->mark);
         if (recorder_status(capture->recorder).wants_stop)
             feed_ask_to_stop(&capture->feed);
-        recorder_publish(capture->recorder, demand);
+        bool published = recorder_publish(capture->recorder, demand);
 
         struct recorder_status status = recorder_status(capture->recorder);
-        if (status.commits != commits_told || demand != DEMAND_NOTHING)
-            tell_readers(capture, batch->mark, status.started);
+        if (status.commits != commits_told || (published && demand != DEMAND_NOTHING))
+            tell_readers(capture, published ? batch->mark : earlier_mark, status.started);
         commits_told = status.commits;
     } while (batch->ending.how == FEED_OPEN);
 }

@@ -30,6 +30,7 @@ struct recorder {
     uint64_t unknown_records;
 
     uint64_t commits;
+    bool owes_report;
     int64_t committed_ns, report_due_ns;
 };
 
@@ -200,7 +201,8 @@ static void commit(struct recorder *recorder, bool with_report)
     if (recording->refuses_events)
         return;
     if (recorder->armed)
-        set_documents(recorder, END_NONE, with_report);
+        set_documents(recorder, END_NONE, with_report || recorder->owes_report);
+    recorder->owes_report = false;
     struct error err;
     bool stored = store_writer_commit(recording->writer, &err);
     tally_note_commit(&recording->tally, stored);
@@ -273,12 +275,17 @@ void recorder_take(struct recorder *recorder, const struct feed_batch *batch)
     check_progress(recorder);
 }
 
-void recorder_publish(struct recorder *recorder, enum recorder_demand demand)
+bool recorder_publish(struct recorder *recorder, enum recorder_demand demand)
 {
+    if (store_writer_is_busy(recorder->recording.writer)) {
+        recorder->owes_report |= demand == DEMAND_REPORT;
+        return false;
+    }
     int64_t now_ns = clock_monotonic_ns();
     int64_t delay_ms = recorder->recording.has_new_events ? EVENT_DELAY_MS : SUMMARY_INTERVAL_MS;
     if (demand != DEMAND_NOTHING || now_ns >= recorder->committed_ns + delay_ms * NS_PER_MS)
         commit(recorder, demand == DEMAND_REPORT || now_ns >= recorder->report_due_ns);
+    return true;
 }
 
 static void note_ending(struct recorder *recorder, const struct feed_ending *ending)

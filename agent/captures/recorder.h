@@ -1,6 +1,6 @@
 /* Takes one capture from its request to its last commit: it hands the profiler's records to the
  * kind, stores what the kind makes of them, and decides why the capture ended. One thread at a time
- * may use it, and it neither waits nor locks; capture.h does. */
+ * may use it, and it waits only for the disk; capture.h does the rest. */
 #pragma once
 
 #include "agent/captures/request.h"
@@ -25,7 +25,8 @@ enum recorder_demand {
     DEMAND_REPORT, /* and the summary */
 };
 
-void recorder_publish(struct recorder *recorder, enum recorder_demand demand);
+/* False if the disk is busy. The next commit then meets the demand. */
+bool recorder_publish(struct recorder *recorder, enum recorder_demand demand);
 
 /* Notes why the capture is to end, unless there is a reason already. `warning` may be NULL. */
 void recorder_end_for(struct recorder *recorder, enum end_reason reason, const char *warning);

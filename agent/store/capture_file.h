@@ -32,6 +32,9 @@ bool capture_file_has_log(const char *path);
 uint64_t capture_file_log_bytes(const char *path);
 uint64_t capture_file_total_bytes(const char *path);
 
+/* Waits until the log is on the disk. Returns an errno, or 0. */
+int capture_file_sync_log(const char *path);
+
 /* Works on a full disk. A file that is gone already is no error. */
 MUST_USE bool capture_file_remove(const char *path, struct error *err);
 /* Replaces nothing in `folder`, which is made if need be. */

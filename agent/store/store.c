@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -32,6 +33,8 @@ struct store {
     char folder[PATH_MAX - FILE_NAME_ROOM];
     uint64_t max_bytes, reserve_bytes;
     int lock_fd; /* the lock file is the reserve too */
+    int folder_fd;
+    atomic_bool has_synced_parents;
 
     pthread_mutex_t lock;  /* guards the rest */
     struct writer entries; /* struct entry, oldest first */
@@ -206,6 +209,9 @@ static bool prepare_folder(struct store *store, const char *data_dir, struct err
         return error_set(err, ERR_INVALID, "--max-store must be at least 1M");
     if (!file_make_folders(store->folder, err) || !lock_folder(store, data_dir, err))
         return false;
+    store->folder_fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->folder_fd < 0)
+        return error_set(err, ERR_INTERNAL, "cannot open %s: %s", store->folder, strerror(errno));
     store_release_reserve(store); /* it may have been made for a larger limit */
     return take_stock(store, err);
 }
@@ -220,6 +226,7 @@ struct store *store_open(const char *data_dir, uint64_t max_bytes, struct error 
     *store = (struct store){.max_bytes = max_bytes,
                             .reserve_bytes = MIN_OF(max_bytes / RESERVE_SHARE, MAX_RESERVE_BYTES),
                             .lock_fd = -1,
+                            .folder_fd = -1,
                             .lock = PTHREAD_MUTEX_INITIALIZER};
     if (!prepare_folder(store, data_dir, err)) {
         store_close(store);
@@ -234,6 +241,8 @@ void store_close(struct store *store)
         return;
     if (store->lock_fd >= 0)
         close(store->lock_fd);
+    if (store->folder_fd >= 0)
+        close(store->folder_fd);
     writer_free(&store->entries);
     free(store);
 }
@@ -373,6 +382,30 @@ void store_finish(struct store *store, const struct capture_id *id)
         entry->kept = false;
     }
     pthread_mutex_unlock(&store->lock);
+}
+
+/* We may have made any of them. One that we cannot open is not ours. */
+static void sync_parents(const struct store *store)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s", store->folder[0] == '/' ? "" : "./", store->folder);
+    for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
+        slash[1] = '\0';
+        int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0)
+            return;
+        fsync(fd);
+        close(fd);
+    }
+}
+
+int store_sync_folder(struct store *store)
+{
+    if (!store->has_synced_parents)
+        sync_parents(store);
+    store->has_synced_parents = true;
+    /* Some file systems cannot sync a folder, and say so with EINVAL. */
+    return fsync(store->folder_fd) == 0 || errno == EINVAL ? 0 : errno;
 }
 
 void store_release_reserve(struct store *store)

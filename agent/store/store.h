@@ -51,5 +51,8 @@ MUST_USE bool store_claim(struct store *store, const struct capture_id *id, uint
 /* From now on it counts with its true size, and may be removed to make room. */
 void store_finish(struct store *store, const struct capture_id *id);
 
+/* Waits until the names in the folder are on the disk. Returns an errno, or 0. */
+int store_sync_folder(struct store *store);
+
 /* Frees the disk space that is kept back so that captures can be ended properly on a full disk. */
 void store_release_reserve(struct store *store);

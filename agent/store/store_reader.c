@@ -14,9 +14,9 @@ struct store_reader {
 static bool prepare_queries(struct store_reader *reader, struct error *err)
 {
     sqlite3 *db = reader->db;
-    return database_run(db,
-                        "PRAGMA query_only = ON; PRAGMA synchronous = OFF; PRAGMA cache_size = -64",
-                        err) &&
+    return database_run(
+               db, "PRAGMA query_only = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -64",
+               err) &&
            database_prepare(db, "SELECT body FROM documents WHERE name = ?",
                             &reader->select_document, err) &&
            database_prepare(db, "SELECT body, id FROM definitions WHERE id > ? ORDER BY id LIMIT 1",

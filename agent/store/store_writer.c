@@ -2,6 +2,7 @@
 
 #include "agent/store/capture_file.h"
 #include "agent/store/database.h"
+#include "agent/store/syncer.h"
 #include "profiler/base/writer.h"
 
 #include <errno.h>
@@ -15,21 +16,23 @@ enum {
     ROW_BYTES = 16 << 10, /* a row ends with the event that takes it past this */
     MAX_BATCH_BYTES = 256 << 10,
     BATCHES_PER_STORE = 64, /* so that a small store fills to near its limit too */
-    BATCHES_PER_LOG = 4,
+    MAX_LOG_BYTES = 4 << 20,
+    MAX_BACKLOG_BYTES = 16 << 20, /* that wait in memory while the log is folded */
+    LOGS_PER_STORE = 16,
     KEPT_BUFFER_BYTES = 512 << 10,
     LOG_INDEX_BYTES = 32 << 10,
     TABLE_UPKEEP_BYTES = 8 * PAGE_BYTES, /* pages that any commit may touch */
-    CLOSE_WAIT_MS = 50,
 };
 
 struct store_writer {
     struct store *store;
     struct capture_id id;
     char path[PATH_MAX];
-    size_t batch_bytes;
+    size_t batch_bytes, backlog_bytes;
     size_t closing_bytes; /* the most that one commit's documents have taken */
 
     sqlite3 *db;
+    struct syncer *syncer;
     sqlite3_stmt *insert_events, *insert_definitions, *replace_document;
     uint64_t last_seq;
     struct writer events, definitions; /* blocks */
@@ -50,10 +53,10 @@ struct store_writer {
     "COMMIT;"                                                                                      \
     "PRAGMA journal_mode = WAL;"
 
+/* The syncer does all the waiting for the disk. */
 #define SETTINGS_SQL                                                                               \
     "PRAGMA synchronous = OFF;"                                                                    \
     "PRAGMA cache_size = -256;"                                                                    \
-    "PRAGMA wal_autocheckpoint = %zu;"                                                             \
     "PRAGMA journal_size_limit = %zu;"
 
 /* SQLite gives the files beside a database the same mode as the database. */
@@ -80,12 +83,11 @@ static bool create_tables(const char *path, struct error *err)
     return made && (rename(draft, path) == 0 || database_fail_for_errno(errno, err));
 }
 
-static bool prepare_statements(struct store_writer *writer, struct error *err)
+static bool prepare_statements(struct store_writer *writer, size_t log_bytes, struct error *err)
 {
     sqlite3 *db = writer->db;
-    size_t log_bytes = writer->batch_bytes * BATCHES_PER_LOG;
     char settings[2 * sizeof SETTINGS_SQL];
-    snprintf(settings, sizeof settings, SETTINGS_SQL, log_bytes / PAGE_BYTES, 2 * log_bytes);
+    snprintf(settings, sizeof settings, SETTINGS_SQL, 2 * log_bytes);
     return database_run(db, settings, err) &&
            database_prepare(db, "INSERT INTO events VALUES(?, ?, ?)", &writer->insert_events,
                             err) &&
@@ -98,9 +100,13 @@ static bool prepare_statements(struct store_writer *writer, struct error *err)
 static bool create_file(struct store_writer *writer, struct error *err)
 {
     store_path(writer->store, &writer->id, writer->path);
-    return store_claim(writer->store, &writer->id, LOG_INDEX_BYTES + 2 * TABLE_UPKEEP_BYTES, err) &&
-           create_tables(writer->path, err) &&
-           database_open(writer->path, false, &writer->db, err) && prepare_statements(writer, err);
+    size_t log_bytes = MIN_OF(store_max_bytes(writer->store) / LOGS_PER_STORE, MAX_LOG_BYTES);
+    if (store_claim(writer->store, &writer->id, LOG_INDEX_BYTES + 2 * TABLE_UPKEEP_BYTES, err) &&
+        create_tables(writer->path, err) && database_open(writer->path, false, &writer->db, err) &&
+        prepare_statements(writer, log_bytes, err))
+        writer->syncer =
+            syncer_start(writer->store, writer->db, writer->path, log_bytes / PAGE_BYTES, err);
+    return writer->syncer;
 }
 
 struct store_writer *store_writer_create(struct store *store, struct capture_id *id,
@@ -113,6 +119,11 @@ struct store_writer *store_writer_create(struct store *store, struct capture_id 
     }
     writer->store = store;
     writer->batch_bytes = MIN_OF(store_max_bytes(store) / BATCHES_PER_STORE, MAX_BATCH_BYTES);
+    /* A batch that does not fit is lost whole, so a small store has no backlog. */
+    writer->backlog_bytes =
+        writer->batch_bytes < MAX_BATCH_BYTES
+            ? writer->batch_bytes
+            : MIN_OF(store_max_bytes(store) / LOGS_PER_STORE, MAX_BACKLOG_BYTES);
     bool begun = store_begin(store, &writer->id, err);
     *id = writer->id;
     if (begun && create_file(writer, err))
@@ -129,7 +140,6 @@ struct store_writer *store_writer_create(struct store *store, struct capture_id 
 /* Closing alone would leave the log in place while a reader is connected, or the disk is full. */
 static void fold_log(struct store_writer *writer)
 {
-    sqlite3_busy_timeout(writer->db, CLOSE_WAIT_MS);
     if (sqlite3_wal_checkpoint_v2(writer->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) !=
         SQLITE_FULL)
         return;
@@ -141,6 +151,7 @@ void store_writer_close(struct store_writer *writer)
 {
     if (!writer)
         return;
+    syncer_destroy(writer->syncer);
     sqlite3_finalize(writer->insert_events);
     sqlite3_finalize(writer->insert_definitions);
     sqlite3_finalize(writer->replace_document);
@@ -175,9 +186,14 @@ static size_t pending_bytes(const struct store_writer *writer)
     return writer->events.size + writer->definitions.size + writer->documents.size;
 }
 
+bool store_writer_is_busy(const struct store_writer *writer)
+{
+    return pending_bytes(writer) < writer->backlog_bytes && syncer_has_connection(writer->syncer);
+}
+
 bool store_writer_is_due(const struct store_writer *writer)
 {
-    return pending_bytes(writer) >= writer->batch_bytes;
+    return pending_bytes(writer) >= writer->batch_bytes && !store_writer_is_busy(writer);
 }
 
 static bool execute(struct store_writer *writer, sqlite3_stmt *statement, struct error *err)
@@ -283,11 +299,17 @@ static bool claim_space(struct store_writer *writer, struct error *err)
 
 bool store_writer_commit(struct store_writer *writer, struct error *err)
 {
-    return finish_commit(writer, claim_space(writer, err) && write_transaction(writer, err), err);
+    bool written = syncer_take_connection(writer->syncer, err) && claim_space(writer, err) &&
+                   write_transaction(writer, err);
+    if (written)
+        syncer_note_commit(writer->syncer);
+    return finish_commit(writer, written, err);
 }
 
 bool store_writer_commit_last(struct store_writer *writer, struct error *err)
 {
+    if (!syncer_finish(writer->syncer, err))
+        return finish_commit(writer, false, err);
     bool written = write_transaction(writer, err);
     if (!written && err->kind == ERR_TOO_LARGE) {
         store_release_reserve(writer->store);
