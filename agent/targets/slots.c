@@ -1,12 +1,12 @@
 #include "agent/targets/slots.h"
 
+#include "agent/targets/live_types.h"
 #include "profiler/base/clock.h"
 #include "profiler/wire/records.h"
 
 #include <stdlib.h>
 
 enum {
-    MAX_DEFINITION_BYTES = 16 << 20,
     /* Rounds are milliseconds apart, so after a longer gap it was the agent that stood still. */
     MAX_ROUND_MS = 250,
     ARMING_MS = 10000, /* more than the profiler gives to its searches */
@@ -34,7 +34,7 @@ struct slot {
 
 struct slots {
     struct slot slot[CAPTURE_SLOT_COUNT];
-    struct writer definitions; /* each a u8 type and a block */
+    struct live_types types;
 };
 
 struct slots *slots_create(void)
@@ -45,7 +45,7 @@ struct slots *slots_create(void)
 void slots_destroy(struct slots *slots)
 {
     if (slots)
-        writer_free(&slots->definitions);
+        live_types_free(&slots->types);
     free(slots);
 }
 
@@ -69,13 +69,9 @@ static void release_if_over(struct slot *slot)
         release(slot, &(struct feed_ending){.how = slot->announced, .time_ns = slot->announced_ns});
 }
 
-static void replay_definitions(const struct slots *slots, struct feed *feed)
+static void put_type(void *feed, struct reader payload)
 {
-    struct reader definitions = writer_contents(&slots->definitions);
-    while (definitions.left > 0 && !definitions.failed) {
-        uint8_t type = reader_u8(&definitions);
-        feed_put_record(feed, type, reader_block(&definitions));
-    }
+    feed_put_record(feed, RECORD_TYPE, payload);
 }
 
 bool slots_claim(struct slots *slots, const struct slot_user *user, uint8_t *slot,
@@ -88,7 +84,7 @@ bool slots_claim(struct slots *slots, const struct slot_user *user, uint8_t *slo
                                        .user = *user,
                                        .patience_left_ns = user->patience_ms * NS_PER_MS,
                                        .last_round_ns = clock_monotonic_ns()};
-        replay_definitions(slots, user->feed);
+        live_types_visit(&slots->types, put_type, user->feed);
         *slot = (uint8_t)i;
         return true;
     }
@@ -172,26 +168,13 @@ static void broadcast(struct slots *slots, uint8_t type, struct reader payload)
     }
 }
 
-/* The profiler defines a thing once for all captures, so later ones must be told again. */
-static bool share_definition(struct slots *slots, uint8_t type, struct reader payload)
-{
-    size_t size = slots->definitions.size;
-    if (size + payload.left > MAX_DEFINITION_BYTES)
-        return false;
-    writer_u8(&slots->definitions, type);
-    writer_block(&slots->definitions, payload);
-    if (slots->definitions.failed) {
-        writer_rewind(&slots->definitions, size);
-        return false;
-    }
-    broadcast(slots, type, payload);
-    return true;
-}
-
 static bool deliver(struct slots *slots, struct record_label label, struct reader payload)
 {
-    if (label.type == RECORD_TYPE)
-        return share_definition(slots, label.type, payload);
+    if (label.type == RECORD_TYPE) {
+        live_types_add(&slots->types, payload);
+        broadcast(slots, label.type, payload);
+        return true;
+    }
     if (label.slot >= CAPTURE_SLOT_COUNT || slots->slot[label.slot].phase == PHASE_FREE)
         return false;
     struct slot *slot = &slots->slot[label.slot];

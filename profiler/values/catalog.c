@@ -7,6 +7,7 @@ struct lookup layouts_by_class, slots_by_frame;
 
 static struct arena lasting_memory, collectible_memory;
 static bool has_collectible;
+static uint32_t generation = 1; /* of the collectible layouts */
 
 uint32_t catalog_next_id(void)
 {
@@ -38,6 +39,9 @@ bool catalog_define(const struct layout *layout)
         writer_string(&out, layout->constants[i].name);
         writer_u64(&out, layout->constants[i].bits);
     }
+    /* An appended field: 0 for a type that lasts. A new generation tells the agent that no new call
+     * will use a type of an earlier one. */
+    writer_u32(&out, layout->collectible ? generation : 0);
     bool sent = !out.failed && outbox_write(RING_CLOSING, RECORD_TYPE, 0, writer_contents(&out));
     writer_free(&out);
     return sent;
@@ -63,6 +67,7 @@ void catalog_drop_collectible(void)
     lookup_drop_collectible(&layouts_by_class);
     arena_free(&collectible_memory);
     has_collectible = false;
+    generation = MAX_OF(generation + 1, 1);
 }
 
 void catalog_clear(void)
