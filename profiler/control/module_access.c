@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <strings.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 void module_access_list(struct writer *reply)
@@ -110,7 +109,7 @@ static bool is_pdb_name(const char *name)
 static void write_own_path(struct writer *path, uint32_t id)
 {
     if (id == PDB_BESIDE_PROGRAM) {
-        long size = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path->data, path->capacity);
+        ssize_t size = readlink("/proc/self/exe", (char *)path->data, path->capacity);
         path->size = size > 0 ? (size_t)size : 0;
         return;
     }

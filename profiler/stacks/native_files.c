@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -69,8 +68,7 @@ static struct build_id build_id_of(const struct dl_phdr_info *object)
 static char *name_of(const char *path)
 {
     char target[MAX_PATH_BYTES] = "";
-    if (strcmp(path, PROGRAM_PATH) == 0 &&
-        syscall(SYS_readlinkat, AT_FDCWD, path, target, sizeof target - 1) > 0)
+    if (strcmp(path, PROGRAM_PATH) == 0 && readlink(path, target, sizeof target - 1) > 0)
         path = target;
     const char *slash = strrchr(path, '/');
     return strdup(slash ? slash + 1 : path);

@@ -1,97 +1,53 @@
 #include "profiler/values/safe_read.h"
 
+#include "profiler/runtime/pipes.h"
 #include "profiler/values/access.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
     NO_LINE = 1, /* no line has this address */
     STEPS_PER_READ = 32,
-    PIPE_COUNT = 64,
-    PIPE_CHUNK_BYTES = 4096, /* what any pipe holds */
 };
 
 static const struct layout bad_address = LAYOUT_OF_PROBLEM("its memory cannot be read");
-static const struct layout denied = LAYOUT_OF_PROBLEM(
-    "the system call that reads behind a ref or span safely is denied, as by a seccomp filter");
 static const struct layout no_pipe =
     LAYOUT_OF_PROBLEM("no pipe was free for reading behind a ref or span safely");
 
-/* A seccomp filter may answer process_vm_readv by killing the app, and there is no way to ask. So
- * under a filter the bytes go through a pipe, with calls that the runtime itself depends on. */
-static bool filtered;
-static pid_t own_pid;
-static struct pipe {
-    _Atomic bool taken;
-    bool open;
-    int ends[2];
-} pipes[PIPE_COUNT];
-
+/* The app may be out of descriptors by the time of the first read. */
 void safe_read_start(void)
 {
-    own_pid = getpid();
-    filtered = prctl(PR_GET_SECCOMP) > 0;
+    pipes_give_back(pipes_take());
 }
 
 void safe_read_stop(void)
 {
-    for (struct pipe *pipe = pipes; pipe < pipes + PIPE_COUNT; pipe++) {
-        if (pipe->open) {
-            close(pipe->ends[0]);
-            close(pipe->ends[1]);
-        }
-        pipe->open = false;
-    }
+    pipes_close_all();
 }
 
+/* A write stops short at a full pipe or a bad page, and the next one tells which it was. */
 static const struct layout *pass_through(const struct pipe *pipe, uintptr_t address, uint8_t *out,
                                          size_t size)
 {
-    for (size_t done = 0; done < size; done += PIPE_CHUNK_BYTES) {
-        size_t chunk = MIN_OF(size - done, PIPE_CHUNK_BYTES);
-        long written = syscall(SYS_write, pipe->ends[1], address + done, chunk);
+    for (size_t done = 0; done < size;) {
+        long written = syscall(SYS_write, pipe->in, address + done, size - done);
         /* A write that faults can leave an empty buffer in the pipe, so read in any case. */
-        long received = syscall(SYS_read, pipe->ends[0], out + done, chunk);
-        if (written != (long)chunk || received != written)
+        long received = syscall(SYS_read, pipe->out, out + done, size - done);
+        if (written <= 0 || received != written)
             return &bad_address;
+        done += (size_t)written;
     }
     return NULL;
-}
-
-static const struct layout *read_by_pipe(uintptr_t address, void *out, size_t size)
-{
-    for (struct pipe *pipe = pipes; pipe < pipes + PIPE_COUNT; pipe++) {
-        if (atomic_exchange(&pipe->taken, true))
-            continue;
-        if (!pipe->open)
-            pipe->open = syscall(SYS_pipe2, pipe->ends, O_CLOEXEC | O_NONBLOCK) == 0;
-        const struct layout *failure =
-            pipe->open ? pass_through(pipe, address, out, size) : &no_pipe;
-        atomic_store(&pipe->taken, false);
-        return failure;
-    }
-    return &no_pipe;
-}
-
-static const struct layout *read_directly(uintptr_t address, void *out, size_t size)
-{
-    struct iovec to = {out, size}, from = {(void *)address, size};
-    ssize_t copied = process_vm_readv(own_pid, &to, 1, &from, 1, 0);
-    if (copied == (ssize_t)size)
-        return NULL;
-    return copied >= 0 || errno == EFAULT || errno == EINVAL ? &bad_address : &denied;
 }
 
 const struct layout *safe_read(uintptr_t address, void *out, size_t size)
 {
     int app_errno = errno;
-    const struct layout *failure =
-        filtered ? read_by_pipe(address, out, size) : read_directly(address, out, size);
+    struct pipe *pipe = pipes_take();
+    const struct layout *failure = pipe ? pass_through(pipe, address, out, size) : &no_pipe;
+    pipes_give_back(pipe);
     errno = app_errno;
     return failure;
 }

@@ -79,21 +79,16 @@ TEST(a_seccomp_filter_that_would_kill_is_never_tripped)
     check_unsafe_values(app);
 }
 
-/* A filter that is there before the attach, as in a container, makes reads go another way. */
-TEST(a_denied_read_costs_only_what_lies_behind_refs_and_spans)
+TEST(a_filter_that_denies_process_vm_readv_costs_nothing)
 {
     struct app *app = app_start("values");
     struct sidecar *sidecar = sidecar_start(app);
     sidecar_call(sidecar, 200, "POST", "/v1/processes/default/attach", NULL);
-    bool filtered_before = child_status_number(app->child, "Seccomp") != 0;
     app_expect(app, "DenySafeRead false", "0");
 
     json_t *event = shown_event(shown_by(app, sidecar, "ShowByrefs", ""), "passing");
     assert_json(event, "return", "5");
-    if (filtered_before)
-        assert_json(event, "arguments.counter", "41");
-    else
-        assert_contains(doc_text(event, "arguments.counter.$reason"), "seccomp");
+    assert_json(event, "arguments.counter", "41");
 }
 
 /* Their callers make byrefs to the ends of arrays, and hand over spans of uncleared stack. */
@@ -181,7 +176,7 @@ TEST(collections_change_and_move_under_the_server_gc)
 
 E2E_MAIN(e2e_test(bad_refs_spans_and_objects_give_placeholders),
          e2e_test(a_seccomp_filter_that_would_kill_is_never_tripped),
-         e2e_test(a_denied_read_costs_only_what_lies_behind_refs_and_spans),
+         e2e_test(a_filter_that_denies_process_vm_readv_costs_nothing),
          e2e_test(corelib_methods_that_take_raw_refs_are_captured_or_refused),
          e2e_test(no_code_of_the_app_runs), e2e_test(plug_ins_are_shown_as_they_come_and_go),
          e2e_test(collections_change_and_move_under_the_workstation_gc),

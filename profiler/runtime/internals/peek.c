@@ -1,8 +1,8 @@
 #include "profiler/runtime/internals/peek.h"
 
+#include "profiler/runtime/pipes.h"
 #include "profiler/values/safe_read.h"
 
-#include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,20 +23,20 @@ uintptr_t peek_word(uintptr_t address)
 
 bool poker_open(struct poker *poker)
 {
-    return syscall(SYS_pipe2, poker->ends, O_CLOEXEC | O_NONBLOCK) == 0;
+    poker->pipe = pipes_take();
+    return poker->pipe;
 }
 
 void poker_close(const struct poker *poker)
 {
-    close(poker->ends[0]);
-    close(poker->ends[1]);
+    pipes_give_back(poker->pipe);
 }
 
 void poker_write(const struct poker *poker, uintptr_t address, uintptr_t word)
 {
-    if (write(poker->ends[1], &word, sizeof word) != sizeof word ||
-        syscall(SYS_read, poker->ends[0], address, sizeof word) == sizeof word)
+    if (!pipe_is_intact(poker->pipe) || write(poker->pipe->in, &word, sizeof word) != sizeof word ||
+        syscall(SYS_read, poker->pipe->out, address, sizeof word) == sizeof word)
         return;
     /* A read that faults leaves the word in the pipe, where the next write would find it. */
-    syscall(SYS_read, poker->ends[0], &word, sizeof word);
+    syscall(SYS_read, poker->pipe->out, &word, sizeof word);
 }

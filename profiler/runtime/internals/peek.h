@@ -14,7 +14,7 @@ uintptr_t peek_word(uintptr_t address);
 
 /* Writes go through a pipe, so that the kernel reports a page that has gone. */
 struct poker {
-    int ends[2];
+    struct pipe *pipe;
 };
 
 MUST_USE bool poker_open(struct poker *poker);
