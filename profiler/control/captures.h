@@ -13,6 +13,9 @@ MUST_USE bool captures_stop(struct reader request, struct error *err);
 /* Also gives kinds their ticks. Returns when to call it again, or INT64_MAX. */
 int64_t captures_end_overdue(void);
 void captures_end_all(void);
+/* For when the control thread is held up in the middle of any of these (runtime/patience.h). It
+ * disarms the captures that should have ended, and reverts once no other has probes. */
+void captures_remove_overdue_probes(bool agent_has_left, bool may_revert);
 
 /* The captures that use a feature. Their labels are listed as strings. */
 void captures_end_users(enum feature feature);

@@ -7,6 +7,7 @@
 #include "profiler/probes/task_sources.h"
 #include "profiler/runtime/arch_x64.h"
 #include "profiler/runtime/own_thread.h"
+#include "profiler/runtime/patience.h"
 #include "profiler/runtime/residence.h"
 #include "profiler/wire/messages.h"
 
@@ -155,8 +156,16 @@ static bool serve(int peer)
     return alive;
 }
 
+static void while_held_up(bool may_revert)
+{
+    struct pollfd agent = {.fd = controller, .events = POLLRDHUP};
+    if (!shut_down)
+        captures_remove_overdue_probes(poll(&agent, 1, 0) > 0, may_revert);
+}
+
 static void control_loop(void)
 {
+    patience_start(while_held_up);
     while (!detaching) {
         begin_work();
         task_sources_serve();
@@ -182,6 +191,7 @@ static void control_loop(void)
     unlink(socket_path);
     if (controller >= 0)
         commands_controller_left();
+    patience_stop();
 }
 
 bool server_start(const struct attach_data *data)

@@ -1,9 +1,11 @@
 #include "profiler/runtime/modules.h"
 
+#include "profiler/base/clock.h"
 #include "profiler/base/unicode.h"
 #include "profiler/image/pe.h"
 #include "profiler/image/rows.h"
 #include "profiler/image/type_index.h"
+#include "profiler/runtime/patience.h"
 #include "profiler/runtime/runtime.h"
 
 #include <pthread.h>
@@ -13,6 +15,7 @@
 enum {
     MAX_PATH_UNITS = 4096,
     BUCKET_COUNT = 509,
+    LOCK_RETRY_US = 50,
 };
 
 struct owned_module {
@@ -25,19 +28,76 @@ struct owned_module {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pthread_t lock_holder;
+static uint32_t lock_depth, pin_count, waiting_unloads;
 static struct module *first, **list_end = &first;
 static struct owned_module *by_id[BUCKET_COUNT], *by_runtime_id[BUCKET_COUNT];
 static struct module *_Atomic core;
 static uint32_t last_id;
 
+static void take_lock(void)
+{
+    int64_t step_ns = patience_deadline_ns();
+    if (step_ns == INT64_MAX) {
+        pthread_mutex_lock(&lock);
+        return;
+    }
+    while (pthread_mutex_trylock(&lock) != 0) {
+        clock_nap(LOCK_RETRY_US * NS_PER_US);
+        if (clock_monotonic_ns() < step_ns)
+            continue;
+        patience_step(false);
+        step_ns = patience_deadline_ns();
+    }
+}
+
 void modules_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    if (lock_holder != pthread_self()) {
+        take_lock();
+        lock_holder = pthread_self();
+    }
+    lock_depth++;
 }
 
 void modules_unlock(void)
 {
+    if (--lock_depth > 0)
+        return;
+    lock_holder = 0;
     pthread_mutex_unlock(&lock);
+}
+
+/* Needs the lock, once. */
+static void await_zero(const uint32_t *count)
+{
+    while (*count > 0) {
+        modules_unlock();
+        clock_nap(NS_PER_MS);
+        modules_lock();
+    }
+}
+
+void modules_pin(void)
+{
+    modules_lock();
+    await_zero(&waiting_unloads);
+    pin_count++;
+    modules_unlock();
+}
+
+void modules_unpin(void)
+{
+    modules_lock();
+    pin_count--;
+    modules_unlock();
+}
+
+void modules_await_unpinned(void)
+{
+    waiting_unloads++;
+    await_zero(&pin_count);
+    waiting_unloads--;
 }
 
 static struct reader body_at(const void *context, uint32_t rva)
@@ -208,6 +268,7 @@ void modules_forget(struct module *module)
 
 void modules_forget_collectible(void)
 {
+    await_zero(&waiting_unloads); /* each has a module in hand */
     for (struct module *module = first, *next; module; module = next) {
         next = module->next;
         if (module->collectible)

@@ -3,8 +3,8 @@
  * good.
  *
  * The lock is also the unload barrier: a collectible module and the runtime's ids for it stay valid
- * only while it is held. Other modules are never freed, so they may be kept and used without it.
- * Never take it in a probe. */
+ * only while it is held, or the modules are pinned. Other modules are never freed, so they may be
+ * kept and used without it. Never take it in a probe. */
 #pragma once
 
 #include "profiler/base/error.h"
@@ -26,8 +26,16 @@ struct module {
     struct metadata *metadata;
 };
 
+/* A thread may take it again. The control thread needs it in order to revert, so it must never be
+ * held across anything that can block, such as a type load. */
 void modules_lock(void);
 void modules_unlock(void);
+
+/* Holds unloads back as the lock does, and keeps no other thread waiting. Not with the lock. */
+void modules_pin(void);
+void modules_unpin(void);
+/* For an unload, with the lock, which is given up meanwhile. */
+void modules_await_unpinned(void);
 
 /* Whether any loaded module is collectible, with or without an image. It takes the lock. */
 bool modules_any_collectible(void);

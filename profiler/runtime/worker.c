@@ -2,6 +2,9 @@
 
 #include "profiler/base/clock.h"
 #include "profiler/runtime/own_thread.h"
+#include "profiler/runtime/patience.h"
+
+#include <errno.h>
 
 static void prepare_conditions(struct worker *worker)
 {
@@ -37,7 +40,12 @@ bool worker_start(struct worker *worker, const char *name, void (*run)(void), st
 void worker_stop(struct worker *worker)
 {
     set_running(worker, false);
-    pthread_join(worker->thread, NULL);
+    for (;; patience_step(true)) {
+        int64_t step_ns = patience_deadline_ns() - clock_monotonic_ns();
+        const struct timespec deadline = clock_timespec(clock_wall_ns() + step_ns);
+        if (pthread_timedjoin_np(worker->thread, NULL, &deadline) != ETIMEDOUT)
+            return;
+    }
 }
 
 /* Only the control thread changes it, so that needs no lock to read it. */
@@ -82,12 +90,26 @@ static uint64_t take_ticket(struct worker *worker)
     return ++worker->last_taken;
 }
 
+/* As wait_on, but the control thread comes back early, when it has seen to its deadlines. */
+static bool wait_for_service(struct worker *worker, int64_t deadline_ns)
+{
+    int64_t step_ns = patience_deadline_ns();
+    if (wait_on(worker, &worker->ticket_served, MIN_OF(step_ns, deadline_ns)))
+        return true;
+    if (deadline_ns <= step_ns)
+        return false;
+    pthread_mutex_unlock(&worker->lock);
+    patience_step(true);
+    pthread_mutex_lock(&worker->lock);
+    return true;
+}
+
 /* Needs the lock. */
 static bool await_pass(struct worker *worker, int64_t deadline_ns)
 {
     uint64_t ticket = take_ticket(worker);
     while (worker->running && worker->last_served < ticket) {
-        if (!wait_on(worker, &worker->ticket_served, deadline_ns)) {
+        if (!wait_for_service(worker, deadline_ns)) {
             if (worker->last_overdue <= worker->last_served)
                 worker->last_overdue = ticket;
             break;

@@ -1,4 +1,4 @@
-/* Builds layouts and publishes them in the catalog. Layout thread only, with modules_lock held.
+/* Builds layouts and publishes them in the catalog. Layout thread only, with the modules pinned.
  * A function fails only for lack of memory or of room in the ring, so a later try may work. A type
  * that cannot be read gets a layout that says why. */
 #pragma once

@@ -1,5 +1,6 @@
-/* Owns all that the layout thread has built, and publishes it to probes and to the agent. All need
- * modules_lock. */
+/* Owns all that the layout thread has built, and publishes it to probes and to the agent. The
+ * layout thread calls it with the modules pinned, and others hold modules_lock while they are not.
+ */
 #pragma once
 
 #include "profiler/values/access.h"

@@ -1,5 +1,5 @@
 /* Builds the layouts that a method's declared types promise, for hooks, which cannot wait for them.
- * Arrays and subtypes cannot be foreseen. Layout thread only, with modules_lock held. */
+ * Arrays and subtypes cannot be foreseen. Layout thread only, with the modules pinned. */
 #pragma once
 
 #include "profiler/values/builder.h"

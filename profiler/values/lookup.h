@@ -1,4 +1,4 @@
-/* A hash table that probes read without a lock. Its one writer holds modules_lock, and waits for
+/* A hash table that probes read without a lock. Its one writer holds unloads back, and waits for
  * probes to leave before it frees anything. A zeroed lookup is empty. */
 #pragma once
 

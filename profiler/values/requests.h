@@ -30,5 +30,5 @@ const struct layout *requests_ask(struct reading *reading, const struct request 
 /* Set by a request whose maker will not wait, and so will not wake the layout thread by that. */
 extern _Atomic bool requests_are_unannounced;
 
-/* With modules_lock held. Hands each to `serve`, which may be NULL, and then forgets it. */
+/* While unloads are held back. Hands each to `serve`, which may be NULL, and then forgets it. */
 void requests_drain(void (*serve)(const struct request *request));

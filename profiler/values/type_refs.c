@@ -45,8 +45,8 @@ static bool may_be_facade(const char *name)
            strcmp(name, "mscorlib") == 0;
 }
 
-static const struct module *find_assembly(const struct module *from, uint32_t assembly_ref,
-                                          bool *ambiguous)
+static const struct module *find_listed(const struct module *from, uint32_t assembly_ref,
+                                        bool *ambiguous)
 {
     const char *name = metadata_name(from->metadata, assembly_ref);
     runtime_module_id bound = bound_module(from, assembly_ref);
@@ -67,6 +67,15 @@ static const struct module *find_assembly(const struct module *from, uint32_t as
             found = module;
     }
     return *ambiguous ? NULL : found;
+}
+
+static const struct module *find_assembly(const struct module *from, uint32_t assembly_ref,
+                                          bool *ambiguous)
+{
+    modules_lock();
+    const struct module *found = find_listed(from, assembly_ref, ambiguous);
+    modules_unlock();
+    return found;
 }
 
 static bool fail(struct writer *why, const char *assembly, const char *what)

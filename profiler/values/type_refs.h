@@ -1,5 +1,5 @@
 /* Finds the definition that a TypeRef leads to, among the modules that are loaded. It loads none.
- * The caller holds modules_lock. */
+ * The caller holds modules_lock, or has pinned the modules. */
 #pragma once
 
 #include "profiler/base/writer.h"

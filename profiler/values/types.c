@@ -105,7 +105,7 @@ static const char *joined(struct arena *arena, const char *first, const char *se
 
 /* From the runtime's handles */
 
-static uint32_t described_count;
+static uint32_t described_count; /* under the modules' lock */
 
 static const struct type *describe_class(struct arena *arena, class_id id, int depth);
 
@@ -168,8 +168,11 @@ static const struct type *describe_class(struct arena *arena, class_id id, int d
 
 const struct type *type_of_class(struct arena *arena, class_id id)
 {
+    modules_lock();
     described_count = 0;
-    return describe_class(arena, id, 0);
+    const struct type *type = describe_class(arena, id, 0);
+    modules_unlock();
+    return type;
 }
 
 const struct type *type_parent(struct arena *arena, const struct type *type)

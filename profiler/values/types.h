@@ -1,5 +1,5 @@
 /* Describes a type, given the runtime's handle for it or its place in a signature. Layout thread
- * only, with modules_lock held. Descriptions live in the arena and are never NULL.
+ * only, with the modules pinned. Descriptions live in the arena and are never NULL.
  *
  * Loading a type can load assemblies, which runs the app's resolve handlers. So a reference type in
  * a signature is only named: System.__Canon stands in for it, which gives a struct the same layout.

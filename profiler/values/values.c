@@ -42,9 +42,9 @@ static void serve(const struct request *request)
 static void run(void)
 {
     while (worker_begin_pass(&worker, WORKER_NEVER)) {
-        modules_lock();
+        modules_pin();
         requests_drain(serve);
-        modules_unlock();
+        modules_unpin();
         worker_end_pass(&worker);
     }
 }
@@ -94,6 +94,7 @@ void values_stop(void)
 /* A request may name one of the module's types, which is about to be freed. */
 void values_module_unloading(void)
 {
+    modules_await_unpinned();
     requests_drain(NULL);
     catalog_drop_collectible();
 }

@@ -1,0 +1,6 @@
+namespace Elsewhere;
+
+public struct Part
+{
+    public long Number;
+}

@@ -1,0 +1,54 @@
+/* Stalls one of the profiler's threads for as long as the folder RIG_STALLS holds a file with its
+ * name. The file NAME.held then appears beside it. */
+#include "profiler/base/clock.h"
+#include "profiler/coverage/old_frames.h"
+#include "profiler/runtime/own_thread.h"
+#include "profiler/stacks/places.h"
+#include "tests/e2e/rigged_profiler/rig.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct place real_find(uint64_t address) REAL(places_find);
+struct place rigged_find(uint64_t address) WRAPS(places_find);
+void real_await(struct copies copies, const struct budget *budget) REAL(old_frames_await);
+void rigged_await(struct copies copies, const struct budget *budget) WRAPS(old_frames_await);
+bool real_start(pthread_t *thread, const char *name, void (*run)(void), struct error *err)
+    REAL(own_thread_start);
+bool rigged_start(pthread_t *thread, const char *name, void (*run)(void), struct error *err)
+    WRAPS(own_thread_start);
+
+static void stall(const char *name)
+{
+    const char *folder = getenv("RIG_STALLS");
+    if (!folder)
+        return;
+    char wanted[PATH_MAX], held[PATH_MAX];
+    snprintf(wanted, sizeof wanted, "%s/%s", folder, name);
+    snprintf(held, sizeof held, "%s/%s.held", folder, name);
+    while (access(wanted, F_OK) == 0) {
+        close(creat(held, 0600));
+        clock_nap(10 * NS_PER_MS);
+    }
+}
+
+struct place rigged_find(uint64_t address)
+{
+    stall("resolver");
+    return real_find(address);
+}
+
+void rigged_await(struct copies copies, const struct budget *budget)
+{
+    stall("search");
+    real_await(copies, budget);
+}
+
+bool rigged_start(pthread_t *thread, const char *name, void (*run)(void), struct error *err)
+{
+    if (strcmp(name, "clrprobe-errand") == 0)
+        stall("events");
+    return real_start(thread, name, run, err);
+}
