@@ -83,7 +83,7 @@ void assemblies_end(void)
         struct owned_assembly *owned = (struct owned_assembly *)first;
         first = first->next;
         type_index_free(&owned->type_index);
-        writer_free(&owned->assembly.inlinings);
+        free(owned->assembly.inlinings);
         free(owned->bytes);
         free(owned->references);
         free(owned->types);

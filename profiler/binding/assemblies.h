@@ -17,9 +17,7 @@ struct assembly {
     bool is_precompiled;
     struct ready_to_run image; /* if it is */
 
-    /* For precompiled_inliners.c. */
-    bool has_inlinings;
-    struct writer inlinings;
+    struct inlinings *inlinings; /* one allocation, for precompiled_inliners.c */
 };
 
 /* In an assembly without metadata, the token is 0. */

@@ -2,9 +2,12 @@
 
 #include "profiler/binding/lineage.h"
 #include "profiler/binding/precompiled_inliners.h"
+#include "profiler/coverage/inliners.h"
 #include "profiler/image/il.h"
 #include "profiler/image/names.h"
+#include "profiler/runtime/masks.h"
 #include "profiler/runtime/modules.h"
+#include "profiler/runtime/runtime.h"
 
 struct check {
     struct method_def method;
@@ -345,15 +348,51 @@ static bool run(struct check *check, struct assembly *assembly)
     return fine;
 }
 
+static bool has_own_code(struct method_def method)
+{
+    function_id function = 0;
+    uint32_t count = 0;
+    return hr_succeeded(
+               RUNTIME_CALL(GetFunctionFromToken, method.module, method.token, &function)) &&
+           hr_succeeded(RUNTIME_CALL(GetNativeCodeStartAddresses, function, 0, 0, &count, NULL)) &&
+           count > 0;
+}
+
+static bool has_been_inlined(struct method_def method)
+{
+    struct writer copies = {0};
+    struct error ignored;
+    if (!masks_acquire(MASK_REJIT, &ignored))
+        return false;
+    if (runtime_prepare_thread_for_loading())
+        inliners_list(&(struct probed_body){method.module, method.token, 0}, 1, &copies);
+    masks_release(MASK_REJIT);
+    bool found = copies.size > 0;
+    writer_free(&copies);
+    return found;
+}
+
+/* Code that is not precompiled meets the JIT with or without a probe, unless it has run only
+ * inlined, where a constant argument may have cut a branch off. Precompiled code is checked even if
+ * the JIT has optimized it since, as that leaves out dead branches too. */
+static bool is_harmless(struct check *check, struct assembly *assembly)
+{
+    if (assembly->is_precompiled)
+        return is_core(assembly) || run(check, assembly);
+    size_t size = check->why->size;
+    if (!has_own_code(check->method) && !run(check, assembly) && has_been_inlined(check->method))
+        return false;
+    writer_rewind(check->why, size);
+    return true;
+}
+
 bool compilable_check(struct method_def method, struct writer *why)
 {
     struct writer unwanted = {0};
     struct check check = {.method = method, .why = why ? why : &unwanted};
     assemblies_begin();
     struct assembly *assembly = assemblies_of_module(method.module);
-    /* Other code is compiled by the JIT with or without a probe, and CoreLib names only itself. */
-    bool fine =
-        !assembly || !assembly->is_precompiled || is_core(assembly) || run(&check, assembly);
+    bool fine = !assembly || is_harmless(&check, assembly);
     assemblies_end();
     writer_free(&unwanted);
     return fine;

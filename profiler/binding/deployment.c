@@ -18,7 +18,6 @@ enum {
     MAX_MANIFEST_BYTES = 1 << 20,
     FIRST_COMPRESSING_BUNDLE = 6,
     BUNDLE_LOCATIONS_BYTES = 40, /* of deps.json and runtimeconfig.json, and the flags */
-    BUNDLED_ASSEMBLY = 1,
 };
 
 struct entry {
@@ -108,10 +107,10 @@ static void add_manifest(struct reader manifest)
         struct deployed deployed = {.path = own_program, .offset = reader_u64(&manifest)};
         reader_u64(&manifest);
         deployed.is_compressed = version >= FIRST_COMPRESSING_BUNDLE && reader_u64(&manifest) != 0;
-        uint8_t type = reader_u8(&manifest);
+        reader_u8(&manifest); /* the type of file */
         struct reader text = read_counted_text(&manifest);
         char *file = manifest.failed ? NULL : strndup((const char *)text.next, text.left);
-        if (file && type == BUNDLED_ASSEMBLY && !strchr(file, '/'))
+        if (file && !strchr(file, '/'))
             add(file, deployed);
         free(file);
     }

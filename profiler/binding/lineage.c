@@ -149,14 +149,16 @@ static bool same_signature(struct side *a, struct side *b, int depth)
     return true;
 }
 
-static uint32_t find_declared(const struct ancestor *owner, const char *name, struct side wanted)
+static uint32_t find_declared(const struct ancestor *owner, const char *name, struct side wanted,
+                              bool virtual_only)
 {
     const struct metadata *md = metadata_of(owner);
     bool is_field = wanted.bytes.left > 0 && wanted.bytes.next[0] == SIGNATURE_FIELD;
     struct token_range members =
         is_field ? metadata_fields(md, owner->type.token) : metadata_methods(md, owner->type.token);
     for (uint32_t member = members.first; member < members.end; member++) {
-        if (strcmp(metadata_name(md, member), name) != 0)
+        if (strcmp(metadata_name(md, member), name) != 0 ||
+            (virtual_only && !(metadata_cell(md, member, COL_METHOD_FLAGS) & METHOD_FLAG_VIRTUAL)))
             continue;
         struct side rest = wanted, declared = {owner, metadata_signature(md, member)};
         if (same_signature(&rest, &declared, 0))
@@ -177,7 +179,7 @@ bool lineage_find_member(struct assembly *from, uint32_t reference, struct defin
         count = 1; /* Constructors and fields are not looked for in base types. */
     for (const struct ancestor *at = ancestors; at < ancestors + count; at++) {
         *out = (struct definition){at->type.assembly,
-                                   at->type.token ? find_declared(at, name, wanted) : 0};
+                                   at->type.token ? find_declared(at, name, wanted, false) : 0};
         if (out->token || !at->type.token)
             return true;
     }
@@ -218,11 +220,9 @@ static bool is_implemented(struct implementers classes, const struct ancestor *o
 {
     const char *name = metadata_name(metadata_of(owner), method);
     const struct side wanted = {owner, metadata_signature(metadata_of(owner), method)};
-    for (const struct ancestor *at = classes.at; at < classes.at + classes.count; at++) {
-        uint32_t found = at->type.token ? find_declared(at, name, wanted) : 0;
-        if (found && metadata_cell(metadata_of(at), found, COL_METHOD_FLAGS) & METHOD_FLAG_VIRTUAL)
+    for (const struct ancestor *at = classes.at; at < classes.at + classes.count; at++)
+        if (at->type.token && find_declared(at, name, wanted, true))
             return true;
-    }
     for (const struct ancestor *at = classes.at; at < classes.at + classes.count; at++)
         if (implements_explicitly(at, name, 0))
             return true;

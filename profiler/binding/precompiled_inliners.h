@@ -6,5 +6,5 @@
 #include "profiler/runtime/corprof.h"
 
 /* Appends a struct method_def for each, but for those in CoreLib, which can always be compiled.
- * False if there may be others, as where an image's table cannot be read. */
+ * False if there may be others, as where its own assembly's table cannot be read. */
 MUST_USE bool precompiled_inliners_list(struct method_def method, struct writer *inliners);

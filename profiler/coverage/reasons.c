@@ -2,6 +2,7 @@
 
 #include "profiler/binding/compilable.h"
 #include "profiler/binding/inliner_requests.h"
+#include "profiler/binding/precompiled_inliners.h"
 #include "profiler/coverage/generated.h"
 #include "profiler/coverage/patches.h"
 #include "profiler/image/names.h"
@@ -34,7 +35,7 @@ static const char *const explanations[OBSTACLE_COUNT] = {
         " that uses a collectible assembly, which could never unload if that were compiled again",
     [OBSTACLE_TOO_MANY] =
         ", and no more dynamic methods are compiled again in this process; restart it",
-    [OBSTACLE_UNCOMPILABLE] = ", which is precompiled and might throw if it were compiled again",
+    [OBSTACLE_UNCOMPILABLE] = ", which might throw if it were compiled again",
     [OBSTACLE_UNKNOWN_STUB] = " that cannot be compiled again, such as the stub of a P/Invoke",
 };
 
@@ -108,11 +109,19 @@ static bool allow_compiling(const struct module *module, uint32_t method, struct
             !machine.move_next ||
             compilable_check((struct method_def){module->runtime_id, machine.move_next}, &why);
     if (!allowed)
-        error_set(err, ERR_UNSUPPORTED,
-                  "it is precompiled and might throw if it were compiled again: %s",
+        error_set(err, ERR_UNSUPPORTED, "it might throw if a probe made the JIT compile it: %s",
                   writer_as_text(&why));
     writer_free(&why);
     return allowed;
+}
+
+static bool knows_inliners(const struct module *module, uint32_t method)
+{
+    struct writer inliners = {0};
+    bool is_known =
+        precompiled_inliners_list((struct method_def){module->runtime_id, method}, &inliners);
+    writer_free(&inliners);
+    return is_known;
 }
 
 bool reasons_allow_probing(struct patches *patches, const struct module *module, uint32_t method,
@@ -127,5 +136,9 @@ bool reasons_allow_probing(struct patches *patches, const struct module *module,
         return error_set(err, ERR_UNSUPPORTED,
                          "Harmony or MonoMod has patched it, so its calls run the patch's code; "
                          "capture the prefix or postfix, or a method that it calls");
+    if (!knows_inliners(module, method))
+        return error_set(err, ERR_UNSUPPORTED,
+                         "its precompiled image's record of what was inlined cannot be read, so "
+                         "it is not known whether its callers can be compiled again");
     return allow_compiling(module, method, err);
 }

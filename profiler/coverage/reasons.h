@@ -12,6 +12,7 @@ struct patches;
 void reasons_write_partial(struct writer *out, const struct copy *copy);
 extern const char reasons_patched_meanwhile[], reasons_move_next_patched[];
 
-/* False, with the reason, if no call of the method could be seen, or a probe would harm it. */
+/* False, with the reason, if no call of the method could be seen, or a probe would harm it.
+ * Between assemblies_begin and its end. */
 MUST_USE bool reasons_allow_probing(struct patches *patches, const struct module *module,
                                     uint32_t method, struct error *err);

@@ -9,6 +9,7 @@ enum {
     IMAGE_SIZE_AT = 56,
     PE32_DIRECTORY_COUNT_AT = 92,
     PE32_PLUS_DIRECTORY_COUNT_AT = 108,
+    DIRECTORY_EXPORTS = 0,
     DIRECTORY_DEBUG = 6,
     DIRECTORY_CLI = 14,
     SECTION_HEADER_BYTES = 40,
@@ -44,7 +45,9 @@ static bool parse_optional_header(struct pe *pe, struct reader header, uint32_t 
     uint32_t count = reader_u32(&r);
     for (uint32_t i = 0; i < count && i <= DIRECTORY_CLI && !r.failed; i++) {
         struct pe_range range = read_range(&r);
-        if (i == DIRECTORY_DEBUG)
+        if (i == DIRECTORY_EXPORTS)
+            pe->exports = range;
+        else if (i == DIRECTORY_DEBUG)
             pe->debug_table = range;
         else if (i == DIRECTORY_CLI)
             pe->cli_header = range;
@@ -76,8 +79,8 @@ static bool parse_sections(struct pe *pe, struct reader *r, uint32_t mapped_size
     return true;
 }
 
-bool pe_parse(struct pe *pe, const void *headers, size_t size, enum pe_layout layout,
-              struct error *err)
+bool pe_parse_native(struct pe *pe, const void *headers, size_t size, enum pe_layout layout,
+                     struct error *err)
 {
     *pe = (struct pe){.layout = layout};
     struct reader start = reader_of(headers, MIN_OF(size, PE_HEADERS_BYTES));
@@ -104,6 +107,14 @@ bool pe_parse(struct pe *pe, const void *headers, size_t size, enum pe_layout la
     if (!parse_optional_header(pe, reader_part(&r, optional_size), &mapped_size) ||
         !parse_sections(pe, &r, mapped_size))
         return error_set(err, ERR_INVALID, "the PE headers are damaged");
+    return true;
+}
+
+bool pe_parse(struct pe *pe, const void *headers, size_t size, enum pe_layout layout,
+              struct error *err)
+{
+    if (!pe_parse_native(pe, headers, size, layout, err))
+        return false;
     if (pe->cli_header.size < PE_CLI_HEADER_BYTES)
         return error_set(err, ERR_INVALID, "the image is not a .NET assembly");
     pe->cli_header.size = PE_CLI_HEADER_BYTES;

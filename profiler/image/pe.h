@@ -33,6 +33,7 @@ struct pe {
     uint32_t size;               /* where the last section ends, in this layout */
     struct pe_range cli_header;  /* never empty */
     struct pe_range debug_table; /* of PE_DEBUG_ENTRY_BYTES each; may be empty */
+    struct pe_range exports;     /* may be empty */
     uint32_t section_count;
     struct pe_section sections[PE_MAX_SECTIONS];
 };
@@ -40,6 +41,10 @@ struct pe {
 /* `headers` is the start of the image. Only the headers are read, however large `size` is. */
 MUST_USE bool pe_parse(struct pe *pe, const void *headers, size_t size, enum pe_layout layout,
                        struct error *err);
+
+/* The same for an image that may have no CLI header, such as a composite ReadyToRun one. */
+MUST_USE bool pe_parse_native(struct pe *pe, const void *headers, size_t size,
+                              enum pe_layout layout, struct error *err);
 
 /* Where `range` lies, from the start of the image. False unless one section holds all of it. */
 MUST_USE bool pe_offset(const struct pe *pe, struct pe_range range, uint32_t *offset);

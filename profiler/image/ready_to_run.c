@@ -5,6 +5,9 @@
 enum {
     CLI_NATIVE_HEADER_AT = 64,
     SIGNATURE = 0x00525452,
+    EXPORT_ADDRESSES_AT = 28,
+    COMPONENT_BYTES = 16,
+    COMPONENT_HEADER_AT = 8,
     SECTION_BYTES = 12,
     FLAG_MULTIMODULE_VERSION_BUBBLE = 0x40,
     MAX_BUCKET_BITS = 24,
@@ -14,18 +17,58 @@ enum {
     HAS_IMPORTED_INLINERS = 2,
 };
 
-bool ready_to_run_open(struct ready_to_run *image, const struct pe *pe, const void *base)
+static struct reader skipping(struct reader r, size_t size)
 {
-    struct reader cli = pe_reader_at(pe, base, pe->cli_header.rva);
-    reader_bytes(&cli, CLI_NATIVE_HEADER_AT);
-    struct reader header = pe_reader_at(pe, base, reader_u32(&cli));
+    reader_bytes(&r, size);
+    return r;
+}
+
+/* What the RVA at `place` points to. */
+static struct reader follow(const struct ready_to_run *image, struct reader place)
+{
+    return pe_reader_at(image->pe, image->base, reader_u32(&place));
+}
+
+static bool read_core_header(struct ready_to_run *image, struct reader header)
+{
+    image->spans_assemblies = reader_u32(&header) & FLAG_MULTIMODULE_VERSION_BUBBLE;
+    size_t count = reader_u32(&header);
+    image->sections = reader_part(&header, count * SECTION_BYTES);
+    return !header.failed;
+}
+
+static bool read_header(struct ready_to_run *image, struct reader header)
+{
     uint32_t signature = reader_u32(&header);
     reader_u32(&header); /* the version */
-    uint32_t flags = reader_u32(&header);
-    *image =
-        (struct ready_to_run){pe, base, flags & FLAG_MULTIMODULE_VERSION_BUBBLE,
-                              reader_part(&header, (size_t)reader_u32(&header) * SECTION_BYTES)};
-    return signature == SIGNATURE && !header.failed;
+    return signature == SIGNATURE && read_core_header(image, header);
+}
+
+bool ready_to_run_open(struct ready_to_run *image, const struct pe *pe, const void *base)
+{
+    *image = (struct ready_to_run){.pe = pe, .base = base};
+    struct reader cli = pe_reader_at(pe, base, pe->cli_header.rva);
+    if (!read_header(image, follow(image, skipping(cli, CLI_NATIVE_HEADER_AT))))
+        return false;
+    image->spans_assemblies |= !ready_to_run_section(image, R2R_OWNER_COMPOSITE).failed;
+    return true;
+}
+
+/* The header is all that it exports. */
+bool ready_to_run_open_composite(struct ready_to_run *image, const struct pe *pe, const void *base)
+{
+    *image = (struct ready_to_run){.pe = pe, .base = base};
+    struct reader exports = pe_reader_at(pe, base, pe->exports.rva);
+    return read_header(image, follow(image, follow(image, skipping(exports, EXPORT_ADDRESSES_AT))));
+}
+
+bool ready_to_run_open_component(struct ready_to_run *part, const struct ready_to_run *composite,
+                                 uint32_t row)
+{
+    *part = *composite;
+    struct reader entry = skipping(ready_to_run_section(composite, R2R_COMPONENTS),
+                                   (size_t)(row - 1) * COMPONENT_BYTES + COMPONENT_HEADER_AT);
+    return !entry.failed && read_core_header(part, follow(composite, entry));
 }
 
 struct reader ready_to_run_section(const struct ready_to_run *image, enum ready_to_run_section type)
@@ -106,12 +149,6 @@ static bool visit_entry(const struct walk *walk, struct reader bytes)
             walk->visit(walk->context, inlinee, inliner);
     }
     return !entry.bytes.failed;
-}
-
-static struct reader skipping(struct reader r, size_t size)
-{
-    reader_bytes(&r, size);
-    return r;
 }
 
 /* A NativeHashtable: the offsets of its buckets, which lie one after another. Each holds a byte of

@@ -48,8 +48,7 @@ static void expect_call(struct app *app, const char *method)
 /* This shows that each refusal below is called for. */
 TEST(the_jit_throws_at_the_entry_of_these_methods)
 {
-    struct app *app =
-        app_start(app_name(), .environment = (const char *[]){"DOTNET_ReadyToRun=0", NULL});
+    struct app *app = app_start(app_name(), .environment = LIST("DOTNET_ReadyToRun=0"));
     for (size_t i = 0; i < COUNT_OF(uncompilable); i++)
         assert_string_equal(app_ask(app, "Call %s 1", uncompilable[i].method),
                             uncompilable[i].thrown);
@@ -107,6 +106,21 @@ TEST(an_inliner_that_cannot_be_compiled_is_left_alone)
     }
 }
 
+TEST(so_is_one_that_was_built_to_inline_across_assemblies)
+{
+    static const char *const forms[] = {"composite", "bubble"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct app *app = app_start(textf("%s_%d", forms[i], fixture_runtime));
+        struct sidecar *sidecar = sidecar_start(app);
+        expect_call(app, "OtherInliner");
+        app_expect(app, "LoadPackage", "ok");
+        expect_partial(capture_start(sidecar, "{'methods':'Lazy.Fee'}"), "Lazy.BadInliner");
+        expect_partial(capture_start(sidecar, "{'methods':'Package.Kept'}"), "Inliner");
+        expect_call(app, "BadInliner");
+        expect_call(app, "OtherInliner");
+    }
+}
+
 TEST(optimized_code_without_its_dead_branch_is_left_alone)
 {
     struct app *app = app_start(app_name());
@@ -117,6 +131,19 @@ TEST(optimized_code_without_its_dead_branch_is_left_alone)
     expect_partial(capture, "Lazy.SwitchedInliner");
     expect_call(app, "SwitchedInliner");
     capture_finish(capture);
+}
+
+TEST(a_method_that_has_only_run_inlined_is_checked_without_precompiled_code_too)
+{
+    struct app *app = app_start(textf("plain_%d", fixture_runtime),
+                                .environment = LIST("DOTNET_TieredCompilation=0"));
+    struct sidecar *sidecar = sidecar_start(app);
+    expect_call(app, "Chooser");
+    assert_contains(capture_refused(sidecar, 409, "{'methods':'Lazy.Choose'}"),
+                    "assembly Optional");
+    expect_call(app, "Chooser");
+    /* This one meets the JIT with or without a probe, and a resolve handler may yet serve it. */
+    capture_finish(capture_start(sidecar, "{'methods':'Lazy.Assembly'}"));
 }
 
 TEST(a_callee_in_a_trace_and_a_task_source_keep_working)
@@ -175,7 +202,9 @@ E2E_MAIN(e2e_test(the_jit_throws_at_the_entry_of_these_methods),
          e2e_test(a_method_that_the_jit_cannot_compile_is_refused),
          e2e_test(a_wildcard_changes_no_result_and_arms_all_that_can_be_compiled),
          e2e_test(an_inliner_that_cannot_be_compiled_is_left_alone),
+         e2e_test(so_is_one_that_was_built_to_inline_across_assemblies),
          e2e_test(optimized_code_without_its_dead_branch_is_left_alone),
+         e2e_test(a_method_that_has_only_run_inlined_is_checked_without_precompiled_code_too),
          e2e_test(a_callee_in_a_trace_and_a_task_source_keep_working),
          e2e_test(hooks_are_held_to_the_same), e2e_test(a_plugin_binds_in_its_own_context),
          e2e_test(what_a_plugin_has_loaded_serves_only_the_plugin))

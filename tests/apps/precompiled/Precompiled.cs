@@ -68,9 +68,15 @@ public static class Lazy
     [MethodImpl(NoInlining)] public static int BadInliner(int x) => Taken ? Extra.Rate(x) : Fee(x);
     [MethodImpl(NoInlining)] public static int GoodInliner(int x) => Fee(x);
 
-    // Only the JIT inlines Tax, once it has optimized the caller without its dead branch.
+    [MethodImpl(NoInlining)] public static int OtherInliner(int x) => Taken ? Extra.Rate(x) : Package.Kept(x) + 1;
+
+    // Only the JIT inlines Kept, once it has optimized the caller without its dead branch.
     [MethodImpl(NoInlining)] public static int SwitchedInliner(int x) => Switch ? Extra.Rate(x) : Tax(x);
     public static int Tax(int x) => Package.Kept(x) + 1;
+
+    // An optimized caller has only the branch that its constant chooses.
+    [MethodImpl(AggressiveInlining)] public static int Choose(bool extra, int x) => extra ? Use(new ExtraBase()) : x + 1;
+    [MethodImpl(NoInlining)] public static int Chooser(int x) => Choose(false, x);
 
     [MethodImpl(NoInlining)] public static int Root(int x) => Assembly(x);
 
@@ -108,6 +114,8 @@ public static class Program
 
     public static object Call(string name, int x) => Invoke(typeof(Lazy), name, x);
     public static object CallPlugin(string name, int x) => Invoke(plugin, name, x);
+
+    public static void LoadPackage() => Assembly.Load("Package");
 
     public static void LoadPlugin(bool withOptional)
     {
