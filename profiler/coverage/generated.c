@@ -22,7 +22,7 @@ enum {
 
 static struct generated *buckets[BUCKET_COUNT];
 static size_t kept_count;
-static uint32_t search_number;
+static uint32_t search_number, reset_number;
 
 static struct generated **bucket_of(function_id function)
 {
@@ -90,8 +90,10 @@ static enum obstacle take_code(struct generated *generated, uintptr_t code)
 static void attach(struct copy *copy, struct generated *generated)
 {
     copy->generated = generated;
+    if (generated->search_number != search_number)
+        generated->has_caller = false;
     generated->search_number = search_number;
-    generated->has_caller = false;
+    generated->reset_number = reset_number;
 }
 
 /* In a pause. OBSTACLE_NOT_RESET asks for another try. */
@@ -99,7 +101,7 @@ static enum obstacle reset(struct copy *copy, bool is_patient)
 {
     struct generated *generated = find(copy->function);
     struct dynamic_method method;
-    if (generated && generated->search_number == search_number) {
+    if (generated && generated->reset_number == reset_number) {
         copy->generated = generated;
         return OBSTACLE_NONE;
     }
@@ -219,6 +221,7 @@ void generated_reset(struct copies copies, const struct budget *budget)
 {
     struct copy *const end = copies.at + copies.count;
     bool is_patient = true;
+    reset_number++;
     for (struct copy *copy = copies.at; copy < end; copy++)
         if (copy->is_generated)
             copy->obstacle = OBSTACLE_NOT_RESET;
@@ -234,6 +237,32 @@ void generated_reset(struct copies copies, const struct budget *budget)
     for (struct copy *copy = copies.at; copy < end; copy++)
         if (copy->generated)
             describe(copy->generated);
+}
+
+/* The runtime says that a compilation has finished a moment before it stores the code. */
+static bool await_code(const struct generated *generated, const struct budget *budget)
+{
+    function_id function = generated->method.function;
+    int64_t until_ns = clock_deadline_ns(COMPILE_WAIT_MS);
+    while (*generated->method.code == 0 && !compilations_is_expected(function)) {
+        if (compilations_is_running(function))
+            until_ns = clock_deadline_ns(COMPILE_WAIT_MS);
+        else if (clock_monotonic_ns() >= until_ns)
+            break;
+        if (budget_is_spent(budget))
+            return false;
+        budget_nap(budget, 1);
+    }
+    return true;
+}
+
+bool generated_await_compilations(const struct budget *budget)
+{
+    for (size_t i = 0; i < BUCKET_COUNT; i++)
+        for (const struct generated *generated = buckets[i]; generated; generated = generated->next)
+            if (!await_code(generated, budget))
+                return false;
+    return true;
 }
 
 bool generated_is_renewed(const struct generated *generated)

@@ -22,16 +22,21 @@ struct generated {
     uint32_t old_count;
 
     /* What the current search has found. */
-    uint32_t search_number;
+    uint32_t search_number, reset_number;
     bool has_caller; /* a delegate, or another dynamic method */
 };
 
-/* Within one search, a method loses its code only once. */
+/* Forgets which methods have callers. */
 void generated_begin_search(void);
 
 /* Takes the code from each live dynamic method among the inliners, and sets `generated` or
- * `obstacle`. Both stay empty where the method is gone or has never run. */
+ * `obstacle`. Both stay empty where the method is gone or has never run. One that was reset
+ * earlier in the search is reset again, as its new code may call what has been reset since. */
 void generated_reset(struct copies copies, const struct budget *budget);
+
+/* Waits until those that are being compiled have their code, which may call code that was taken
+ * meanwhile. False if the budget ran out. */
+bool generated_await_compilations(const struct budget *budget);
 
 /* False if a thread that was entering it has put old code back. */
 bool generated_is_renewed(const struct generated *generated);

@@ -47,7 +47,8 @@ static enum obstacle reset_with_callers(struct copies *copies, const struct budg
     for (size_t first = 0; obstacle == OBSTACLE_NONE && first < copies->count;) {
         size_t end = copies->count;
         generated_reset((struct copies){copies->at + first, end - first}, budget);
-        obstacle = add_callers(copies, first, budget);
+        obstacle = generated_await_compilations(budget) ? add_callers(copies, first, budget)
+                                                        : OBSTACLE_SEARCH_UNFINISHED;
         first = end;
     }
     return obstacle;

@@ -86,7 +86,8 @@ static void check_counts(const struct capture *capture, const struct interval *i
 {
     const char *lines = list_miscounts(capture, interval, least, most);
     if (*lines)
-        failf("%s miscounts:\n%s", doc_dump(doc_find(capture->doc, "request")), lines);
+        failf("%s miscounts %s:\n%s", doc_dump(doc_find(capture->doc, "request")),
+              interval->report_before ? "between two holds" : "from its start", lines);
 }
 
 static void check_all_were_probed_and_called(const struct interval *interval)
@@ -124,15 +125,17 @@ static void count_every_method(const struct scene *scene)
 
 /* Overlapping captures. */
 
-/* Some share methods, and others only the generated code into which their methods were inlined. */
+/* Some share methods, and others only the generated code into which their methods were inlined. The
+ * container's factories call one another, and as the fifth capture starts, the fourth has already
+ * had the one in the middle of a chain compiled again. */
 static const char *const overlapping_requests[] = {
     "'methods':'Depot.*Controller.*'",
     "'methods':['Depot.Pricing.Gross','Depot.Product.*','Depot.NewName.*']",
     "'methods':'Depot.Endpoints.*','stack':true",
-    "'methods':'Depot.*..ctor','this':true",
-    "'methods':['Depot.ProductsController.*','Endpoints.Quote'],'kind':'trace'",
     "'methods':['Depot.ProductRepository.*','Depot.Stock.*','Depot.Audit*']",
     "'methods':'Depot.*','keep_counting':true",
+    "'methods':['Depot.ProductsController.*','Endpoints.Quote'],'kind':'trace'",
+    "'methods':'Depot.*..ctor','this':true",
 };
 
 struct storm {
