@@ -48,6 +48,42 @@ public static class Script
         AccessTools.AsyncMoveNext(typeof(Price).GetMethod(nameof(Price.Later))),
         postfix: new HarmonyMethod(typeof(Script), nameof(Nothing)));
 
+    static MethodInfo OfTill(int till, string name) => Type.GetType($"Till{till}")!.GetMethod(name)!;
+
+    public static void PatchTill(int till, string name) =>
+        harmony.Value.Patch(OfTill(till, name), postfix: new HarmonyMethod(typeof(Script), nameof(Postfix)));
+
+    static Task? patching;
+
+    /// <summary>Patches on another thread, so as to meet the start or the end of a capture.</summary>
+    public static void PatchTillSoon(int till, int delayUs) => patching = Task.Factory.StartNew(() =>
+    {
+        for (var clock = System.Diagnostics.Stopwatch.StartNew(); clock.Elapsed.TotalMicroseconds < delayUs;)
+            Thread.Yield();
+        PatchTill(till, "Total");
+    }, TaskCreationOptions.LongRunning);
+
+    public static void AwaitPatch() => patching!.Wait();
+
+    public static void UnpatchTill(int till, string name) =>
+        harmony.Value.Unpatch(OfTill(till, name), HarmonyPatchType.All, "test");
+
+    public static int RunTill(int till) => OfTill(till, "Both").CreateDelegate<Func<int>>()();
+
+    /// <summary>Harmony itself loses a patch to a compilation that is under way, so this outwaits them.</summary>
+    public static int WarmTill(int till)
+    {
+        var both = OfTill(till, "Both").CreateDelegate<Func<int>>();
+        for (long compiled = -1; compiled != System.Runtime.JitInfo.GetCompiledMethodCount();)
+        {
+            compiled = System.Runtime.JitInfo.GetCompiledMethodCount();
+            for (int i = 0; i < 100; i++)
+                both();
+            Thread.Sleep(20);
+        }
+        return both();
+    }
+
     public static void Unpatch() => harmony.Value.UnpatchAll("test");
 
     [MethodImpl(MethodImplOptions.NoOptimization)]
