@@ -82,6 +82,20 @@ export const tests = {
     assert.deepEqual([await callsOf('Part'), await callsOf('Whole')], ['at least 5', '3']);
   },
 
+  async 'times that are not exact are marked, and so is a capture that cost too much'({ tab }) {
+    const call = { method: 'App.Run', signature: 'Run()', thread: { id: 7 }, arguments: {}, duration_ns: 40e6 };
+    const tree = { method: 'App.Run', calls: 1, total_ns: 40e6, self_ns: 40e6, incomplete: true, children: [] };
+    const calls = [{ ...call, tree, least_duration_ns: 12e6, most_duration_ns: 80e6 }, { ...call, until_awaited: true }];
+    const stats = { calls: 2, matched: 2, recorded: 2, overhead_ns: 1.5e9 };
+    await open(tab, exportOf('trace', { methods: [] }, calls, { stats, methods: [], end_reason: 'overhead' }));
+    await tab.see('cost the app too much');
+    assert.equal(await tab.figure('cost to the app').textContent(), '1.50 s');
+    await tab.see('≤ 40.0 ms');
+    await tab.page.getByText('≈ 40.0 ms').click();
+    await tab.see('took 40.0 ms (12.0 ms to 80.0 ms)');
+    await tab.see('incomplete');
+  },
+
   async 'every kind is usable with long generic names, and shows what was lost'({ tab }) {
     for (const file of exportsNamed(LONG_NAME)) {
       await open(tab, file);
