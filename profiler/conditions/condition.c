@@ -54,6 +54,31 @@ const struct sieve *condition_sieve(const struct condition *condition)
     return condition->sieve;
 }
 
+static int64_t least_duration_ns(const struct node *node)
+{
+    if (node->opcode != OP_GREATER && node->opcode != OP_GREATER_OR_EQUAL)
+        return 0;
+    const struct node *left = node->first, *right = left->next;
+    bool is_duration = left->opcode == OP_PATH && left->path.root == ROOT_DURATION &&
+                       left->path.step_count == 0 && right->opcode == OP_NUMBER &&
+                       right->number.flags & NUMBER_DURATION;
+    return is_duration ? MAX_OF(right->number.nanoseconds, 0) : 0;
+}
+
+int64_t condition_least_duration_ns(const struct condition *condition)
+{
+    const struct node *root = condition->program.roots;
+    int64_t least_ns = least_duration_ns(root);
+    for (const struct node *part = root->first; root->opcode == OP_AND && part; part = part->next)
+        least_ns = MAX_OF(least_ns, least_duration_ns(part));
+    return least_ns;
+}
+
+bool condition_tests_only_duration(const struct condition *condition)
+{
+    return least_duration_ns(condition->program.roots) > 0;
+}
+
 /* The memo. What does not fit is left out, and is unknown on exit. */
 
 static size_t save_begin(struct writer *memo, const struct node *node)

@@ -15,6 +15,11 @@ void condition_free(struct condition *condition);
 /* A quicker way to VERDICT_NO, which learns from condition_judge_entry. NULL if there is none. */
 const struct sieve *condition_sieve(const struct condition *condition);
 
+/* Any call that takes less fails it, as under `$duration > 1s && ...`. 0 if none is known to. */
+int64_t condition_least_duration_ns(const struct condition *condition);
+/* Whether that test is all of it. Its verdict on entry is then VERDICT_LATER, with an empty memo. */
+bool condition_tests_only_duration(const struct condition *condition);
+
 enum verdict {
     VERDICT_NO,
     VERDICT_YES,

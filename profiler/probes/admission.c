@@ -38,3 +38,11 @@ bool admission_admit(struct admission *admission)
     return !admission_is_over(admission) &&
            admission_admit_at(admission, clock_read_ns(CLOCK_MONOTONIC_COARSE));
 }
+
+bool admission_would_refuse(const struct admission *admission)
+{
+    if (admission_is_over(admission))
+        return true;
+    int64_t due_ns = atomic_load_explicit(&admission->due_ns, memory_order_relaxed);
+    return due_ns + admission->interval_ns - clock_read_ns(CLOCK_MONOTONIC_COARSE) > NS_PER_S;
+}

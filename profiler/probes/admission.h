@@ -19,6 +19,8 @@ static inline bool admission_is_over(const struct admission *admission)
     return atomic_load_explicit(&admission->left, memory_order_relaxed) == 0;
 }
 
+/* Counts nothing. */
+bool admission_would_refuse(const struct admission *admission);
 /* Counts one event against both limits. A second's worth may come at once. */
 bool admission_admit(struct admission *admission);
 /* The same at a given time on the monotonic clock. */

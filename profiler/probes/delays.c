@@ -103,11 +103,10 @@ static int64_t bound_that_matters(int64_t bound_ns, int64_t own_ns)
     return doubt_ns >= LEAST_DOUBT_NS && doubt_ns >= own_ns / LEAST_DOUBT_SHARE ? bound_ns : own_ns;
 }
 
-/* Callees that overlap can charge their awaiter with more than it can have met. */
 struct call_time delays_duration(struct call_time start, struct call_time end)
 {
     int64_t least_ns = MAX_OF(end.least_ns - start.least_ns, 1);
-    int64_t own_ns = MAX_OF(end.own_ns - start.own_ns, least_ns);
+    int64_t own_ns = delays_own_duration_ns(&start, &end);
     return (struct call_time){own_ns, bound_that_matters(least_ns, own_ns),
                               bound_that_matters(end.most_ns - start.most_ns, own_ns)};
 }

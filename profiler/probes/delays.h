@@ -33,6 +33,13 @@ static inline struct call_time delays_time_of(const struct invocation *invocatio
         .most_ns = now_ns};
 }
 
+/* Callees that overlap can charge their awaiter with more than it can have met. */
+static inline int64_t delays_own_duration_ns(const struct call_time *start,
+                                             const struct call_time *end)
+{
+    return MAX_OF(end->own_ns - start->own_ns, MAX_OF(end->least_ns - start->least_ns, 1));
+}
+
 /* A duration on each. A bound equals the own time unless it differs by enough to matter. */
 struct call_time delays_duration(struct call_time start, struct call_time end);
 

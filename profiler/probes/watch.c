@@ -52,10 +52,14 @@ static bool load_parts(struct watch *watch, const struct arguments_request *requ
     if (!watch->parking)
         return error_out_of_memory(err);
     watch->condition = condition_load(request->condition, method_count, err);
-    watch->sieve = watch->condition ? condition_sieve(watch->condition) : NULL;
+    if (!watch->condition)
+        return false;
+    watch->least_wanted_ns = condition_least_duration_ns(watch->condition);
+    watch->parks_every_call = condition_tests_only_duration(watch->condition);
+    watch->sieve = condition_sieve(watch->condition);
     if (watch->sieve)
         create_gates(watch, method_count);
-    return watch->condition;
+    return true;
 }
 
 struct watch *watch_create(struct capture *capture, const struct arguments_request *request,

@@ -55,6 +55,18 @@ bool watches_dismiss(const struct point *point, struct app_thread *thread,
  * Otherwise it is false, and does nothing. The point is not `awaited`. */
 bool watches_place_callee(const struct point *point, struct app_thread *thread);
 
+enum short_way {
+    SHORT_WAY_CLOSED,
+    SHORT_WAY_TAKEN,
+    SHORT_WAY_NEEDS_THREAD, /* the call's values will be kept, so ask for a second round at once */
+};
+
+/* For a first round, in place of watches_call_begins. If it is taken, `*call` is the call's id. */
+enum short_way watches_begin_briefly(const struct point *point, struct app_thread *thread,
+                                     uint64_t *call);
+/* For the first round of a return, in place of watches_call_ends. True if the call is closed. */
+bool watches_return_briefly(struct app_thread *thread, uint64_t call);
+
 /* Takes the steps from `mark` on off the thread's trail. It comes before watches_call_ends. */
 void watches_leave(struct app_thread *thread, uint32_t mark);
 

@@ -28,8 +28,8 @@ static void follow(struct task task, enum call_state state, uint32_t ticket)
     count(task, COUNTER_IN_FLIGHT, 1);
 }
 
-/* False if layouts are lacking. */
-static bool write_entry(struct task task, struct workspace *workspace, struct writer *out)
+/* False if layouts are lacking. Most parked calls are never sent, so they get their start_ns then. */
+static bool write_entry(struct task task, bool is_parked, struct workspace *workspace, struct writer *out)
 {
     const struct watch *watch = task.watch;
     const struct visit *visit = task.visit;
@@ -51,7 +51,7 @@ static bool write_entry(struct task task, struct workspace *workspace, struct wr
         visit->invocation->labels_are_harmless = values_labels_are_harmless(&visit->frame);
 
     const struct call_entry entry = {.call_id = sees_end(task) ? visit->invocation->id : 0,
-                                     .start_ns = clock_monotonic_ns(),
+                                     .start_ns = is_parked ? 0 : clock_monotonic_ns(),
                                      .method_index = task.row,
                                      .thread_id = visit->thread->os_id};
     memcpy(record.data, &entry, sizeof entry);
@@ -97,7 +97,7 @@ static enum probe_reply record_entry(struct task task)
     bool sent = false;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
-        bool written = write_entry(task, workspace, &out);
+        bool written = write_entry(task, false, workspace, &out);
         sent = written && outbox_write(RING_OPENING, RECORD_CALL_ENTRY, task.watch->slot,
                                        writer_contents(&out));
         workspace_give(workspace);
@@ -129,7 +129,7 @@ static enum probe_reply park(struct task task, struct reader memo)
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
         writer_block(&out, memo);
-        bool written = !needs_values || write_entry(task, workspace, &out);
+        bool written = !needs_values || write_entry(task, true, workspace, &out);
         if (written)
             ticket = parking_store(task.watch->parking, writer_contents(&out));
         workspace_give(workspace);
@@ -156,6 +156,8 @@ static enum probe_reply admit_or_skip(struct task task)
 
 static enum probe_reply judge_entry(struct task task)
 {
+    if (task.watch->parks_every_call)
+        return park(task, reader_of("", 0));
     uint8_t storage[CONDITION_MEMO_MAX_BYTES];
     struct writer memo = writer_fixed(storage, sizeof storage);
     switch (condition_judge_entry(task.watch->condition, task.row, &task.visit->frame, &memo)) {

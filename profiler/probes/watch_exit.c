@@ -16,6 +16,10 @@ static bool send_parked_entry(struct task task, const struct open_call *call)
     parking_fetch(task.watch->parking, call->ticket, SIZE_MAX, &out);
     struct reader parked = writer_contents(&out);
     reader_block(&parked);
+    int64_t start_ns = clock_monotonic_ns() - (quick_clock_ns() - call->start.most_ns);
+    if (parked.left >= sizeof(struct call_entry))
+        memcpy(out.data + out.size - parked.left + offsetof(struct call_entry, start_ns), &start_ns,
+               sizeof start_ns);
     bool sent = outbox_write(RING_OPENING, RECORD_CALL_ENTRY, task.watch->slot, parked);
     workspace_give(workspace);
     return sent;

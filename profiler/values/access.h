@@ -27,12 +27,22 @@ struct reading {
     struct time_limit *time_limit; /* likewise */
 };
 
+static inline void reading_begin(struct reading *reading, const struct frame *frame)
+{
+    reading->last_try = frame->last_try;
+    reading->asked = false;
+    reading->steps_left = 100000;
+    reading->safe_reads_left = 1000;
+    reading->failure = NULL;
+    reading->cache = NULL;
+    reading->time_limit = frame->time_limit;
+}
+
 static inline struct reading reading_of(const struct frame *frame)
 {
-    return (struct reading){.last_try = frame->last_try,
-                            .steps_left = 100000,
-                            .safe_reads_left = 1000,
-                            .time_limit = frame->time_limit};
+    struct reading reading;
+    reading_begin(&reading, frame);
+    return reading;
 }
 
 /* False, with a failure, once the steps or the time are used up. */

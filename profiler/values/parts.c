@@ -20,19 +20,22 @@ struct parts {
     bool asked;
 };
 
-static struct reading fresh_reading(const struct frame *frame, const struct value_sink *sink)
+/* These fill their structs in place. A copy of one that was just written stalls the processor. */
+static void renew_reading(struct parts *parts)
 {
-    struct reading reading = reading_of(frame);
-    reading.cache = sink->scratch;
-    return reading;
+    reading_begin(&parts->reading, parts->frame);
+    parts->reading.cache = parts->sink->scratch;
 }
 
-static struct parts parts_begin(const struct frame *frame, const struct value_sink *sink,
-                                uint32_t count)
+static void parts_begin(struct parts *parts, const struct frame *frame,
+                        const struct value_sink *sink, uint32_t count)
 {
-    struct parts parts = {frame, sink, fresh_reading(frame, sink), count, false};
-    parts.reading.cache->filled = 0;
-    return parts;
+    parts->frame = frame;
+    parts->sink = sink;
+    parts->left = count;
+    parts->asked = false;
+    renew_reading(parts);
+    parts->reading.cache->filled = 0;
 }
 
 static void write_part(struct parts *parts, enum part_role role, uint32_t index, struct value value)
@@ -51,13 +54,14 @@ static void write_part(struct parts *parts, enum part_role role, uint32_t index,
         writer_block_end(out, start);
     }
     parts->asked |= parts->reading.asked || value.layout == &layout_pending;
-    parts->reading = fresh_reading(parts->frame, parts->sink);
+    renew_reading(parts);
 }
 
 bool value_write_part(const struct frame *frame, const struct value_sink *sink, uint8_t role,
                       uint16_t index, uint32_t parts_left, struct value value)
 {
-    struct parts parts = parts_begin(frame, sink, parts_left);
+    struct parts parts;
+    parts_begin(&parts, frame, sink, parts_left);
     write_part(&parts, role, index, value);
     return !parts.asked;
 }
@@ -67,7 +71,8 @@ bool values_write_context(const struct frame *frame, const struct value_sink *si
     if (!frame->thread)
         return true;
     struct value_sink own = {sink->out, {.chars = CONTEXT_CHARS}, sink->scratch};
-    struct parts parts = parts_begin(frame, &own, 1);
+    struct parts parts;
+    parts_begin(&parts, frame, &own, 1);
     struct value thread =
         value_at(&parts.reading, &layout_reference, (uintptr_t)frame->thread, true);
     struct value name = context_thread_name(&parts.reading, thread);
@@ -85,7 +90,8 @@ bool values_write_entry(const struct frame *frame, bool with_this, const struct 
 {
     const struct shape *shape = frame->shape;
     with_this = with_this && frame->self;
-    struct parts parts = parts_begin(frame, sink, shape->entry_count + with_this);
+    struct parts parts;
+    parts_begin(&parts, frame, sink, shape->entry_count + with_this);
     for (uint32_t i = 0; i < shape->parameter_count; i++)
         if (shape->passing[i] != PASS_OUT)
             write_part(&parts, PART_ARGUMENT, i, value_of_parameter(&parts.reading, frame, i));
@@ -98,14 +104,16 @@ bool values_write_exit(const struct frame *frame, const struct value_sink *sink)
 {
     const struct shape *shape = frame->shape;
     if (frame->exception) {
-        struct parts parts = parts_begin(frame, sink, 1);
+        struct parts parts;
+        parts_begin(&parts, frame, sink, 1);
         write_part(&parts, PART_EXCEPTION, 0, value_of_exception(&parts.reading, frame));
         return !parts.asked;
     }
     bool with_result = shape->result.left > 0 && (frame->result || frame->result_is_handed_on ||
                                                   frame->outcome_place == OUTCOME_IN_NULL_TASK);
     bool has_out = frame->parameters || frame->outcome_place != OUTCOME_HERE;
-    struct parts parts = parts_begin(frame, sink, shape->out_count + with_result);
+    struct parts parts;
+    parts_begin(&parts, frame, sink, shape->out_count + with_result);
     if (with_result)
         write_part(&parts, PART_RETURN, 0, value_of_result(&parts.reading, frame));
     for (uint32_t i = 0; has_out && i < shape->parameter_count; i++)
