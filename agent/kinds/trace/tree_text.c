@@ -92,14 +92,27 @@ static bool is_light(const struct page *page, const json_t *node)
     return member_count(node, "total_ns") < page->least_ns && !has_unknown_time(node);
 }
 
+/* A row that stood for one leaf would only hide its name. */
+static bool is_worth_folding(const struct page *page, const json_t *nodes)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        const json_t *node = json_array_get(nodes, i);
+        if (is_light(page, node))
+            rows += 1 + json_array_size(children_of(node));
+    }
+    return rows > 1;
+}
+
 static void write_children(struct page *page, const json_t *parent, size_t depth)
 {
     const json_t *nodes = children_of(parent);
     size_t light_count = 0, margin = page->margin.size;
     uint64_t light_ns = 0;
+    bool folds = depth > 0 && is_worth_folding(page, nodes);
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        if (depth > 0 && is_light(page, node)) {
+        if (folds && is_light(page, node)) {
             light_count++;
             light_ns += member_count(node, "total_ns");
             continue;
