@@ -20,6 +20,7 @@ enum goal {
     GOAL_NONE,
     GOAL_RATIO_AT_MOST,
     GOAL_RATIO_AT_LEAST,
+    GOAL_RATIO_WITHIN,  /* of 1, by this factor either way */
     GOAL_ADDED_AT_MOST, /* in the row's unit */
     GOAL_AT_MOST,       /* the same, for a row with no baseline */
 };
@@ -31,6 +32,27 @@ struct row {
     double limit;
 };
 
+/* For a row whose two sides come from one measurement. Its subject's `prepare` returns a state that
+ * starts with this struct, and its contenders are PAIRED_SUBJECT and PAIRED_BASELINE. */
+struct pair {
+    void (*measure)(struct pair *pair); /* sets the two values */
+    double subject, baseline;
+    bool is_half_read;
+};
+
+void *pair_share(const void *unused);
+double pair_subject(void *pair);
+double pair_baseline(void *pair);
+
+#define PAIRED_SUBJECT(name, prepare, settings)                                                    \
+    {                                                                                              \
+        name, prepare, pair_subject, settings                                                      \
+    }
+#define PAIRED_BASELINE(name)                                                                      \
+    {                                                                                              \
+        name, pair_share, pair_baseline, NULL                                                      \
+    }
+
 /* A table ends with a row that has no name. */
 extern const struct row call_rows[];
 extern const struct row store_rows[];
@@ -40,6 +62,7 @@ extern const struct row cpu_rows[];
 extern const struct row sampler_rows[];
 extern const struct row shop_rows[];
 extern const struct row service_rows[];
+extern const struct row request_rows[];
 extern const struct row limit_rows[];
 extern const struct row scale_method_rows[];
 extern const struct row scale_module_rows[];

@@ -3,6 +3,7 @@
 #include "tests/support/prepared.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     CHEAP_CALLS = 2 * 1000 * 1000,
@@ -11,6 +12,7 @@ enum {
     /* A burst fits in the ring, so that no call is made cheaper by being dropped. */
     RECORDED_CALLS = 500,
     BURSTS = 5,
+    ESTIMATE_LAG_US = 400 * 1000, /* the profiler publishes it four times a second */
 };
 
 enum stage {
@@ -31,6 +33,7 @@ enum launch {
     PLAIN,
     PREPARED,
     WITH_BARE_HOOKS,
+    WITH_RELEASE, /* the agent and the profiler are those of the last release */
 };
 
 struct calls {
@@ -91,10 +94,11 @@ static void start_capture(struct caller *caller)
 {
     const char *rate = caller->calls.stage == FILTERED ? "1" : "10000000";
     caller->calls_before_capture = calls_so_far(caller);
+    bool is_release = caller->calls.launch == WITH_RELEASE;
     caller->capture =
-        capture_start(sidecar_start(caller->app),
-                      "{%s,'duration':'1h','max_events':10000000,'max_per_second':%s}",
-                      caller->calls.request, rate);
+        capture_start(sidecar_start(caller->app, .program = is_release ? RELEASED_AGENT : NULL),
+                      "{%s,%s'duration':'1h','max_events':10000000,'max_per_second':%s}",
+                      caller->calls.request, is_release ? "" : "'max_overhead':1,", rate);
     warm_up(caller);
 }
 
@@ -102,7 +106,7 @@ static void start_capture(struct caller *caller)
 static void watch_tasks(struct caller *caller)
 {
     struct capture *capture =
-        capture_start(sidecar_start(caller->app), "{%s,'duration':'1h'}", caller->calls.request);
+        capture_start(sidecar_start(caller->app), "{%s,'duration':'1h','max_overhead':1}", caller->calls.request);
     app_expect(caller->app, "WatchTasks 42", "42");
     wait_until(doc_integer(capture_get(capture), "stats.recorded") == 1);
     assert_json(capture_events(capture, ""), "[0].return", "42");
@@ -182,6 +186,38 @@ static double allocation(void *caller)
     return mean_of_bursts(caller, "Weigh");
 }
 
+/* What a capture says that it costs, against what it does cost. */
+struct estimate {
+    struct pair pair;
+    struct caller *captured, *bare;
+};
+
+static int64_t overhead_so_far_ns(struct capture *capture)
+{
+    usleep(ESTIMATE_LAG_US);
+    return doc_integer(capture_get(capture), "stats.overhead_ns");
+}
+
+static void measure_estimate(struct pair *pair)
+{
+    struct estimate *estimate = (struct estimate *)pair;
+    struct caller *caller = estimate->captured;
+    int64_t before_ns = overhead_so_far_ns(caller->capture);
+    pair->baseline = cpu_time(caller) - cpu_time(estimate->bare);
+    pair->subject = (double)(overhead_so_far_ns(caller->capture) - before_ns) /
+                    (BURSTS * caller->calls.count);
+}
+
+static void *prepare_estimate(const void *settings)
+{
+    const struct calls *calls = settings;
+    struct estimate *estimate = fixture_allocate(sizeof *estimate);
+    estimate->pair.measure = measure_estimate;
+    estimate->captured = prepare(calls);
+    estimate->bare = prepare(&(struct calls){calls->workload, BARE, .count = calls->count});
+    return estimate;
+}
+
 #define CONTENDER(name, measure, ...)                                                              \
     {                                                                                              \
         name, prepare, measure, &(const struct calls){__VA_ARGS__},                                \
@@ -198,6 +234,13 @@ static double allocation(void *caller)
     TIMED("empty hooks", "AddFour", BARE, .count = (calls), .launch = WITH_BARE_HOOKS)
 #define UNWATCHED(name, stage, request) TIMED(name, "CompleteTask", stage, request, .count = TASKS)
 
+#define THEN_AND_NOW(request, calls)                                                               \
+    TIMED("this commit", "Add", FILTERED, request, .count = (calls)),                                         \
+        TIMED("the last release", "Add", FILTERED, request, .count = (calls), .launch = WITH_RELEASE)
+#define ESTIMATE(...)                                                                              \
+    PAIRED_SUBJECT("overhead_ns", prepare_estimate, (&(const struct calls){__VA_ARGS__})),         \
+        PAIRED_BASELINE("measured"), GOAL_RATIO_WITHIN, 1.5
+
 #define ADD "'methods':'Targets.Add'"
 #define ADD_INLINE "'methods':'Targets.AddInline'"
 #define ADD_FOUR "'methods':'Targets.AddFour'"
@@ -205,6 +248,8 @@ static double allocation(void *caller)
 #define FORWARD "'methods':'Targets.Forward'"
 #define RELAY "'kind':'trace','methods':'Targets.RelayAsync'"
 #define NEVER ",'when':'a == -1'"
+#define COUNTED ",'keep_counting':true"
+#define SLOW ",'when':'$duration > 1s'"
 
 /* The first row shows how far from 1 a ratio strays by chance. */
 #define WITHIN_NOISE GOAL_RATIO_AT_MOST, 1.1
@@ -231,6 +276,17 @@ const struct row call_rows[] = {
      15},
     {"skipped", "ns", CHEAP("over the rate", "Add", FILTERED, ADD), NO_PROFILER("Add"), GOAL_NONE,
      0},
+
+    {"release.condition", "ns", THEN_AND_NOW(ADD NEVER, CHEAP_CALLS), WITHIN_NOISE},
+    {"release.timed", "ns", THEN_AND_NOW(ADD COUNTED, HOOKED_CALLS), GOAL_RATIO_AT_MOST, 0.5},
+    {"release.duration", "ns", THEN_AND_NOW(ADD SLOW, HOOKED_CALLS), GOAL_RATIO_AT_MOST, 0.5},
+
+    {"overhead.condition", "ns", ESTIMATE("Add", FILTERED, ADD NEVER, .count = CHEAP_CALLS)},
+    {"overhead.timed", "ns", ESTIMATE("Add", FILTERED, ADD COUNTED, .count = HOOKED_CALLS)},
+    {"overhead.duration", "ns", ESTIMATE("Add", FILTERED, ADD SLOW, .count = HOOKED_CALLS)},
+    {"overhead.record", "ns", ESTIMATE("Place", RECORDED, PLACE, .count = RECORDED_CALLS)},
+    {"overhead.callee", "ns",
+     ESTIMATE("Add", IN_TREE, "'kind':'trace','methods':'Workloads.Add'", .count = HOOKED_CALLS)},
 
     {"trace.callee", "ns",
      CHEAP("in a tree", "Add", IN_TREE, "'kind':'trace','methods':'Workloads.Add'"),

@@ -12,7 +12,7 @@ static const struct table {
     {call_rows, 1},        {store_rows, 1},         {dump_rows, 1},         {cpu_rows, 1},
     {start_rows, 1},       {shop_rows, 1},          {service_rows, 3},      {sampler_rows, 2},
     {limit_rows, 7},       {scale_method_rows, 7},  {scale_module_rows, 7}, {scale_thread_rows, 7},
-    {scale_event_rows, 7}, {scale_capture_rows, 7},
+    {scale_event_rows, 7}, {scale_capture_rows, 7}, {request_rows, 1},
 };
 
 /* Where the JIT happens to put a loop can change its speed by a third, for the life of the process.
@@ -28,6 +28,7 @@ static struct bench {
     json_t *results;
     const struct row *row;
     struct samples samples;
+    void *subject_state;
 } bench = {.rounds = 21, .pattern = "*"};
 
 static _Noreturn void exit_with_usage(void)
@@ -66,10 +67,34 @@ static void *prepare(const struct contender *contender)
     return contender->prepare ? contender->prepare(contender->settings) : NULL;
 }
 
+void *pair_share(const void *unused)
+{
+    (void)unused;
+    return bench.subject_state;
+}
+
+static struct pair *measured(struct pair *pair)
+{
+    if (!pair->is_half_read)
+        pair->measure(pair);
+    pair->is_half_read = !pair->is_half_read;
+    return pair;
+}
+
+double pair_subject(void *pair)
+{
+    return measured(pair)->subject;
+}
+
+double pair_baseline(void *pair)
+{
+    return measured(pair)->baseline;
+}
+
 TEST(launch_and_measure)
 {
     const struct contender *subject = &bench.row->subject, *baseline = &bench.row->baseline;
-    void *subject_state = prepare(subject);
+    void *subject_state = bench.subject_state = prepare(subject);
     void *baseline_state = prepare(baseline);
 
     struct samples *samples = &bench.samples;

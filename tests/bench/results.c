@@ -3,10 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define COLUMNS "%-22s %-16s %18s   %-15s %18s %14s   %s\n"
+#define COLUMNS "%-22s %-16s %18s   %-15s %18s %14s %15s   %s\n"
+
+enum {
+    MIN_ROUNDS_FOR_INTERVAL = 6
+};
 
 struct summary {
     double lower_quartile, median, upper_quartile;
+    double low, high; /* the median's 95% confidence interval */
 };
 
 static int compare(const void *left, const void *right)
@@ -27,15 +32,18 @@ static struct summary summarize(const double *samples, size_t count)
     double sorted[MAX_ROUNDS];
     memcpy(sorted, samples, count * sizeof *samples);
     qsort(sorted, count, sizeof *sorted, compare);
+    /* The number of samples below the true median is binomial, whatever their distribution. */
+    size_t outside = (size_t)fmax(0, floor(((double)count - 1.96 * sqrt((double)count) - 1) / 2));
     return (struct summary){quantile(sorted, count, 0.25), quantile(sorted, count, 0.5),
-                            quantile(sorted, count, 0.75)};
+                            quantile(sorted, count, 0.75), sorted[outside],
+                            sorted[count - 1 - outside]};
 }
 
 /* A ratio to zero has no value, and is null. */
 static json_t *summary_json(struct summary s)
 {
-    return json_pack("{s:f, s:f, s:f}", "median", s.median, "lower_quartile", s.lower_quartile,
-                     "upper_quartile", s.upper_quartile)
+    return json_pack("{s:f, s:f, s:f, s:[f, f]}", "median", s.median, "lower_quartile", s.lower_quartile,
+                     "upper_quartile", s.upper_quartile, "interval", s.low, s.high)
                ?: json_null();
 }
 
@@ -45,6 +53,11 @@ static const char *summary_text(struct summary s, const char *unit)
         return "";
     double spread = s.median > 0 ? 50 * (s.upper_quartile - s.lower_quartile) / s.median : 0;
     return textf("%.*f%s +-%2.0f%%", s.median < 100 ? 2 : 0, s.median, unit, spread);
+}
+
+static const char *interval_text(struct summary s, size_t rounds)
+{
+    return isfinite(s.median) && rounds >= MIN_ROUNDS_FOR_INTERVAL ? textf("%.3f to %.3f", s.low, s.high) : "";
 }
 
 /* Returns the goal as text, or NULL if the row has none. */
@@ -57,6 +70,9 @@ static const char *judge(const struct row *row, double ratio, double added, bool
     case GOAL_RATIO_AT_LEAST:
         *met = ratio >= row->limit;
         return textf("at least %gx", row->limit);
+    case GOAL_RATIO_WITHIN:
+        *met = ratio <= row->limit && ratio * row->limit >= 1;
+        return textf("within %gx", row->limit);
     case GOAL_ADDED_AT_MOST:
         *met = added <= row->limit;
         return textf("adds %.1f, at most %g %s", added, row->limit, row->unit);
@@ -72,7 +88,7 @@ void results_print_heading(FILE *table)
 {
     fprintf(table,
             "Medians, +- half the range between the quartiles. Ratios pair up by round.\n\n");
-    fprintf(table, COLUMNS, "row", "subject", "", "against", "", "ratio", "target");
+    fprintf(table, COLUMNS, "row", "subject", "", "against", "", "ratio", "95% interval", "target");
 }
 
 json_t *results_report(const struct row *row, const struct samples *samples, FILE *table)
@@ -92,7 +108,7 @@ json_t *results_report(const struct row *row, const struct samples *samples, FIL
 
     fprintf(table, COLUMNS, row->name, row->subject.name, summary_text(subject, unit),
             row->baseline.name ?: "", row->baseline.name ? summary_text(baseline, unit) : "",
-            summary_text(ratio, "x"), goal ? textf("%s: %s", met ? "met" : "MISSED", goal) : "");
+            summary_text(ratio, "x"), interval_text(ratio, rounds), goal ? textf("%s: %s", met ? "met" : "MISSED", goal) : "");
     json_t *result =
         json_pack("{s:s, s:s, s:i, s:{s:s, s:o}, s:s*, s:o*}", "row", row->name, "unit", row->unit,
                   "rounds", (int)rounds, "subject", "name", row->subject.name, "value",

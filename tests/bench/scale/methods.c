@@ -87,7 +87,7 @@ static void *prepare_armed(const void *size)
 {
     struct sized *self = prepare(size);
     self->capture =
-        capture_start(self->sidecar, "{'methods':['Tick','Service*.Handle',"
+        capture_start(self->sidecar, "{'max_overhead':1,'methods':['Tick','Service*.Handle',"
                                      "'Service*.Total','Service*.Refuse']," UNLIMITED "}");
     return self;
 }
