@@ -49,7 +49,9 @@ static void search_caller(struct search *search, const struct dynamic_method *ca
     }
 }
 
-/* Code that was freed, or that we have replaced, is still there but does not run. */
+/* Code that we have replaced is still there but does not run. Whether a caller has been freed shows
+ * only in objects that a collection may be moving now, so that is left to the pause that resets it.
+ */
 static bool find_callers(void *context, uintptr_t address, const uintptr_t *words, size_t count)
 {
     struct search *search = context;
@@ -58,8 +60,7 @@ static bool find_callers(void *context, uintptr_t address, const uintptr_t *word
         struct dynamic_method caller;
         /* The header of an ordinary method lies outside the code's memory. */
         if (words[i] > start && words[i] < search->span.end && words[i] % sizeof words[0] == 0 &&
-            dynamic_method_at(place, words[i], &caller) && *caller.code == start &&
-            dynamic_method_managed_resolver(&caller))
+            dynamic_method_at(place, words[i], &caller) && *caller.code == start)
             search_caller(search, &caller, (struct span){start, words[i]});
     }
     return !budget_is_spent(search->budget) && !search->code.failed && !search->calls->failed;
