@@ -3,7 +3,9 @@ add_library(rigged_profiler MODULE rig.c other_runtime.c other_signal.c stalls.c
     $<TARGET_OBJECTS:profiler>)
 set_target_properties(rigged_profiler PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_options(rigged_profiler PRIVATE -U_FORTIFY_SOURCE)
-target_link_options(rigged_profiler PRIVATE
+# The linker can wrap no call that link-time optimization has already resolved.
+target_compile_options(profiler PRIVATE $<$<C_COMPILER_ID:GNU>:-ffat-lto-objects>)
+target_link_options(rigged_profiler PRIVATE -fno-lto
     LINKER:--wrap=all_threads_copy,--wrap=image_guard_allows,--wrap=resolver_module_unloading
     LINKER:--wrap=timer_signal_prepare,--wrap=__libc_current_sigrtmin,--wrap=own_stack_from
     LINKER:--wrap=rejit_provide_il,--wrap=runtime_adopt,--wrap=module_method_body
