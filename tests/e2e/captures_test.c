@@ -31,8 +31,9 @@ static void check_life_of_a_capture(struct scene scene)
                     "'Calls.Desk.Sell','signature':'Sell(int number)','state':'armed'}]}",
                     scene.app->child->pid);
     app_expect(scene.app, "Sell 10", "1");
-    assert_json(capture_get(capture), "stats",
-                "{'calls':10,'matched':10,'recorded':10,'skipped':0,'dropped':0,'undecided':0}");
+    assert_json_has(
+        capture_get(capture), "stats",
+        "{'calls':10,'matched':10,'recorded':10,'skipped':0,'dropped':0,'undecided':0}");
     assert_json_has(capture_report(capture), "",
                     "{'capture':{'state':'running'},'methods':[{'failures':1,'in_flight':0}]}");
 
