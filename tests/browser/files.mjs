@@ -87,7 +87,7 @@ export const tests = {
     const tree = { method: 'App.Run', calls: 1, total_ns: 40e6, self_ns: 40e6, incomplete: true, children: [] };
     const calls = [{ ...call, tree, least_duration_ns: 12e6, most_duration_ns: 80e6 }, { ...call, until_awaited: true }];
     const stats = { calls: 2, matched: 2, recorded: 2, overhead_ns: 1.5e9 };
-    await open(tab, exportOf('trace', { methods: [] }, calls, { stats, methods: [], end_reason: 'overhead' }));
+    await open(tab, exportOf('trace', { tree: { ...tree, method: '[all]', children: [] }, methods: [] }, calls, { stats, methods: [], end_reason: 'overhead' }));
     await tab.see('cost the app too much');
     assert.equal(await tab.figure('cost to the app').textContent(), '1.50 s');
     await tab.see('≤ 40.0 ms');
