@@ -1,5 +1,6 @@
 /* Real code: the SDK's C# compiler compiles the app "shapes" while thousands of its own methods are
- * probed and their values read. With CLRPROBE_LARGE=1, over 20,000 of them. */
+ * probed and their values read, and every other kind of capture runs. With CLRPROBE_LARGE=1, over
+ * 20,000 of them, and also without the compiler's precompiled code. */
 #include "tests/support/e2e.h"
 #include "tests/support/rig.h"
 
@@ -59,8 +60,7 @@ static void count_methods(json_t *methods, struct totals *totals)
             continue;
         }
         const char *reason = doc_text(method, "reason");
-        if (strcmp(state, "entry_only") == 0 &&
-            (strstr(reason, "iterator") || strstr(reason, "hands on a task")))
+        if (strcmp(state, "entry_only") == 0 && strstr(reason, "iterator"))
             totals->entry_only++;
         else if (strstr(reason, "no IL body"))
             totals->refused++;
@@ -87,7 +87,7 @@ static struct capture *start(struct sidecar *sidecar, const char *methods)
     return capture_start(sidecar,
                          "{'methods':%s,'max_methods':10000,'this':true,'depth':2,'items':8,"
                          "'chars':80,'max_events':%d,'max_per_second':%d,'keep_counting':true,"
-                         "'duration':'1h'}",
+                         "'max_overhead':1,'duration':'1h'}",
                          methods, fixture_size(10000, 30000), fixture_size(1000, 500));
 }
 
@@ -100,9 +100,9 @@ static void finish(struct capture *capture, struct totals *totals)
     assert_true(json_array_size(capture_events(capture, "?limit=200")) > 0);
 }
 
-TEST(the_compiler_writes_the_same_bytes_under_probes)
+static void compile_under_every_kind(const char *setting)
 {
-    struct app *app = app_start("shapes");
+    struct app *app = app_start("shapes", .environment = LIST(setting));
     struct sidecar *sidecar = sidecar_start(app, .flags = LIST("--max-store", "1G"));
     const char *command = prepare_compilation();
     const char *expected = app_ask(app, "%s", command);
@@ -113,7 +113,13 @@ TEST(the_compiler_writes_the_same_bytes_under_probes)
     int capture_count = fixture_size(1, COUNT_OF(selections));
     for (int i = 0; i < capture_count; i++)
         captures[i] = start(sidecar, selections[i]);
+    struct capture *trace = capture_start(
+        sidecar, "{'kind':'trace','methods':'" CSHARP ".MethodCompiler.CompileMethod','callees':3,"
+                 "'depth':1,'max_events':100000,'max_overhead':1,'duration':'1h'}");
+    struct capture **others = capture_start_other_kinds(sidecar);
     app_expect(app, command, expected);
+    capture_finish_other_kinds(others);
+    assert_true(json_array_size(capture_finish(trace)) > 0);
     struct totals totals = {0};
     for (int i = 0; i < capture_count; i++)
         finish(captures[i], &totals);
@@ -126,6 +132,13 @@ TEST(the_compiler_writes_the_same_bytes_under_probes)
     assert_true(totals.armed >= (size_t)fixture_size(2000, 20000));
     assert_true(totals.called >= (size_t)fixture_size(500, 5000));
     assert_true(totals.read >= 100);
+}
+
+TEST(the_compiler_writes_the_same_bytes_under_probes)
+{
+    compile_under_every_kind("DOTNET_ReadyToRun=1");
+    if (fixture_size(false, true))
+        compile_under_every_kind("DOTNET_ReadyToRun=0");
 }
 
 E2E_MAIN(e2e_test(the_compiler_writes_the_same_bytes_under_probes))

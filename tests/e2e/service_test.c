@@ -443,6 +443,43 @@ static void leave_compilations_out(const struct scene *scene)
     }
 }
 
+/* Everything at once. */
+
+/* One capture each. The first is the usual run. */
+static const char *const libraries[] = {
+    "['Npgsql.NpgsqlCo*','Microsoft.AspNetCore.Mvc.Infrastructure.*','Serilog.Core.*']",
+    "['Npgsql.Internal.*','Npgsql.NpgsqlData*']",
+    "['Microsoft.EntityFrameworkCore.Query.*','Microsoft.EntityFrameworkCore.Storage.*']",
+    "['Microsoft.AspNetCore.Server.Kestrel.*','Microsoft.AspNetCore.Routing.*']",
+    "['System.Net.Http.*','System.Net.Sockets.*','System.IO.Pipelines.*']",
+    "['System.Text.Json.*','Microsoft.Extensions.DependencyInjection.*','Depot.*']",
+};
+
+static void reply_the_same_under_every_kind(const struct scene *scene)
+{
+    struct capture *captures[COUNT_OF(libraries) + 1];
+    int count = fixture_size(1, COUNT_OF(libraries));
+    service_start_load(scene->service, CONNECTIONS);
+    for (int i = 0; i < count; i++)
+        captures[i] = capture_start(scene->sidecar,
+                                    "{'methods':%s,'max_methods':10000,'this':true,'depth':2,"
+                                    "'max_events':3000,'max_per_second':500,'keep_counting':true,"
+                                    "'max_overhead':1,'duration':'1h'}",
+                                    libraries[i]);
+    captures[count++] = capture_start(scene->sidecar,
+                                      "{'kind':'trace','methods':'Depot.*Controller.*','callees':3,"
+                                      "'max_per_second':20,'max_overhead':1," UNLIMITED "}");
+    struct capture **others = capture_start_other_kinds(scene->sidecar);
+    service_await_tours(scene->service, fixture_size(30, 1000));
+    capture_finish_other_kinds(others);
+    for (int i = 0; i < count; i++) {
+        assert_json_has(capture_stop(captures[i]), "", "{'state':'done','end_reason':'stopped'}");
+        assert_true(json_array_size(capture_events(captures[i], "?limit=200")) > 0);
+    }
+    service_await_tours(scene->service, 4);
+    service_stop_load(scene->service);
+}
+
 TEST(every_call_is_seen_with_its_outcome)
 {
     struct scene scene = start_scene(LIST("DOTNET_gcServer=0"));
@@ -460,6 +497,7 @@ TEST(every_call_is_seen_under_server_gc)
     struct scene scene = start_scene(LIST("DOTNET_gcServer=1"));
     app_expect(scene.service->app, "IsServerGc", "True");
     overlap_captures_under_load(&scene);
+    reply_the_same_under_every_kind(&scene);
 }
 
 E2E_MAIN(e2e_test(every_call_is_seen_with_its_outcome),

@@ -93,3 +93,27 @@ json_t *capture_finish(struct capture *capture)
     assert_json(doc, "stats.matched", "%zu", count + (size_t)lost);
     return events;
 }
+
+struct capture **capture_start_other_kinds(struct sidecar *sidecar)
+{
+    static const char *const requests[] = {
+        "'kind':'cpu','hz':500",
+        "'kind':'stacks','samples':1000,'interval':'1s'",
+        "'kind':'exceptions'",
+        "'kind':'allocations'",
+        "'kind':'contention'",
+        "'kind':'gc'",
+    };
+    struct capture **captures = fixture_allocate(sizeof(void *[COUNT_OF(requests) + 1]));
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        captures[i] = capture_start(sidecar, "{%s,'duration':'1h'}", requests[i]);
+    return captures;
+}
+
+void capture_finish_other_kinds(struct capture **captures)
+{
+    for (; *captures; captures++) {
+        assert_json_has(capture_stop(*captures), "", "{'state':'done','end_reason':'stopped'}");
+        assert_true(json_object_size(capture_report(*captures)) > 0);
+    }
+}

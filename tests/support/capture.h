@@ -33,3 +33,8 @@ const char *capture_report_as(const struct capture *capture, const char *format)
 json_t *capture_events(struct capture *capture, const char *query);
 /* Stops it, checks that it is `done` and that its stats add up, and returns all its events. */
 json_t *capture_finish(struct capture *capture);
+
+/* Starts a capture of each kind that probes no method. The list ends with NULL. */
+struct capture **capture_start_other_kinds(struct sidecar *sidecar);
+/* Each must still be running, and must then stop as `done`, with a report. */
+void capture_finish_other_kinds(struct capture **captures);
