@@ -13,7 +13,7 @@ enum {
     HTTP_MS = 700
 };
 
-#define UNLIMITED "'duration':'1h','max_methods':1000,'max_events':10000000"
+#define UNLIMITED "'duration':'1h','max_methods':1000,'max_events':10000000,'max_overhead':1"
 
 struct scene {
     struct service *service;
@@ -115,7 +115,7 @@ static void count_every_method(const struct scene *scene)
     service_stop_load(service);
 
     interval.counts_after = service_hold(service);
-    assert_json(capture_stop(capture), "state", "'done'");
+    assert_json(capture_stop(capture), "end_reason", "'stopped'");
     service_release(service);
     interval.report_after = capture_report(capture);
     check_all_were_probed_and_called(&interval);
@@ -181,7 +181,7 @@ static void check_since_last_hold(const struct storm *storm, struct running *run
 static void stop_running(const struct storm *storm, struct running *running)
 {
     struct capture capture = capture_of(storm, running);
-    assert_json(capture_stop(&capture), "state", "'done'");
+    assert_json(capture_stop(&capture), "end_reason", "'stopped'");
     sidecar_expect(sidecar_open(capture.sidecar, "DELETE", capture.path, NULL), 204);
     forget(running);
 }
@@ -468,7 +468,7 @@ static void reply_the_same_under_every_kind(const struct scene *scene)
                                     libraries[i]);
     captures[count++] = capture_start(scene->sidecar,
                                       "{'kind':'trace','methods':'Depot.*Controller.*','callees':3,"
-                                      "'max_per_second':20,'max_overhead':1," UNLIMITED "}");
+                                      "'max_per_second':20," UNLIMITED "}");
     struct capture **others = capture_start_other_kinds(scene->sidecar);
     service_await_tours(scene->service, fixture_size(30, 1000));
     capture_finish_other_kinds(others);
