@@ -31,7 +31,7 @@ static bool mark(struct check *check, struct definition item)
         return false;
     check->marked.failed |= !flag;
     writer_bytes(&check->marked, &item, sizeof item);
-    if (!check->marked.failed)
+    if (flag && !check->marked.failed)
         *flag = true;
     return true;
 }

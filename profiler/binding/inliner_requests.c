@@ -91,7 +91,11 @@ static void spare_if_need_be(const struct batch *batch, struct copy *copy)
     struct writer why = {0};
     if (copy->token && !compilable_check(entry.inliner, &why)) {
         entry.why = strdup(writer_as_text(&why));
-        writer_bytes(&spared, &entry, sizeof entry);
+        uint8_t *place = writer_extend(&spared, sizeof entry);
+        if (place)
+            *(struct spared_inliner *)place = entry;
+        else
+            free(entry.why);
         batch->spares_inliner[copy->row] = true;
         copy->token = 0;
     }
@@ -137,7 +141,7 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     assemblies_begin();
     list_copies(&batch, &list);
     const struct copies copies = {(struct copy *)list.data, list.size / sizeof(struct copy)};
-    for (size_t i = 0; i < copies.count; i++)
+    for (size_t i = 0; copies.at && i < copies.count; i++)
         spare_if_need_be(&batch, &copies.at[i]);
     assemblies_end();
 

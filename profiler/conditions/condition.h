@@ -17,7 +17,8 @@ const struct sieve *condition_sieve(const struct condition *condition);
 
 /* Any call that takes less fails it, as under `$duration > 1s && ...`. 0 if none is known to. */
 int64_t condition_least_duration_ns(const struct condition *condition);
-/* Whether that test is all of it. Its verdict on entry is then VERDICT_LATER, with an empty memo. */
+/* Whether that test is all of it. Its verdict on entry is then VERDICT_LATER, with an empty memo.
+ */
 bool condition_tests_only_duration(const struct condition *condition);
 
 enum verdict {

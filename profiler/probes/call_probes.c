@@ -119,7 +119,8 @@ NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct point *point,
         return progress_wait_for(progress, (struct progress){0}, WAIT_FOR_REVERT);
     if (point->armed == 0)
         return PROBE_DONE;
-    enum short_way way = point->traced ? SHORT_WAY_CLOSED : watches_begin_briefly(point, thread, call);
+    enum short_way way =
+        point->traced ? SHORT_WAY_CLOSED : watches_begin_briefly(point, thread, call);
     if (way != SHORT_WAY_CLOSED)
         return way == SHORT_WAY_TAKEN ? PROBE_DONE : progress_again(progress, (struct progress){0});
     uint32_t dismissed = 0, depth = thread->trail.depth;
@@ -218,7 +219,8 @@ intptr_t probe_return(PROBE_PARAMETERS)
         return return_task(point, call, progress, slots.at);
     if (leave_trail(call) || is_taken_over(point, *call, *progress))
         return progress_done(progress);
-    struct app_thread *thread = *progress || point->gives_source_result ? NULL : app_thread_hinted();
+    struct app_thread *thread =
+        *progress || point->gives_source_result ? NULL : app_thread_hinted();
     if (thread && watches_return_briefly(thread, *call)) {
         *call = 0;
         return PROBE_DONE;

@@ -198,7 +198,8 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
     }
     method->engine = engine;
     method->plan = *plan;
-    method->body = (struct replacement){module, token, .rejected = on_rejected, .bypassed = on_bypassed, .owner = method};
+    method->body = (struct replacement){module, token, .rejected = on_rejected,
+                                        .bypassed = on_bypassed, .owner = method};
     method->body.hooked = engine == ENGINE_ELT ? &method->point : NULL;
     for (uint32_t i = 0; i < plan->machine_count; i++) {
         method->move_nexts[i] = method->body;

@@ -106,8 +106,7 @@ static void release_mask(void)
 
 bool rejit_want(const struct replacement *replacement, struct error *err)
 {
-    if ((replacement->hooked && !hold_hook_masks(err)) ||
-        (!holds_mask && !hold_mask(err)))
+    if ((replacement->hooked && !hold_hook_masks(err)) || (!holds_mask && !hold_mask(err)))
         return false;
     pthread_mutex_lock(&lock);
     holds_mask = true;
@@ -132,7 +131,8 @@ void rejit_withdraw(const struct replacement *replacement)
     if (entry && *place_for(entry, replacement) == replacement) {
         *place_for(entry, replacement) = NULL;
         entry->pending = entry->il || entry->hooks ? STEP_INSTALL
- : entry->is_reverted ? STEP_NONE : STEP_RECOMPILE;
+                         : entry->is_reverted      ? STEP_NONE
+                                                   : STEP_RECOMPILE;
         wanted_count--;
         hooked_count -= replacement->hooked != NULL;
     }
@@ -272,7 +272,8 @@ static void forget_all(void)
 {
     pthread_mutex_lock(&lock);
     holds_mask = false;
-    entry_count = asked_count = 0;
+    entry_count = 0;
+    asked_count = 0;
     for (size_t i = 0; i < BUCKET_COUNT; i++) {
         while (buckets[i]) {
             struct entry *entry = buckets[i];

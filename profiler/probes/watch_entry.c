@@ -28,8 +28,10 @@ static void follow(struct task task, enum call_state state, uint32_t ticket)
     count(task, COUNTER_IN_FLIGHT, 1);
 }
 
-/* False if layouts are lacking. Most parked calls are never sent, so they get their start_ns then. */
-static bool write_entry(struct task task, bool is_parked, struct workspace *workspace, struct writer *out)
+/* False if layouts are lacking. Most parked calls are never sent, so they get their start_ns then.
+ */
+static bool write_entry(struct task task, bool is_parked, struct workspace *workspace,
+                        struct writer *out)
 {
     const struct watch *watch = task.watch;
     const struct visit *visit = task.visit;

@@ -61,7 +61,7 @@ struct cost_sample {
 struct app_thread {
     _Alignas(64) _Atomic uint32_t probe_count; /* odd inside a probe */
     _Atomic uintptr_t owner;                   /* its thread's arch_thread_pointer, or 0 */
-    uint32_t number; /* small, and distinct among live threads */
+    uint32_t number;                           /* small, and distinct among live threads */
     uint32_t os_id;
     struct stack_window stack;
     struct app_thread *next, *next_spare;

@@ -105,8 +105,8 @@ static void start_capture(struct caller *caller)
 /* A task's result in an event proves that the capture sees tasks complete. */
 static void watch_tasks(struct caller *caller)
 {
-    struct capture *capture =
-        capture_start(sidecar_start(caller->app), "{%s,'duration':'1h','max_overhead':1}", caller->calls.request);
+    struct capture *capture = capture_start(
+        sidecar_start(caller->app), "{%s,'duration':'1h','max_overhead':1}", caller->calls.request);
     app_expect(caller->app, "WatchTasks 42", "42");
     wait_until(doc_integer(capture_get(capture), "stats.recorded") == 1);
     assert_json(capture_events(capture, ""), "[0].return", "42");
@@ -204,8 +204,8 @@ static void measure_estimate(struct pair *pair)
     struct caller *caller = estimate->captured;
     int64_t before_ns = overhead_so_far_ns(caller->capture);
     pair->baseline = cpu_time(caller) - cpu_time(estimate->bare);
-    pair->subject = (double)(overhead_so_far_ns(caller->capture) - before_ns) /
-                    (BURSTS * caller->calls.count);
+    pair->subject =
+        (double)(overhead_so_far_ns(caller->capture) - before_ns) / (BURSTS * caller->calls.count);
 }
 
 static void *prepare_estimate(const void *settings)
@@ -235,8 +235,9 @@ static void *prepare_estimate(const void *settings)
 #define UNWATCHED(name, stage, request) TIMED(name, "CompleteTask", stage, request, .count = TASKS)
 
 #define THEN_AND_NOW(request, calls)                                                               \
-    TIMED("this commit", "Add", FILTERED, request, .count = (calls)),                                         \
-        TIMED("the last release", "Add", FILTERED, request, .count = (calls), .launch = WITH_RELEASE)
+    TIMED("this commit", "Add", FILTERED, request, .count = (calls)),                              \
+        TIMED("the last release", "Add", FILTERED, request, .count = (calls),                      \
+              .launch = WITH_RELEASE)
 #define ESTIMATE(...)                                                                              \
     PAIRED_SUBJECT("overhead_ns", prepare_estimate, (&(const struct calls){__VA_ARGS__})),         \
         PAIRED_BASELINE("measured"), GOAL_RATIO_WITHIN, 1.5

@@ -16,8 +16,9 @@ static struct recorder start_recording(void)
 {
     struct recorder recorder = {.app = app_start("bench")};
     recorder.sidecar = sidecar_start(recorder.app, .flags = LIST("--max-store", "2G"));
-    recorder.capture = capture_start(recorder.sidecar, "{'methods':'Targets.Add','duration':'1h',"
-                                                       "'max_overhead':1,'max_events':1e7,'max_per_second':1e7}");
+    recorder.capture =
+        capture_start(recorder.sidecar, "{'methods':'Targets.Add','duration':'1h',"
+                                        "'max_overhead':1,'max_events':1e7,'max_per_second':1e7}");
     return recorder;
 }
 

@@ -51,7 +51,8 @@ static double us_per_request_since(const struct side *side, struct usage start)
 {
     struct usage end = usage_of(side);
     assert_true(end.requests > start.requests);
-    return (double)(end.cpu_ns - start.cpu_ns) / NS_PER_US / (double)(end.requests - start.requests);
+    return (double)(end.cpu_ns - start.cpu_ns) / NS_PER_US /
+           (double)(end.requests - start.requests);
 }
 
 static void take_turn(const struct side *side, unsigned length_us)
@@ -118,8 +119,8 @@ static void *prepare(const void *period)
     return rivals;
 }
 
-#define RIVALS(which)                                                                             \
-    PAIRED_SUBJECT("actions timed", prepare, &(const enum period){which}),                        \
+#define RIVALS(which)                                                                              \
+    PAIRED_SUBJECT("actions timed", prepare, &(const enum period){which}),                         \
         PAIRED_BASELINE("no capture")
 
 const struct row request_rows[] = {

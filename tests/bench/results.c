@@ -42,8 +42,9 @@ static struct summary summarize(const double *samples, size_t count)
 /* A ratio to zero has no value, and is null. */
 static json_t *summary_json(struct summary s)
 {
-    return json_pack("{s:f, s:f, s:f, s:[f, f]}", "median", s.median, "lower_quartile", s.lower_quartile,
-                     "upper_quartile", s.upper_quartile, "interval", s.low, s.high)
+    return json_pack("{s:f, s:f, s:f, s:[f, f]}", "median", s.median, "lower_quartile",
+                     s.lower_quartile, "upper_quartile", s.upper_quartile, "interval", s.low,
+                     s.high)
                ?: json_null();
 }
 
@@ -57,7 +58,9 @@ static const char *summary_text(struct summary s, const char *unit)
 
 static const char *interval_text(struct summary s, size_t rounds)
 {
-    return isfinite(s.median) && rounds >= MIN_ROUNDS_FOR_INTERVAL ? textf("%.3f to %.3f", s.low, s.high) : "";
+    return isfinite(s.median) && rounds >= MIN_ROUNDS_FOR_INTERVAL
+               ? textf("%.3f to %.3f", s.low, s.high)
+               : "";
 }
 
 /* Returns the goal as text, or NULL if the row has none. */
@@ -108,7 +111,8 @@ json_t *results_report(const struct row *row, const struct samples *samples, FIL
 
     fprintf(table, COLUMNS, row->name, row->subject.name, summary_text(subject, unit),
             row->baseline.name ?: "", row->baseline.name ? summary_text(baseline, unit) : "",
-            summary_text(ratio, "x"), interval_text(ratio, rounds), goal ? textf("%s: %s", met ? "met" : "MISSED", goal) : "");
+            summary_text(ratio, "x"), interval_text(ratio, rounds),
+            goal ? textf("%s: %s", met ? "met" : "MISSED", goal) : "");
     json_t *result =
         json_pack("{s:s, s:s, s:i, s:{s:s, s:o}, s:s*, s:o*}", "row", row->name, "unit", row->unit,
                   "rounds", (int)rounds, "subject", "name", row->subject.name, "value",

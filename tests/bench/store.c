@@ -25,10 +25,11 @@ static void *prepare(const void *settings)
     storer->work = *(const enum work *)settings;
     storer->app = app_start("calls");
     struct sidecar *sidecar = sidecar_start(storer->app, .flags = LIST("--max-store", "2G"));
-    storer->capture = capture_start(sidecar,
-                                    "{'methods':'Desk.Check','when':'ticket.Number %s 0',"
-                                    "'duration':'1h','max_overhead':1,'max_events':1e7,'max_per_second':1e7}",
-                                    storer->work == COUNTED ? "!=" : "==");
+    storer->capture =
+        capture_start(sidecar,
+                      "{'methods':'Desk.Check','when':'ticket.Number %s 0',"
+                      "'duration':'1h','max_overhead':1,'max_events':1e7,'max_per_second':1e7}",
+                      storer->work == COUNTED ? "!=" : "==");
     return storer;
 }
 

@@ -77,8 +77,9 @@ static void one_call_is_found_among_a_million(void)
         "{'methods':'Desk.Tick','when':'number >= 999000','max_events':5,'keep_counting':true}");
     app_expect(app, "Ticks 1000000 4", "500000500000");
     assert_json_has(capture_finish(one), "", "[{'arguments':{'number':777777},'return':777778}]");
-    assert_json_has(one->doc, "stats",
-                "{'calls':1000000,'matched':1,'recorded':1,'skipped':0,'dropped':0,'undecided':0}");
+    assert_json_has(
+        one->doc, "stats",
+        "{'calls':1000000,'matched':1,'recorded':1,'skipped':0,'dropped':0,'undecided':0}");
     capture_finish(limited);
     assert_json_has(limited->doc, "stats",
                     "{'calls':1000000,'matched':1000,'recorded':5,'skipped':995}");

@@ -26,8 +26,7 @@ TEST(only_the_capture_that_is_over_its_budget_ends)
     /* That is two seconds of the twentieth of a core that is always allowed. */
     int64_t costly_ns = doc_integer(ended, "stats.overhead_ns");
     assert_true(costly_ns > 100 * NS_PER_MS);
-    assert_contains(capture_report_as(costly, "text"),
-                    "of the app's CPU time");
+    assert_contains(capture_report_as(costly, "text"), "of the app's CPU time");
 
     wait_until(doc_integer(capture_get(unlimited), "stats.overhead_ns") > costly_ns * 3 / 2);
     app_expect(app, "StopWork", "0");
@@ -56,8 +55,8 @@ TEST(a_search_that_runs_out_of_time_leaves_its_call_undecided)
     struct app *app = app_start("overhead");
     struct sidecar *sidecar = sidecar_start(app);
     struct capture *keys = capture_start(sidecar, "{" SEARCH "}");
-    struct capture *text =
-        capture_start(sidecar, "{'methods':'Prices.Parse','when':'text.Contains(\\u0027ab\\u0027)'}");
+    struct capture *text = capture_start(
+        sidecar, "{'methods':'Prices.Parse','when':'text.Contains(\\u0027ab\\u0027)'}");
     app_expect(app, "GetOnce", "7");
     app_expect(app, "ParseOnce 50000000", "50000000");
     app_expect(app, "ParseOnce 5000", "5000");

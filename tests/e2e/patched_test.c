@@ -141,7 +141,7 @@ enum {
  * patch Total and Gross, and t and g unpatch them. `r` calls both, and `w` until they tier up. */
 static const char *order_of(int till)
 {
-    static const char *const chosen[] = {"raTaaar", "rbGbbbr", "raTrtTar", "rGbrgGbbbgr",
+    static const char *const chosen[] = {"raTaaar", "rbGbbbr",  "raTrtTar", "rGbrgGbbbgr",
                                          "wacTacr", "wbaGTbra", "cTGcbbccr"};
     static const char steps[] = "aabbccTGtgrrw";
     if (till < (int)COUNT_OF(chosen))

@@ -466,8 +466,8 @@ static void reply_the_same_under_every_kind(const struct scene *scene)
                                     "'max_events':3000,'max_per_second':500,'keep_counting':true,"
                                     "'max_overhead':1,'duration':'1h'}",
                                     libraries[i]);
-    captures[count++] = capture_start(scene->sidecar,
-                                      "{'kind':'trace','methods':'Depot.*Controller.*','callees':3,"
+    captures[count++] =
+        capture_start(scene->sidecar, "{'kind':'trace','methods':'Depot.*Controller.*','callees':3,"
                                       "'max_per_second':20," UNLIMITED "}");
     struct capture **others = capture_start_other_kinds(scene->sidecar);
     service_await_tours(scene->service, fixture_size(30, 1000));

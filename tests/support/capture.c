@@ -97,14 +97,11 @@ json_t *capture_finish(struct capture *capture)
 struct capture **capture_start_other_kinds(struct sidecar *sidecar)
 {
     static const char *const requests[] = {
-        "'kind':'cpu','hz':500",
-        "'kind':'stacks','samples':1000,'interval':'1s'",
-        "'kind':'exceptions'",
-        "'kind':'allocations'",
-        "'kind':'contention'",
-        "'kind':'gc'",
+        "'kind':'cpu','hz':500", "'kind':'stacks','samples':1000,'interval':'1s'",
+        "'kind':'exceptions'",   "'kind':'allocations'",
+        "'kind':'contention'",   "'kind':'gc'",
     };
-    struct capture **captures = fixture_allocate(sizeof(void *[COUNT_OF(requests) + 1]));
+    struct capture **captures = fixture_allocate(sizeof(void * [COUNT_OF(requests) + 1]));
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         captures[i] = capture_start(sidecar, "{%s,'duration':'1h'}", requests[i]);
     return captures;

@@ -11,8 +11,9 @@ enum {
 static void *prepare(const void *size)
 {
     struct sized *self = sized_start(size);
-    self->capture = capture_start(self->sidecar, "{'methods':'Tick','max_overhead':1,'duration':'1h',"
-                                                 "'max_events':1e7,'max_per_second':1e7}");
+    self->capture =
+        capture_start(self->sidecar, "{'methods':'Tick','max_overhead':1,'duration':'1h',"
+                                     "'max_events':1e7,'max_per_second':1e7}");
     for (int calls = BURST_CALLS; calls <= self->size; calls += BURST_CALLS) {
         app_ask(self->app, "Ticks %d", BURST_CALLS);
         assert_json(capture_get(self->capture), "stats.recorded", "%d", calls);

@@ -51,8 +51,9 @@ static double profile_ms(void *state)
 static void *prepare_probed(const void *size)
 {
     struct sized *self = sized_start(size);
-    self->capture = capture_start(self->sidecar, "{'methods':'Tick','max_overhead':1,'duration':'1h',"
-                                                 "'max_events':1e7,'max_per_second':1e7}");
+    self->capture =
+        capture_start(self->sidecar, "{'methods':'Tick','max_overhead':1,'duration':'1h',"
+                                     "'max_events':1e7,'max_per_second':1e7}");
     app_ask(self->app, "Park %d", self->size);
     return self;
 }
@@ -79,8 +80,8 @@ static double churn_ms(void *state)
     const struct sized *self = state;
     double begin_ms = sized_cpu_ms(self);
     struct capture *profile = capture_start(self->sidecar, "{'kind':'cpu','duration':'1h'}");
-    struct capture *calls =
-        capture_start(self->sidecar, "{'methods':'Tick','max_overhead':1,'max_events':1e7,'max_per_second':1e7}");
+    struct capture *calls = capture_start(
+        self->sidecar, "{'methods':'Tick','max_overhead':1,'max_events':1e7,'max_per_second':1e7}");
     app_ask(self->app, "Churn %d 1", self->size);
     assert_json(capture_stop(calls), "stats.recorded", "%d", self->size);
     capture_stop(profile);
