@@ -140,8 +140,9 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     forget_spared(&batch);
     assemblies_begin();
     list_copies(&batch, &list);
-    const struct copies copies = {(struct copy *)list.data, list.size / sizeof(struct copy)};
-    for (size_t i = 0; copies.at && i < copies.count; i++)
+    const struct copies copies = {(struct copy *)list.data,
+                                  list.data ? list.size / sizeof(struct copy) : 0};
+    for (size_t i = 0; i < copies.count; i++)
         spare_if_need_be(&batch, &copies.at[i]);
     assemblies_end();
 
