@@ -19,7 +19,7 @@ enum {
     BUCKET_COUNT = 1024,
     SEARCH_POLL_MS = 1,
     WATCH_INTERVAL_MS = 500,
-    WATCH_REST_FACTOR = 200, /* so that many methods take at most 0.5% of the time */
+    WATCH_REST_FACTOR = 1000, /* so that many methods take at most 0.1% of the time */
     MAX_SEARCHES = 3,
     FIRST_RUNTIME_ASYNC_VERSION = 11,
 };
