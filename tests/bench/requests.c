@@ -15,7 +15,7 @@
 enum {
     CONNECTIONS = 8,
     TURN_US = 50 * 1000,
-    TURNS_IN_2_S = 20, /* for each of the two */
+    TURNS_IN_2_S = 40, /* of load on each of the two */
 };
 
 #define ACTIONS                                                                                    \
