@@ -14,7 +14,7 @@ enum {
     /* What no clock in a probe can see: the added IL and its call, and the whole of a gate.
      * `tests/bench/run 'overhead.*'` checks them. */
     CALL_CYCLES = 20,
-    GATE_CYCLES = 36,
+    GATE_CYCLES = 46,
     CALIBRATION_STEPS = 2000,
     CYCLES_PER_STEP = 4,
     CALIBRATION_TRIES = 8,
