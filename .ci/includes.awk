@@ -1,7 +1,7 @@
 # Checks that includes point one way, as docs/architecture.md describes. Run it from the top folder.
 # A file belongs to the first part below that its path matches, and may include the parts named.
 BEGIN {
-    shared = "base wire image"
+    shared = "base wire image secrets"
     part("tests", "^tests/", shared " profiler agent api cli")
     part("cli", "^agent/cli/", shared " agent api")
     part("api", "^api/", shared " agent")
@@ -9,6 +9,7 @@ BEGIN {
     part("base", "^profiler/base/", "")
     part("wire", "^profiler/wire/", "base")
     part("image", "^profiler/image/", "base")
+    part("secrets", "^profiler/secrets/", "base image")
     part("profiler", "^profiler/", shared)
 }
 

@@ -3,6 +3,7 @@
 #include "agent/captures/listing.h"
 #include "agent/captures/stored.h"
 #include "agent/diagnostics/attach.h"
+#include "agent/diagnostics/command_line.h"
 #include "agent/diagnostics/port.h"
 #include "agent/diagnostics/port_checkup.h"
 #include "agent/methods/module_list.h"
@@ -24,6 +25,7 @@ enum {
 
 struct agent {
     struct writer redact, unredact;
+    struct secret_names secrets;
     struct captures *captures;
     struct targets *targets;
 };
@@ -52,7 +54,8 @@ static bool open_parts(struct agent *agent, const struct agent_options *options,
         .symbols = {options->symbol_dirs.items, options->symbol_dirs.count, options->no_symbols},
         .redaction = {pack_words(&agent->redact, options->redact),
                       pack_words(&agent->unredact, options->unredact)}};
-    if (agent->redact.failed || agent->unredact.failed)
+    if (agent->redact.failed || agent->unredact.failed ||
+        !secret_names_load(&agent->secrets, reach.redaction.redact, reach.redaction.unredact))
         return error_out_of_memory(err);
     agent->captures = captures_open(options->data_dir, options->max_store_bytes, err);
     agent->targets = agent->captures ? targets_open(&reach, err) : NULL;
@@ -90,6 +93,7 @@ void agent_close(struct agent *agent)
     port_close();
     captures_close(agent->captures);
     targets_close(agent->targets);
+    secret_names_free(&agent->secrets);
     writer_free(&agent->redact);
     writer_free(&agent->unredact);
     free(agent);
@@ -121,10 +125,16 @@ static json_t *describe_process(struct agent *agent, const struct dotnet_process
     const struct runtime_info *info = &process->info;
     struct error obstacle;
     bool usable = attach_check(info, &obstacle);
-    return json_pack("{s:s, s:I, s:s, s:s, s:s, s:s, s:s*}", "id", process->id, "pid",
-                     (json_int_t)info->pid, "name", info->name, "command", info->command, "runtime",
-                     info->version, "mode", mode_name(targets_mode(agent->targets, process)),
-                     "reason", usable ? NULL : obstacle.detail);
+    struct writer command = {0};
+    command_line_redact(&command, &agent->secrets, info->command,
+                        strlen(info->command) + 4 >= sizeof info->command);
+    json_t *described = json_pack("{s:s, s:I, s:s, s:s, s:s, s:s, s:s*}", "id", process->id, "pid",
+                                  (json_int_t)info->pid, "name", info->name, "command",
+                                  writer_as_text(&command), "runtime", info->version, "mode",
+                                  mode_name(targets_mode(agent->targets, process)), "reason",
+                                  usable ? NULL : obstacle.detail);
+    writer_free(&command);
+    return described;
 }
 
 json_t *agent_list_processes(struct agent *agent, struct error *err)

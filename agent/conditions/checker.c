@@ -2,6 +2,7 @@
 
 #include "agent/conditions/matching.h"
 #include "agent/support/distinct.h"
+#include "profiler/secrets/secret_scan.h"
 
 #include <ctype.h>
 
@@ -178,10 +179,21 @@ NEVER_INLINE static bool check_sides(struct checker *checker, struct syntax *tes
     return !refused;
 }
 
+/* A request is stored and shown, and whether it matches would tell the secret. */
+static bool check_no_secret(struct checker *checker, const struct syntax *side)
+{
+    return side->opcode != OP_TEXT || !checker->secrets ||
+           !secret_scan_finds_any(checker->secrets, side->text) ||
+           error_set(checker->err, ERR_INVALID,
+                     "a text in `when` holds a secret, which a condition cannot read; compare "
+                     "the part before it with StartsWith");
+}
+
 static bool check_test(struct checker *checker, struct syntax *test)
 {
     struct syntax *left = test->first, *right = left->next;
-    if (!settle_name(checker, test->opcode, right, left) ||
+    if (!check_no_secret(checker, left) || !check_no_secret(checker, right) ||
+        !settle_name(checker, test->opcode, right, left) ||
         (test->opcode < OP_CONTAINS && !settle_name(checker, test->opcode, left, right)) ||
         !check_operand(checker, left))
         return false;

@@ -1,5 +1,7 @@
 #include "agent/conditions/declared.h"
 
+#include "profiler/image/fsharp.h"
+#include "profiler/image/getters.h"
 #include "profiler/image/names.h"
 
 enum {
@@ -84,6 +86,7 @@ static void become_known(struct declared *type, const struct known_type *known)
         return;
     }
     type->known = known;
+    type->abstract &= known->sort == SORT_OBJECT;
     type->sort = known->sort;
     type->key = argument_at(type, 0);
     type->item = argument_at(type, known->sort == SORT_MAP);
@@ -100,6 +103,8 @@ static void inherit(struct setting setting, struct declared *type)
     type->sort = row.flags & TYPE_FLAG_INTERFACE ? SORT_OPEN : SORT_OBJECT;
     if (metadata_type_is(defined->md, row.extends, "System", "Enum"))
         type->sort = SORT_ENUM;
+    if (fsharp_is_union(defined->md, defined->token))
+        type->sort = SORT_OPEN;
     if (metadata_find_attribute(defined->md, defined->token, COMPILER_SERVICES,
                                 "InlineArrayAttribute", NULL) ||
         strstr(row.name, ">e__FixedBuffer")) {
@@ -125,22 +130,31 @@ static void inherit(struct setting setting, struct declared *type)
     type->item = base->item;
 }
 
+/* Whether a path can step into its fields and properties. */
+static bool has_members(const struct known_type *known, const char *name)
+{
+    bool is_plain = known->sort == SORT_OPEN || known->sort == SORT_BOOL ||
+                    known->sort == SORT_CHAR || known->sort == SORT_NUMBER ||
+                    known->sort == SORT_TYPE;
+    return known->members || (!is_plain && strcmp(name, "String") != 0);
+}
+
 /* `type` has its name and arguments. */
 static void define(struct setting setting, struct declared *type, uint32_t token)
 {
     struct type_row row;
     metadata_type(setting.md, token, &row);
     const struct known_type *known = known_type_named(row.namespace_name, row.name);
-    if (known) {
-        become_known(type, known);
-        return;
+    struct type_class *class = !known || has_members(known, row.name)
+                                   ? class_of(setting.all, setting.module, token)
+                                   : NULL;
+    if (class && class->defined.token) {
+        type->definition = class;
+        inherit(setting, type);
     }
-    struct type_class *class = class_of(setting.all, setting.module, token);
-    type->unloaded = !class || !class->defined.token;
-    if (type->unloaded)
-        return;
-    type->definition = class;
-    inherit(setting, type);
+    type->unloaded = !known && !type->definition;
+    if (known)
+        become_known(type, known);
 }
 
 static bool go_deeper(struct setting *setting)
@@ -251,6 +265,10 @@ const struct defined_type *declared_definition(const struct declared *type)
     return &type->definition->defined;
 }
 
+enum {
+    MAX_GETTER_DEPTH = 6
+};
+
 struct body_source {
     struct catalog *catalog;
     struct catalog_module *module;
@@ -273,16 +291,43 @@ const struct readable_members *declared_members(struct declarations *all,
     return &class->members;
 }
 
-const struct declared *declared_of_field(struct declarations *all, const struct declared *type,
-                                         uint32_t field)
+/* `depth` bounds getters that call each other. A virtual one may have a plain override. */
+static bool can_follow(const struct body_source *source, const struct metadata *md, uint32_t getter,
+                       int depth)
+{
+    struct getter_code code;
+    struct method_row row;
+    if (!metadata_method(md, getter, &row) || depth == 0 || !row.rva ||
+        !getter_read(md, getter, read_body(source, getter), &code))
+        return false;
+    for (uint32_t i = 0; i < code.step_count; i++) {
+        struct getter_operation read = code.steps[i].read;
+        bool is_fixed = read.action >= GETTER_CALL && metadata_method(md, read.token, &row) &&
+                        (read.action == GETTER_CALL || !members_can_be_overridden(row.flags));
+        if (is_fixed && !can_follow(source, md, read.token, depth - 1))
+            return false;
+    }
+    return true;
+}
+
+bool declared_can_follow(struct declarations *all, const struct declared *type, uint32_t getter)
 {
     const struct defined_type *defined = declared_definition(type);
-    uint32_t owner = metadata_owner(defined->md, field);
-    struct reader signature;
-    if (!signature_field(metadata_signature(defined->md, field), &signature))
+    return can_follow(&(struct body_source){all->catalog, defined->module}, defined->md, getter,
+                      MAX_GETTER_DEPTH);
+}
+
+const struct declared *declared_of_member(struct declarations *all, const struct declared *type,
+                                          uint32_t member)
+{
+    const struct defined_type *defined = declared_definition(type);
+    uint32_t owner = metadata_owner(defined->md, member);
+    struct method_signature getter;
+    struct reader signature = metadata_signature(defined->md, member);
+    if (!signature_field(signature, &getter.result) && !signature_method(signature, &getter))
         return &declared_open;
     unsigned types_left;
     struct setting setting = setting_in(all, defined->module, owner, &types_left);
     setting.owner = owner == defined->token ? type : NULL;
-    return of_signature(setting, signature);
+    return of_signature(setting, getter.result);
 }

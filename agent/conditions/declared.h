@@ -48,6 +48,8 @@ const struct declared *declared_of_token(struct declarations *all, struct catalo
 const struct defined_type *declared_definition(const struct declared *type);
 const struct readable_members *declared_members(struct declarations *all,
                                                 const struct declared *type);
-/* `field` is one of the type's or, in the same module, of a base's. */
-const struct declared *declared_of_field(struct declarations *all, const struct declared *type,
-                                         uint32_t field);
+/* `member` is a field or a getter of the type or, in the same module, of a base. */
+const struct declared *declared_of_member(struct declarations *all, const struct declared *type,
+                                          uint32_t member);
+/* Whether a getter only passes along fields, as far as its own module tells. */
+bool declared_can_follow(struct declarations *all, const struct declared *type, uint32_t getter);

@@ -1,6 +1,7 @@
 #include "agent/conditions/known_types.h"
 
 #include "profiler/base/macros.h"
+#include "profiler/base/word_list.h"
 
 #include <string.h>
 
@@ -19,10 +20,26 @@ static const struct known_type known_types[] = {
     {"System", " Guid DateTime DateTimeOffset DateOnly TimeOnly ", .sort = SORT_SPELLED},
     {"System", " String Uri ", .sort = SORT_TEXT},
     {"System.Text", " StringBuilder ", .sort = SORT_TEXT},
-    {"Microsoft.AspNetCore.Http", " PathString ", .sort = SORT_TEXT},
+    {"Microsoft.AspNetCore.Http", " PathString QueryString ", .sort = SORT_TEXT,
+     .members = " HasValue "},
+    {"System.Net", " IPAddress ", .sort = SORT_TEXT},
+    {"System.Net.Http", " HttpMethod ", .sort = SORT_TEXT},
+    {"System.Numerics", " BigInteger ", .sort = SORT_NUMBER, .members = " _sign _bits "},
+    {"System.Text.Json", " JsonElement JsonDocument ", .sort = SORT_OPEN},
+    {"System.Text.Json.Nodes", " JsonNode JsonObject JsonArray JsonValue ", .sort = SORT_OPEN},
+    {"Microsoft.FSharp.Core", " FSharpOption`1 FSharpValueOption`1 ", .sort = SORT_OPEN,
+     .traits = KNOWN_NULLABLE},
+    {"Microsoft.FSharp.Collections", " FSharpList`1 FSharpSet`1 ", .sort = SORT_LIST},
+    {"Microsoft.FSharp.Collections", " FSharpMap`2 ", .sort = SORT_MAP},
+    {"Google.Protobuf", " ByteString ", .sort = SORT_OPEN},
+    {"Google.Protobuf.Collections", " RepeatedField`1 ", .sort = SORT_LIST},
+    {"Google.Protobuf.Collections", " MapField`2 ", .sort = SORT_MAP},
+    {"System.Collections.Concurrent", " ConcurrentQueue`1 ConcurrentStack`1 ", .sort = SORT_LIST},
+    {"System.Linq", " ILookup`2 ", .sort = SORT_OPEN},
+    {"System.Data.Common", " DbParameterCollection ", .sort = SORT_LIST},
     {"System", " Type RuntimeType ", .sort = SORT_TYPE},
     {"System", " Nullable`1 ", .sort = SORT_OPEN, .traits = KNOWN_NULLABLE},
-    {"Microsoft.Extensions.Primitives", " StringValues ", .sort = SORT_OPEN},
+    {"Microsoft.Extensions.Primitives", " StringValues ", .sort = SORT_OPEN, .members = " Count "},
 
     {"System", " Span`1 ReadOnlySpan`1 Memory`1 ReadOnlyMemory`1 ArraySegment`1 ",
      .sort = SORT_LIST, .traits = KNOWN_SPAN},
@@ -30,7 +47,8 @@ static const struct known_type known_types[] = {
     {GENERIC, " List`1 HashSet`1 Queue`1 Stack`1 LinkedList`1 IList`1 IReadOnlyList`1 ",
      .sort = SORT_LIST},
     {"System.Collections.Immutable", " ImmutableArray`1 ", .sort = SORT_LIST},
-    {GENERIC, " Dictionary`2 SortedList`2 IDictionary`2 IReadOnlyDictionary`2 ", .sort = SORT_MAP},
+    {GENERIC, " Dictionary`2 OrderedDictionary`2 SortedList`2 IDictionary`2 IReadOnlyDictionary`2 ",
+     .sort = SORT_MAP},
     {"System.Collections", " ArrayList ", .sort = SORT_LIST},
     {"System.Collections", " Hashtable SortedList ", .sort = SORT_MAP},
     {GENERIC, " SortedSet`1 ", .sort = SORT_LIST},
@@ -41,15 +59,35 @@ static const struct known_type known_types[] = {
      .sort = SORT_MAP},
     {"System.Collections.Frozen", " FrozenSet`1 ", .sort = SORT_LIST},
     {"System.Collections.Frozen", " FrozenDictionary`2 ", .sort = SORT_MAP},
-    {OBJECT_MODEL, " Collection`1 ReadOnlyCollection`1 ", .sort = SORT_LIST},
+    {OBJECT_MODEL, " Collection`1 ReadOnlyCollection`1 ReadOnlySet`1 ", .sort = SORT_LIST},
     {OBJECT_MODEL, " ReadOnlyDictionary`2 ", .sort = SORT_MAP},
     {"System.Collections.Concurrent", " ConcurrentDictionary`2 ", .sort = SORT_MAP},
     {"System.Net.Http.Headers", " HttpHeaders ", .sort = SORT_MAP},
     {"Microsoft.AspNetCore.Http",
      " IHeaderDictionary HeaderDictionary IQueryCollection QueryCollection ", .sort = SORT_MAP},
 
-    {"Microsoft.AspNetCore.Http", " HttpContext HttpRequest ", .sort = SORT_OBJECT,
-     .traits = KNOWN_SUMMARY, .members = " Method Path StatusCode "},
+    {"Microsoft.AspNetCore.Http", " HttpContext ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY,
+     .members = " Method Path StatusCode Request Response User "},
+    {"Microsoft.AspNetCore.Http", " HttpRequest ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY,
+     .members = " Method Path StatusCode PathBase QueryString Scheme Headers HttpContext "},
+    {"Microsoft.AspNetCore.Http", " HttpResponse ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY,
+     .members = " StatusCode Headers HttpContext "},
+    {"System.Net.Http", " HttpRequestMessage HttpResponseMessage HttpContent ", .sort = SORT_OBJECT,
+     .members = " Headers Content "},
+    {"System.Net.Http", " ByteArrayContent ", .sort = SORT_OBJECT, .members = " Headers Body "},
+    {"System.Net.Http.Json", " JsonContent ", .sort = SORT_OBJECT, .members = " Headers "},
+    {"System.Net.Http.Headers", " MediaTypeHeaderValue ", .sort = SORT_OBJECT,
+     .members = " Parameters "},
+    {"System.Data.Common", " DbCommand ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY,
+     .members = " CommandText Parameters "},
+    {"System.Data.Common", " DbParameter ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY,
+     .members = " ParameterName Value "},
+    {"System.Security.Claims", " ClaimsPrincipal ", .sort = SORT_OBJECT,
+     .members = " Identity Identities "},
+    {"System.Security.Claims", " ClaimsIdentity ", .sort = SORT_OBJECT,
+     .members = " Name IsAuthenticated Claims "},
+    {"System.Security.Principal", " IIdentity ", .sort = SORT_OPEN,
+     .members = " Name IsAuthenticated AuthenticationType "},
     {"System", " Delegate ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY, .members = " Target "},
     {"System.Threading", " CancellationToken ", .sort = SORT_OBJECT, .traits = KNOWN_SUMMARY,
      .members = " IsCancellationRequested CanBeCanceled "},
@@ -57,20 +95,11 @@ static const struct known_type known_types[] = {
      .traits = KNOWN_SUMMARY, .members = " Status "},
 };
 
-bool known_list_has(const char *list, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *space = list; space && length > 0; space = strchr(space + 1, ' '))
-        if (strncmp(space + 1, word, length) == 0 && space[length + 1] == ' ')
-            return true;
-    return false;
-}
-
 const struct known_type *known_type_named(const char *namespace_name, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(known_types); i++)
         if (strcmp(known_types[i].namespace_name, namespace_name) == 0 &&
-            known_list_has(known_types[i].names, name))
+            word_list_has(known_types[i].names, name))
             return &known_types[i];
     return NULL;
 }

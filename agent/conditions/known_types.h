@@ -24,7 +24,7 @@ enum sort {
 enum known_trait {
     KNOWN_NULLABLE = 1,
     KNOWN_SPAN = 2,    /* of char, it is text */
-    KNOWN_SUMMARY = 4, /* its members are not its fields */
+    KNOWN_SUMMARY = 4, /* its values have members that it does not declare */
 };
 
 struct known_type {
@@ -32,11 +32,8 @@ struct known_type {
     const char *names; /* each between spaces */
     enum sort sort;
     unsigned traits;
-    const char *members; /* of a summary, those that every such value has; each between spaces */
+    const char *members; /* those that a view gives every such value; each between spaces */
 };
 
 /* NULL for any other type. */
 const struct known_type *known_type_named(const char *namespace_name, const char *name);
-
-/* Whether `word` is one of a list such as " Method Path ". */
-bool known_list_has(const char *list, const char *word);

@@ -2,6 +2,7 @@
 
 #include "agent/conditions/matching.h"
 #include "agent/conditions/names_list.h"
+#include "profiler/base/word_list.h"
 #include "profiler/image/names.h"
 #include "profiler/image/outcome.h"
 #include "profiler/image/parameters.h"
@@ -14,7 +15,8 @@ static bool is_secret(const struct path_context *context, const char *name,
                       const struct declared *type)
 {
     /* A declared type has only its short name. */
-    return context->secrets && strncmp(type->name, "CancellationToken", 17) != 0 &&
+    return context->secrets && type->sort != SORT_BOOL && type->sort != SORT_ENUM &&
+           strncmp(type->name, "CancellationToken", 17) != 0 &&
            secret_names_match_text(context->secrets, name);
 }
 
@@ -222,7 +224,7 @@ static bool is_summary(const struct declared *type)
 /* The first of the types, from `type` to its last base, whose fields are readable; or NULL. */
 static const struct declared *with_fields(const struct declared *type)
 {
-    return type && type->definition && type->sort == SORT_OBJECT && !is_summary(type) ? type : NULL;
+    return type && type->definition && type->sort != SORT_ENUM ? type : NULL;
 }
 
 static bool is_exception(const struct declared *type)
@@ -247,6 +249,8 @@ static bool has_length(const struct declared *type)
 /* The profiler shows the contents of more of the framework's collections than are known here. */
 static bool may_be_collection(const struct declared *type)
 {
+    if (type->sort != SORT_OBJECT)
+        return false;
     for (const struct declared *at = with_fields(type); at; at = with_fields(at->base)) {
         const struct defined_type *defined = declared_definition(at);
         if (defined->module->framework &&
@@ -256,15 +260,24 @@ static bool may_be_collection(const struct declared *type)
     return false;
 }
 
+/* 0 if the type itself declares no such property that can be read. */
+static uint32_t getter_in(const struct declared *type, const char *name)
+{
+    const struct defined_type *defined = declared_definition(type);
+    struct token_range properties = metadata_properties(defined->md, defined->token);
+    struct property_row property;
+    for (uint32_t token = properties.first; token < properties.end; token++)
+        if (strcmp(metadata_name(defined->md, token), name) == 0 &&
+            metadata_property(defined->md, token, &property) && property.getter)
+            return property.getter;
+    return 0;
+}
+
 static bool has_property(const struct declared *type, const char *name)
 {
-    for (const struct declared *at = with_fields(type); at; at = with_fields(at->base)) {
-        const struct defined_type *defined = declared_definition(at);
-        struct token_range properties = metadata_properties(defined->md, defined->token);
-        for (uint32_t token = properties.first; token < properties.end; token++)
-            if (strcmp(metadata_name(defined->md, token), name) == 0)
-                return true;
-    }
+    for (const struct declared *at = with_fields(type); at; at = with_fields(at->base))
+        if (getter_in(at, name))
+            return true;
     return false;
 }
 
@@ -275,8 +288,9 @@ static const struct declared *refuse_member(struct path_context *context,
     struct names_list names = {0};
     for (const struct declared *at = with_fields(owner); at; at = with_fields(at->base)) {
         const struct readable_members *members = declared_members(context->declarations, at);
+        bool is_viewed = at->known && declared_definition(at)->module->framework;
         for (uint32_t i = 0; i < members->count; i++)
-            if (i < members->field_count || has_property(at, members->at[i].name))
+            if ((i < members->field_count && !is_viewed) || has_property(at, members->at[i].name))
                 names_list_add(&names, members->at[i].name);
     }
     if (has_length(owner))
@@ -303,8 +317,6 @@ static const struct declared *type_of_builtin(const struct declared *owner, cons
         return &declared_int;
     if (owner->nullable && strcmp(name, "HasValue") == 0)
         return &declared_bool;
-    if (is_summary(owner) && known_list_has(owner->known->members, name))
-        return &declared_open;
     if (!is_exception(owner))
         return NULL;
     if (strcmp(name, "InnerException") == 0)
@@ -312,6 +324,52 @@ static const struct declared *type_of_builtin(const struct declared *owner, cons
     if (strcmp(name, "Message") == 0)
         return &declared_string;
     return strcmp(name, "Type") == 0 && !has_property(owner, name) ? &declared_type : NULL;
+}
+
+static bool is_given_by_view(const struct declared *owner, const char *name)
+{
+    return owner->known && word_list_has(owner->known->members, name);
+}
+
+static bool is_open(const struct declared *owner, const char *name)
+{
+    return owner->sort == SORT_OPEN || is_summary(owner) ||
+           (owner->sort == SORT_OBJECT && owner->abstract) ||
+           (is_length(name) && may_be_collection(owner));
+}
+
+/* The profiler shows each case of a protobuf oneof under the name of its property. */
+static bool has_oneof(struct path_context *context, const struct declared *type)
+{
+    const struct readable_members *members = declared_members(context->declarations, type);
+    for (uint32_t i = 0; i < members->field_count; i++)
+        if (strstr(metadata_name(declared_definition(type)->md, members->at[i].field), "Case_"))
+            return true;
+    return false;
+}
+
+/* A subclass may override a computed property with one that can be read. */
+static const struct declared *type_of_property(struct path_context *context,
+                                               const struct declared *owner,
+                                               const struct declared *declarer,
+                                               const struct syntax_step *step)
+{
+    const struct defined_type *defined = declared_definition(declarer);
+    uint32_t getter = getter_in(declarer, step->name);
+    const struct declared *type = declared_of_member(context->declarations, declarer, getter);
+    if (is_secret(context, step->name, type) &&
+        !secret_names_exempt(context->secrets, defined->md, defined->token, step->name))
+        return refuse_secret(context, step->span);
+    if (is_given_by_view(owner, step->name) ||
+        declared_can_follow(context->declarations, declarer, getter))
+        return type;
+    struct method_row row;
+    struct type_row own_row;
+    metadata_method(defined->md, getter, &row);
+    metadata_type(declared_definition(owner)->md, declared_definition(owner)->token, &own_row);
+    bool may_differ = members_can_be_overridden(row.flags) && !(own_row.flags & TYPE_FLAG_SEALED);
+    return may_differ || has_oneof(context, declarer) ? leave_unchecked(context, owner, step)
+                                                      : refuse_member(context, owner, step);
 }
 
 static const struct declared *type_of_member(struct path_context *context,
@@ -327,15 +385,17 @@ static const struct declared *type_of_member(struct path_context *context,
             uint32_t field = members->at[i].field;
             if (strcmp(members->at[i].name, step->name) != 0)
                 continue;
-            type = declared_of_field(context->declarations, at, field);
+            type = declared_of_member(context->declarations, at, field);
             return is_secret_field(context, at, field, type) ? refuse_secret(context, step->span)
                                                              : type;
         }
+        if (getter_in(at, step->name) && !(is_length(step->name) && may_be_collection(owner)))
+            return type_of_property(context, owner, at, step);
     }
-    bool open = owner->sort == SORT_OPEN || is_summary(owner) ||
-                (owner->sort == SORT_OBJECT && owner->abstract) ||
-                (is_length(step->name) && may_be_collection(owner));
-    return open ? leave_unchecked(context, owner, step) : refuse_member(context, owner, step);
+    if (is_given_by_view(owner, step->name))
+        return &declared_open;
+    return is_open(owner, step->name) ? leave_unchecked(context, owner, step)
+                                      : refuse_member(context, owner, step);
 }
 
 static const struct declared *type_of_item(struct path_context *context, const struct syntax *path,
@@ -343,7 +403,8 @@ static const struct declared *type_of_item(struct path_context *context, const s
                                            const struct syntax_step *step)
 {
     const struct syntax *index = step->index;
-    if (index->opcode == OP_TEXT && is_secret(context, index->text, &declared_open))
+    if (index->opcode == OP_TEXT &&
+        is_secret(context, index->text, owner->sort == SORT_MAP ? owner->item : &declared_open))
         return refuse_secret(context, index->span);
     if (owner->sort == SORT_MAP) {
         struct syntax map = {.opcode = OP_PATH, .span = {path->root_span.start, step->span.start}};

@@ -93,3 +93,11 @@ void recording_warn_all(struct recording *recording, struct reader sentences)
     while (sentences.left > 0 && !sentences.failed)
         recording_warn(recording, "%s", reader_string(&sentences));
 }
+
+void recording_warn_of_old_redaction(struct recording *recording)
+{
+    if (!(recording->target->capabilities & CAPABILITY_SHAPES))
+        recording_warn(recording,
+                       "The profiler in this process redacts by names alone, and reads a property "
+                       "that is more than a field as null; restart the app to replace it.");
+}

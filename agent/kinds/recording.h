@@ -41,3 +41,6 @@ void recording_define_types(struct recording *recording, struct reader type_ids)
 PRINTF_LIKE(2, 3) void recording_warn(struct recording *recording, const char *format, ...);
 /* The same for each zero-ended sentence. */
 void recording_warn_all(struct recording *recording, struct reader sentences);
+
+/* For a kind that records the app's values. */
+void recording_warn_of_old_redaction(struct recording *recording);

@@ -1,6 +1,7 @@
 #include "agent/render/scalar.h"
 
 #include "profiler/base/spell.h"
+#include "profiler/base/unicode.h"
 
 #include <float.h>
 #include <math.h>
@@ -68,25 +69,6 @@ static void write_float(struct writer *out, const struct value *value)
         write_finite(out, number, value->tag == VALUE_FLOAT32);
 }
 
-static void write_decimal(struct writer *out, struct reader bytes)
-{
-    uint32_t flags = reader_u32(&bytes);
-    unsigned __int128 magnitude = (unsigned __int128)reader_u32(&bytes) << 64;
-    magnitude |= reader_u64(&bytes);
-    if (flags >> 31 && magnitude != 0)
-        writer_u8(out, '-');
-
-    int scale = (int)(flags >> 16 & UINT8_MAX), count = 0;
-    uint8_t digits[UINT8_MAX + 1];
-    for (; magnitude > 0 || count <= scale; magnitude /= 10)
-        digits[count++] = (uint8_t)('0' + magnitude % 10);
-    while (count > 0) {
-        if (count == scale)
-            writer_u8(out, '.');
-        writer_u8(out, digits[--count]);
-    }
-}
-
 /* RFC 4648 section 4. */
 static void write_base64(struct writer *out, struct reader bytes)
 {
@@ -100,6 +82,63 @@ static void write_base64(struct writer *out, struct reader bytes)
         for (size_t i = 0; i < 4; i++)
             writer_u8(out, i <= count ? (uint8_t)alphabet[group >> (18 - 6 * i) & 0x3f] : '=');
     }
+}
+
+/* Whether it is the start of a character's bytes, and not all of them. */
+static bool is_partial_character(struct reader rest)
+{
+    uint8_t first = reader_u8(&rest);
+    size_t following = first >= 0xf0 ? 3 : first >= 0xe0 ? 2 : 1;
+    if (first < 0xc2 || first > 0xf4 || rest.left >= following)
+        return false;
+    while (rest.left > 0)
+        if ((reader_u8(&rest) & 0xc0) != 0x80)
+            return false;
+    return true;
+}
+
+static bool is_control(uint32_t code_point)
+{
+    if (code_point == '\t' || code_point == '\n' || code_point == '\r')
+        return false;
+    return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0);
+}
+
+bool scalar_bytes_as_text(const struct value *bytes, struct reader *text)
+{
+    struct reader rest = bytes->bytes;
+    while (rest.left > 0 && !(bytes->kept < bytes->length && is_partial_character(rest))) {
+        uint32_t code_point = utf8_next(&rest);
+        if (code_point == UNICODE_REPLACEMENT || is_control(code_point))
+            return false;
+    }
+    *text = reader_of(bytes->bytes.next, bytes->bytes.left - rest.left);
+    return text->left > 0;
+}
+
+static bool skip_digits(const char **text)
+{
+    size_t count = strspn(*text, "0123456789");
+    *text += count;
+    return count > 0;
+}
+
+/* Whether it fits RFC 8259 section 6, and a client that reads it as a double loses no integer. */
+static bool is_native_number(const char *text)
+{
+    const char *digits = text + (*text == '-'), *rest = digits;
+    if (!skip_digits(&rest) || (*digits == '0' && rest > digits + 1))
+        return false;
+    if (*rest == '\0')
+        return strtoull(digits, NULL, 10) <= LARGEST_EXACT_INTEGER;
+    if (*rest == '.' && (rest++, !skip_digits(&rest)))
+        return false;
+    if (*rest == 'e' || *rest == 'E') {
+        rest += rest[1] == '+' || rest[1] == '-' ? 2 : 1;
+        if (!skip_digits(&rest))
+            return false;
+    }
+    return *rest == '\0' && isfinite(strtod(text, NULL));
 }
 
 /* The names that make up an enum's value, the greatest first. None where .NET prints the number. */
@@ -168,8 +207,11 @@ bool scalar_is_json_string(const struct value *value)
     struct enum_names found;
     switch (value->tag) {
     case VALUE_NULL:
+    case VALUE_OMITTED:
     case VALUE_BOOL:
         return false;
+    case VALUE_NUMBER:
+        return !is_native_number((const char *)value->bytes.next);
     case VALUE_SIGNED:
     case VALUE_UNSIGNED:
         return !is_exact_as_double(value);
@@ -199,7 +241,7 @@ void scalar_write(struct writer *out, const struct value *value, scalar_escape *
         write_float(out, value);
         break;
     case VALUE_DECIMAL:
-        write_decimal(out, value->bytes);
+        spell_decimal(out, value->bytes);
         break;
     case VALUE_BYTES:
         write_base64(out, value->bytes);
@@ -230,6 +272,7 @@ void scalar_write(struct writer *out, const struct value *value, scalar_escape *
         write_name(out, value->type->name, escape);
         break;
     case VALUE_TEXT:
+    case VALUE_NUMBER:
         escape(out, value->bytes);
         break;
     default:

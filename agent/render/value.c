@@ -39,6 +39,7 @@ static bool read_contents(struct reader *in, const struct type_table *types, str
 {
     switch (value->tag) {
     case VALUE_NULL:
+    case VALUE_OMITTED:
         return true;
     case VALUE_CUT:
         value->bits = reader_u8(in);
@@ -82,6 +83,7 @@ static bool read_contents(struct reader *in, const struct type_table *types, str
         value->bytes = reader_part(in, value->tag == VALUE_GUID ? GUID_BYTES : DECIMAL_BYTES);
         return true;
     case VALUE_TEXT:
+    case VALUE_NUMBER:
         value->bytes = read_text(in);
         return true;
     default:
@@ -105,6 +107,11 @@ bool value_read_end(struct reader *in)
         return false;
     reader_u8(in);
     return true;
+}
+
+bool value_read_tag(struct reader *in, enum value_tag tag)
+{
+    return in->left > 0 && in->next[0] == tag && reader_bytes(in, 1);
 }
 
 bool value_is_compound(const struct value *value)

@@ -7,10 +7,11 @@
 /* A tag and what it lists, without the values nested in it. */
 struct value {
     enum value_tag tag;
-    uint64_t bits;       /* a number, ticks, a cut's kind, or whether a map's keys make JSON keys */
-    uint32_t length;     /* the true length; for an object, how many members follow */
-    uint32_t kept;       /* how many units or bytes `bytes` holds */
-    struct reader bytes; /* of a string, bytes, a text, a cut's reason, a decimal or a Guid */
+    uint64_t bits;   /* a number, ticks, a cut's kind, or whether a map's keys make JSON keys */
+    uint32_t length; /* the true length; for an object, how many members follow */
+    uint32_t kept;   /* how many units or bytes `bytes` holds */
+    struct reader
+        bytes; /* of a string, bytes, a text, a number, a cut's reason, a decimal or a Guid */
     int16_t offset_minutes;
     const struct type_definition *type;
 };
@@ -20,6 +21,9 @@ bool value_read(struct reader *in, const struct type_table *types, struct value 
 
 /* Consumes a VALUE_END if one is next. Also true once `in` has failed, so that loops end. */
 bool value_read_end(struct reader *in);
+
+/* Consumes this tag if it is next. It is one that lists nothing. */
+bool value_read_tag(struct reader *in, enum value_tag tag);
 
 /* Consumes one value and all that is nested in it, and returns whether it is well formed.
  * `type_ids`, unless NULL, gains a u32 for each use of a type. */

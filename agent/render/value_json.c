@@ -17,25 +17,25 @@ static bool is_identifier(struct reader key)
 }
 
 /* As jq takes it after a dot, inside a JSON string. */
-static void write_path(struct value_json *json, const struct json_path *path)
+static void write_path(struct value_json *json, struct writer *list, const struct json_path *path)
 {
-    struct writer *cuts = &json->cuts;
     if (path->parent)
-        write_path(json, path->parent);
+        write_path(json, list, path->parent);
     if (path->is_index) {
-        writer_format(cuts, "[%zu]", path->index);
+        writer_format(list, "[%zu]", path->index);
         return;
     }
     struct reader key = reader_of(json->out->data + path->key_start, path->key_size);
     bool bare = is_identifier(key);
-    writer_text(cuts, !bare ? "[\\\"" : path->parent ? "." : "");
-    json_write_utf8(cuts, key);
-    writer_text(cuts, bare ? "" : "\\\"]");
+    writer_text(list, !bare ? "[\\\"" : path->parent ? "." : "");
+    json_write_utf8(list, key);
+    writer_text(list, bare ? "" : "\\\"]");
 }
 
 static bool is_full(const struct value_json *json)
 {
-    return json->out->size - json->start + json->cuts.size > VALUE_MAX_RENDERED_BYTES;
+    return json->out->size - json->start + json->cuts.size + json->texts.size >
+           VALUE_MAX_RENDERED_BYTES;
 }
 
 static void note_cut(struct value_json *json, const struct json_path *path, size_t kept,
@@ -44,10 +44,20 @@ static void note_cut(struct value_json *json, const struct json_path *path, size
     if (kept >= length || json->out->failed)
         return;
     writer_text(&json->cuts, json->cuts.size > 0 ? ",{\"path\":\"" : "{\"path\":\"");
-    write_path(json, path);
+    write_path(json, &json->cuts, path);
     writer_text(&json->cuts, "\",\"length\":");
     spell_unsigned(&json->cuts, length, 1);
     writer_u8(&json->cuts, '}');
+}
+
+/* In JSON, nothing else tells base64 from a string. */
+static void note_text(struct value_json *json, const struct json_path *path)
+{
+    if (json->out->failed)
+        return;
+    writer_text(&json->texts, json->texts.size > 0 ? ",\"" : "\"");
+    write_path(json, &json->texts, path);
+    writer_u8(&json->texts, '"');
 }
 
 static void separate(struct writer *out)
@@ -123,6 +133,9 @@ static void write_scalar(struct value_json *json, const struct value *value,
     if (quoted)
         writer_u8(json->out, '"');
     note_cut(json, path, value->kept, value->length);
+    struct reader text;
+    if (value->tag == VALUE_BYTES && scalar_bytes_as_text(value, &text))
+        note_text(json, path);
 }
 
 static void write_cut(struct writer *out, enum value_cut cut, struct reader reason)
@@ -142,7 +155,8 @@ static void write_object(struct value_json *json, struct reader *in, const struc
     writer_text(json->out, "{\"$type\":");
     json_write_string(json->out, object->type->name);
     for (uint32_t i = 0; i < object->length; i++)
-        write_member(json, in, path, object->type->members[i].name);
+        if (!value_read_tag(in, VALUE_OMITTED))
+            write_member(json, in, path, object->type->members[i].name);
     writer_u8(json->out, '}');
 }
 
@@ -152,10 +166,7 @@ static void write_exception(struct value_json *json, struct reader *in,
     writer_text(json->out, "{\"type\":");
     json_write_string(json->out, exception->type->name);
     write_member(json, in, path, "message");
-    struct reader after_inner = *in;
-    if (reader_u8(&after_inner) == VALUE_NULL)
-        *in = after_inner;
-    else
+    if (!value_read_tag(in, VALUE_NULL))
         write_member(json, in, path, "inner");
     writer_u8(json->out, '}');
 }
@@ -250,13 +261,19 @@ void value_json_write(struct value_json *json, struct reader bytes, const struct
     write_value(json, &in, path);
 }
 
+static void finish_list(struct writer *out, const char *key, struct writer *list)
+{
+    if (list->size > 0) {
+        writer_format(out, ",\"%s\":[", key);
+        writer_bytes(out, list->data, list->size);
+        writer_u8(out, ']');
+    }
+    out->failed |= list->failed;
+    writer_free(list);
+}
+
 void value_json_finish(struct value_json *json)
 {
-    if (json->cuts.size > 0) {
-        writer_text(json->out, ",\"cut\":[");
-        writer_bytes(json->out, json->cuts.data, json->cuts.size);
-        writer_u8(json->out, ']');
-    }
-    json->out->failed |= json->cuts.failed;
-    writer_free(&json->cuts);
+    finish_list(json->out, "cut", &json->cuts);
+    finish_list(json->out, "utf8", &json->texts);
 }

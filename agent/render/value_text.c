@@ -53,17 +53,37 @@ static void write_shortened(struct writer *out, const struct value *value, const
     writer_format(out, " %s in all)", unit);
 }
 
-static void write_string(struct writer *out, const struct value *string, bool quoted)
+static void write_characters(struct writer *out, struct reader units,
+                             uint32_t (*next)(struct reader *), bool quoted)
 {
     writer_text(out, quoted ? "\"" : "");
-    for (struct reader units = string->bytes; units.left > 0;) {
-        uint32_t code_point = utf16_next(&units);
+    while (units.left > 0) {
+        uint32_t code_point = next(&units);
         if (quoted && (code_point == '"' || code_point == '\\'))
             writer_u8(out, '\\');
         text_write_code_point(out, code_point);
     }
     writer_text(out, quoted ? "\"" : "");
+}
+
+static void write_string(struct writer *out, const struct value *string, bool quoted)
+{
+    write_characters(out, string->bytes, utf16_next, quoted);
     write_shortened(out, string, "chars");
+}
+
+static void write_bytes(struct writer *out, const struct value *bytes)
+{
+    struct reader text;
+    if (scalar_bytes_as_text(bytes, &text)) {
+        writer_text(out, "utf8 ");
+        write_characters(out, text, utf8_next, true);
+    } else {
+        writer_text(out, "base64 \"");
+        scalar_write(out, bytes, text_write_utf8);
+        writer_u8(out, '"');
+    }
+    write_shortened(out, bytes, "bytes");
 }
 
 static void write_cut(struct writer *out, enum value_cut cut, struct reader reason)
@@ -83,10 +103,7 @@ static void write_scalar(struct writer *out, const struct value *value)
     } else if (value->tag == VALUE_STRING) {
         write_string(out, value, true);
     } else if (value->tag == VALUE_BYTES) {
-        writer_text(out, "base64 \"");
-        scalar_write(out, value, text_write_utf8);
-        writer_u8(out, '"');
-        write_shortened(out, value, "bytes");
+        write_bytes(out, value);
     } else if (value->tag == VALUE_ENUM) {
         /* Between members, the comma of "Read, Write" would mislead. */
         size_t start = out->size;
@@ -129,13 +146,16 @@ static void write_object(const struct value_text *text, struct reader *in,
 {
     text_write_short_type(text->out, object->type->name);
     writer_text(text->out, " {");
+    size_t count = 0;
     for (uint32_t i = 0; i < object->length && !has_given_up(text, layout); i++) {
-        begin_item(text->out, layout, i, true);
+        if (value_read_tag(in, VALUE_OMITTED))
+            continue;
+        begin_item(text->out, layout, count++, true);
         text_write_escaped(text->out, object->type->members[i].name);
         writer_text(text->out, " = ");
         write_value(text, in, inside(layout));
     }
-    end_items(text->out, layout, object->length, true);
+    end_items(text->out, layout, count, true);
 }
 
 static bool is_compound_next(const struct value_text *text, struct reader in)
@@ -198,20 +218,15 @@ static void write_bare(const struct value_text *text, struct reader *in, struct 
     }
 }
 
-static bool skip_null(struct reader *in)
-{
-    return in->left > 0 && in->next[0] == VALUE_NULL && reader_bytes(in, 1);
-}
-
 static void write_exception(const struct value_text *text, struct reader *in,
                             const struct value *exception, struct layout layout)
 {
     text_write_short_type(text->out, exception->type->name);
-    if (!skip_null(in)) {
+    if (!value_read_tag(in, VALUE_NULL)) {
         writer_text(text->out, ": ");
         write_bare(text, in, layout);
     }
-    if (has_given_up(text, layout) || skip_null(in))
+    if (has_given_up(text, layout) || value_read_tag(in, VALUE_NULL))
         return;
     if (layout.one_line)
         writer_text(text->out, ", ");

@@ -154,3 +154,22 @@ void spell_time_span(struct writer *out, int64_t ticks)
         spell_unsigned(out, magnitude % TICKS_PER_SECOND, FRACTION_DIGITS);
     }
 }
+
+void spell_decimal(struct writer *out, struct reader bytes)
+{
+    uint32_t flags = reader_u32(&bytes);
+    unsigned __int128 magnitude = (unsigned __int128)reader_u32(&bytes) << 64;
+    magnitude |= reader_u64(&bytes);
+    if (flags >> 31 && magnitude != 0)
+        writer_u8(out, '-');
+
+    int scale = (int)(flags >> 16 & UINT8_MAX), count = 0;
+    uint8_t digits[UINT8_MAX + 1];
+    for (; magnitude > 0 || count <= scale; magnitude /= 10)
+        digits[count++] = (uint8_t)('0' + magnitude % 10);
+    while (count > 0) {
+        if (count == scale)
+            writer_u8(out, '.');
+        writer_u8(out, digits[--count]);
+    }
+}

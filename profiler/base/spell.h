@@ -16,6 +16,9 @@ void spell_signed(struct writer *out, int64_t number);
 /* The low `digits` hexadecimal digits, in lower case. */
 void spell_hex(struct writer *out, uint64_t number, int digits);
 
+/* From the 16 bytes of a System.Decimal, with its scale: "19.90". */
+void spell_decimal(struct writer *out, struct reader bytes);
+
 /* From 16 bytes as they lie in memory. */
 void spell_guid(struct writer *out, const uint8_t *bytes);
 /* The reverse, from either letter case. False if `text` is anything else. */

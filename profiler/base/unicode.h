@@ -24,5 +24,20 @@ static inline uint16_t ascii_folded(uint16_t unit, bool fold)
     return fold && unit >= 'A' && unit <= 'Z' ? unit + ('a' - 'A') : unit;
 }
 
+static inline bool ascii_is_digit(uint16_t unit)
+{
+    return (uint16_t)(unit - '0') < 10;
+}
+
+static inline bool ascii_is_letter(uint16_t unit)
+{
+    return (uint16_t)((unit | 0x20) - 'a') < 26;
+}
+
+static inline bool ascii_is_alphanumeric(uint16_t unit)
+{
+    return ascii_is_letter(unit) || ascii_is_digit(unit);
+}
+
 /* Replaces each byte that is not part of a valid sequence with '?'. */
 void utf8_repair(char *text);

@@ -3,6 +3,7 @@
 #include "profiler/base/date_time.h"
 #include "profiler/conditions/text_search.h"
 #include "profiler/values/items.h"
+#include "profiler/values/secret_values.h"
 
 static enum order reversed(enum order order)
 {
@@ -195,7 +196,8 @@ static enum truth search_items(struct reading *reading, struct value collection,
 {
     bool is_map = collection.layout->kind == LAYOUT_MAP;
     if (!is_map && collection.layout->kind != LAYOUT_LIST)
-        return value_is_absent(collection) ? TRUTH_UNKNOWN : TRUTH_FALSE;
+        return value_is_absent(collection) || collection.layout->has_hidden_items ? TRUTH_UNKNOWN
+                                                                                  : TRUTH_FALSE;
     if (is_map && collection.layout->has_plain_keys && wanted->kind == OPERAND_TEXT &&
         wanted->literal) {
         struct value item =
@@ -221,10 +223,31 @@ static enum truth search_items(struct reading *reading, struct value collection,
     return reading->failure ? TRUTH_UNKNOWN : found;
 }
 
+static bool is_partial(const struct operand *operand)
+{
+    return operand->kind == OPERAND_TEXT && operand->type && operand->type->is_partial;
+}
+
+/* Comparisons for order would spell out a secret, one character after another. */
+static bool reaches_secret(struct reading *reading, const struct operand *a,
+                           const struct operand *b)
+{
+    return a->kind == OPERAND_TEXT && !a->literal && b->kind == OPERAND_TEXT && b->literal &&
+           secret_values_in_text(reading, &a->text, 0, MIN_OF(a->text.length, b->text.length));
+}
+
 enum truth compare_test(struct reading *reading, enum opcode opcode, const struct operand *a,
                         const struct operand *b)
 {
+    if ((is_partial(a) || is_partial(b)) && a->kind != OPERAND_NULL && b->kind != OPERAND_NULL) {
+        bool is_found = !is_partial(b) && (opcode == OP_CONTAINS || opcode == OP_STARTS_WITH) &&
+                        search_text(reading, opcode, a, b) == TRUTH_TRUE;
+        return is_found ? TRUTH_TRUE : TRUTH_UNKNOWN;
+    }
     if (opcode < OP_CONTAINS) {
+        if (opcode > OP_NOT_EQUAL &&
+            (reaches_secret(reading, a, b) || reaches_secret(reading, b, a)))
+            return TRUTH_UNKNOWN;
         enum order order = compare_order(reading, a, b);
         return order == ORDER_UNKNOWN ? TRUTH_UNKNOWN : (enum truth)compare_accepts(opcode, order);
     }

@@ -51,3 +51,49 @@ enum order real_order(double a, double b)
 {
     return __builtin_isunordered(a, b) ? ORDER_DIFFERENT : ORDER_OF(a, b);
 }
+
+static int32_t read_exponent(const uint16_t *units, const uint16_t *end)
+{
+    enum {
+        BEYOND_ANY_DOUBLE = 1000
+    };
+    int32_t exponent = 0, sign = 1;
+    for (; units < end; units++) {
+        if (*units == '-')
+            sign = -1;
+        else if (*units >= '0' && *units <= '9' && exponent < BEYOND_ANY_DOUBLE)
+            exponent = exponent * 10 + *units - '0';
+    }
+    return sign * exponent;
+}
+
+bool number_read(const uint16_t *units, uint32_t length, struct exact *exact, double *real)
+{
+    enum {
+        MAX_SCALE = 38
+    };
+    const uint16_t *end = units + length;
+    *exact = (struct exact){.negative = length > 0 && *units == '-'};
+    long double magnitude = 0;
+    int32_t scale = 0;
+    bool fits = true, in_fraction = false;
+    for (units += exact->negative; units < end && (*units | 0x20) != 'e'; units++) {
+        if (*units == '.') {
+            in_fraction = true;
+            continue;
+        }
+        scale += in_fraction;
+        magnitude = magnitude * 10 + (*units - '0');
+        fits = fits && !__builtin_mul_overflow(exact->digits, 10, &exact->digits) &&
+               !__builtin_add_overflow(exact->digits, *units - '0', &exact->digits);
+    }
+    for (scale -= read_exponent(units, end); scale < 0; scale++) {
+        magnitude *= 10;
+        fits = fits && !__builtin_mul_overflow(exact->digits, 10, &exact->digits);
+    }
+    for (int32_t i = 0; i < scale; i++)
+        magnitude /= 10;
+    exact->scale = (uint8_t)scale;
+    *real = (double)(exact->negative ? -magnitude : magnitude);
+    return fits && scale <= MAX_SCALE;
+}

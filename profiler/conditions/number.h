@@ -45,3 +45,6 @@ double exact_to_real(struct exact number);
 bool exact_to_integer(struct exact number, int64_t *out);
 
 enum order real_order(double a, double b);
+
+/* Reads a number as JSON writes it. False if it has no exact form, and is only in `real`. */
+bool number_read(const uint16_t *units, uint32_t length, struct exact *exact, double *real);

@@ -50,6 +50,23 @@ static void take_scalar(const struct layout *layout, const struct scalar *scalar
     }
 }
 
+NEVER_INLINE static void take_number(struct reading *reading, struct value value,
+                                     struct operand *out)
+{
+    uint16_t digits[TEXT_MAX_NUMBER_UNITS];
+    struct text text;
+    if (!value_text(reading, value, &text) || text.length > COUNT_OF(digits) ||
+        !text_copy(reading, &text, 0, text.length, digits))
+        return;
+    struct exact exact;
+    double real;
+    out->kind = number_read(digits, text.length, &exact, &real) ? OPERAND_EXACT : OPERAND_DOUBLE;
+    if (out->kind == OPERAND_EXACT)
+        out->exact = exact;
+    else
+        out->real = real;
+}
+
 void operand_of_value(struct reading *reading, struct value value, struct operand *out)
 {
     const struct layout *layout = value.layout;
@@ -60,6 +77,8 @@ void operand_of_value(struct reading *reading, struct value value, struct operan
     } else if (layout->kind <= LAYOUT_TIME_SPAN) {
         if (value_scalar(reading, value, &scalar))
             take_scalar(layout, &scalar, out);
+    } else if (layout->kind == LAYOUT_NUMBER) {
+        take_number(reading, value, out);
     } else if (layout->kind == LAYOUT_TEXT) {
         if (value_text(reading, value, &out->text))
             out->kind = OPERAND_TEXT;
@@ -157,7 +176,7 @@ static size_t saved_size(enum operand_kind kind)
 
 void operand_save(struct reading *reading, const struct operand *operand, struct writer *out)
 {
-    if (out->failed)
+    if (out->failed || (operand->type && operand->type->is_partial))
         return;
     size_t start = out->size;
     enum operand_kind kind = operand->kind == OPERAND_TYPE ? OPERAND_TEXT : operand->kind;

@@ -1,7 +1,9 @@
 #include "profiler/conditions/path.h"
 
+#include "profiler/base/unicode.h"
 #include "profiler/conditions/compare.h"
 #include "profiler/values/items.h"
+#include "profiler/values/secret_values.h"
 
 const struct layout path_layout_type = {.kind = LAYOUT_TYPE, .name = ""};
 
@@ -18,21 +20,6 @@ static struct value type_of(struct scope *scope, struct value value)
     return value_of(&path_layout_type);
 }
 
-static struct value length_of(struct scope *scope, struct value owner)
-{
-    struct reading *reading = &scope->reading;
-    if (owner.layout->kind == LAYOUT_TEXT) {
-        struct text text;
-        return value_text(reading, owner, &text) ? made_scalar(scope, &layout_long, text.length)
-                                                 : value_of(reading->failure);
-    }
-    if (owner.layout->kind != LAYOUT_LIST && owner.layout->kind != LAYOUT_MAP)
-        return value_of(&layout_null);
-    struct items items;
-    return value_items(reading, owner, &items) ? made_scalar(scope, &layout_long, items.count)
-                                               : value_of(reading->failure);
-}
-
 static struct value char_at(struct scope *scope, struct value owner, uint32_t index)
 {
     struct text text;
@@ -41,6 +28,9 @@ static struct value char_at(struct scope *scope, struct value owner, uint32_t in
         return value_of(scope->reading.failure);
     if (index >= text.length)
         return value_of(&layout_null);
+    const struct layout *bar = secret_values_in_text(&scope->reading, &text, index, index + 1);
+    if (bar)
+        return value_of(bar);
     return text_copy(&scope->reading, &text, index, 1, &unit)
                ? made_scalar(scope, &layout_char, unit)
                : value_of(scope->reading.failure);
@@ -73,6 +63,8 @@ static struct value at_index(struct scope *scope, struct value owner, const stru
 {
     if (owner.layout->kind == LAYOUT_MAP)
         return under_key(&scope->reading, owner, index);
+    if (owner.layout->kind == LAYOUT_OBJECT && owner.layout->has_hidden_items)
+        return value_of(&layout_computed);
     if (index->opcode != OP_NUMBER || !index->number.is_integer ||
         (uint64_t)index->number.integer > INT32_MAX)
         return value_of(&layout_null);
@@ -83,10 +75,27 @@ static struct value at_index(struct scope *scope, struct value owner, const stru
                                              : value_of(&layout_null);
 }
 
-struct value path_other_step(struct scope *scope, struct value owner, const struct step *step)
+/* As in JSON, where `body.user` is `body["user"]`. */
+NEVER_INLINE static struct value under_name(struct reading *reading, struct value map,
+                                            const char *name)
 {
-    if (step->builtin == BUILTIN_HAS_VALUE &&
-        (owner.layout->kind == LAYOUT_NULL || !value_is_absent(owner)))
+    struct text_room room;
+    struct writer units = writer_fixed(room.units, sizeof room.units);
+    utf16_from_utf8(&units, name);
+    return units.failed ? value_of(&layout_too_costly)
+                        : value_under_key(reading, map, room.units,
+                                          (uint32_t)(units.size / sizeof(uint16_t)));
+}
+
+struct value path_other_step(struct scope *scope, struct value owner, struct step *step)
+{
+    struct value member = step->kind == STEP_MEMBER
+                              ? properties_step(&scope->reading, owner, &step->member)
+                              : value_of(NULL);
+    if (member.layout)
+        return member;
+    properties_begin_path(&scope->reading);
+    if (step->builtin == BUILTIN_HAS_VALUE)
         return made_scalar(scope, &layout_bool, owner.layout->kind != LAYOUT_NULL);
     if (value_is_absent(owner) || step->builtin == BUILTIN_VALUE)
         return owner;
@@ -94,5 +103,7 @@ struct value path_other_step(struct scope *scope, struct value owner, const stru
         return at_index(scope, owner, step->index);
     if (step->kind == STEP_TYPE || (step->builtin == BUILTIN_TYPE && owner.layout->is_exception))
         return type_of(scope, owner);
-    return step->builtin == BUILTIN_LENGTH ? length_of(scope, owner) : value_of(&layout_null);
+    if (owner.layout->kind == LAYOUT_MAP)
+        return under_name(&scope->reading, owner, step->member.name);
+    return value_of(owner.layout->is_emitted ? &layout_computed : &layout_null);
 }

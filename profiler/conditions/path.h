@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/conditions/program.h"
+#include "profiler/values/properties.h"
 
 /* One call, as a path sees it. */
 struct scope {
@@ -37,15 +38,16 @@ static inline struct value path_start(struct scope *scope, const struct path *pa
                                      : value_of_exception(&scope->reading, scope->frame);
 }
 
-/* Any step but one to a member of the owner's layout. */
-struct value path_other_step(struct scope *scope, struct value owner, const struct step *step);
+/* Any step but one to a member of an owner that came out of no wrapper. */
+struct value path_other_step(struct scope *scope, struct value owner, struct step *step);
 
 static inline struct value path_follow(struct scope *scope, const struct path *path)
 {
+    properties_begin_path(&scope->reading);
     struct value value = path_start(scope, path);
     for (struct step *step = path->steps, *end = step + path->step_count; step < end; step++) {
-        const struct member *member = step->kind == STEP_MEMBER && value.layout->name_count > 0
-                                          ? layout_member(value.layout, step->name, &step->cache)
+        const struct member *member = step->kind == STEP_MEMBER && !scope->reading.wrapper.layout
+                                          ? layout_member(value.layout, &step->member)
                                           : NULL;
         value = member ? value_member(&scope->reading, value, member)
                        : path_other_step(scope, value, step);

@@ -93,7 +93,7 @@ static void load_step(struct loader *loader, struct step *step, unsigned depth)
         const char *name = reader_string(&loader->code);
         size_t size = strlen(name) + 1;
         char *copy = allocate(loader, size);
-        step->name = copy ? memcpy(copy, name, size) : NULL;
+        step->member.name = copy ? memcpy(copy, name, size) : NULL;
         step->builtin = builtin_named(name);
     } else if (step->kind == STEP_INDEX) {
         step->index = load_node(loader, depth + 1);

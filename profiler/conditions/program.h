@@ -4,6 +4,7 @@
 
 #include "profiler/conditions/number.h"
 #include "profiler/values/access.h"
+#include "profiler/values/member_lookup.h"
 #include "profiler/wire/bytecode.h"
 
 struct node;
@@ -18,10 +19,9 @@ enum builtin_member {
 };
 
 struct step {
-    struct member_cache cache;
+    struct member_query member;
     enum path_step kind;
     enum builtin_member builtin;
-    const char *name;
     const struct node *index;
 };
 

@@ -64,13 +64,12 @@ static bool enter_value(struct lesson *lesson)
 static bool take_step(struct lesson *lesson, struct step *step)
 {
     uint32_t offset;
-    if (lesson->type->name_count == 0 && layout_length_offset(lesson->type, &offset)) {
+    const struct member *member = layout_member(lesson->type, &step->member);
+    if (!member && layout_length_offset(lesson->type, &offset)) {
         move_by(lesson, offset, &layout_int);
         return step->builtin == BUILTIN_LENGTH;
     }
-    const struct member *member =
-        lesson->type->name_count > 0 ? layout_member(lesson->type, step->name, &step->cache) : NULL;
-    if (!member || member->compute || member->secrecy != SECRET_NEVER)
+    if (!member || member->compute || member->is_indirect || member->secrecy != SECRET_NEVER)
         return false;
     move_by(lesson, member->offset, member->type);
     return enter_value(lesson);

@@ -1,6 +1,7 @@
 #include "profiler/conditions/text_search.h"
 
 #include "profiler/base/unicode.h"
+#include "profiler/values/secret_values.h"
 
 enum {
     CHUNK_UNITS = 128,
@@ -56,7 +57,12 @@ static enum truth text_has_at(struct reading *reading, const struct text *text, 
     if (start > text->length || part->length > text->length - start)
         return TRUTH_FALSE;
     enum order order = range_order(reading, text, start, part, part->length, fold);
-    return order == ORDER_UNKNOWN ? TRUTH_UNKNOWN : (enum truth)(order == ORDER_EQUAL);
+    if (order != ORDER_EQUAL)
+        return order == ORDER_UNKNOWN ? TRUTH_UNKNOWN : TRUTH_FALSE;
+    /* A match in a secret is none, as in the text that is shown. Any other answer would tell it. */
+    const struct layout *bar =
+        part->length > 0 ? secret_values_in_text(reading, text, start, start + part->length) : NULL;
+    return !bar ? TRUTH_TRUE : bar == &layout_redacted ? TRUTH_FALSE : TRUTH_UNKNOWN;
 }
 
 /* Whether the start of `part` lies at the start of `units`, as far as both go. */

@@ -84,8 +84,8 @@ static bool is_admitted(int peer)
 static bool greet(int peer)
 {
     struct hello hello = {.version = WIRE_VERSION,
-                          .capabilities =
-                              kinds_capabilities() | CAPABILITY_COVERAGE | CAPABILITY_OVERHEAD,
+                          .capabilities = kinds_capabilities() | CAPABILITY_COVERAGE |
+                                          CAPABILITY_OVERHEAD | CAPABILITY_SHAPES,
                           .mode = residence_mode,
                           .has_controller = controller >= 0,
                           .arch = ARCH_NAME};

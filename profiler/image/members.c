@@ -1,37 +1,9 @@
 #include "profiler/image/members.h"
 
 #include "profiler/base/unicode.h"
-#include "profiler/image/il.h"
-#include "profiler/image/signature.h"
+#include "profiler/image/getters.h"
 
 #include <stdlib.h>
-
-static bool skip(struct reader *code, const uint8_t *expected, size_t size)
-{
-    if (code->failed || code->left < size || memcmp(code->next, expected, size) != 0)
-        return false;
-    return reader_bytes(code, size);
-}
-
-/* The operand of the ldfld, if the code is `return this.field` as an optimising or a debug build
- * compiles it. */
-static uint32_t returned_field(struct reader code)
-{
-    static const uint8_t nop[] = {IL_NOP}, load_this[] = {IL_LDARG_0}, load[] = {IL_LDFLD};
-    static const uint8_t volatile_prefix[] = {0xfe, 0x13};
-    static const uint8_t through_local[] = {IL_STLOC_0, IL_BR_S, 0, IL_LDLOC_0};
-    static const uint8_t ret[] = {IL_RET};
-
-    skip(&code, nop, sizeof nop);
-    if (!skip(&code, load_this, sizeof load_this))
-        return 0;
-    skip(&code, volatile_prefix, sizeof volatile_prefix);
-    if (!skip(&code, load, sizeof load))
-        return 0;
-    uint32_t field = reader_u32(&code);
-    skip(&code, through_local, sizeof through_local);
-    return skip(&code, ret, sizeof ret) && code.left == 0 ? field : 0;
-}
 
 /* A generic type refers to its own fields through MemberRefs. */
 static uint32_t field_definition(const struct metadata *md, uint32_t type, uint32_t token)
@@ -51,7 +23,7 @@ static bool add(struct readable_members *members, uint32_t field, const char *na
     if (!copy)
         return false;
     utf8_repair(copy);
-    members->at[members->count++] = (struct readable_member){copy, field};
+    members->at[members->count++] = (struct readable_member){.name = copy, .field = field};
     return true;
 }
 
@@ -87,38 +59,59 @@ find_unrenamed(const struct metadata *md, const struct readable_members *members
     return NULL;
 }
 
-static bool add_property(const struct metadata *md, struct readable_members *members,
-                         uint32_t field, const char *name, bool is_public)
+/* The compiler's field for the property Total has no name in the source, and is known as _Total. */
+static bool add_underscored(struct readable_members *members, uint32_t field, const char *name)
 {
-    if (find_name(members, name))
+    struct writer text = {0};
+    writer_format(&text, "_%s", name);
+    bool added = !text.failed && add(members, field, (const char *)text.data, text.size);
+    writer_free(&text);
+    return added;
+}
+
+static void swap_with_last(struct readable_members *members, struct readable_member *member)
+{
+    struct readable_member former = *member;
+    *member = members->at[members->count - 1];
+    members->at[members->count - 1] = former;
+}
+
+/* `field` is the one that the getter always returns, or 0. */
+static bool add_property(const struct metadata *md, struct readable_members *members,
+                         uint32_t field, const char *name, uint16_t getter_flags)
+{
+    struct readable_member *namesake = find_name(members, name);
+    if (namesake && namesake->field == field) {
+        namesake->is_property = true;
         return true;
+    }
+    /* As with `get => field ?? ""`. */
+    if (namesake) {
+        if (!add_underscored(members, namesake->field, name))
+            return false;
+        swap_with_last(members, namesake);
+        free(members->at[--members->count].name);
+    }
+    if (!field)
+        return true;
+    bool is_public = (getter_flags & MEMBER_ACCESS_MASK) == MEMBER_ACCESS_PUBLIC;
     struct readable_member *shown = is_public ? find_unrenamed(md, members, field) : NULL;
     if (!add(members, field, name, strlen(name)))
         return false;
-    if (shown) {
-        struct readable_member former = *shown;
-        *shown = members->at[members->count - 1];
-        members->at[members->count - 1] = former;
-    }
+    members->at[members->count - 1].is_property = true;
+    if (shown)
+        swap_with_last(members, shown);
     return true;
 }
 
-static bool is_instance_getter(const struct metadata *md, uint32_t method, struct method_row *row)
+static uint32_t returned_field(const struct metadata *md, uint32_t type, uint32_t getter,
+                               struct reader body)
 {
-    struct method_signature signature;
-    return metadata_method(md, method, row) && row->rva != 0 &&
-           signature_method(row->signature, &signature) && signature.has_this &&
-           signature.params.count == 0;
-}
-
-/* These getters create the collection on first use, but people know it by no other name. */
-static uint32_t lazy_headers_field(const struct metadata *md, uint32_t type, const char *property)
-{
-    struct type_row row;
-    if (strcmp(property, "Headers") != 0 || !metadata_type(md, type, &row) ||
-        strcmp(row.namespace_name, "System.Net.Http") != 0)
-        return 0;
-    return metadata_find_field(md, type, "_headers");
+    struct getter_code code;
+    return getter_read(md, getter, body, &code) && getter_is_alias(&code) &&
+                   code.steps[0].read.action == GETTER_READ_FIELD
+               ? field_definition(md, type, code.steps[0].read.token)
+               : 0;
 }
 
 bool members_read(const struct metadata *md, uint32_t type, members_body_function *body,
@@ -126,7 +119,7 @@ bool members_read(const struct metadata *md, uint32_t type, members_body_functio
 {
     struct token_range fields = metadata_fields(md, type);
     struct token_range properties = metadata_properties(md, type);
-    size_t most = (size_t)(fields.end - fields.first) + (properties.end - properties.first);
+    size_t most = fields.end - fields.first + (size_t)(properties.end - properties.first) * 2;
     *out = (struct readable_members){.at = calloc(most + 1, sizeof *out->at)};
     if (!out->at)
         return false;
@@ -143,13 +136,11 @@ bool members_read(const struct metadata *md, uint32_t type, members_body_functio
         struct property_row property;
         struct method_row getter;
         if (!metadata_property(md, token, &property) ||
-            !is_instance_getter(md, property.getter, &getter))
+            !metadata_method(md, property.getter, &getter) || getter.rva == 0 ||
+            !getter_takes_only_this(md, property.getter))
             continue;
-        uint32_t operand = returned_field(il_code_of(body(context, property.getter)));
-        uint32_t field = operand ? field_definition(md, type, operand)
-                                 : lazy_headers_field(md, type, property.name);
-        bool is_public = (getter.flags & MEMBER_ACCESS_MASK) == MEMBER_ACCESS_PUBLIC;
-        if (field && !add_property(md, out, field, property.name, is_public))
+        uint32_t field = returned_field(md, type, property.getter, body(context, property.getter));
+        if (!add_property(md, out, field, property.name, getter.flags))
             return false;
     }
     return true;
@@ -161,4 +152,39 @@ void members_free(struct readable_members *members)
         free(members->at[i].name);
     free(members->at);
     *members = (struct readable_members){0};
+}
+
+static bool ends_with(const char *name, const char *last_part)
+{
+    const char *dot = strrchr(name, '.');
+    return strcmp(dot ? dot + 1 : name, last_part) == 0;
+}
+
+bool members_declare_method(const struct metadata *md, uint32_t type, const char *name)
+{
+    struct token_range methods = metadata_methods(md, type);
+    struct method_row row;
+    for (uint32_t method = methods.first; method < methods.end; method++)
+        if (metadata_method(md, method, &row) && !(row.flags & MEMBER_FLAG_STATIC) &&
+            ends_with(row.name, name))
+            return true;
+    return false;
+}
+
+/* An override with a narrower result takes a new slot, and has an attribute. */
+bool members_is_override(const struct metadata *md, uint32_t method)
+{
+    struct method_row row;
+    if (!metadata_method(md, method, &row) || !(row.flags & METHOD_FLAG_VIRTUAL))
+        return false;
+    return !(row.flags & METHOD_FLAG_NEW_SLOT) ||
+           metadata_find_attribute(md, method, COMPILER_SERVICES, "PreserveBaseOverridesAttribute",
+                                   NULL);
+}
+
+bool members_replace_items(const struct metadata *md, uint32_t type)
+{
+    return members_declare_method(md, type, "GetEnumerator") ||
+           members_is_override(md, metadata_find_method(md, type, "get_Count")) ||
+           members_is_override(md, metadata_find_method(md, type, "get_Item"));
 }

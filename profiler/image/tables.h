@@ -121,6 +121,7 @@ enum column {
 
 enum {
     TYPE_VISIBILITY_MASK = 0x7,
+    TYPE_VISIBILITY_PUBLIC = 0x1,
     TYPE_VISIBILITY_NESTED_PUBLIC = 0x2, /* the higher values are nested too */
     TYPE_FLAG_INTERFACE = 0x20,
     TYPE_FLAG_ABSTRACT = 0x80,

@@ -2,6 +2,7 @@
 
 #include "profiler/probes/pool.h"
 #include "profiler/runtime/app_threads.h"
+#include "profiler/values/values.h"
 
 enum {
     SUSPENDED_COUNT = 2 * INVOCATION_COUNT,
@@ -39,7 +40,8 @@ struct invocation *invocation_open(const struct point *point)
     uint32_t index = (uint32_t)(invocation - invocations);
     invocation->generation = invocation->generation == UINT32_MAX ? 1 : invocation->generation + 1;
     invocation->end = (struct call_time){0};
-    invocation->suspending = invocation->labels_are_harmless = invocation->is_waiting = false;
+    invocation->suspending = invocation->is_waiting = false;
+    invocation->naming = NAMING_SECRET;
     invocation->was_reentered = false;
     invocation->next_waiting = 0;
     invocation->exception_count = 0;

@@ -38,7 +38,7 @@ struct invocation {
     uint32_t missed_before_suspending;
     bool suspending;
     bool was_reentered; /* before its state machine started, which then must not take it over */
-    bool labels_are_harmless, result_is_secret; /* see values.h */
+    uint8_t naming, result_secrecy; /* see values.h */
 
     bool is_waiting; /* it has been given to invocation_wait_for */
     uint16_t source_token;

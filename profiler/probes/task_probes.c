@@ -33,7 +33,7 @@ static enum probe_reply end_calls(struct visit *visit, uint64_t *calls, uint64_t
         visit->point = visit->invocation->point;
         visit->frame.shape = visit->point->shape;
         visit->frame.result = visit->point->has_result ? result : NULL;
-        visit->frame.result_is_secret = visit->invocation->result_is_secret;
+        visit->frame.result_secrecy = visit->invocation->result_secrecy;
         app_thread_enter(visit->thread);
         enum probe_reply reply = watches_call_ends(visit);
         app_thread_leave(visit->thread);
@@ -218,7 +218,7 @@ enum probe_reply task_returned(const struct point *point, uint64_t *call, uint64
 
     *object = returned.object;
     visit.frame.parameters = values + 1;
-    visit.frame.result_is_secret = visit.invocation->result_is_secret = returned.result_is_secret;
+    visit.frame.result_secrecy = visit.invocation->result_secrecy = returned.result_secrecy;
     if (!returned.object) {
         visit.frame.result = returned.result;
         if (point->has_result && !returned.result)

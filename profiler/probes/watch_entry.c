@@ -49,8 +49,8 @@ static bool write_entry(struct task task, bool is_parked, struct workspace *work
                                                   watch->with_this, &sink)
                          : !values_write_entry(&visit->frame, watch->with_this, &sink))
         return false;
-    if (visit->invocation && !watch->selection)
-        visit->invocation->labels_are_harmless = values_labels_are_harmless(&visit->frame);
+    if (visit->invocation)
+        visit->invocation->naming = (uint8_t)values_naming(&visit->frame);
 
     const struct call_entry entry = {.call_id = sees_end(task) ? visit->invocation->id : 0,
                                      .start_ns = is_parked ? 0 : clock_monotonic_ns(),
@@ -131,6 +131,8 @@ static enum probe_reply park(struct task task, struct reader memo)
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
         writer_block(&out, memo);
+        if (!needs_values) /* The rest of the condition may still read the result. */
+            visit->invocation->naming = (uint8_t)values_naming(&visit->frame);
         bool written = !needs_values || write_entry(task, true, workspace, &out);
         if (written)
             ticket = parking_store(task.watch->parking, writer_contents(&out));

@@ -110,7 +110,6 @@ static bool write_exit(struct task task, const struct value_sink *sink, struct c
     const struct call_exit exit = {task.visit->invocation->id,
                                    task.visit->end_is_unseen ? -1 : duration.own_ns};
     struct frame *frame = &task.visit->frame;
-    frame->labels_were_harmless = task.visit->invocation->labels_are_harmless;
     writer_bytes(sink->out, &exit, sizeof exit);
     write_timing(task.visit, duration, sink->out);
     if (!has_outcome(task.visit))
@@ -214,6 +213,7 @@ static enum probe_reply call_ends(struct watch *watch, struct visit *visit)
 
 enum probe_reply watches_call_ends(struct visit *visit)
 {
+    visit->frame.naming = visit->invocation->naming;
     for (uint32_t todo = visit->invocation->slots; todo; todo &= todo - 1) {
         struct watch *watch = watches[lowest_slot(todo)];
         visit->frame.time_limit = overhead_begin_watch(visit->thread);

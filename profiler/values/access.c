@@ -1,21 +1,26 @@
 #include "profiler/values/method_table.h"
+#include "profiler/values/properties.h"
 #include "profiler/values/redaction.h"
 #include "profiler/values/requests.h"
 #include "profiler/values/resolve.h"
 #include "profiler/values/safe_read.h"
 
-enum {
-    MAX_WRAPPERS = 16
-};
-
 static const struct layout not_an_object = LAYOUT_OF_PROBLEM("it does not refer to an object");
 
+/* Only a view's wrapper has names. */
 struct value value_resolve(struct reading *reading, struct value stored)
 {
+    struct value wrapper = {0};
     for (int i = 0; stored.layout->resolve; i++) {
-        if (i == MAX_WRAPPERS)
+        if (i == RESOLVE_MAX_WRAPPERS)
             return value_of(&layout_too_costly);
+        if (!wrapper.layout && stored.layout->name_count > 0)
+            wrapper = stored;
         stored = stored.layout->resolve(reading, stored);
+    }
+    if (wrapper.layout) {
+        reading->wrapper = wrapper;
+        reading->unwrapped = stored;
     }
     return stored;
 }
@@ -81,31 +86,13 @@ struct value resolve_byref(struct reading *reading, struct value stored)
 
 /* Members */
 
-static void remember(struct member_cache *cache, const struct layout *layout, uint32_t place)
-{
-    atomic_store_explicit(&cache->found, (uint64_t)layout->id << 32 | place, memory_order_relaxed);
-}
-
-const struct member *layout_find_member(const struct layout *layout, const char *name,
-                                        struct member_cache *cache)
-{
-    for (uint32_t i = 0; i < layout->name_count; i++) {
-        if (strcmp(layout->names[i].name, name) == 0) {
-            remember(cache, layout, i + 1);
-            return layout->names[i].member;
-        }
-    }
-    remember(cache, layout, 0);
-    return NULL;
-}
-
 /* Base types come last, and the search starts there: a subclass may reuse a private name. */
 NEVER_INLINE static uint32_t find_field(const struct layout *layout, struct field_name *name)
 {
     uint32_t place = layout->field_count;
     while (place > 0 && strcmp(layout->fields[place - 1].field_name, name->name) != 0)
         place--;
-    remember(&name->cache, layout, place);
+    member_cache_put(&name->cache, layout, place);
     return place;
 }
 
@@ -151,22 +138,46 @@ bool value_integer(struct reading *reading, struct value value, int64_t *out)
     return value_bits(reading, value, (uint64_t *)out);
 }
 
+struct value value_of_bool(bool truth)
+{
+    static const uint8_t stored[] = {false, true};
+    return (struct value){&layout_bool, (uintptr_t)&stored[truth], true};
+}
+
+static struct value unguarded(struct reading *reading, struct value owner,
+                              const struct member *member)
+{
+    if (member->getter)
+        return getter_follow(reading, owner, member->getter);
+    if (member->compute)
+        return value_resolve(reading, member->compute(reading, owner));
+    return value_at(reading, member->type, owner.address + member->offset, owner.trusted);
+}
+
+/* A summary's labels are among its members, and any other's among the fields. */
+static const struct layout *bar_by_labels(struct reading *reading, struct value owner,
+                                          const struct member *labelled)
+{
+    const struct layout *layout = owner.layout, *bar = NULL;
+    const struct member *all = labelled->path ? layout->members : layout->fields;
+    uint32_t count = labelled->path ? layout->member_count : layout->field_count;
+    for (uint32_t i = 0; i < count && !bar; i++)
+        if (all[i].is_label)
+            bar = redaction_by_label(reading, unguarded(reading, owner, &all[i]));
+    return bar;
+}
+
 struct value value_guarded_member(struct reading *reading, struct value owner,
                                   const struct member *member)
 {
+    int64_t bits;
+    if (member->guard && !value_integer(reading, unguarded(reading, owner, member->guard), &bits))
+        return value_of(reading->failure);
+    if (member->guard && (uint64_t)bits != member->guard_bits)
+        return value_of(&layout_omitted);
     if (member->secrecy == SECRET_ALWAYS)
         return value_of(&layout_redacted);
-    if (member->compute)
-        return value_resolve(reading, member->compute(reading, owner));
-
-    for (uint32_t i = 0; i < owner.layout->field_count; i++) {
-        const struct member *label = &owner.layout->fields[i];
-        if (!label->is_label)
-            continue;
-        const struct layout *bar = redaction_by_label(
-            reading, value_at(reading, label->type, owner.address + label->offset, owner.trusted));
-        if (bar)
-            return value_of(bar);
-    }
-    return value_at(reading, member->type, owner.address + member->offset, owner.trusted);
+    const struct layout *bar =
+        member->secrecy == SECRET_BY_LABEL ? bar_by_labels(reading, owner, member) : NULL;
+    return redaction_apply(bar, unguarded(reading, owner, member));
 }

@@ -25,6 +25,11 @@ struct reading {
     const struct layout *failure;  /* why the last function that returned false did */
     struct safe_cache *cache;      /* may be NULL */
     struct time_limit *time_limit; /* likewise */
+
+    /* For properties.h. */
+    struct value wrapper, unwrapped; /* the last wrapper that was seen through, and what it held */
+    uint32_t getter_depth;
+    int64_t length; /* what the last Length or Count gave */
 };
 
 static inline void reading_begin(struct reading *reading, const struct frame *frame)
@@ -36,6 +41,8 @@ static inline void reading_begin(struct reading *reading, const struct frame *fr
     reading->failure = NULL;
     reading->cache = NULL;
     reading->time_limit = frame->time_limit;
+    reading->wrapper.layout = NULL;
+    reading->getter_depth = 0;
 }
 
 static inline struct reading reading_of(const struct frame *frame)
@@ -147,27 +154,21 @@ struct member_cache {
     _Atomic uint64_t found;
 };
 
-const struct member *layout_find_member(const struct layout *layout, const char *name,
-                                        struct member_cache *cache);
+/* `place` counts from 1, and is 0 for none. */
+static inline void member_cache_put(struct member_cache *cache, const struct layout *layout,
+                                    uint32_t place)
+{
+    atomic_store_explicit(&cache->found, (uint64_t)layout->id << 32 | place, memory_order_relaxed);
+}
+
 struct value value_guarded_member(struct reading *reading, struct value owner,
                                   const struct member *member);
-
-/* By any name that profiler/image/members.h gives it, or by its name in a summary. NULL if the type
- * has none such. The private fields of collections are not among them. */
-static inline const struct member *layout_member(const struct layout *layout, const char *name,
-                                                 struct member_cache *cache)
-{
-    uint64_t found = atomic_load_explicit(&cache->found, memory_order_relaxed);
-    if (found >> 32 != layout->id)
-        return layout_find_member(layout, name, cache);
-    return (uint32_t)found ? layout->names[(uint32_t)found - 1].member : NULL;
-}
 
 /* `member` is one of the owner's layout. */
 static inline struct value value_member(struct reading *reading, struct value owner,
                                         const struct member *member)
 {
-    if (member->secrecy != SECRET_NEVER || member->compute)
+    if (member->secrecy != SECRET_NEVER || member->is_indirect || member->compute)
         return value_guarded_member(reading, owner, member);
     return value_at(reading, member->type, owner.address + member->offset, owner.trusted);
 }
@@ -189,7 +190,7 @@ static inline uint64_t value_extend_bits(const struct layout *layout, const void
     }
     const uint8_t *bytes = stored;
     bits = layout->size == 1 ? bytes[0] : (uint64_t)(bytes[0] | bytes[1] << 8);
-    uint64_t sign = layout->is_signed ? UINT64_C(1) << (layout->size * 8 - 1) : 0;
+    uint64_t sign = !layout->is_signed ? 0 : layout->size == 1 ? 0x80 : 0x8000;
     return (bits ^ sign) - sign;
 }
 

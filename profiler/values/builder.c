@@ -206,6 +206,22 @@ const struct layout *draft_storage(struct draft *draft, const struct type *type)
     return layout ? layout : &layout_unfamiliar;
 }
 
+const struct layout *draft_enum(struct draft *draft, const struct layout *integer,
+                                const struct type *owner, uint32_t constants)
+{
+    struct layout *layout = arena_allocate(&draft->memory, 1, sizeof *layout);
+    const struct member stored = {.type = integer};
+    if (!layout)
+        return integer;
+    *layout =
+        (struct layout){.name = arena_copy_text(&draft->memory, owner->name), .fields = &stored};
+    fill_enum(draft, layout, &(struct type){.module = owner->module, .token = constants});
+    layout->id = catalog_next_id();
+    layout->collectible = draft->collectible;
+    draft->memory.failed |= !catalog_define(layout);
+    return layout;
+}
+
 void builder_add_class(struct builder *builder, class_id id)
 {
     find_or_build(builder, id, type_of_class(&builder->scratch, id));

@@ -26,3 +26,8 @@ void builder_add_cancellation(struct builder *builder, uint64_t key);
 
 /* The layout of a field, element or variable of this type. Never NULL. */
 const struct layout *draft_storage(struct draft *draft, const struct type *type);
+
+/* An enum of this integer type that has the owner's name, and the constants of one of the TypeDefs
+ * in the owner's module. */
+const struct layout *draft_enum(struct draft *draft, const struct layout *integer,
+                                const struct type *owner, uint32_t constants);

@@ -1,9 +1,12 @@
 #include "profiler/values/fields.h"
 
+#include "profiler/image/getters.h"
 #include "profiler/image/members.h"
+#include "profiler/image/method_code.h"
 #include "profiler/image/source_name.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/values/clr_private.h"
+#include "profiler/values/property_names.h"
 #include "profiler/values/redaction.h"
 
 /* Where a field is declared. */
@@ -17,8 +20,8 @@ struct collected {
     struct draft *draft;
     struct member *fields;
     struct origin *origins;
-    struct member_name *names;
-    uint32_t field_count, name_count;
+    const struct lineage *lineage;
+    uint32_t field_count, level;
 };
 
 static struct reader body_of(const void *module, uint32_t method)
@@ -26,10 +29,26 @@ static struct reader body_of(const void *module, uint32_t method)
     return module_method_body(module, method);
 }
 
+/* An override that only sets the property leaves its value to the base class. */
+static bool declares_getter(const struct type *type, const char *name)
+{
+    const struct metadata *md = type->module->metadata;
+    struct token_range properties = metadata_properties(md, type->token);
+    struct property_row property;
+    for (uint32_t token = properties.first; token < properties.end; token++)
+        if (strcmp(metadata_name(md, token), name) == 0 && metadata_property(md, token, &property))
+            return property.getter != 0;
+    return false;
+}
+
+/* By an earlier field, or by a subclass's property, whose value may be another. */
 static bool has_name(const struct collected *all, const char *name)
 {
-    for (uint32_t i = 0; i < all->name_count; i++)
-        if (strcmp(all->names[i].name, name) == 0)
+    for (uint32_t i = 0; i < all->field_count; i++)
+        if (strcmp(all->fields[i].name, name) == 0)
+            return true;
+    for (uint32_t i = 0; i < all->level; i++)
+        if (all->lineage->types[i]->module && declares_getter(all->lineage->types[i], name))
             return true;
     return false;
 }
@@ -69,10 +88,10 @@ static void add_field(struct collected *all, const struct type *owner,
         .name = distinct_name(all, owner, declared->name),
         .type = draft_storage(draft, type),
         .offset = offset,
+        .level = (uint8_t)all->level,
         .field_name = arena_copy_text(&draft->memory,
                                       metadata_name(owner->module->metadata, declared->field))};
     all->origins[all->field_count++] = (struct origin){owner, declared->field, type->name};
-    all->names[all->name_count++] = (struct member_name){field->name, field};
 }
 
 static bool add_declared_fields(struct collected *all, const struct type *owner,
@@ -108,8 +127,8 @@ static struct member *find_field(const struct collected *all, const struct modul
 }
 
 /* A field is secret if any of its names is, unless the operator has exempted it by any of them. */
-static void add_names(struct collected *all, const struct type *owner,
-                      const struct readable_members *declared, bool *exempt)
+static void judge_names(struct collected *all, const struct type *owner,
+                        const struct readable_members *declared, bool *exempt)
 {
     for (uint32_t i = 0; i < declared->count; i++) {
         const char *name = declared->at[i].name;
@@ -117,9 +136,6 @@ static void add_names(struct collected *all, const struct type *owner,
         if (!field)
             continue;
         size_t index = (size_t)(field - all->fields);
-        if (i >= declared->field_count && !has_name(all, name))
-            all->names[all->name_count++] =
-                (struct member_name){arena_copy_text(&all->draft->memory, name), field};
 
         field->is_label |= redaction_is_label(name);
         exempt[index] |= redaction_exempts(owner->module->metadata, owner->token, name);
@@ -132,13 +148,36 @@ static void add_names(struct collected *all, const struct type *owner,
     }
 }
 
+/* As in `ConnectionString => _cs ?? ""`, where the property is not just another name of the field.
+ */
+static void judge_getters(struct collected *all, const struct type *owner)
+{
+    const struct metadata *md = owner->module->metadata;
+    struct token_range properties = metadata_properties(md, owner->token);
+    for (uint32_t token = properties.first; token < properties.end; token++) {
+        struct property_row property;
+        struct getter_code code;
+        if (!metadata_property(md, token, &property) || !property.getter ||
+            !redaction_covers(property.name, "") ||
+            redaction_exempts(md, owner->token, property.name) ||
+            !getter_read(md, property.getter, body_of(owner->module, property.getter), &code) ||
+            code.step_count != 1 || code.steps[0].read.action != GETTER_READ_FIELD)
+            continue;
+        struct member *field =
+            find_field(all, owner->module, method_code_field(md, code.steps[0].read.token));
+        if (field && redaction_covers(property.name, all->origins[field - all->fields].type_name))
+            field->secrecy = SECRET_ALWAYS;
+    }
+}
+
 static void settle_secrecy(const struct collected *all, const bool *exempt)
 {
     bool has_label = false;
     for (uint32_t i = 0; i < all->field_count; i++)
         has_label |= all->fields[i].is_label;
     for (uint32_t i = 0; i < all->field_count; i++)
-        if (exempt[i] || (all->fields[i].secrecy == SECRET_BY_LABEL && !has_label))
+        if (exempt[i] || redaction_spares(all->fields[i].type) ||
+            (all->fields[i].secrecy == SECRET_BY_LABEL && !has_label))
             all->fields[i].secrecy = SECRET_NEVER;
 }
 
@@ -149,31 +188,33 @@ static bool collect(struct draft *draft, struct layout *layout, struct lineage *
     for (uint32_t i = 0; i < lineage->count; i++)
         most += declared[i].count;
     struct arena *scratch = &draft->builder->scratch;
-    struct collected all = {draft,
-                            .fields = arena_allocate(&draft->memory, most, sizeof *all.fields),
-                            .origins = arena_allocate(scratch, most, sizeof *all.origins),
-                            .names = arena_allocate(&draft->memory, most, sizeof *all.names)};
+    struct collected all = {
+        draft, .fields = arena_allocate(&draft->memory, most, sizeof *all.fields),
+        .origins = arena_allocate(scratch, most, sizeof *all.origins), .lineage = lineage};
     bool *exempt = arena_allocate(scratch, most, sizeof *exempt);
-    if (!all.fields || !all.origins || !all.names || !exempt)
+    if (!all.fields || !all.origins || !exempt)
         return false;
 
     for (uint32_t i = 0; i < lineage->count; i++) {
         uint32_t size = 0;
         const struct type *owner = lineage->types[i];
+        all.level = i;
         if (owner->module && !add_declared_fields(&all, owner, &declared[i], &size))
             return false;
         if (owner->storage == STORED_IN_PLACE)
             layout->size = size;
         lineage->first_field[i + 1] = all.field_count;
     }
-    for (uint32_t i = 0; i < lineage->count; i++)
-        add_names(&all, lineage->types[i], &declared[i], exempt);
+    for (uint32_t i = 0; i < lineage->count; i++) {
+        judge_names(&all, lineage->types[i], &declared[i], exempt);
+        if (lineage->types[i]->module)
+            judge_getters(&all, lineage->types[i]);
+    }
     settle_secrecy(&all, exempt);
 
     layout->fields = layout->members = all.fields;
     layout->field_count = layout->member_count = all.field_count;
-    layout->names = all.names;
-    layout->name_count = all.name_count;
+    property_names_fill(draft, layout, lineage, declared);
     return all.field_count <= UINT16_MAX;
 }
 

@@ -70,12 +70,19 @@ bool values_foresee_exception(const void *exception)
     return !reading.asked;
 }
 
+static struct value without_text(struct value value)
+{
+    bool is_text = value.layout->kind == LAYOUT_TEXT || value.layout->is_bytes;
+    return is_text ? value_of(&layout_redacted) : value;
+}
+
 static inline struct value value_in(struct reading *reading, const struct slot_layout *slot,
                                     const void *address)
 {
     if (slot->secrecy == SECRET_ALWAYS)
         return value_of(&layout_redacted);
-    return value_at(reading, slot->type, (uintptr_t)address, true);
+    struct value value = value_at(reading, slot->type, (uintptr_t)address, true);
+    return slot->secrecy == SECRET_IF_TEXT ? without_text(value) : value;
 }
 
 static const struct layout *bar_by_labels(struct reading *reading, const struct frame *frame,
@@ -101,14 +108,31 @@ struct value value_of_parameter(struct reading *reading, const struct frame *fra
     const struct slot_layout *slot = &slots->parameters[index];
     const struct layout *bar =
         slot->secrecy == SECRET_BY_LABEL ? bar_by_labels(reading, frame, slots) : NULL;
-    return bar ? value_of(bar) : value_in(reading, slot, frame->parameters[index]);
+    return redaction_apply(bar, value_in(reading, slot, frame->parameters[index]));
 }
 
-bool values_labels_are_harmless(const struct frame *frame)
+enum naming values_naming(const struct frame *frame)
 {
     struct reading reading = reading_of(frame);
-    const struct slots *slots = frame->shape->out_count > 0 ? find_slots(&reading, frame) : NULL;
-    return slots && !bar_by_labels(&reading, frame, slots);
+    const struct slots *slots = find_slots(&reading, frame);
+    if (!slots || !slots->has_names)
+        return slots ? NAMING_HARMLESS : NAMING_SECRET;
+    if (bar_by_labels(&reading, frame, slots))
+        return NAMING_SECRET;
+    for (uint32_t i = 0; i < frame->shape->parameter_count; i++)
+        if (slots->parameters[i].may_name_result && !slots->parameters[i].is_label &&
+            redaction_is_bare_name(&reading,
+                                   value_in(&reading, &slots->parameters[i], frame->parameters[i])))
+            return NAMING_SECRET_TEXT;
+    return NAMING_HARMLESS;
+}
+
+/* A result or an out parameter. */
+static struct value as_named(const struct frame *frame, struct value value)
+{
+    if (frame->naming == NAMING_SECRET && value.layout != &layout_null)
+        return redaction_apply(&layout_redacted, value);
+    return frame->naming == NAMING_SECRET_TEXT ? without_text(value) : value;
 }
 
 static struct value value_on_return(struct reading *reading, const struct frame *frame,
@@ -124,7 +148,7 @@ static const struct layout *bar_by_labels_on_return(struct reading *reading,
                                                     const struct frame *frame,
                                                     const struct slots *slots)
 {
-    const struct layout *bar = frame->labels_were_harmless ? NULL : &layout_redacted;
+    const struct layout *bar = frame->naming == NAMING_SECRET ? &layout_redacted : NULL;
     for (uint32_t i = 0; i < frame->shape->parameter_count && !bar; i++)
         if (slots->parameters[i].is_label && frame->shape->passing[i] != PASS_BY_VALUE)
             bar = redaction_by_label(reading, value_on_return(reading, frame, slots, i));
@@ -142,7 +166,9 @@ struct value value_of_out_parameter(struct reading *reading, const struct frame 
     const struct layout *bar = slots->parameters[index].secrecy == SECRET_BY_LABEL
                                    ? bar_by_labels_on_return(reading, frame, slots)
                                    : NULL;
-    return bar ? value_of(bar) : value_on_return(reading, frame, slots, index);
+    struct value value = redaction_apply(bar, value_on_return(reading, frame, slots, index));
+    return slots->has_names && frame->shape->passing[index] == PASS_OUT ? as_named(frame, value)
+                                                                        : value;
 }
 
 struct value value_of_this(struct reading *reading, const struct frame *frame)
@@ -156,7 +182,7 @@ struct value value_of_this(struct reading *reading, const struct frame *frame)
 /* It is read by the layout of what holds it, which can't be of another type than it seems. */
 static struct value result_from_elsewhere(struct reading *reading, const struct frame *frame)
 {
-    if (frame->result_is_secret)
+    if (frame->result_secrecy == SECRET_ALWAYS)
         return value_of(&layout_redacted);
     if (frame->outcome_place == OUTCOME_IN_TASK)
         return task_outcome_result(reading, frame->result);
@@ -170,10 +196,15 @@ struct value value_of_result(struct reading *reading, const struct frame *frame)
         return value_of(&null_task);
     if (!frame->result)
         return value_of(frame->result_is_handed_on ? &handed_on : &layout_null);
-    if (frame->outcome_place != OUTCOME_HERE)
-        return result_from_elsewhere(reading, frame);
+    if (frame->outcome_place != OUTCOME_HERE) {
+        struct value value = result_from_elsewhere(reading, frame);
+        return frame->result_secrecy == SECRET_BY_LABEL ? as_named(frame, value) : value;
+    }
     const struct slots *slots = find_slots(reading, frame);
-    return slots ? value_in(reading, &slots->result, frame->result) : value_of(reading->failure);
+    if (!slots)
+        return value_of(reading->failure);
+    struct value value = value_in(reading, &slots->result, frame->result);
+    return slots->result.secrecy == SECRET_BY_LABEL ? as_named(frame, value) : value;
 }
 
 struct value value_of_exception(struct reading *reading, const struct frame *frame)
@@ -203,7 +234,7 @@ bool values_read_returned_task(const struct frame *frame, const void *task,
     const struct slots *slots = find_slots(&reading, frame);
     if (!slots)
         return false;
-    *out = (struct returned_task){.result_is_secret = slots->result.secrecy == SECRET_ALWAYS};
+    *out = (struct returned_task){.result_secrecy = slots->result.secrecy};
     if (!slots->value_task) {
         out->object = *(const void *const *)task;
         return true;

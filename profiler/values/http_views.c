@@ -1,5 +1,7 @@
-/* The headers of HttpClient and of ASP.NET Core, and HttpContext. */
+/* The headers of HttpClient, and the headers and the parts of a URL of ASP.NET Core. */
 #include "profiler/values/map_views.h"
+#include "profiler/values/properties.h"
+#include "profiler/values/text.h"
 #include "profiler/values/views.h"
 
 #define CLIENT_HEADERS "System.Net.Http.Headers"
@@ -203,99 +205,45 @@ static bool kestrel_header_items(struct reading *reading, struct value headers, 
     return true;
 }
 
-/* HttpContext and HttpRequest */
-
-enum {
-    STATUS_OK = 200,
-    KESTREL_HEADERS_COMMITTED = 4, /* of RequestProcessingStatus */
-};
-
-#define BACKING(property) "<" property ">k__BackingField"
-
-/* Kestrel's connection is every feature at once. With another server, a feature is only found once
- * the app has used it, and so it has been cached. */
-static struct value feature_of(struct reading *reading, struct value context,
-                               struct field_name *side, struct field_name *feature)
+static struct value resolve_store(struct reading *reading, struct value owner)
 {
-    static struct field_name features = {.name = "_features"}, cache = {.name = "Cache"},
-                             all = {.name = BACKING("Collection")},
-                             status = {.name = "_requestProcessingStatus"};
-    struct value collection =
-        value_field_object(reading, value_field(reading, context, &features), &all);
-    if (value_is_absent(collection) || layout_field(collection.layout, &status))
-        return collection;
-    struct value cached = value_field(reading, value_field(reading, context, side), &features);
-    return value_field(reading, value_field(reading, cached, &cache), feature);
+    struct value store = view_part(reading, owner, 0);
+    return store.layout == &layout_null ? value_of(&layout_empty_map) : store;
 }
 
-static struct value request_feature(struct reading *reading, struct value owner)
+/* A StringValues holds null, a string or an array of them. */
+static struct value value_count(struct reading *reading, struct value values)
 {
-    static struct field_name side = {.name = "_request"}, feature = {.name = "Request"};
-    return feature_of(reading, owner, &side, &feature);
+    struct value held = view_part(reading, values, 0);
+    if (held.layout != &layout_null && held.layout != &layout_string)
+        return value_length(reading, held);
+    reading->length = held.layout == &layout_string;
+    return (struct value){&layout_long, (uintptr_t)&reading->length, true};
 }
 
-static struct value context_of(struct reading *reading, struct value owner)
+static struct value has_value(struct reading *reading, struct value owner)
 {
-    bool is_request = strcmp(owner.layout->parts[0]->field_name, "_context") == 0;
-    return is_request ? view_part(reading, owner, 0) : owner;
+    struct value held = view_part(reading, owner, 0);
+    struct text text = {0};
+    return held.layout == &layout_null || value_text(reading, held, &text)
+               ? value_of_bool(text.length > 0)
+               : value_of(reading->failure);
 }
 
-/* Kestrel names the usual methods by an enum, whose values are these. */
-static struct value http_method(struct reading *reading, struct value owner)
-{
-    static struct field_name text = {.name = "_methodText"}, method = {.name = BACKING("Method")};
-    DEFINE_LITERAL(get, u"GET");
-    DEFINE_LITERAL(put, u"PUT");
-    DEFINE_LITERAL(delete, u"DELETE");
-    DEFINE_LITERAL(post, u"POST");
-    DEFINE_LITERAL(head, u"HEAD");
-    DEFINE_LITERAL(trace, u"TRACE");
-    DEFINE_LITERAL(patch, u"PATCH");
-    DEFINE_LITERAL(connect, u"CONNECT");
-    DEFINE_LITERAL(options, u"OPTIONS");
-    static const struct literal *const verbs[] = {&get,   &put,   &delete,  &post,   &head,
-                                                  &trace, &patch, &connect, &options};
+static const struct member of_values[] = {{"Count", .compute = value_count}};
+static const struct member of_url_part[] = {{"HasValue", .compute = has_value}};
 
-    struct value feature = request_feature(reading, context_of(reading, owner));
-    struct value spelled = value_field(reading, feature, &text);
-    if (spelled.layout == &layout_string)
-        return spelled;
-    struct value stored = value_field(reading, feature, &method);
-    int64_t number;
-    if (stored.layout->kind != LAYOUT_ENUM || !value_integer(reading, stored, &number))
-        return stored;
-    return (uint64_t)number < COUNT_OF(verbs) ? value_of_literal(verbs[number]) : stored;
-}
+#define STORE_VIEW(its_name)                                                                       \
+    {                                                                                              \
+        ASP_NET, its_name, LAYOUT_WRAPPER, .parts = {{VIEW_BACKING("Store"), FIELD_REFERENCE}},    \
+                                           .resolve = resolve_store                                \
+    }
 
-static struct value http_path(struct reading *reading, struct value owner)
-{
-    static struct field_name path = {.name = BACKING("Path")};
-    return value_field(reading, request_feature(reading, context_of(reading, owner)), &path);
-}
-
-/* Every response starts as 200, so that counts as set only once the headers are final. */
-static struct value http_status_code(struct reading *reading, struct value owner)
-{
-    static struct field_name side = {.name = "_response"}, response = {.name = "Response"},
-                             in_kestrel = {.name = "_statusCode"},
-                             elsewhere = {.name = BACKING("StatusCode")},
-                             progress = {.name = "_requestProcessingStatus"};
-    struct value feature = feature_of(reading, context_of(reading, owner), &side, &response);
-    bool is_kestrel = layout_field(feature.layout, &in_kestrel);
-    struct value status = value_field(reading, feature, is_kestrel ? &in_kestrel : &elsewhere);
-    int64_t code, stage = 0;
-    if (!value_integer(reading, status, &code) ||
-        (is_kestrel && !value_integer(reading, value_field(reading, feature, &progress), &stage)))
-        return value_of(reading->failure);
-    return code != STATUS_OK || stage >= KESTREL_HEADERS_COMMITTED ? status
-                                                                   : value_of(&layout_null);
-}
-
-static const struct member context_summary[] = {
-    {"Method", .compute = http_method},
-    {"Path", .compute = http_path},
-    {"StatusCode", .compute = http_status_code, .optional = true},
-};
+#define URL_PART_VIEW(its_name)                                                                    \
+    {                                                                                              \
+        ASP_NET, its_name, LAYOUT_WRAPPER, .parts = {{VIEW_BACKING("Value"), FIELD_REFERENCE}},    \
+                                           .resolve = view_first_part, VIEW_SUMMARY(of_url_part)   \
+    }
 
 #define KESTREL_HEADERS_VIEW(its_name)                                                             \
     {                                                                                              \
@@ -315,27 +263,24 @@ const struct view http_views[] = {
      .parts = {{"RawValue", FIELD_REFERENCE}, {"ParsedAndInvalidValues", FIELD_REFERENCE}},
      .resolve = resolve_client_value},
     VIEW_OF_WRAPPER(CLIENT_HEADERS, "HeaderDescriptor", "_descriptor"),
-    VIEW_OF_WRAPPER(CLIENT_HEADERS, "KnownHeader", BACKING("Name")),
+    VIEW_OF_WRAPPER(CLIENT_HEADERS, "KnownHeader", VIEW_BACKING("Name")),
     VIEW_OF_WRAPPER(CLIENT_HEADERS, "InvalidValue", "_value"),
 
     KESTREL_HEADERS_VIEW("HttpRequestHeaders"),
     KESTREL_HEADERS_VIEW("HttpResponseHeaders"),
     KESTREL_HEADERS_VIEW("HttpResponseTrailers"),
     {KESTREL, "HeaderReferences", LAYOUT_OBJECT, .finish = finish_known_headers},
-    VIEW_OF_WRAPPER(ASP_NET, "HeaderDictionary", BACKING("Store")),
-    VIEW_OF_WRAPPER(ASP_NET, "QueryCollection", BACKING("Store")),
-    VIEW_OF_WRAPPER(ASP_NET, "QueryCollectionInternal", BACKING("Store")),
+    STORE_VIEW("HeaderDictionary"),
+    STORE_VIEW("QueryCollection"),
+    STORE_VIEW("QueryCollectionInternal"),
     {"Microsoft.AspNetCore.Internal", "AdaptiveCapacityDictionary`2", LAYOUT_MAP,
      .parts = {{"_arrayStorage", FIELD_REFERENCE},
                {"_count", FIELD_INT32},
                {"_dictionaryStorage", FIELD_REFERENCE}},
      .items = query_items, .ignores_case = always, .finish = map_finish},
-    VIEW_OF_WRAPPER(ASP_NET, "PathString", BACKING("Value")),
-    VIEW_OF_WRAPPER("Microsoft.Extensions.Primitives", "StringValues", "_values"),
-
-    {ASP_NET, "DefaultHttpContext", LAYOUT_OBJECT, .parts = {{"_features", FIELD_ANY}},
-     VIEW_SUMMARY(context_summary)},
-    {ASP_NET, "DefaultHttpRequest", LAYOUT_OBJECT, .parts = {{"_context", FIELD_REFERENCE}},
-     VIEW_SUMMARY(context_summary)},
+    URL_PART_VIEW("PathString"),
+    URL_PART_VIEW("QueryString"),
+    {"Microsoft.Extensions.Primitives", "StringValues", LAYOUT_WRAPPER,
+     .parts = {{"_values", FIELD_REFERENCE}}, .resolve = view_first_part, VIEW_SUMMARY(of_values)},
     {0},
 };

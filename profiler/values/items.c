@@ -2,6 +2,7 @@
 
 #include "profiler/base/unicode.h"
 #include "profiler/values/redaction.h"
+#include "profiler/values/secret_values.h"
 #include "profiler/values/text.h"
 #include "profiler/values/views.h"
 
@@ -51,6 +52,25 @@ bool items_next_in_run(struct reading *reading, struct items *items, struct valu
     return true;
 }
 
+bool items_split_pair(struct reading *reading, struct value *key, struct value *item)
+{
+    static struct field_name its_key = {.name = "key"}, its_value = {.name = "value"};
+    *key = value_field(reading, *item, &its_key);
+    *item = value_field(reading, *item, &its_value);
+    return true;
+}
+
+static bool no_items(struct reading *reading, struct value collection, struct items *out)
+{
+    (void)collection;
+    return run_of_array(reading, value_of(&layout_null), &out->run) && items_of_slice(out, 0, 0);
+}
+
+static const struct view of_nothing = {.items = no_items};
+const struct layout layout_empty_list = {.kind = LAYOUT_LIST, .name = "", .view = &of_nothing};
+const struct layout layout_empty_map = {
+    .kind = LAYOUT_MAP, .name = "", .view = &of_nothing, .has_plain_keys = true};
+
 bool value_items(struct reading *reading, struct value collection, struct items *out)
 {
     const struct view *view = collection.layout->view;
@@ -66,9 +86,7 @@ bool items_next(struct reading *reading, struct items *items, struct value *key,
     if (!items->next(reading, items, &own_key, item))
         return false;
     if (own_key.layout) {
-        const struct layout *bar = redaction_by_label(reading, own_key);
-        if (bar)
-            *item = value_of(bar);
+        *item = redaction_apply(redaction_by_label(reading, own_key), *item);
         *key = own_key;
     }
     return true;
@@ -87,17 +105,18 @@ struct value value_element(struct reading *reading, struct value list, uint32_t 
         return value_of_failure(reading);
     if (index >= items.count)
         return value_of(&layout_null);
-    if (items.next == items_next_in_run)
-        return element_in_run(reading, &items, index);
+    if (items.next == items_next_in_run) {
+        const struct layout *bar = secret_values_in_run(reading, &items.run, index, index + 1);
+        return bar ? value_of(bar) : element_in_run(reading, &items, index);
+    }
     for (uint32_t i = 0; i <= index; i++)
         if (!reading_step(reading) || !items_next(reading, &items, &key, &item))
             return value_of_failure(reading);
     return item;
 }
 
-/* False with no failure means that they differ. */
-static bool key_equals(struct reading *reading, struct value key, const uint16_t *wanted,
-                       uint32_t length, bool ignore_case)
+bool items_key_equals(struct reading *reading, struct value key, const uint16_t *wanted,
+                      uint32_t length, bool ignore_case)
 {
     struct text text;
     if (value_is_absent(key) && key.layout != &layout_null)
@@ -134,8 +153,9 @@ struct value value_under_key(struct reading *reading, struct value map, const ui
 
     struct value found = value_of(&layout_null), item;
     while (reading_step(reading) && items.next(reading, &items, &found, &item)) {
-        if (key_equals(reading, found, key, key_length, ignore_case))
-            return redaction_is_secret(key, key_length) ? value_of(&layout_redacted) : item;
+        if (items_key_equals(reading, found, key, key_length, ignore_case))
+            return redaction_apply(redaction_is_secret(key, key_length) ? &layout_redacted : NULL,
+                                   item);
         if (reading->failure)
             break;
     }

@@ -58,5 +58,15 @@ static inline struct value run_at(const struct run *run, uint32_t index)
 bool items_of_slice(struct items *out, uint32_t start, uint32_t count);
 items_next_function items_next_in_run;
 
+/* `item` is a KeyValuePair, and becomes its value. Always true. */
+bool items_split_pair(struct reading *reading, struct value *key, struct value *item);
+
+/* False with no failure means that they differ. */
+bool items_key_equals(struct reading *reading, struct value key, const uint16_t *wanted,
+                      uint32_t length, bool ignore_case);
+
+/* For a collection that makes its store on first use. */
+extern const struct layout layout_empty_list, layout_empty_map;
+
 /* Where a string, array or list keeps its length as a plain int. False for any other type. */
 bool layout_length_offset(const struct layout *layout, uint32_t *offset);

@@ -3,11 +3,14 @@
 #include "profiler/values/resolve.h"
 
 const struct layout layout_null = {.kind = LAYOUT_NULL, .name = "null"};
+const struct layout layout_omitted = {.kind = LAYOUT_NULL, .name = "null"};
 const struct layout layout_redacted = {.kind = LAYOUT_REDACTED, .name = ""};
 const struct layout layout_pending = {.kind = LAYOUT_PENDING, .name = ""};
 const struct layout layout_too_costly = {.kind = LAYOUT_TOO_COSTLY, .name = ""};
 const struct layout layout_unfamiliar =
     LAYOUT_OF_PROBLEM("its private fields are not the ones expected");
+const struct layout layout_computed =
+    LAYOUT_OF_PROBLEM("it is computed, and none of the app's code is run");
 
 const struct layout layout_reference = {.kind = LAYOUT_REFERENCE,
                                         .resolve = resolve_reference,

@@ -70,14 +70,8 @@ static bool whole_array_items(struct reading *reading, struct value value, struc
 /* Only arrays, spans and memories of byte are base64, so this one needs a layout as a list. */
 static void finish_immutable_array(const struct view_draft *draft)
 {
-    struct layout *as_list = arena_allocate(&draft->draft->memory, 1, sizeof *as_list);
-    if (!as_list)
-        return;
-    *as_list = (struct layout){.kind = LAYOUT_LIST,
-                               .name = draft->layout->name,
-                               .view = draft->layout->view,
-                               .parts = draft->layout->parts};
-    draft->layout->element = as_list;
+    draft->layout->element = views_second_layout(
+        draft, (struct layout){.kind = LAYOUT_LIST, .name = draft->layout->name});
 }
 
 static bool span_items(struct reading *reading, struct value span, struct items *out)
@@ -137,25 +131,12 @@ static bool hash_set_items(struct reading *reading, struct value set, struct ite
     return hash_entries_begin(reading, set, out, hash_entries_next_of_set);
 }
 
-static bool next_linked(struct reading *reading, struct items *items, struct value *key,
-                        struct value *item)
+/* Its only item is its field. */
+static bool single_item(struct reading *reading, struct value list, struct items *out)
 {
-    static struct field_name next = {.name = "next"}, held = {.name = "item"};
-    (void)key;
-    if (items->position++ >= items->count || items->node.layout == &layout_null)
-        return reading_fail(reading, NULL);
-    if (value_is_absent(items->node))
-        return reading_fail(reading, items->node.layout);
-    *item = value_field(reading, items->node, &held);
-    items->node = value_field(reading, items->node, &next);
-    return true;
-}
-
-static bool linked_list_items(struct reading *reading, struct value list, struct items *out)
-{
-    out->node = view_part(reading, list, 0);
-    out->next = next_linked;
-    return view_count(reading, list, 1, &out->count);
+    (void)reading;
+    out->run = (struct run){view_stored(list, 0), 1};
+    return items_of_slice(out, 0, 1);
 }
 
 #define GENERIC "System.Collections.Generic"
@@ -188,8 +169,10 @@ const struct view list_views[] = {
      .parts = {{"_array", FIELD_REFERENCE}, {"_size", FIELD_INT32}, {"_head", FIELD_INT32}},
      .items = queue_items},
     {GENERIC, "HashSet`1", LAYOUT_LIST, .parts = HASH_ENTRIES_PARTS, .items = hash_set_items},
-    {GENERIC, "LinkedList`1", LAYOUT_LIST,
-     .parts = {{"head", FIELD_REFERENCE}, {"count", FIELD_INT32}}, .items = linked_list_items},
+    {"System.Linq", "Grouping`2", LAYOUT_LIST,
+     .parts = {{"_elements", FIELD_UNLABELLED}, {"_count", FIELD_INT32}}, .items = list_items},
+    {"Google.Protobuf.Collections", "RepeatedField`1", LAYOUT_LIST,
+     .parts = {{"array", FIELD_REFERENCE}, {"count", FIELD_INT32}}, .items = list_items},
     {"System.Collections.Immutable", "ImmutableArray`1", LAYOUT_WRAPPER,
      .parts = {{"array", FIELD_REFERENCE}}, .resolve = resolve_immutable_array,
      .items = whole_array_items, .finish = finish_immutable_array},
@@ -197,9 +180,16 @@ const struct view list_views[] = {
      .parts = {{"_items", FIELD_REFERENCE}}, .is_abstract = true, .items = whole_array_items},
     VIEW_OF_WRAPPER("System.Collections.ObjectModel", "ReadOnlyCollection`1", "list"),
     VIEW_OF_WRAPPER("System.Collections.ObjectModel", "Collection`1", "items"),
+    VIEW_OF_WRAPPER("System.Collections.ObjectModel", "ReadOnlySet`1", "_set"),
+    VIEW_OF_WRAPPER("System.Collections", "SyncArrayList", "_list"),
+    VIEW_OF_WRAPPER("System.Collections", "ReadOnlyArrayList", "_list"),
+    VIEW_OF_WRAPPER("System.Collections", "FixedSizeArrayList", "_list"),
+    VIEW_OF_WRAPPER("System.Collections", "IListWrapper", "_list"),
     /* What the compiler makes of a collection expression. */
     VIEW_OF_WRAPPER("", "<>z__ReadOnlyArray`1", "_items"),
     VIEW_OF_WRAPPER("", "<>z__ReadOnlyList`1", "_items"),
+    {"", "<>z__ReadOnlySingleElementList`1", LAYOUT_LIST, .parts = {{"_item", FIELD_ANY}},
+     .items = single_item},
     {0},
 };
 

@@ -117,13 +117,13 @@ static bool parallel_ignores_case(struct reading *reading, struct value map)
     return map_comparer_ignores_case(reading, view_part(reading, map, PARALLEL_COMPARER));
 }
 
-/* A removed entry has the array of buckets as its key. */
+/* It is enumerated from the end. A removed entry has the array of buckets as its key. */
 static bool next_bucket(struct reading *reading, struct items *items, struct value *key,
                         struct value *item)
 {
     static struct field_name its_key = {.name = "key"}, its_value = {.name = "val"};
     while (items->position < items->run.length) {
-        struct value bucket = run_at(&items->run, items->position++);
+        struct value bucket = run_at(&items->run, items->run.length - ++items->position);
         *key = value_field(reading, bucket, &its_key);
         if (key->layout != &layout_null && key->address != items->node.address) {
             *item = value_field(reading, bucket, &its_value);
@@ -143,11 +143,33 @@ static bool hashtable_items(struct reading *reading, struct value table, struct 
            run_of_array(reading, out->node, &out->run);
 }
 
+static bool next_ordered(struct reading *reading, struct items *items, struct value *key,
+                         struct value *item)
+{
+    static struct field_name its_key = {.name = "Key"}, its_value = {.name = "Value"};
+    if (!items_next_in_run(reading, items, NULL, item))
+        return false;
+    *key = value_field(reading, *item, &its_key);
+    *item = value_field(reading, *item, &its_value);
+    return true;
+}
+
+static bool ordered_items(struct reading *reading, struct value map, struct items *out)
+{
+    uint32_t count;
+    if (!view_count(reading, map, 1, &count) ||
+        !run_of_array(reading, view_part(reading, map, 0), &out->run))
+        return false;
+    items_of_slice(out, 0, count);
+    out->next = next_ordered;
+    return true;
+}
+
 #define SORTED_LIST_VIEW(its_namespace, its_name)                                                  \
     {                                                                                              \
         its_namespace, its_name, LAYOUT_MAP,                                                       \
             .parts = {{"keys", FIELD_REFERENCE},                                                   \
-                      {"values", FIELD_REFERENCE},                                                 \
+                      {"values", FIELD_UNLABELLED},                                                \
                       {"comparer", FIELD_REFERENCE},                                               \
                       {"_size", FIELD_INT32}},                                                     \
             .items = parallel_items, .ignores_case = parallel_ignores_case, .finish = map_finish   \
@@ -163,12 +185,19 @@ const struct view map_views[] = {
     SORTED_LIST_VIEW("System.Collections", "SortedList"),
     {"System.Collections.Frozen", "FrozenDictionary`2", LAYOUT_MAP,
      .parts = {{"_keys", FIELD_REFERENCE},
-               {"_values", FIELD_REFERENCE},
+               {"_values", FIELD_UNLABELLED},
                {"<Comparer>k__BackingField", FIELD_REFERENCE}},
      .is_abstract = true, .items = parallel_items, .ignores_case = parallel_ignores_case,
      .finish = map_finish},
     {"System.Collections", "Hashtable", LAYOUT_MAP,
      .parts = {{"_buckets", FIELD_REFERENCE}, {"_count", FIELD_INT32}}, .items = hashtable_items},
+    {"System.Collections.Generic", "OrderedDictionary`2", LAYOUT_MAP,
+     .parts = {{"_entries", FIELD_REFERENCE},
+               {"_count", FIELD_INT32},
+               {"_comparer", FIELD_REFERENCE}},
+     .items = ordered_items, .ignores_case = parallel_ignores_case, .finish = map_finish},
+    VIEW_OF_WRAPPER("System.Collections", "SyncHashtable", "_table"),
+    VIEW_OF_WRAPPER("System.Collections", "SyncSortedList", "_list"),
     VIEW_OF_WRAPPER("System.Collections.ObjectModel", "ReadOnlyDictionary`2", "m_dictionary"),
     {0},
 };

@@ -1,12 +1,19 @@
 #include "profiler/values/redaction.h"
 
+#include "profiler/base/unicode.h"
 #include "profiler/image/rows.h"
-#include "profiler/image/secret_names.h"
+#include "profiler/secrets/secret_names.h"
 #include "profiler/values/text.h"
+#include "profiler/values/view.h"
 
 #include <strings.h>
 
 static struct secret_names rules;
+
+const struct secret_names *redaction_rules(void)
+{
+    return &rules;
+}
 
 bool redaction_is_secret(const uint16_t *name, uint32_t length)
 {
@@ -51,6 +58,46 @@ const struct layout *redaction_by_label(struct reading *reading, struct value la
     return redaction_is_secret(text.units, MIN_OF(text.length, SECRET_NAME_MAX_UNITS))
                ? &layout_redacted
                : NULL;
+}
+
+bool redaction_is_bare_name(struct reading *reading, struct value argument)
+{
+    enum {
+        MAX_NAME_UNITS = 80
+    };
+    struct text text;
+    if (argument.layout == &layout_string) {
+        if (!value_text(reading, argument, &text) || text.length > MAX_NAME_UNITS)
+            return false;
+        for (uint32_t i = 0; text.units && i < text.length; i++)
+            if (text.units[i] == ' ' || text.units[i] == '=')
+                return false;
+    } else if (argument.layout->kind != LAYOUT_ENUM) {
+        return false;
+    }
+    return redaction_by_label(reading, argument);
+}
+
+/* Obfuscators drop a name, number it as A_0 or use characters that cannot be seen. */
+bool redaction_lacks_name(const char *name)
+{
+    bool is_lost = name[0] == '\0' || (name[0] >= 'A' && name[0] <= 'Z' && name[1] == '_' &&
+                                       ascii_is_digit((uint8_t)name[2]));
+    for (struct reader rest = reader_of(name, strlen(name)); rest.left > 0;) {
+        uint32_t letter = utf8_next(&rest);
+        is_lost |= letter <= ' ' || (letter >= 0x7f && letter <= 0xa0) ||
+                   (letter >= 0x2000 && letter <= 0x206f) ||
+                   (letter >= 0xe000 && letter <= 0xf8ff) || letter == '#' || letter == '=' ||
+                   letter == UNICODE_REPLACEMENT;
+    }
+    return is_lost && !secret_names_allow(&rules, "unnamed");
+}
+
+bool redaction_spares(const struct layout *storage)
+{
+    if (storage->view && storage->view->name && strcmp(storage->view->name, "Nullable`1") == 0)
+        storage = storage->parts[1]->type;
+    return storage->kind == LAYOUT_BOOL || storage->kind == LAYOUT_ENUM;
 }
 
 bool redaction_covers(const char *name, const char *type_name)
@@ -103,12 +150,12 @@ bool redaction_is_label(const char *name)
            strcasecmp(name, "ParameterName") == 0;
 }
 
-/* Hashtable's buckets have `val`. */
+/* Hashtable's buckets have `val`, and Npgsql's parameters TypedValue. */
 bool redaction_is_labelled(const char *name)
 {
     name = without_prefix(name);
     return strcasecmp(name, "Value") == 0 || strcasecmp(name, "Values") == 0 ||
-           strcasecmp(name, "val") == 0;
+           strcasecmp(name, "val") == 0 || strcmp(name, "TypedValue") == 0;
 }
 
 bool redaction_exempts(const struct metadata *md, uint32_t type, const char *member)

@@ -4,6 +4,10 @@
 
 #include "profiler/values/access.h"
 
+enum {
+    RESOLVE_MAX_WRAPPERS = 16
+};
+
 value_function resolve_reference, resolve_byref;
 
 /* The object that starts at this address, with no wrapper seen through. */
@@ -29,6 +33,8 @@ struct value value_field_object(struct reading *reading, struct value owner,
 
 /* A bool, integer or enum. False sets reading->failure, also for a value of another kind. */
 bool value_integer(struct reading *reading, struct value value, int64_t *out);
+
+struct value value_of_bool(bool truth);
 
 static inline bool reading_fail(struct reading *reading, const struct layout *failure)
 {

@@ -187,6 +187,12 @@ static struct value resolve_nullable(struct reading *reading, struct value nulla
     return has_value ? view_stored(nullable, 1) : value_of(&layout_null);
 }
 
+/* It is seen through, so a path has no use for its members. */
+static void finish_nullable(const struct view_draft *draft)
+{
+    draft->layout->name_count = 0;
+}
+
 static void finish_signed(const struct view_draft *draft)
 {
     draft->layout->is_signed = true;
@@ -215,6 +221,12 @@ const struct view scalar_views[] = {
     {"System", "TimeOnly", LAYOUT_TIME_ONLY, .parts = {{"_ticks", FIELD_INT64}}},
     {"System", "TimeSpan", LAYOUT_TIME_SPAN, .parts = {{"_ticks", FIELD_INT64}}},
     {"System", "Nullable`1", LAYOUT_WRAPPER,
-     .parts = {{"hasValue", FIELD_INTEGER}, {"value", FIELD_ANY}}, .resolve = resolve_nullable},
+     .parts = {{"hasValue", FIELD_INTEGER}, {"value", FIELD_ANY}}, .resolve = resolve_nullable,
+     .finish = finish_nullable},
+    {"Microsoft.FSharp.Core", "FSharpValueOption`1", LAYOUT_WRAPPER,
+     .parts = {{"_tag", FIELD_INT32}, {"item", FIELD_ANY}}, .resolve = resolve_nullable,
+     .finish = finish_nullable},
+    {"Microsoft.FSharp.Core", "FSharpOption`1", LAYOUT_WRAPPER, .parts = {{"value", FIELD_ANY}},
+     .resolve = view_first_part},
     {0},
 };

@@ -151,16 +151,19 @@ static bool method_is_secret(const struct slots_draft *slots, const struct type 
 }
 
 static enum secrecy parameter_secrecy(struct slots_draft *slots, const struct parameter *parameter,
-                                      const struct type *type)
+                                      const struct type *type, const struct layout *storage)
 {
     struct writer path = {0};
-    writer_format(&path, "%s.%s", slots->method_name, parameter->name);
+    writer_format(&path, "%s.", slots->method_name);
+    parameter_write_name(&path, parameter);
     if (is_exempt(slots, arena_take_text(&slots->draft.builder->scratch, &path)) ||
-        is_exempt(slots, parameter->name))
+        is_exempt(slots, parameter->name) || redaction_spares(storage))
         return SECRET_NEVER;
     if (redaction_covers(parameter->name, type->name) ||
         redaction_covers_tuple(slots->shape->module->metadata, parameter->token, type->name))
         return SECRET_ALWAYS;
+    if (redaction_lacks_name(parameter->name))
+        return SECRET_IF_TEXT;
     if (!redaction_is_labelled(parameter->name))
         return SECRET_NEVER;
     return method_is_secret(slots, type) ? SECRET_ALWAYS : SECRET_BY_LABEL;
@@ -198,15 +201,23 @@ static void fill_slots(struct slots_draft *slots, struct slots *out)
         bool is_secret = method_is_secret(slots, type) ||
                          (redaction_covers_tuple(list.md, list.result_token, type->name) &&
                           !is_exempt(slots, slots->method_name));
-        out->result.secrecy = is_secret ? SECRET_ALWAYS : SECRET_NEVER;
+        if (!redaction_spares(out->result.type) && !is_exempt(slots, slots->method_name))
+            out->result.secrecy = is_secret ? SECRET_ALWAYS : SECRET_BY_LABEL;
     }
     for (struct parameter parameter; parameters_next(&list, &parameter);) {
         const struct type *type = describe(slots, parameter.declared_type);
-        out->parameters[parameter.index] =
-            (struct slot_layout){.type = draft_storage(&slots->draft, type),
-                                 .secrecy = (uint8_t)parameter_secrecy(slots, &parameter, type),
-                                 .is_label = redaction_is_label(parameter.name)};
+        const struct layout *storage = draft_storage(&slots->draft, type);
+        const struct layout *held = storage->kind == LAYOUT_BYREF ? storage->element : storage;
+        bool is_label = redaction_is_label(parameter.name);
+        out->parameters[parameter.index] = (struct slot_layout){
+            storage, (uint8_t)parameter_secrecy(slots, &parameter, type, held), is_label,
+            .may_name_result =
+                parameter.passing != PASS_OUT && !redaction_is_labelled(parameter.name) &&
+                (is_label || held->kind == LAYOUT_ENUM || strcmp(type->name, "string") == 0)};
+        out->has_names |= out->parameters[parameter.index].may_name_result;
     }
+    if (!out->has_names && out->result.secrecy == SECRET_BY_LABEL)
+        out->result.secrecy = SECRET_NEVER;
 }
 
 void shape_build_slots(struct builder *builder, const struct request *request)

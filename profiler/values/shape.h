@@ -24,9 +24,11 @@ struct slot_layout {
     const struct layout *type;
     uint8_t secrecy; /* enum secrecy */
     bool is_label;
+    bool may_name_result; /* as in Get("password") */
 };
 
 struct slots {
+    bool has_names;                  /* some parameter may name the result */
     const struct layout *value_task; /* NULL if the shape has none */
     struct slot_layout self, result, parameters[];
 };

@@ -6,12 +6,6 @@ DEFINE_LITERAL(faulted, u"Faulted");
 DEFINE_LITERAL(canceled, u"Canceled");
 DEFINE_LITERAL(pending, u"Pending");
 
-static struct value value_of_bool(bool truth)
-{
-    static const uint8_t stored[] = {false, true};
-    return (struct value){&layout_bool, (uintptr_t)&stored[truth], true};
-}
-
 static struct value task_status(struct reading *reading, struct value task)
 {
     int64_t flags;
@@ -43,7 +37,7 @@ static struct value value_task_member(struct reading *reading, struct value hold
     DEFINE_LITERAL(unknown, u"Unknown");
     if (value_is_absent(holder))
         return holder;
-    if (holder.layout->members != task_summary)
+    if (!holder.layout->view || holder.layout->view->summary != task_summary)
         return index == 0 ? value_of_literal(&unknown) : value_of(&layout_null);
     return index < holder.layout->member_count ? task_summary[index].compute(reading, holder)
                                                : value_of(&layout_null);

@@ -3,7 +3,7 @@
 #include "profiler/values/items.h"
 #include "profiler/values/views.h"
 
-static struct text text_of_run(struct value first, uint32_t length)
+struct text text_of_run(struct value first, uint32_t length)
 {
     first.layout = &layout_char;
     return (struct text){length, first.trusted ? value_memory(first, 0) : NULL, first};
@@ -17,7 +17,7 @@ bool value_other_text(struct reading *reading, struct value value, struct text *
             return false;
         value.address += STRING_UNITS_OFFSET;
         *out = text_of_run(value, length);
-    } else if (value.layout->kind != LAYOUT_TEXT) {
+    } else if (value.layout->kind != LAYOUT_TEXT && value.layout->kind != LAYOUT_NUMBER) {
         return reading_fail(reading, value_surprise(value));
     } else if (value.layout->view->items) {
         struct items items;
@@ -61,6 +61,20 @@ bool text_window_put(struct reading *reading, struct text_window *window, uint32
     return from >= to ||
            text_copy(reading, piece, (uint32_t)(from - position), (uint32_t)(to - from),
                      window->out + (from - window->start) * sizeof(uint16_t));
+}
+
+void text_window_add(struct text_window *window, uint16_t unit)
+{
+    uint32_t place = window->length++ - window->start;
+    if (place < window->count)
+        memcpy(window->out + (size_t)place * sizeof unit, &unit, sizeof unit);
+}
+
+bool text_window_add_ascii(struct text_window *window, const char *text)
+{
+    while (*text)
+        text_window_add(window, (uint8_t)*text++);
+    return true;
 }
 
 enum {

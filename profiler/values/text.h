@@ -4,6 +4,10 @@
 
 #include "profiler/values/access.h"
 
+enum {
+    TEXT_MAX_NUMBER_UNITS = 256 /* of a LAYOUT_NUMBER that can be shown and compared */
+};
+
 struct text {
     uint32_t length;
     const uint16_t *units; /* all of them, if they can be read in place; else use text_copy */
@@ -21,6 +25,9 @@ static inline bool value_text(struct reading *reading, struct value value, struc
     return true;
 }
 
+/* Of adjacent chars. */
+struct text text_of_run(struct value first, uint32_t length);
+
 /* `start + count` is at most the length. `out` need not be aligned. */
 bool text_copy(struct reading *reading, const struct text *text, uint32_t start, uint32_t count,
                void *out);
@@ -36,3 +43,7 @@ struct text_window {
 /* Of a piece that stands at `position` in the whole. */
 bool text_window_put(struct reading *reading, struct text_window *window, uint32_t position,
                      const struct text *piece);
+
+/* For text that a view spells out from its start. The second is always true. */
+void text_window_add(struct text_window *window, uint16_t unit);
+bool text_window_add_ascii(struct text_window *window, const char *text);

@@ -17,6 +17,9 @@ static struct tree mutable_tree = {
     {.name = "<Left>k__BackingField"}, {.name = "<Right>k__BackingField"}, false};
 static struct tree immutable_tree = {{.name = "_left"}, {.name = "_right"}, true};
 
+/* A leaf is of a class that has no children. */
+static struct tree fsharp_tree = {{.name = "left"}, {.name = "right"}, false};
+
 static struct value node_or_null(struct reading *reading, struct tree *tree, struct value node)
 {
     bool is_empty =
@@ -28,6 +31,8 @@ static struct value child(struct reading *reading, struct tree *tree, struct val
 {
     if (!reading_step(reading))
         return value_of(reading->failure);
+    if (tree == &fsharp_tree && !value_is_absent(node) && !layout_field(node.layout, &tree->left))
+        return value_of(&layout_null);
     return node_or_null(reading, tree,
                         value_field(reading, node, right ? &tree->right : &tree->left));
 }
@@ -89,12 +94,7 @@ static bool next_held(struct reading *reading, struct items *items, struct tree 
 static bool split_pair(struct reading *reading, const struct items *items, struct value *key,
                        struct value *item)
 {
-    static struct field_name its_key = {.name = "key"}, its_value = {.name = "value"};
-    if (items->owner.layout->kind == LAYOUT_MAP) {
-        *key = value_field(reading, *item, &its_key);
-        *item = value_field(reading, *item, &its_value);
-    }
-    return true;
+    return items->owner.layout->kind != LAYOUT_MAP || items_split_pair(reading, key, item);
 }
 
 static bool next_sorted(struct reading *reading, struct items *items, struct value *key,
@@ -177,6 +177,38 @@ static bool hashed_items(struct reading *reading, struct value owner, struct ite
     return begin(reading, out, view_part(reading, owner, 0), view_stored(owner, 1), next_hashed);
 }
 
+static bool next_fsharp(struct reading *reading, struct items *items, struct value *key,
+                        struct value *item)
+{
+    static struct field_name its_key = {.name = "k"}, its_value = {.name = "v"};
+    struct value node;
+    if (!next_node(reading, &fsharp_tree, items->node, &items->path, &node))
+        return false;
+    bool is_map = items->owner.layout->kind == LAYOUT_MAP;
+    if (is_map)
+        *key = value_field(reading, node, &its_key);
+    *item = value_field(reading, node, is_map ? &its_value : &its_key);
+    return true;
+}
+
+/* It keeps no count. Its height is bounded like a path, which bounds this recursion. */
+static bool count_fsharp(struct reading *reading, struct value node, int depth, uint32_t *count)
+{
+    for (; !value_is_absent(node) && depth < 62; node = child(reading, &fsharp_tree, node, true)) {
+        ++*count;
+        if (!count_fsharp(reading, child(reading, &fsharp_tree, node, false), ++depth, count))
+            return false;
+    }
+    return node.layout == &layout_null || reading_fail(reading, value_surprise(node));
+}
+
+static bool fsharp_items(struct reading *reading, struct value owner, struct items *out)
+{
+    out->node = view_part(reading, owner, 0);
+    out->next = next_fsharp;
+    return count_fsharp(reading, out->node, 0, &out->count);
+}
+
 static bool sorted_ignores_case(struct reading *reading, struct value map)
 {
     static struct field_name of_pairs = {.name = "comparer"}, of_keys = {.name = "keyComparer"};
@@ -196,6 +228,12 @@ static bool immutable_ignores_case(struct reading *reading, struct value map)
 #define IMMUTABLE "System.Collections.Immutable"
 
 const struct view tree_views[] = {
+    /* It learns its root and its count from the whole set only when it is used. */
+    {GENERIC, "TreeSubSet", .kind = LAYOUT_OBJECT},
+    {"Microsoft.FSharp.Collections", "FSharpMap`2", LAYOUT_MAP,
+     .parts = {{"tree", FIELD_UNLABELLED}}, .items = fsharp_items, .finish = map_finish},
+    {"Microsoft.FSharp.Collections", "FSharpSet`1", LAYOUT_LIST,
+     .parts = {{"tree", FIELD_REFERENCE}}, .items = fsharp_items},
     {GENERIC, "SortedSet`1", LAYOUT_LIST,
      .parts = {{"root", FIELD_REFERENCE}, {"count", FIELD_INT32}}, .items = sorted_items},
     {GENERIC, "SortedDictionary`2", LAYOUT_MAP, .parts = {{"_set", FIELD_REFERENCE}},

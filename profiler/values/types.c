@@ -59,6 +59,14 @@ static class_id stand_in_class(void)
     return found;
 }
 
+const char *type_namespace(const struct type *type)
+{
+    struct type_row row = {.namespace_name = "", .enclosing = type->token};
+    for (int i = 0; row.enclosing && i <= METADATA_MAX_NESTING; i++)
+        metadata_type(type->module->metadata, row.enclosing, &row);
+    return row.namespace_name;
+}
+
 bool type_is(const struct type *type, const char *namespace_name, const char *name)
 {
     return type->module &&

@@ -51,6 +51,9 @@ const struct type *type_of_struct(struct arena *arena, const struct type_scope *
 /* NULL for System.Object. */
 const struct type *type_parent(struct arena *arena, const struct type *type);
 
+/* Of a type that has a module. For a nested one, that of its outermost type. */
+const char *type_namespace(const struct type *type);
+
 bool type_is(const struct type *type, const char *namespace_name, const char *name);
 
 /* A type of CoreLib's namespace System that is not generic, or 0. */

@@ -39,6 +39,13 @@ enum outcome_place {
     OUTCOME_FORGOTTEN,    /* nothing: too many exceptions were in flight to keep it */
 };
 
+/* What a call's arguments said on entry about its result and its out parameters. */
+enum naming {
+    NAMING_SECRET,      /* a Key or Name is a secret's, or nothing is known */
+    NAMING_SECRET_TEXT, /* another argument is a secret's name, which hides text and bytes */
+    NAMING_HARMLESS,
+};
+
 /* What a probe was handed: addresses, as profiler/rewrite/probe_abi.h describes them. Whatever the
  * point does not pass is NULL. */
 struct frame {
@@ -50,11 +57,11 @@ struct frame {
     const void *result;
     const void *exception;
     struct time_limit *time_limit;
-    uint8_t outcome_place;     /* enum outcome_place */
-    bool result_is_secret;     /* of one that is not OUTCOME_HERE */
-    bool result_is_handed_on;  /* a tail call will produce it, so there is no `result` */
-    bool labels_were_harmless; /* on return: what values_labels_are_harmless said on entry */
-    bool last_try;             /* no more waiting: a value that lacks its layout is unreadable */
+    uint8_t outcome_place;    /* enum outcome_place */
+    uint8_t result_secrecy;   /* enum secrecy, of one that is not OUTCOME_HERE */
+    bool result_is_handed_on; /* a tail call will produce it, so there is no `result` */
+    uint8_t naming;           /* on return: what values_naming said on entry */
+    bool last_try;            /* no more waiting: a value that lacks its layout is unreadable */
 };
 
 enum {
@@ -85,7 +92,7 @@ struct returned_task {
     const void *object; /* a Task or the source of a ValueTask, or NULL */
     uint16_t token;     /* for that source */
     const void *result; /* the address of the T in a ValueTask<T>, or NULL */
-    bool result_is_secret;
+    uint8_t result_secrecy;
 };
 
 /* False if the layouts that the next function needs were asked for. */
@@ -94,9 +101,8 @@ bool values_are_laid_out(const struct frame *frame);
 bool values_read_returned_task(const struct frame *frame, const void *task,
                                struct returned_task *out);
 
-/* After values_write_entry: whether the Key and Name parameters, which may be gone on return, let
- * a ref or out Value be shown then. */
-bool values_labels_are_harmless(const struct frame *frame);
+/* On entry, since the arguments may be gone on return. */
+enum naming values_naming(const struct frame *frame);
 
 /* Blocks an app thread, outside a probe, until the layouts asked for so far are built. False if the
  * time ran out, and at once while an earlier wait's layouts are still overdue. */

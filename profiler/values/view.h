@@ -1,6 +1,7 @@
 /* How to read one type of the framework through its private fields. A view applies, to subclasses
  * too, only if every field that it lists is there with the expected type. Otherwise the type shows
- * its plain fields. The functions that take a reading run in a probe, by the rules of access.h. */
+ * its plain fields, as does a subclass that has its own idea of its items. The functions that take
+ * a reading run in a probe, by the rules of access.h. */
 #pragma once
 
 #include "profiler/values/resolve.h"
@@ -13,6 +14,7 @@ struct text_window;
 enum field_type {
     FIELD_ANY,
     FIELD_REFERENCE,
+    FIELD_UNLABELLED, /* a reference to a map's values, which no path may read without their keys */
     FIELD_BYREF,
     FIELD_INTEGER, /* of any size; also a bool or an enum */
     FIELD_INT32,
@@ -38,7 +40,8 @@ struct view {
         const char *name;
         enum field_type type;
     } parts[VIEW_MAX_PARTS];
-    bool is_abstract; /* its subclasses declare the parts, and are the framework's too */
+    bool is_abstract;       /* its subclasses declare the parts, and are the framework's too */
+    bool trusts_subclasses; /* though they have code of their own for their items */
 
     value_function *resolve; /* LAYOUT_WRAPPER */
     bool (*items)(struct reading *reading, struct value collection, struct items *out);
@@ -46,10 +49,12 @@ struct view {
     bool (*text)(struct reading *reading, struct value text, struct text_window *window);
     const struct member *summary; /* what a LAYOUT_OBJECT shows in place of its fields */
     uint32_t summary_count;
+    uint32_t unshown_count; /* of the summary's last members, which only a path reads */
 
     void (*finish)(const struct view_draft *draft); /* on the layout thread, last of all */
 };
 
+#define VIEW_BACKING(property) "<" property ">k__BackingField"
 #define VIEW_SUMMARY(members) .summary = (members), .summary_count = COUNT_OF(members)
 
 /* As stored, with nothing followed. */

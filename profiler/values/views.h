@@ -4,8 +4,9 @@
 #include "profiler/values/fields.h"
 #include "profiler/values/view.h"
 
-extern const struct view scalar_views[], text_views[], list_views[], map_views[], tree_views[],
-    summary_views[], exception_views[], http_views[];
+extern const struct view scalar_views[], text_views[], spelled_views[], list_views[], chain_views[],
+    map_views[], tree_views[], summary_views[], exception_views[], http_views[], context_views[],
+    json_views[], service_views[];
 extern const struct view *const view_lists[]; /* all of those, and then NULL */
 
 extern const struct view view_of_array, view_of_inline_array;
@@ -16,3 +17,9 @@ void views_apply(struct draft *draft, struct layout *layout, const struct lineag
 /* For `finish`. The first type argument of the view's type; and text that the layout keeps. */
 const struct type *views_type_argument(const struct view_draft *draft);
 const struct literal *views_literal(struct draft *draft, const char *text);
+
+/* For `finish`: another way to read the same object, by the same view and parts. */
+const struct layout *views_second_layout(const struct view_draft *draft, struct layout second);
+
+/* For `finish`: shows the fields of the most derived classes after the summary. */
+void views_show_fields(const struct view_draft *draft, uint32_t level_count);

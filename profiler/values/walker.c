@@ -1,8 +1,13 @@
 #include "profiler/values/walker.h"
 
+#include "profiler/secrets/candidates_x64.h"
+#include "profiler/secrets/secret_scan.h"
+#include "profiler/secrets/secret_text.h"
 #include "profiler/values/exception_view.h"
 #include "profiler/values/items.h"
+#include "profiler/values/redaction.h"
 #include "profiler/values/scalar.h"
+#include "profiler/values/secret_values.h"
 #include "profiler/values/text.h"
 #include "profiler/wire/values.h"
 
@@ -110,42 +115,110 @@ static bool ends_in_half_a_pair(const uint8_t *units, uint32_t count)
     return count > 0 && (units[count * sizeof(uint16_t) - 1] & 0xfc) == 0xd8;
 }
 
+static bool has_time(void *reading)
+{
+    return time_limit_spend(((struct reading *)reading)->time_limit, SECRET_TEXT_SLICE_UNITS / 16);
+}
+
+/* Where the start of a text or of bytes is to be copied. It takes some more than is kept, since
+ * that tells whether the last of it begins a secret. */
+static inline struct secret_text place_for_run(const struct walker *walker, uint32_t length,
+                                               uint32_t limit, bool is_utf16)
+{
+    uint32_t capacity = (uint32_t)((room(walker) - RUN_HEAD_BYTES) >> is_utf16);
+    uint32_t wanted = MIN_OF(MIN_OF(length, limit), capacity);
+    uint32_t copied = MIN_OF(MIN_OF(length, wanted + SECRET_LOOKAHEAD_UNITS), capacity);
+    return (struct secret_text){walker->out->data + walker->out->size + RUN_HEAD_BYTES,
+                                is_utf16,
+                                copied < length,
+                                wanted,
+                                copied,
+                                capacity,
+                                has_time,
+                                walker->reading};
+}
+
+static inline void finish_run(struct walker *walker, const struct secret_text *copy,
+                              uint32_t length)
+{
+    struct redacted_text shown = {copy->wanted, copy->wanted};
+    if (length >= SECRET_TEXT_LEAST_UNITS)
+        shown = secret_text_redact(redaction_rules(), copy);
+    if (copy->is_utf16 && shown.covered < length && ends_in_half_a_pair(copy->units, shown.length))
+        shown.length--;
+    begin_run(walker, copy->is_utf16 ? VALUE_STRING : VALUE_BYTES,
+              secret_text_true_length(shown, length), shown.length, (size_t)1 << copy->is_utf16);
+}
+
+static void write_units(struct walker *walker, const struct text *text)
+{
+    const struct secret_text copy = place_for_run(walker, text->length, walker->limits.chars, true);
+    if (text_copy(walker->reading, text, 0, copy.length, copy.units))
+        finish_run(walker, &copy, text->length);
+    else
+        write_absent(walker, walker->reading->failure);
+}
+
+/* Most strings are short and have no sign of a secret. A string never changes, so it can be judged
+ * where it lies, along with whatever follows it in its page. */
+static inline bool write_if_plain(struct walker *walker, const struct literal *string)
+{
+    enum {
+        PAGE_BYTES = 4096
+    };
+    uint32_t length = string->length;
+    if (length > MIN_OF(CANDIDATES_STEP_UNITS, walker->limits.chars) ||
+        room(walker) < RUN_HEAD_BYTES + length * sizeof(uint16_t) ||
+        ((uintptr_t)string->units - 1) % PAGE_BYTES >=
+            PAGE_BYTES - CANDIDATES_READ_UNITS * sizeof(uint16_t) ||
+        candidates_in((const uint8_t *)string->units, true) & ((1U << length) - 1))
+        return false;
+    memcpy(begin_run(walker, VALUE_STRING, length, length, sizeof(uint16_t)), string->units,
+           length * sizeof(uint16_t));
+    return true;
+}
+
 static void write_text(struct walker *walker, struct value value)
 {
     struct text text;
-    size_t start = walker->out->size;
-    if (!value_text(walker->reading, value, &text)) {
-        write_failure(walker, start);
+    if (value.layout == &layout_string && value.trusted &&
+        write_if_plain(walker, value_memory(value, 0)))
         return;
-    }
-    size_t most = MIN_OF(walker->limits.chars, (room(walker) - RUN_HEAD_BYTES) / sizeof(uint16_t));
-    uint32_t kept = (uint32_t)MIN_OF(text.length, most);
-    uint8_t *units = begin_run(walker, VALUE_STRING, text.length, kept, sizeof(uint16_t));
-    if (text.units) {
-        memcpy(units, text.units, kept * sizeof(uint16_t));
-    } else if (!text_copy(walker->reading, &text, 0, kept, units)) {
-        write_failure(walker, start);
-        return;
-    }
-    if (kept < text.length && ends_in_half_a_pair(units, kept)) {
-        writer_rewind(walker->out, start);
-        begin_run(walker, VALUE_STRING, text.length, kept - 1, sizeof(uint16_t));
-    }
+    if (value_text(walker->reading, value, &text))
+        write_units(walker, &text);
+    else
+        write_absent(walker, walker->reading->failure);
 }
 
 NEVER_INLINE static void write_bytes(struct walker *walker, struct value value)
 {
     struct items items;
-    size_t start = walker->out->size;
     if (!value_items(walker->reading, value, &items)) {
-        write_failure(walker, start);
+        write_absent(walker, walker->reading->failure);
         return;
     }
-    size_t most = MIN_OF(walker->limits.items, room(walker) - RUN_HEAD_BYTES);
-    uint32_t kept = (uint32_t)MIN_OF(items.count, most);
-    uint8_t *bytes = begin_run(walker, VALUE_BYTES, items.count, kept, 1);
-    if (!value_read(walker->reading, items.run.first, 0, bytes, kept))
-        write_failure(walker, start);
+    const struct secret_text copy = place_for_run(walker, items.count, walker->limits.items, false);
+    if (value_read(walker->reading, items.run.first, 0, copy.units, copy.length))
+        finish_run(walker, &copy, items.count);
+    else
+        write_absent(walker, walker->reading->failure);
+}
+
+NEVER_INLINE static void write_number(struct walker *walker, struct value value)
+{
+    uint16_t digits[TEXT_MAX_NUMBER_UNITS];
+    struct text text;
+    if (!value_text(walker->reading, value, &text) ||
+        !text_copy(walker->reading, &text, 0, MIN_OF(text.length, COUNT_OF(digits)), digits)) {
+        write_absent(walker, walker->reading->failure);
+    } else if (text.length > COUNT_OF(digits) || text.length + 2 > room(walker)) {
+        write_cut(walker, CUT_SIZE, "");
+    } else {
+        writer_u8(walker->out, VALUE_NUMBER);
+        for (uint32_t i = 0; i < text.length; i++)
+            writer_u8(walker->out, digits[i] - 1U < 0x7f ? (uint8_t)digits[i] : '?');
+        writer_u8(walker->out, 0);
+    }
 }
 
 static inline void write_before(struct walker *walker, struct value value, size_t following_bytes)
@@ -159,9 +232,6 @@ NEVER_INLINE static void write_object(struct walker *walker, struct value object
 {
     const struct member *members = object.layout->members;
     size_t count = object.layout->member_count;
-    if (count > 0 && members[count - 1].optional &&
-        value_member(walker->reading, object, &members[count - 1]).layout == &layout_null)
-        count--;
     if (room(walker) < OBJECT_HEAD_BYTES + count * WALKER_LEAST_BYTES) {
         write_cut(walker, CUT_SIZE, "");
         return;
@@ -170,9 +240,14 @@ NEVER_INLINE static void write_object(struct walker *walker, struct value object
     writer_u32(walker->out, object.layout->id);
     writer_u16(walker->out, (uint16_t)count);
     walker->depth++;
-    for (size_t i = 0; i < count; i++)
-        write_before(walker, value_member(walker->reading, object, &members[i]),
-                     (count - 1 - i) * WALKER_LEAST_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        struct value value = value_member(walker->reading, object, &members[i]);
+        if (value.layout == &layout_omitted ||
+            (value.layout == &layout_null && members[i].optional))
+            writer_u8(walker->out, VALUE_OMITTED);
+        else
+            write_before(walker, value, (count - 1 - i) * WALKER_LEAST_BYTES);
+    }
     walker->depth--;
 }
 
@@ -195,6 +270,21 @@ static uint32_t write_items(struct walker *walker, struct items *items, bool is_
     return written;
 }
 
+/* A list of chars or bytes that spells a secret is shown as text or bytes are, without it. */
+static bool write_if_spelled(struct walker *walker, struct value list, const struct items *items)
+{
+    if (items->next != items_next_in_run || items->run.length != items->count ||
+        !secret_values_in_run(walker->reading, &items->run, 0,
+                              MIN_OF(items->count, walker->limits.items)))
+        return false;
+    struct text text = text_of_run(items->run.first, items->count);
+    if (items->run.first.layout == &layout_char)
+        write_units(walker, &text);
+    else
+        write_bytes(walker, list);
+    return true;
+}
+
 NEVER_INLINE static void write_collection(struct walker *walker, struct value collection)
 {
     struct items items;
@@ -204,6 +294,8 @@ NEVER_INLINE static void write_collection(struct walker *walker, struct value co
         write_failure(walker, out->size);
         return;
     }
+    if (write_if_spelled(walker, collection, &items))
+        return;
     writer_u8(out, is_map ? VALUE_MAP : VALUE_LIST);
     if (is_map)
         writer_u8(out, collection.layout->has_plain_keys);
@@ -254,6 +346,8 @@ static void write_other(struct walker *walker, struct value value)
         write_absent(walker, value.layout);
     else if (kind < LAYOUT_TEXT)
         write_scalar(walker, value);
+    else if (kind == LAYOUT_NUMBER)
+        write_number(walker, value);
     else if (kind == LAYOUT_TYPE)
         write_own_text(walker, value.layout->name);
     else if (value.layout->is_bytes)

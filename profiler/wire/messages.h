@@ -91,6 +91,8 @@ enum capture_kind {
 #define CAPABILITY_COVERAGE (UINT64_C(1) << 32)
 /* It estimates what a capture's probes cost, and ends a capture that is over its budget. */
 #define CAPABILITY_OVERHEAD (UINT64_C(1) << 33)
+/* It redacts secrets by their shapes and types, and its paths follow getters. */
+#define CAPABILITY_SHAPES (UINT64_C(1) << 34)
 
 struct hello {
     uint32_t version;

@@ -31,6 +31,8 @@ enum value_tag {
     VALUE_POINTER,          /* u64 */
     VALUE_TYPE_NAME,        /* u32 type id: shown as that type's name */
     VALUE_TEXT,             /* a UTF-8 string of the profiler's own, for summaries */
+    VALUE_NUMBER,           /* a string that spells a number as JSON does */
+    VALUE_OMITTED,          /* an object's member that is left out; anywhere else, null */
 };
 
 enum value_cut {

@@ -336,6 +336,11 @@ const struct row call_rows[] = {
     {"record.huge-array", "ns",
      RECORDING("1,000,000 items", "HugeArray", "'methods':'Targets.Measure'"),
      RECORDING("the 100 kept", "KeptArray", "'methods':'Targets.Measure'"), WITHIN_NOISE},
+    /* Copying it and looking for secrets in it may take 2 ns for each character. */
+    {"record.text", "ns", RECORDING("1,000 chars of JSON", "MixedText", "'methods':'Targets.Read'"),
+     RECORDING("none", "NoText", "'methods':'Targets.Read'"), GOAL_ADDED_AT_MOST, 2000},
+    {"record.text.plain", "ns", RECORDING("1,000 letters", "KeptText", "'methods':'Targets.Read'"),
+     RECORDING("none", "NoText", "'methods':'Targets.Read'"), GOAL_ADDED_AT_MOST, 2000},
     {"record.huge-string", "ns", RECORDING("100 MB", "HugeText", "'methods':'Targets.Read'"),
      RECORDING("the 1,000 kept", "KeptText", "'methods':'Targets.Read'"), WITHIN_NOISE},
     {0},

@@ -68,6 +68,21 @@ export const tests = {
     assert.deepEqual([await tab.figure('calls').textContent(), await tab.figure('matched').textContent()], ['2', '1']);
   },
 
+  async 'bytes that are UTF-8 are text in the table, the tree and the filter'({ tab, agent, shop }) {
+    const request = { kind: 'arguments', methods: 'Http1Connection.OnStartLine', select: ['startLine'] };
+    const { id } = await agent.capture(request, async () => {
+      await shop.ask('/search?q=oak');
+      await shop.quote();
+    });
+    await tab.visit(`captures/${id}`);
+    await tab.see('utf8 "POST /quotes', rows(tab).last());
+    await tab.field('Filter by any value').fill('q=oak');
+    await tab.see('1 of 2 calls');
+    await tab.page.getByRole('button', { name: /^utf8 "GET \/search\?q=oak/ }).click();
+    await tab.see(/^startLine\.Length == \d+$/, tab.page);
+    await tab.page.keyboard.press('Escape');
+  },
+
   async 'calls are filtered, walked by keyboard and compared, and the address keeps it all'({ tab, agent, shop }) {
     const { page } = tab;
     const { id } = await agent.capture({ kind: 'arguments', methods: 'Checkout.Total' }, async () => {

@@ -48,9 +48,10 @@ struct app *app_start_with(const struct app_options *options)
     struct app *app = fixture_allocate(sizeof *app);
     app->tmpdir = options->tmpdir ? options->tmpdir : fixture_folder("tmp");
     const char *const *environment = LIST(textf("TMPDIR=%s", app->tmpdir));
-    app->child =
-        child_start(.command = list_join(options->wrapper, app_command(options->name, runtime)),
-                    .environment = list_join(environment, options->environment));
+    app->child = child_start(.command = list_join(
+                                 list_join(options->wrapper, app_command(options->name, runtime)),
+                                 options->arguments),
+                             .environment = list_join(environment, options->environment));
     fixture_at_end(check_survived, app);
     assert_string_equal(child_read_line(app->child), textf("ready %d", runtime));
     return app;

@@ -12,7 +12,8 @@ struct app_options {
     int runtime;                    /* default: the one this run is for */
     const char *tmpdir;             /* default: a new folder */
     const char *const *environment; /* NAME=VALUE */
-    const char *const *wrapper;     /* a command that takes the app's command line */
+    const char *const *arguments;
+    const char *const *wrapper; /* a command that takes the app's command line */
 };
 
 struct app {

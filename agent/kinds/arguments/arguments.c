@@ -135,10 +135,12 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
             self->recording,
             "The profiler in this process is from an older clrprobe, which misses calls "
             "from generated code and keeps to no max_overhead; restart the app to replace it.");
+    recording_warn_of_old_redaction(self->recording);
     if (self->methods.lacks_parameter_names)
         recording_warn(self->recording,
                        "Some parameters have no name, as in a trimmed app. They are shown as arg0, "
-                       "arg1 and so on, and cannot be redacted by name.");
+                       "arg1 and so on, and text or bytes in them are redacted unless the agent "
+                       "has `--unredact unnamed`.");
     if (fields_number(self->values, "engine") == ENGINE_ELT)
         recording_warn(
             self->recording,

@@ -38,6 +38,8 @@ public static class Workloads
     static readonly Order order = new(1042, "globex", "ANV-100", 3, 19.90m, true);
     static readonly int[] keptArray = new int[100], hugeArray = new int[1_000_000];
     static readonly string keptText = new('x', 1000);
+    static readonly string mixedText = string.Concat(Enumerable.Repeat(
+        """{"id":10234,"url":"https://example.com/orders?page=2&sort=date","note":"Leave the parcel by the back door."} """, 10))[..1000];
     static string? hugeText;
 
     /// <summary>Keeps the JIT from dropping a loop.</summary>
@@ -98,6 +100,8 @@ public static class Workloads
 
     public static void KeptArray(int count) => Measure(keptArray, count);
     public static void HugeArray(int count) => Measure(hugeArray, count);
+    public static void NoText(int count) => Read("", count);
+    public static void MixedText(int count) => Read(mixedText, count);
     public static void KeptText(int count) => Read(keptText, count);
     public static void HugeText(int count) => Read(hugeText ??= new('x', 50_000_000), count);
 

@@ -43,13 +43,13 @@ macro(add_visual_basic name optimize)
 endmacro()
 
 # Warning 3511 says that a task has no state machine, which one of them is written to have.
-macro(add_fsharp name major optimize)
-  add_machines(${name} DEPENDS machines/Till.fs LIBRARIES ${sdk_${major}}/FSharp/FSharp.Core.dll
+macro(add_fsharp name source major optimize)
+  add_machines(${name} DEPENDS machines/${source} LIBRARIES ${sdk_${major}}/FSharp/FSharp.Core.dll
       COMMAND ${host_${major}} ${sdk_${major}}/FSharp/fsc.dll --nologo --noframework --deterministic+
           --targetprofile:netcore --warnaserror+ --nowarn:3511 --debug:portable
           --optimize${optimize} --tailcalls${optimize} ${references}
           -r:${sdk_${major}}/FSharp/FSharp.Core.dll
-          -o:${APPS_DIR}/${name}/${name}.dll ${CMAKE_CURRENT_SOURCE_DIR}/machines/Till.fs)
+          -o:${APPS_DIR}/${name}/${name}.dll ${CMAKE_CURRENT_SOURCE_DIR}/machines/${source})
 endmacro()
 
 # The arguments are those of tests/apps/obfuscator.
@@ -64,9 +64,10 @@ endmacro()
 
 add_visual_basic(machines_vb +)
 add_visual_basic(machines_vb_debug -)
-add_fsharp(machines_fs 10 +)
-add_fsharp(machines_fs_debug 10 -)
-add_fsharp(machines_fs_8_debug 8 -)
+add_fsharp(machines_fs Till.fs 10 +)
+add_fsharp(machines_fs_debug Till.fs 10 -)
+add_fsharp(machines_fs_8_debug Till.fs 8 -)
+add_fsharp(unions Unions.fs 10 +)
 add_obfuscated(machines_cs same kept)
 add_obfuscated(machines_cs odd stale)
 add_obfuscated(machines_cs_debug same stripped)

@@ -67,7 +67,8 @@ SAMPLE_TEST(random_damage_still_renders)
         uint8_t bytes[512];
         memcpy(bytes, whole.data, MIN_OF(whole.size, sizeof bytes));
         for (int i = 0; i <= round % 4; i++)
-            bytes[rand_r(&seed) % whole.size] = rand_r(&seed) % (round % 2 ? 256 : VALUE_TEXT + 1);
+            bytes[rand_r(&seed) % whole.size] =
+                rand_r(&seed) % (round % 2 ? 256 : VALUE_OMITTED + 1);
         assert_renders(s, bytes, whole.size);
     }
     writer_free(&whole);
@@ -77,7 +78,7 @@ SAMPLE_TEST(any_bits_make_a_scalar)
 {
     unsigned seed = 2;
     for (int round = 0; round < 2000; round++) {
-        uint8_t bytes[24] = {PART_RETURN, 0, 0, 0, 0, 0, 0, round % (VALUE_TEXT + 1)};
+        uint8_t bytes[24] = {PART_RETURN, 0, 0, 0, 0, 0, 0, round % (VALUE_OMITTED + 1)};
         for (size_t i = 8; i < sizeof bytes; i++)
             bytes[i] = rand_r(&seed);
         struct reader value = reader_of(bytes + 7, sizeof bytes - 7);

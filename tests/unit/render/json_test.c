@@ -225,7 +225,12 @@ SAMPLE_TEST(bytes_are_base64)
         writer_u32(&s->parts, 6);
         writer_u32(&s->parts, kept);
         writer_bytes(&s->parts, "foobar", kept);
-        assert_shortened(s, json[kept], kept < 6 ? "{'path':'arguments.order','length':6}" : NULL);
+        struct writer expected = {0};
+        writer_format(&expected, HEAD ",'arguments':{'order':%s}%s%s}", json[kept],
+                      kept < 6 ? ",'cut':[{'path':'arguments.order','length':6}]" : "",
+                      kept > 0 ? ",'utf8':['arguments.order']" : "");
+        assert_json(s, writer_as_text(&expected));
+        writer_free(&expected);
     }
 }
 

@@ -100,6 +100,13 @@ void sample_string(struct sample *s, const char *text)
     sample_shortened(s, text, 0);
 }
 
+void sample_bytes(struct sample *s, const char *kept, uint32_t length)
+{
+    sample_tag(s, VALUE_BYTES);
+    writer_u32(&s->parts, length);
+    writer_block(&s->parts, reader_of(kept, strlen(kept)));
+}
+
 void sample_cut(struct sample *s, enum value_cut cut, const char *reason)
 {
     sample_tag(s, VALUE_CUT);

@@ -40,6 +40,7 @@ void sample_tag(struct sample *s, enum value_tag tag);
 void sample_number(struct sample *s, enum value_tag tag, uint64_t bits);
 void sample_string(struct sample *s, const char *text);
 void sample_shortened(struct sample *s, const char *text, uint32_t length);
+void sample_bytes(struct sample *s, const char *kept, uint32_t length);
 void sample_cut(struct sample *s, enum value_cut cut, const char *reason);
 void sample_typed(struct sample *s, enum value_tag tag, uint32_t type);
 void sample_enum(struct sample *s, enum sample_type type, int64_t value);

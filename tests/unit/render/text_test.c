@@ -3,6 +3,7 @@
 #include "tests/support/test.h"
 #include "tests/unit/render/sample.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #define HEADLINE "12:00:00.123456Z  Shop.Checkout.Total  thread 41  #7\n"
@@ -40,6 +41,36 @@ SAMPLE_TEST(an_unfinished_call_says_so)
     assert_string_equal(
         sample_text(s),
         "12:00:00.123456Z  Shop.Checkout.Total  UNFINISHED after 2m 05s  thread 41  #7\n\n");
+}
+
+static void assert_bytes(struct sample *s, const char *kept, uint32_t length, const char *expected)
+{
+    char line[200];
+    sample_part(s, PART_ARGUMENT, 1);
+    sample_bytes(s, kept, length);
+    snprintf(line, sizeof line, HEADLINE "    amount = %s\n\n", expected);
+    assert_string_equal(sample_text(s), line);
+}
+
+SAMPLE_TEST(bytes_that_are_utf8_are_text)
+{
+    assert_bytes(s, "\"é\"\r\n", 6, "utf8 \"\\\"é\\\"\\r\\n\"");
+    assert_bytes(s, "a\xe2\x80\xae", 4, "utf8 \"a\\u202e\"");
+    assert_bytes(s, "ab\xe2\x82", 9, "utf8 \"ab\"... (9 bytes in all)");
+    assert_bytes(s, "ab\xe2\x82", 4, "base64 \"YWLigg==\"");
+    assert_bytes(s, "\xc0\xaf", 2, "base64 \"wK8=\"");
+    assert_bytes(s, "\x1b[m", 3, "base64 \"G1tt\"");
+    assert_bytes(s, "", 0, "base64 \"\"");
+}
+
+SAMPLE_TEST(an_omitted_member_leaves_no_trace)
+{
+    sample_part(s, PART_ARGUMENT, 0);
+    sample_object(s, SAMPLE_ORDER, 3);
+    sample_tag(s, VALUE_OMITTED);
+    sample_string(s, "acme");
+    sample_tag(s, VALUE_OMITTED);
+    assert_string_equal(sample_text(s), HEADLINE "    order = Order { Tenant = \"acme\" }\n\n");
 }
 
 SAMPLE_TEST(a_long_list_of_scalars_fills_its_lines)
@@ -115,6 +146,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SAMPLE_ROW(a_call_shows_its_outcome_and_its_cuts),
         SAMPLE_ROW(an_unfinished_call_says_so),
+        SAMPLE_ROW(bytes_that_are_utf8_are_text),
+        SAMPLE_ROW(an_omitted_member_leaves_no_trace),
         SAMPLE_ROW(a_long_list_of_scalars_fills_its_lines),
         SAMPLE_ROW(a_value_cannot_act_on_the_terminal),
         SAMPLE_ROW(durations_have_three_digits),

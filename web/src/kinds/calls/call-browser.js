@@ -11,7 +11,7 @@ import { CallTree } from './call-tree.js';
 import { Comparison } from './comparison.js';
 import { useConditionMenu, ValueTree } from './value-tree.js';
 import { timeText } from './timing.js';
-import { timeOf } from './values.js';
+import { decoded, timeOf } from './values.js';
 
 /** @type {Record<string, (a: Call, b: Call) => number>} */
 const ORDERS = {
@@ -27,7 +27,8 @@ const searchTexts = new WeakMap();
 function searchText(call) {
   let text = searchTexts.get(call);
   if (text === undefined) {
-    const parts = [call.method, call.this, call.arguments, call.selected, call.out, call.return, call.exception, call.trace_id];
+    const shown = decoded(call);
+    const parts = [call.method, shown.this, shown.arguments, shown.selected, shown.out, shown.return, call.exception, call.trace_id];
     text = `${JSON.stringify(parts.filter((part) => part !== undefined))} ${call.unfinished ? 'unfinished' : ''}`.toLowerCase();
     searchTexts.set(call, text);
   }

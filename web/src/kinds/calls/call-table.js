@@ -3,7 +3,7 @@ import { preciseClock, shortMethod } from '../../lib/format.js';
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from '../../lib/libraries.js';
 import { Meter, useSize } from '../../ui/controls.js';
 import { shortTimeText } from './timing.js';
-import { outcomeOf, preview, timeOf } from './values.js';
+import { decoded, outcomeOf, preview, timeOf } from './values.js';
 
 const ROW_HEIGHT = 26; // as --row in theme.css
 const SPARE_ROWS = 8; // on each side; rows are also added this many at a time, so that most frames add none
@@ -13,7 +13,8 @@ const SETTLE_MS = 100;
 function Row({ call, index, state, longestNs, withMethod, onSelect }) {
   const cells = useMemo(() => {
     const outcome = outcomeOf(call);
-    const values = preview(call.arguments ?? call.selected ?? {}, 160, true).slice(1, -1);
+    const shown = decoded(call);
+    const values = preview(shown.arguments ?? shown.selected ?? {}, 160, true).slice(1, -1);
     return html`
       <span role="gridcell" class="mono dim">${preciseClock(call.time)}</span>
       <span role="gridcell" class="mono">${withMethod && html`<b>${shortMethod(call.method)} </b>`}${values}</span>

@@ -1,5 +1,5 @@
 // The conditions that a value suggests.
-import { hasParts, isMissing } from './values.js';
+import { hasParts, isMissing, Utf8 } from './values.js';
 
 /** @param {string} subject @param {string | number} number */
 const comparisons = (subject, number) => [
@@ -24,6 +24,7 @@ function forText(subject, text, isCut) {
 export function conditionsFor({ expression: subject, value }, length) {
   if (!subject || value?.$cut === 'redacted') return [];
   if (isMissing(value)) return [`${subject} != null`];
+  if (value instanceof Utf8) return comparisons(`${subject}.Length`, length ?? value.length).slice(0, 3);
   if (typeof value === 'number') return comparisons(subject, value);
   if (typeof value === 'string') return forText(subject, value, length !== undefined);
   if (!hasParts(value)) return [`${subject} == ${value}`, `${subject} != ${value}`];

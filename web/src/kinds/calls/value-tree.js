@@ -7,7 +7,7 @@ import { useFormLink } from '../../ui/frames.js';
 import { openMenu } from '../../ui/menu.js';
 import { copy } from '../../ui/toast.js';
 import { both, conditionsFor } from './conditions.js';
-import { hasParts, isMissing, missingText, partsOf, preview, rootsOf } from './values.js';
+import { hasParts, isMissing, missingText, partsOf, preview, rootsOf, Utf8 } from './values.js';
 
 /** @typedef {import('./values.js').Part} Part */
 /** @typedef {{call: Call, capture: Capture}} Origin */
@@ -32,6 +32,7 @@ function Label({ value }) {
   if (isMissing(value)) {
     return html`<span class="badge ${value.$cut === 'redacted' ? '' : 'warn'}">${missingText(value)}</span>`;
   }
+  if (value instanceof Utf8) return html`<span class="value-string">${preview(value, Infinity)}</span>`;
   if (!hasParts(value)) return html`<span class="value-${value === null ? 'null' : typeof value}">${JSON.stringify(value)}</span>`;
   if ('$type' in value) return html`<span class="value-type" title=${value.$type}>${shortType(value.$type)}</span>`;
   return html`<span class="value-type">${plural(Object.keys(value).length, Array.isArray(value) ? 'item' : 'key')}</span>`;
@@ -45,7 +46,8 @@ function Node({ part, level, ...origin }) {
   const parts = partsOf(part);
   const isOpen = choice ?? (level === 0 || (level < OPEN_LEVELS && parts.length <= OPEN_PARTS));
   const length = origin.call.cut?.find((cut) => cut.path === path)?.length;
-  const copyItem = { label: 'Copy value', run: () => copy(typeof value === 'string' ? value : JSON.stringify(value, null, 2)) };
+  const plain = value instanceof Utf8 ? value.text : value;
+  const copyItem = { label: 'Copy value', run: () => copy(typeof plain === 'string' ? plain : JSON.stringify(plain, null, 2)) };
   return html`
     <li>
       <div class="value-row">

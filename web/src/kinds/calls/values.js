@@ -11,21 +11,62 @@ import { shortType } from '../../lib/format.js';
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 const CSHARP_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
+const VALUE_FIELDS = ['this', 'arguments', 'selected', 'out', 'return'];
 
 /** @type {Record<string, string>} */
 const MISSING = {
   redacted: 'redacted', depth: 'cut: too deep', cycle: 'cut: a cycle', size: 'cut: too large', unreadable: 'unreadable',
 };
 
+/** Bytes that are UTF-8 text. An event holds them as base64, and lists their paths. */
+export class Utf8 {
+  /** @param {string} base64 */
+  constructor(base64) {
+    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    this.length = bytes.length;
+    // Streaming leaves out a last character that was cut in two.
+    this.text = new TextDecoder().decode(bytes, { stream: true });
+  }
+
+  toJSON() {
+    return this.text;
+  }
+}
+
 /** @param {any} value */
 export const isMissing = (value) => typeof value?.$cut === 'string';
 /** @param {any} value */
-export const hasParts = (value) => typeof value === 'object' && value !== null && !isMissing(value);
+export const hasParts = (value) => typeof value === 'object' && value !== null && !isMissing(value) && !(value instanceof Utf8);
 /** @param {any} value */
 export const missingText = ({ $cut }) => (Object.hasOwn(MISSING, $cut) ? MISSING[$cut] : `cut: ${$cut}`);
 
 /** @param {string} path @param {string} key */
 const pathTo = (path, key) => (IDENTIFIER.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`);
+
+/** @param {any} value @param {string} path @param {Set<string>} paths @returns {any} */
+function decodeAt(value, path, paths) {
+  if (typeof value === 'string') return paths.has(path) && BASE64.test(value) ? new Utf8(value) : value;
+  if (!hasParts(value)) return value;
+  if (Array.isArray(value)) return value.map((item, i) => decodeAt(item, `${path}[${i}]`, paths));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, decodeAt(item, pathTo(path, key), paths)]));
+}
+
+/** @type {WeakMap<Call, Call>} */
+const decodedCalls = new WeakMap();
+
+/** The call with a Utf8 in place of each base64 value that is text. @param {Call} call @returns {Call} */
+export function decoded(call) {
+  if (!Array.isArray(call.utf8)) return call;
+  let copy = decodedCalls.get(call);
+  if (!copy) {
+    const paths = new Set(call.utf8);
+    copy = { ...call };
+    for (const field of VALUE_FIELDS) if (field in call) copy[field] = decodeAt(call[field], field, paths);
+    decodedCalls.set(call, copy);
+  }
+  return copy;
+}
 
 /** @param {any} holder @param {string} key @param {string} expression The holder's. */
 function expressionTo(holder, key, expression) {
@@ -55,8 +96,9 @@ function exceptionValue(thrown) {
   return { $type: type, Message: message, ...(inner && { InnerException: exceptionValue(inner) }) };
 }
 
-/** @param {Call} call @returns {Part[]} */
-export function rootsOf(call) {
+/** @param {Call} event @returns {Part[]} */
+export function rootsOf(event) {
+  const call = decoded(event);
   /** @param {string} field @param {string} prefix @param {boolean} isReadable */
   const named = (field, prefix, isReadable) => Object.entries(call[field] ?? {}).map(([name, value]) =>
     ({ name: prefix + name, value, path: pathTo(field, name), expression: isReadable ? name : null }));
@@ -80,6 +122,7 @@ export function rootsOf(call) {
  */
 export function preview(value, room, terse = false) {
   if (isMissing(value)) return `‹${missingText(value)}›`;
+  if (value instanceof Utf8) return `utf8 ${preview(value.text, room)}`;
   if (!hasParts(value)) return JSON.stringify(typeof value === 'string' && value.length > room ? `${value.slice(0, room)}…` : value);
   const isList = Array.isArray(value);
   let text = '';
@@ -99,7 +142,7 @@ export function preview(value, room, terse = false) {
 export function outcomeOf(call) {
   if (call.exception) return { text: shortType(call.exception.type ?? 'exception'), tone: 'bad' };
   if (call.unfinished) return { text: 'unfinished', tone: 'warn' };
-  if ('return' in call) return { text: preview(call.return, 80, true), tone: '' };
+  if ('return' in call) return { text: preview(decoded(call).return, 80, true), tone: '' };
   return { text: call.duration_ns === undefined ? 'not seen' : 'returned', tone: 'dim' };
 }
 

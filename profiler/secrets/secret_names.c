@@ -1,4 +1,4 @@
-#include "profiler/image/secret_names.h"
+#include "profiler/secrets/secret_names.h"
 
 #include "profiler/base/unicode.h"
 #include "profiler/image/names.h"
@@ -18,10 +18,19 @@ struct exemption {
     char path[];
 };
 
-static const char *const built_in[] = {
-    "password",   "passwd",      "pwd",           "secret", "token",
-    "api key",    "cookie",      "authorization", "cvv",    "connection string",
-    "credential", "private key", "card number",   "ssn",
+const char *const secret_names_built_in[] = {
+    "password",    "passwd",
+    "pwd",         "passphrase",
+    "secret",      "token",
+    "cookie",      "authorization",
+    "credential",  "connection string",
+    "card number", "cvv",
+    "cvc",         "ssn",
+    "api key",     "access key",
+    "account key", "encryption key",
+    "jwt key",     "private key",
+    "signing key", "subscription key",
+    NULL,
 };
 
 /* ASCII, Latin-1, Greek and Cyrillic. */
@@ -95,9 +104,9 @@ static uint32_t longest_match(const struct phrase *phrase, const uint16_t *name,
 }
 
 /* A secret word counts unless an allowed phrase covers all of it. */
-bool secret_names_match(const struct secret_names *rules, const uint16_t *name, uint32_t length)
+uint32_t secret_names_find(const struct secret_names *rules, const uint16_t *name, uint32_t length)
 {
-    uint32_t allowed_end = 0;
+    uint32_t allowed_end = 0, secret_end = 0;
     for (uint32_t i = 0; i < MIN_OF(length, SECRET_NAME_MAX_UNITS); i++) {
         size_t bucket = lower(name[i]) % SECRET_NAME_BUCKETS;
         if ((!rules->secret[bucket] && !rules->allowed[bucket]) || class_of(name[i]) == SEPARATOR ||
@@ -105,7 +114,45 @@ bool secret_names_match(const struct secret_names *rules, const uint16_t *name, 
             continue;
         uint32_t end = longest_match(rules->allowed[bucket], name, length, i);
         allowed_end = MAX_OF(allowed_end, end);
-        if (longest_match(rules->secret[bucket], name, length, i) > allowed_end)
+        end = longest_match(rules->secret[bucket], name, length, i);
+        if (end > allowed_end)
+            secret_end = MAX_OF(secret_end, end);
+    }
+    return secret_end;
+}
+
+static bool passes_filter(const struct secret_names *rules, const uint16_t *name, uint32_t length)
+{
+    uint32_t gram = 0;
+    for (uint32_t i = length; i-- > 0;) {
+        if (name[i] >= 0x80)
+            return true;
+        if (!ascii_is_alphanumeric(name[i]))
+            continue;
+        gram = secret_names_gram(gram, name[i]);
+        if (secret_names_may_start(rules, gram))
+            return true;
+    }
+    return false;
+}
+
+bool secret_names_match(const struct secret_names *rules, const uint16_t *name, uint32_t length)
+{
+    return (rules->has_non_ascii || passes_filter(rules, name, length)) &&
+           secret_names_find(rules, name, length) > 0;
+}
+
+bool secret_names_allow(const struct secret_names *rules, const char *words)
+{
+    const struct phrase *phrase = rules->allowed[lower((uint8_t)*words) % SECRET_NAME_BUCKETS];
+    for (; phrase; phrase = phrase->next) {
+        const char *next = words;
+        uint32_t matched = 0;
+        while (matched < phrase->length && lower((uint8_t)*next) == phrase->units[matched]) {
+            matched++;
+            next += next[1] == ' ' ? 2 : 1;
+        }
+        if (matched == phrase->length && *next == '\0')
             return true;
     }
     return false;
@@ -166,6 +213,23 @@ static bool add_phrase(struct phrase **buckets, const char *words)
     return true;
 }
 
+/* A phrase that is shorter than a gram may be followed by anything. */
+static void add_to_filter(struct secret_names *rules, const struct phrase *phrase)
+{
+    enum {
+        GRAM_UNITS = 4
+    };
+    uint32_t known = MIN_OF(phrase->length, GRAM_UNITS), gram = 0;
+    for (uint32_t i = 0; i < phrase->length; i++)
+        rules->has_non_ascii |= phrase->units[i] >= 0x80;
+    for (uint32_t i = known; i-- > 0;)
+        gram = secret_names_gram(gram, phrase->units[i]);
+    for (uint32_t rest = 0; rest < 1U << 5 * (GRAM_UNITS - known); rest++) {
+        uint32_t bit = secret_names_gram_hash(gram | rest);
+        rules->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    }
+}
+
 static bool add_exemption(struct secret_names *rules, const char *path)
 {
     size_t size = strlen(path) + 1;
@@ -182,14 +246,17 @@ bool secret_names_load(struct secret_names *rules, struct reader redact, struct 
 {
     *rules = (struct secret_names){0};
     bool loaded = true;
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        loaded &= add_phrase(rules->secret, built_in[i]);
+    for (const char *const *words = secret_names_built_in; *words; words++)
+        loaded &= add_phrase(rules->secret, *words);
     while (redact.left > 0 && !redact.failed)
         loaded &= add_phrase(rules->secret, reader_string(&redact));
     while (unredact.left > 0 && !unredact.failed) {
         const char *word = reader_string(&unredact);
         loaded &= strchr(word, '.') ? add_exemption(rules, word) : add_phrase(rules->allowed, word);
     }
+    for (size_t i = 0; i < SECRET_NAME_BUCKETS; i++)
+        for (const struct phrase *phrase = rules->secret[i]; phrase; phrase = phrase->next)
+            add_to_filter(rules, phrase);
     if (!loaded)
         secret_names_free(rules);
     return loaded;
