@@ -86,6 +86,17 @@ bool diagnosis_long_tmpdir(const char *app, size_t length, struct error *err)
                      app, length);
 }
 
+bool diagnosis_long_folder(const char *folder, struct error *err)
+{
+    return error_set(err, ERR_UNSUPPORTED,
+                     "there is no diagnostics socket in %.300s, and a TMPDIR of %zu bytes is too "
+                     "long for a socket's name" FIX
+                     "restart the app with one of under 60 bytes, such as `TMPDIR=/tmp`" ALSO
+                     "if the app sees that folder by a shorter path, start it, or turn its "
+                     "diagnostics on",
+                     folder, strlen(folder));
+}
+
 bool diagnosis_missing_socket(const char *app, const char *folder, struct error *err)
 {
     error_set(err, ERR_UNSUPPORTED, "%s has no diagnostics socket in %.300s", app, folder);

@@ -17,6 +17,7 @@ bool diagnosis_foreign_socket(const char *path, struct error *err);
 bool diagnosis_foreign_process(const char *app, uid_t uid, gid_t gid, struct error *err);
 bool diagnosis_diagnostics_off(const char *app, const char *variable, struct error *err);
 bool diagnosis_long_tmpdir(const char *app, size_t length, struct error *err);
+bool diagnosis_long_folder(const char *folder, struct error *err);
 bool diagnosis_missing_socket(const char *app, const char *folder, struct error *err);
 bool diagnosis_pipes_only(const char *folder, const char *pipe_name, struct error *err);
 bool diagnosis_no_agent_for_port(const char *data_folder, const char *cause, struct error *err);

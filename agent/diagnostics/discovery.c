@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 enum {
     MAX_OBSTACLES = 32,
@@ -60,6 +61,10 @@ static void list_sockets(const char *folder, struct writer *candidates, struct d
     }
     if (dir)
         closedir(dir);
+    if (dir && !found->by_default &&
+        strlen(folder) + strlen("/") + SOCKET_NAME_MIN_BYTES >=
+            sizeof((struct sockaddr_un){0}).sun_path)
+        diagnosis_long_folder(folder, &diagnosis);
     if (candidates->size == size_before && diagnosis.detail[0])
         add_obstacle(&found->obstacles, &diagnosis);
 }

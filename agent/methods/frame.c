@@ -51,15 +51,29 @@ static struct catalog_module *find_module(struct frame_namer *namer, uint32_t id
     return catalog_find(namer->catalog, id);
 }
 
+/* It is the first of the app's own to be loaded. */
+static bool is_entry_assembly(const struct catalog *catalog, const struct catalog_module *module)
+{
+    size_t first = 0;
+    while (first < catalog_count(catalog) && catalog_at(catalog, first)->framework)
+        first++;
+    return first < catalog_count(catalog) && catalog_at(catalog, first) == module;
+}
+
+/* Few packages come with their PDBs, so one warning stands for them all. */
 static void warn_once(struct frame_namer *namer, const struct catalog_module *module,
                       const struct error *why)
 {
     bool disabled = catalog_symbol_options(namer->catalog)->disabled;
-    if ((module->framework && why->kind == ERR_NOT_FOUND) ||
-        !method_list_add(&namer->warned, (struct method_ref){disabled ? 0 : module->id, 0}))
+    bool is_missing = why->kind == ERR_NOT_FOUND;
+    bool is_one_of_many = !disabled && is_missing && !is_entry_assembly(namer->catalog, module);
+    if ((module->framework && is_missing) ||
+        !method_list_add(&namer->warned,
+                         (struct method_ref){disabled || is_one_of_many ? 0 : module->id, 0}))
         return;
-    writer_format(&namer->warnings, "%s has no files and lines: %s",
-                  disabled ? "this capture" : module->name, why->detail);
+    writer_format(&namer->warnings, "%s has no files and lines: %s%s",
+                  disabled ? "this capture" : module->name, why->detail,
+                  is_one_of_many ? ". Other libraries that lack their PDBs are not listed." : "");
     writer_u8(&namer->warnings, 0);
 }
 
@@ -124,6 +138,12 @@ bool frame_namer_describe(struct frame_namer *namer, uint32_t module_id, uint32_
     return true;
 }
 
+struct inlined_calls frame_namer_between(struct frame_namer *namer, struct call_place caller,
+                                         struct method_ref callee)
+{
+    return inlined_between(namer->catalog, caller, callee);
+}
+
 const char *frame_namer_next_warning(struct frame_namer *namer)
 {
     struct reader rest = writer_contents(&namer->warnings);
@@ -137,8 +157,9 @@ const char *frame_namer_next_warning(struct frame_namer *namer)
 
 json_t *frame_json(const struct frame *frame)
 {
-    return json_pack("{s:s, s:s*, s:s*, s:s*, s:o*, s:o*}", "method", frame->method, "signature",
-                     frame->signature, "module", frame->module, "file", frame->file, "line",
-                     frame->line > 0 ? json_integer(frame->line) : NULL, "il_offset",
-                     frame->il_offset != FRAME_NO_OFFSET ? json_integer(frame->il_offset) : NULL);
+    return json_pack("{s:s, s:s*, s:s*, s:s*, s:o*, s:o*, s:o*}", "method", frame->method,
+                     "signature", frame->signature, "module", frame->module, "file", frame->file,
+                     "line", frame->line > 0 ? json_integer(frame->line) : NULL, "il_offset",
+                     frame->il_offset != FRAME_NO_OFFSET ? json_integer(frame->il_offset) : NULL,
+                     "inlined", frame->inlined ? json_true() : NULL);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
+#include "agent/methods/inlined.h"
 #include "profiler/wire/stacks.h"
 
 #include <jansson.h>
@@ -16,6 +17,7 @@ struct frame {
     uint32_t line;      /* 0 if unknown */
     uint32_t il_offset; /* or FRAME_NO_OFFSET */
     bool framework;
+    bool inlined; /* it had no frame of its own, and was found in its caller's IL */
 };
 
 /* One that has only a name, such as "[all]". */
@@ -45,3 +47,7 @@ const char *frame_namer_next_warning(struct frame_namer *namer);
 /* {method, signature, module, file, line, il_offset}, without the unknown parts. NULL when out of
  * memory. */
 json_t *frame_json(const struct frame *frame);
+
+/* Of two frames that it has described. */
+struct inlined_calls frame_namer_between(struct frame_namer *namer, struct call_place caller,
+                                         struct method_ref callee);

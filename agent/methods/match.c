@@ -29,6 +29,14 @@ static struct span type_name(const struct metadata *md, uint32_t type, uint32_t 
     return part_span(source_name_of_type(metadata_name(md, type), arity));
 }
 
+/* For an extension block C# declares each member twice: as a static method of the class around it,
+ * and as one that never runs in a type of this name. */
+static bool is_extension_skeleton(const struct metadata *md, uint32_t method)
+{
+    const char *name = metadata_name(md, metadata_owner(md, method));
+    return strncmp(name, "<G>$", strlen("<G>$")) == 0 || strncmp(name, "<M>$", strlen("<M>$")) == 0;
+}
+
 bool match_is_scaffolding(const struct metadata *md, uint32_t method)
 {
     uint32_t type = metadata_owner(md, method);
@@ -36,7 +44,7 @@ bool match_is_scaffolding(const struct metadata *md, uint32_t method)
     if (strncmp(name, "<>c", strlen("<>c")) == 0 ||
         strncmp(name, "_Closure$__", strlen("_Closure$__")) == 0)
         return *metadata_name(md, method) == '.';
-    if (made_type_is_task_glue(md, method))
+    if (made_type_is_task_glue(md, method) || is_extension_skeleton(md, method))
         return true;
     enum made_kind kind = made_type_of(md, type).kind;
     if (kind == MADE_NONE || kind == MADE_FSHARP_CLOSURE)
@@ -142,7 +150,9 @@ static bool constructor_matches(struct matcher *m, const struct candidate *c)
 
 static bool is_accessor(const struct candidate *c, struct span *member)
 {
-    return metadata_cell(c->md, c->method, COL_METHOD_FLAGS) & METHOD_FLAG_SPECIAL_NAME &&
+    uint32_t flags = metadata_cell(c->md, c->method, COL_METHOD_FLAGS);
+    bool may_extend = flags & MEMBER_FLAG_STATIC; /* an extension's accessor is a plain method */
+    return (flags & METHOD_FLAG_SPECIAL_NAME || may_extend) &&
            (span_take_prefix(member, "get_") || span_take_prefix(member, "set_") ||
             span_take_prefix(member, "add_") || span_take_prefix(member, "remove_"));
 }
@@ -236,7 +246,8 @@ unsigned match_method(struct matcher *m, const struct metadata *md, uint32_t met
 {
     const struct pattern *pattern = m->pattern;
     struct candidate c = {.md = md, .method = method, .raw_name = metadata_name(md, method)};
-    if (!may_match(m, c.raw_name) || (pattern->wildcard && match_is_scaffolding(md, method)))
+    if (!may_match(m, c.raw_name) || is_extension_skeleton(md, method) ||
+        (pattern->wildcard && match_is_scaffolding(md, method)))
         return 0;
     source_name_of(md, method, &c.source);
     if (m->start == START_AT_TYPE && !names_a_type_around(m, &c))

@@ -19,6 +19,7 @@ struct pdb_search {
     struct pdb_reference reference;
     bool has_reference;
     struct pe_debug_entry embedded; /* its size is 0 if there is none */
+    struct pe_debug_entry checksum; /* likewise */
     struct pdb *found;
     struct error *err; /* about the first PDB that was of no use; its detail is "" until then */
 };
@@ -53,9 +54,24 @@ static void read_debug_directory(struct pdb_search *search)
                 take_reference(search, &entry);
             else if (entry.type == PE_DEBUG_EMBEDDED_PDB)
                 search->embedded = entry;
+            else if (entry.type == PE_DEBUG_PDB_CHECKSUM && entry.size <= MAX_CODEVIEW_BYTES)
+                search->checksum = entry;
         }
     }
     writer_free(&bytes);
+}
+
+/* Damage can leave a file that reads well, and gives wrong lines. */
+static bool is_damaged(const struct pdb_search *search, const struct pdb *pdb)
+{
+    struct writer data = {0};
+    struct error ignored;
+    bool is_damaged = search->checksum.size > 0 &&
+                      module_image_read(search->image, search->checksum.offset,
+                                        search->checksum.size, &data, &ignored) &&
+                      !pdb_has_checksum(pdb, writer_contents(&data));
+    writer_free(&data);
+    return is_damaged;
 }
 
 /* Keeps `pdb` if it is the right one. `why` says why it is NULL. */
@@ -67,6 +83,11 @@ static void judge(struct pdb_search *search, struct pdb *pdb, const char *place,
         pdb = NULL;
         error_set(why, ERR_INVALID,
                   "is stale: it comes from another build; deploy the one made with the assembly");
+    } else if (pdb && is_damaged(search, pdb)) {
+        pdb_close(pdb);
+        pdb = NULL;
+        error_set(why, ERR_INVALID,
+                  "is damaged: its checksum is not the one in the assembly; deploy it again");
     }
     search->found = pdb;
     if (!pdb && !*search->err->detail)

@@ -10,6 +10,8 @@
 enum {
     MAX_CYCLE_FRAMES = 16,
     MIN_FOLDED_FRAMES = 4,
+    FLAG_FRAMEWORK = 1,
+    FLAG_INLINED = 2,
 };
 
 static const char *or_empty(const char *text)
@@ -30,7 +32,7 @@ void frame_encode(struct writer *out, const struct frame *frame)
     writer_string(out, or_empty(frame->file));
     writer_u32(out, frame->line);
     writer_u32(out, frame->il_offset);
-    writer_u8(out, frame->framework);
+    writer_u8(out, (frame->framework ? FLAG_FRAMEWORK : 0) | (frame->inlined ? FLAG_INLINED : 0));
 }
 
 struct frame frame_decode(struct reader bytes)
@@ -42,7 +44,9 @@ struct frame frame_decode(struct reader bytes)
     frame.file = or_null(reader_string(&bytes));
     frame.line = reader_u32(&bytes);
     frame.il_offset = reader_u32(&bytes);
-    frame.framework = reader_u8(&bytes);
+    uint8_t flags = reader_u8(&bytes);
+    frame.framework = flags & FLAG_FRAMEWORK;
+    frame.inlined = flags & FLAG_INLINED;
     return bytes.failed ? frame_named(FRAME_UNKNOWN_METHOD) : frame;
 }
 
@@ -54,6 +58,7 @@ struct frame frame_from_json(const json_t *json)
                           .module = or_null(member_text(json, "module")),
                           .file = or_null(member_text(json, "file")),
                           .line = (uint32_t)member_count(json, "line"),
+                          .inlined = json_is_true(json_object_get(json, "inlined")),
                           .il_offset = json_object_get(json, "il_offset")
                                            ? (uint32_t)member_count(json, "il_offset")
                                            : FRAME_NO_OFFSET};
@@ -81,7 +86,7 @@ void frame_write_json(struct writer *out, const struct frame *frame)
         writer_text(out, ",\"il_offset\":");
         spell_unsigned(out, frame->il_offset, 1);
     }
-    writer_u8(out, '}');
+    writer_text(out, frame->inlined ? ",\"inlined\":true}" : "}");
 }
 
 /* The app may have been built on Windows. */
@@ -106,6 +111,7 @@ void frame_write_text(struct writer *out, const struct frame *frame)
         writer_text(out, "  in ");
         text_write_escaped(out, frame->module);
     }
+    writer_text(out, frame->inlined ? "  (inlined)" : "");
 }
 
 static bool look_alike(const struct frame *a, const struct frame *b)

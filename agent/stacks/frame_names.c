@@ -72,15 +72,28 @@ static struct frame as_spelled(struct frame_names *names, const char *method, co
                           .il_offset = FRAME_NO_OFFSET};
 }
 
+static void borrow_catalog(struct frame_names *names)
+{
+    if (names->has_catalog)
+        return;
+    struct catalog *catalog = target_borrow_catalog(names->recording->target);
+    names->has_catalog = true;
+    if (!names->namer)
+        names->namer = frame_namer_open(catalog);
+}
+
+struct inlined_calls frame_names_between(struct frame_names *names, struct call_place caller,
+                                         struct method_ref callee)
+{
+    borrow_catalog(names);
+    return names->namer ? frame_namer_between(names->namer, caller, callee)
+                        : (struct inlined_calls){0};
+}
+
 static struct frame describe_managed(struct frame_names *names,
                                      const struct frame_definition *definition)
 {
-    if (!names->has_catalog) {
-        struct catalog *catalog = target_borrow_catalog(names->recording->target);
-        names->has_catalog = true;
-        if (!names->namer)
-            names->namer = frame_namer_open(catalog);
-    }
+    borrow_catalog(names);
     struct frame frame = frame_named(FRAME_UNKNOWN_METHOD);
     if ((names->namer && frame_namer_describe(names->namer, definition->module_id,
                                               definition->token, definition->offset, &frame)) ||

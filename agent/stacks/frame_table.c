@@ -24,12 +24,19 @@ struct known_frame {
     uint32_t module_id, token; /* of a managed frame, else 0 */
 };
 
+/* The numbers of the frames that a stack lacks between two, the innermost first. */
+struct gap {
+    uint32_t count;
+    uint32_t frames[INLINED_MAX_DEPTH];
+};
+
 struct frame_table {
     struct recording *recording;
     struct frame_names *names;
     struct numbering frames;   /* struct known_frame, by the frame's stored form */
     struct numbering wire_ids; /* the frame's number, by its id on the wire */
-    struct writer pending;     /* definitions that have no names yet, as blocks */
+    struct numbering gaps; /* struct gap, by the numbers of the callee's line and of the caller */
+    struct writer pending; /* definitions that have no names yet, as blocks */
     struct writer stack, scratch;
 };
 
@@ -40,7 +47,8 @@ static struct known_frame *known(const struct frame_table *table, uint32_t numbe
 
 static bool is_full(const struct frame_table *table)
 {
-    if (table->frames.used_bytes + table->wire_ids.used_bytes < MAX_TABLE_BYTES)
+    if (table->frames.used_bytes + table->wire_ids.used_bytes + table->gaps.used_bytes <
+        MAX_TABLE_BYTES)
         return false;
     recording_warn(table->recording, "The capture has too many distinct frames; further ones are "
                                      "shown as " FRAME_UNKNOWN_METHOD ".");
@@ -90,6 +98,7 @@ struct frame_table *frame_table_create(struct recording *recording)
         return NULL;
     table->recording = recording;
     table->frames.value_bytes = sizeof(struct known_frame);
+    table->gaps.value_bytes = sizeof(struct gap);
     table->wire_ids.value_bytes = sizeof(uint32_t);
     define(table, FRAME_ID_UNKNOWN, frame_table_add_named(table, FRAME_UNKNOWN_METHOD));
     define(table, FRAME_ID_CUT, frame_table_add_named(table, FRAME_CUT_METHOD));
@@ -109,6 +118,7 @@ void frame_table_destroy(struct frame_table *table)
     frame_names_destroy(table->names);
     numbering_free(&table->frames);
     numbering_free(&table->wire_ids);
+    numbering_free(&table->gaps);
     writer_free(&table->pending);
     writer_free(&table->stack);
     writer_free(&table->scratch);
@@ -184,6 +194,48 @@ static uint32_t number_of(const struct frame_table *table, uint32_t wire_id)
                                    : *(uint32_t *)numbering_value(&table->wire_ids, place);
 }
 
+static struct gap find_gap(struct frame_table *table, uint32_t callee, uint32_t caller)
+{
+    const struct known_frame inner = *known(table, callee), outer = *known(table, caller);
+    const struct call_place site = {{outer.module_id, outer.token},
+                                    frame_table_get(table, caller).il_offset};
+    const struct inlined_calls calls =
+        frame_names_between(table->names, site, (struct method_ref){inner.module_id, inner.token});
+    struct gap gap = {0};
+    if (calls.is_indirect)
+        gap.frames[gap.count++] = frame_table_add_named(table, "[generated code, or a delegate]");
+    for (uint32_t i = calls.count; i-- > 0;) {
+        const struct frame_definition definition = {.kind = FRAME_MANAGED,
+                                                    .module_id = calls.at[i].method.module_id,
+                                                    .token = calls.at[i].method.token,
+                                                    .offset = calls.at[i].il_offset,
+                                                    .module_name = "",
+                                                    .method_name = ""};
+        struct frame frame = frame_names_describe(table->names, &definition);
+        frame.inlined = true;
+        gap.frames[gap.count++] = frame_table_add(table, &frame);
+    }
+    return gap;
+}
+
+static void fill_gap(struct frame_table *table, uint32_t callee, uint32_t caller)
+{
+    if (callee == NUMBERING_NONE || !known(table, callee)->token || !known(table, caller)->token)
+        return;
+    const uint32_t pair[] = {known(table, callee)->line_number, caller};
+    const struct reader key = reader_of(pair, sizeof pair);
+    uint32_t number = numbering_find(&table->gaps, key);
+    if (number == NUMBERING_NONE && !is_full(table)) {
+        const struct gap found = find_gap(table, callee, caller);
+        number = numbering_add(&table->gaps, key);
+        if (number != NUMBERING_NONE)
+            *(struct gap *)numbering_value(&table->gaps, number) = found;
+    }
+    const struct gap *gap = number == NUMBERING_NONE ? NULL : numbering_value(&table->gaps, number);
+    if (gap)
+        writer_bytes(&table->stack, gap->frames, gap->count * sizeof *gap->frames);
+}
+
 bool frame_table_read_stack(struct frame_table *table, struct reader *record, struct stack *out)
 {
     struct reader ids = reader_block(record);
@@ -202,9 +254,13 @@ bool frame_table_read_stack(struct frame_table *table, struct reader *record, st
             (frame->is_pause && table->stack.size == 0 && ids.left > 0) ||
             (frame->is_entry && table->stack.size > 0) ||
             (previous != NUMBERING_NONE && is_thunk_of(frame, known(table, previous)));
-        if (!is_left_out)
-            writer_u32(&table->stack, number);
+        if (is_left_out)
+            continue;
+        if (table->stack.size > 0)
+            fill_gap(table, previous, number);
+        writer_u32(&table->stack, number);
     }
+    frame_names_end_batch(table->names);
     table->recording->out_of_memory |= table->stack.failed;
     *out = (struct stack){(const void *)table->stack.data, table->stack.size / sizeof(uint32_t)};
     return true;

@@ -3,7 +3,9 @@
 
 #include "profiler/base/unicode.h"
 
+#include <openssl/evp.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_LINE = 0x1fffffff,
@@ -61,6 +63,23 @@ void pdb_close(struct pdb *pdb)
 const uint8_t *pdb_id(const struct pdb *pdb)
 {
     return pdb->md.pdb_id;
+}
+
+bool pdb_has_checksum(const struct pdb *pdb, struct reader entry)
+{
+    static const uint8_t no_id[METADATA_PDB_ID_BYTES];
+    uint8_t digest[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    const EVP_MD *algorithm = EVP_get_digestbyname(reader_string(&entry));
+    EVP_MD_CTX *context = algorithm && !entry.failed ? EVP_MD_CTX_new() : NULL;
+    size_t before = (size_t)(pdb->md.pdb_id - pdb->bytes.data), after = before + sizeof no_id;
+    bool is_hashed = context && EVP_DigestInit(context, algorithm) &&
+                     EVP_DigestUpdate(context, pdb->bytes.data, before) &&
+                     EVP_DigestUpdate(context, no_id, sizeof no_id) &&
+                     EVP_DigestUpdate(context, pdb->bytes.data + after, pdb->bytes.size - after) &&
+                     EVP_DigestFinal(context, digest, &size);
+    EVP_MD_CTX_free(context);
+    return !is_hashed || size != entry.left || memcmp(digest, entry.next, size) == 0;
 }
 
 size_t pdb_size(const struct pdb *pdb)

@@ -19,6 +19,9 @@ void pdb_close(struct pdb *pdb); /* accepts NULL */
 /* METADATA_PDB_ID_BYTES that name one build. */
 const uint8_t *pdb_id(const struct pdb *pdb);
 
+/* `entry` is the data of the assembly's PE_DEBUG_PDB_CHECKSUM: the name of a hash, and that of the
+ * file with zeros for its id. True also if it cannot be checked. */
+bool pdb_has_checksum(const struct pdb *pdb, struct reader entry);
 size_t pdb_size(const struct pdb *pdb);
 
 struct token_range pdb_documents(const struct pdb *pdb);

@@ -206,6 +206,12 @@ static hresult on_exception_thrown(UNUSED void *self, const void *object)
     return HR_OK;
 }
 
+static hresult on_exception_search(void *self, function_id function)
+{
+    throws_on_search(function);
+    return unwinding_on_search(self, function);
+}
+
 static hresult on_catcher_enter(UNUSED void *self, function_id function, const void *object)
 {
     unwinding_on_catch(object);
@@ -255,7 +261,7 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [42] = (any_function *)collections_on_suspend_started,
     [45] = (any_function *)collections_on_resume_started,
     [54] = (any_function *)on_exception_thrown,
-    [55] = (any_function *)unwinding_on_search,
+    [55] = (any_function *)on_exception_search,
     [62] = (any_function *)unwinding_on_frame,
     [64] = (any_function *)unwinding_on_finally,
     [66] = (any_function *)on_catcher_enter,

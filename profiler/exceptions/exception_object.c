@@ -1,6 +1,12 @@
 #include "profiler/exceptions/exception_object.h"
 
+#include "profiler/base/word_list.h"
+#include "profiler/exceptions/object_fields.h"
+#include "profiler/image/getters.h"
+#include "profiler/image/members.h"
+#include "profiler/image/method_code.h"
 #include "profiler/image/rows.h"
+#include "profiler/image/signature.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/stacks/addresses.h"
@@ -12,6 +18,7 @@ enum {
     MAX_FIELDS = 32,
     MAX_ANCESTORS = 1000,
     MAX_LISTED_CAUSES = 32,
+    MAX_CAUSE_DEPTH = 4,
 };
 
 enum known_field {
@@ -21,6 +28,8 @@ enum known_field {
     FIELD_PARAMETER_NAME,
     FIELD_OBJECT_NAME,
     FIELD_ALL_INNER,
+    FIELD_ACTUAL_VALUE,
+    FIELD_MISSING_CLASS,
     FIELD_COUNT
 };
 
@@ -37,6 +46,8 @@ static struct core_field {
     [FIELD_PARAMETER_NAME] = {"ArgumentException", .name = "_paramName"},
     [FIELD_OBJECT_NAME] = {"ObjectDisposedException", .name = "_objectName"},
     [FIELD_ALL_INNER] = {"AggregateException", .name = "_innerExceptions"},
+    [FIELD_ACTUAL_VALUE] = {"ArgumentOutOfRangeException", .name = "_actualValue"},
+    [FIELD_MISSING_CLASS] = {"MissingMemberException", .name = "ClassName"},
 };
 
 static _Atomic runtime_module_id core_id; /* set last */
@@ -79,12 +90,6 @@ static uint32_t offset_of(struct core_field *field, class_id owner)
     return field->offset;
 }
 
-/* In one piece, since another thread may be storing it. */
-static const uint8_t *reference_at(const void *object, size_t offset)
-{
-    return *(const uint8_t *const volatile *)((const uint8_t *)object + offset);
-}
-
 static struct contents contents_of(const void *object)
 {
     struct contents contents = {0};
@@ -98,25 +103,10 @@ static struct contents contents_of(const void *object)
             break;
         for (size_t f = 0; module == core_id && f < FIELD_COUNT; f++)
             if (fields[f].type == type && fields[f].token && offset_of(&fields[f], id))
-                contents.at[f] = reference_at(object, fields[f].offset);
+                contents.at[f] = object_fields_reference(object, fields[f].offset);
         id = parent;
     }
     return contents;
-}
-
-/* Of a string or an array. */
-static uint32_t length_of(const uint8_t *object)
-{
-    return *(const uint32_t *)(object + OBJECT_FIELDS_OFFSET);
-}
-
-static bool is_array_of(const uint8_t *object, size_t element_bytes)
-{
-    const uint32_t *flags = object ? (const uint32_t *)exception_object_class(object) : NULL;
-    /* The size of an empty array shows that its elements begin where we expect. */
-    return flags && *flags & METHOD_TABLE_HAS_COMPONENTS && (uint16_t)*flags == element_bytes &&
-           flags[METHOD_TABLE_BASE_SIZE_OFFSET / sizeof *flags] ==
-               ARRAY_ELEMENTS_OFFSET + OBJECT_OVERHEAD_BYTES - OBJECT_FIELDS_OFFSET;
 }
 
 bool exception_object_is_rethrown(const void *object)
@@ -127,12 +117,12 @@ bool exception_object_is_rethrown(const void *object)
 struct trace_ends exception_object_trace_ends(const void *object, function_id catcher)
 {
     const uint8_t *trace = contents_of(object).at[FIELD_TRACE];
-    if (is_array_of(trace, sizeof(void *)) && length_of(trace) > 0)
-        trace = reference_at(trace, ARRAY_ELEMENTS_OFFSET);
-    if (!is_array_of(trace, 1))
+    if (trace && object_fields_is_array(trace, sizeof(void *)) && object_fields_length(trace) > 0)
+        trace = object_fields_reference(trace, ARRAY_ELEMENTS_OFFSET);
+    if (!object_fields_is_array(trace, 1))
         return (struct trace_ends){0};
 
-    struct reader bytes = reader_of(trace + ARRAY_ELEMENTS_OFFSET, length_of(trace));
+    struct reader bytes = reader_of(trace + ARRAY_ELEMENTS_OFFSET, object_fields_length(trace));
     struct reader header = reader_part(&bytes, TRACE_HEADER_BYTES);
     size_t count = reader_u32(&header);
     const struct trace_entry *entries = (const void *)reader_bytes(&bytes, count * sizeof *entries);
@@ -147,6 +137,7 @@ struct message_copy {
     struct writer *out;
     size_t room_units;
     uint32_t length;
+    bool is_partial;
 };
 
 static void append(struct message_copy *copy, const void *units, size_t count)
@@ -160,7 +151,8 @@ static void append(struct message_copy *copy, const void *units, size_t count)
 static void append_string(struct message_copy *copy, const uint8_t *string)
 {
     if (string)
-        append(copy, string + OBJECT_FIELDS_OFFSET + STRING_UNITS_OFFSET, length_of(string));
+        append(copy, string + OBJECT_FIELDS_OFFSET + STRING_UNITS_OFFSET,
+               object_fields_length(string));
 }
 
 static void append_literal(struct message_copy *copy, const uint16_t *units)
@@ -172,25 +164,103 @@ static void append_literal(struct message_copy *copy, const uint16_t *units)
 static void append_between(struct message_copy *copy, const uint16_t *before, const uint8_t *string,
                            const uint16_t *after)
 {
-    if (!string || length_of(string) == 0)
+    if (!string || object_fields_length(string) == 0)
         return;
     append_literal(copy, before);
     append_string(copy, string);
     append_literal(copy, after);
 }
 
-/* As the Message properties of these classes do. */
-static void append_message(struct message_copy *copy, const struct contents *contents)
+/* What the overrides of Message make of it, besides those whose fields we know. */
+struct override {
+    const uint8_t *message; /* all of it, if a field holds that */
+    bool is_computed;
+};
+
+static bool is_known_override(const struct object_class *owner)
 {
-    append_string(copy, contents->at[FIELD_MESSAGE]);
-    append_between(copy, u" (Parameter '", contents->at[FIELD_PARAMETER_NAME], u"')");
-    append_between(copy, u"\nObject name: '", contents->at[FIELD_OBJECT_NAME], u"'.");
-    const uint8_t *all = contents->at[FIELD_ALL_INNER];
-    uint32_t count = is_array_of(all, sizeof(void *)) ? length_of(all) : 0;
-    for (size_t i = 0; i < MIN_OF(count, MAX_LISTED_CAUSES); i++) {
-        const uint8_t *inner = reference_at(all, ARRAY_ELEMENTS_OFFSET + i * sizeof(void *));
-        append_between(copy, u" (", contents_of(inner).at[FIELD_MESSAGE], u")");
+    return owner->module == modules_core() &&
+           word_list_has(" Exception ArgumentException ArgumentOutOfRangeException "
+                         "ObjectDisposedException AggregateException BadImageFormatException "
+                         "TypeLoadException MissingMemberException MissingMethodException "
+                         "MissingFieldException FileNotFoundException FileLoadException ",
+                         metadata_name(owner->module->metadata, owner->token));
+}
+
+static bool is_base_message(const struct metadata *md, struct getter_operation operation)
+{
+    return operation.action == GETTER_CALL &&
+           strcmp(metadata_name(md, operation.token), "get_Message") == 0;
+}
+
+/* It follows `=> _message` and `=> _message ?? base.Message`. False leaves it to the base class. */
+static bool follow_override(const void *object, const struct object_class *owner, uint32_t getter,
+                            struct override *out)
+{
+    const struct metadata *md = owner->module->metadata;
+    struct getter_code code;
+    const struct getter_step *step = &code.steps[0];
+    out->is_computed = !getter_read(md, getter, module_method_body(owner->module, getter), &code) ||
+                       code.step_count != 1;
+    if (out->is_computed || (is_base_message(md, step->read) && !step->is_tested))
+        return out->is_computed;
+    uint32_t field = method_code_field(md, step->read.token);
+    struct reader type;
+    out->is_computed = step->read.action != GETTER_READ_FIELD ||
+                       !signature_field(metadata_signature(md, field), &type) ||
+                       signature_element(type) != ELEMENT_STRING;
+    out->message = out->is_computed ? NULL : object_fields_at(object, owner, field);
+    if (out->is_computed || out->message)
+        return true;
+    out->is_computed = !is_base_message(md, step->if_null);
+    return out->is_computed;
+}
+
+static struct override override_of(const void *object)
+{
+    struct override found = {0};
+    class_id id = exception_object_class(object);
+    for (int i = 0; id && i < MAX_ANCESTORS; i++) {
+        const struct object_class owner = object_fields_class(id);
+        if (!owner.module)
+            return (struct override){.is_computed = true};
+        if (is_known_override(&owner))
+            break;
+        uint32_t getter = metadata_find_method(owner.module->metadata, owner.token, "get_Message");
+        if (members_is_override(owner.module->metadata, getter) &&
+            follow_override(object, &owner, getter, &found))
+            break;
+        id = owner.parent;
     }
+    return found;
+}
+
+/* As the Message properties of these classes do. False, with nothing appended, if none is stored.
+ */
+static bool append_message(struct message_copy *copy, const void *object, int depth)
+{
+    const struct contents contents = contents_of(object);
+    const struct override override = override_of(object);
+    copy->is_partial |=
+        override.is_computed || contents.at[FIELD_ACTUAL_VALUE] || contents.at[FIELD_MISSING_CLASS];
+    append_string(copy, override.message ? override.message : contents.at[FIELD_MESSAGE]);
+    if (override.message || !contents.at[FIELD_MESSAGE])
+        return override.message;
+    append_between(copy, u" (Parameter '", contents.at[FIELD_PARAMETER_NAME], u"')");
+    append_between(copy, u"\nObject name: '", contents.at[FIELD_OBJECT_NAME], u"'.");
+
+    const uint8_t *all = contents.at[FIELD_ALL_INNER];
+    uint32_t count = object_fields_is_array(all, sizeof(void *)) ? object_fields_length(all) : 0;
+    uint32_t listed = depth < MAX_CAUSE_DEPTH ? MIN_OF(count, MAX_LISTED_CAUSES) : 0;
+    copy->is_partial |= listed < count;
+    for (size_t i = 0; i < listed && copy->room_units > 0; i++) {
+        const uint8_t *inner =
+            object_fields_reference(all, ARRAY_ELEMENTS_OFFSET + i * sizeof(void *));
+        append_literal(copy, u" (");
+        copy->is_partial |= !inner || !append_message(copy, inner, depth + 1);
+        append_literal(copy, u")");
+    }
+    return true;
 }
 
 void exception_object_copy_causes(const void *object, struct writer *out)
@@ -203,13 +273,11 @@ void exception_object_copy_causes(const void *object, struct writer *out)
         uint8_t *head = writer_extend(out, sizeof(struct copied_cause));
         size_t block = writer_block_begin(out);
         size_t room_units = (out->capacity - out->size) / sizeof(uint16_t);
-        struct message_copy copy = {out, MIN_OF(room_units, EXCEPTION_MAX_MESSAGE_UNITS), 0};
-        if (contents.at[FIELD_MESSAGE])
-            append_message(&copy, &contents);
+        struct message_copy copy = {out, MIN_OF(room_units, EXCEPTION_MAX_MESSAGE_UNITS), 0, false};
+        bool has_message = append_message(&copy, object, 0);
         writer_block_end(out, block);
-        const struct copied_cause cause = {exception_object_class(object), copy.length,
-                                           contents.at[FIELD_MESSAGE] != NULL,
-                                           contents.at[FIELD_INNER] != NULL};
+        const struct copied_cause cause = {exception_object_class(object), copy.length, has_message,
+                                           copy.is_partial, contents.at[FIELD_INNER] != NULL};
         if (head)
             memcpy(head, &cause, sizeof cause);
         object = contents.at[FIELD_INNER];

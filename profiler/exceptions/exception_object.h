@@ -1,6 +1,6 @@
 /* Reads a thrown object, on its thread and in cooperative mode, where it stands still. Unlike
  * profiler/values it needs no layout thread, which cannot work beside another profiler.
- * No lock, allocation or system call. */
+ * The rules of object_fields.h hold. */
 #pragma once
 
 #include "profiler/base/writer.h"
@@ -32,7 +32,9 @@ struct trace_ends exception_object_trace_ends(const void *object, function_id ca
 struct copied_cause {
     class_id type;
     uint32_t message_units; /* of the whole message */
-    uint16_t has_message, has_inner;
+    uint8_t has_message;
+    uint8_t is_partial; /* its type's code computes more of the message than is stored */
+    uint16_t has_inner;
 };
 
 /* Appends one for the exception and for each inner one, as far as the fixed `out` has room. */

@@ -22,7 +22,8 @@ static bool send_event(struct exception_groups *groups, const struct thrown_exce
 {
     struct writer *record = &groups->record;
     struct exception_head head = exception->head;
-    head.group = group;
+    head.group =
+        group | EXCEPTION_HAS_TRACE_ID | (exception->is_unhandled ? EXCEPTION_UNHANDLED : 0);
     writer_rewind(record, 0);
     writer_block(record, writer_contents(&exception->frames));
     writer_block(record, reader_of(&exception->caught_in,
@@ -37,7 +38,9 @@ static uint64_t key_of(const struct thrown_exception *exception)
 {
     uint32_t thrown_in;
     memcpy(&thrown_in, exception->frames.data, sizeof thrown_in);
-    return lookup_mix(exception->type_hash, (uint64_t)thrown_in << 32 | exception->caught_in);
+    uint64_t place =
+        lookup_mix(exception->type_hash, (uint64_t)thrown_in << 32 | exception->caught_in);
+    return lookup_mix(place + exception->is_unhandled, exception->callers);
 }
 
 /* A group exists only once the agent has its first event, from which it learns what it is. */
@@ -55,14 +58,15 @@ static bool begin_group(struct exception_groups *groups, const struct thrown_exc
 
 void groups_add(struct exception_groups *groups, const struct thrown_exception *exception)
 {
-    if (!groups->keep_counting && admission_is_over(&groups->admission)) {
+    if (!groups->keep_counting && !exception->is_unhandled &&
+        admission_is_over(&groups->admission)) {
         audience_count(groups->capture, COUNTER_SKIPPED);
         return;
     }
     const uint64_t *known = lookup_find(&groups->by_key, key_of(exception));
     uint32_t number = known ? (uint32_t)(known - groups->unsent) : EXCEPTION_NO_GROUP;
     bool is_first = !known && groups->last_number < EXCEPTION_MAX_GROUPS;
-    bool is_admitted = admission_admit(&groups->admission);
+    bool is_admitted = admission_admit(&groups->admission) || exception->is_unhandled;
     bool is_sent = is_first ? begin_group(groups, exception)
                             : is_admitted && send_event(groups, exception, number, RING_OPENING);
     if (!is_sent) {

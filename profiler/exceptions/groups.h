@@ -10,6 +10,8 @@
 struct thrown_exception {
     uint64_t type_hash;
     uint32_t caught_in; /* a frame id, or 0 */
+    bool is_unhandled;
+    uint64_t callers; /* the ids of the frames that may be the app's nearest, mixed */
     struct exception_head head;
     struct writer frames;  /* u32 ids; at least one */
     struct writer details; /* what follows the head in RECORD_EXCEPTION */

@@ -117,10 +117,23 @@ static uint64_t fsharp_patterns_of(const struct catcher *catcher, const struct i
                : 0;
 }
 
+/* As ExceptionDispatchInfo.Capture, TrySetException and FromException do. */
+static bool keeps_exception(const struct catcher *catcher, const struct il_clause *clause)
+{
+    for (uint32_t i = clause->handler_start; i < clause->handler_end; i++) {
+        const char *name = metadata_name(
+            catcher->md, method_code_callee(catcher->md, &catcher->body.instructions[i]));
+        if (strcmp(name, "Capture") == 0 || strcmp(name, "Throw") == 0 ||
+            strstr(name, "SetException") || strstr(name, "FromException"))
+            return true;
+    }
+    return false;
+}
+
 bool handler_may_throw_on(const struct catcher *catcher, const struct il_clause *clause)
 {
     return handler_has(&catcher->body, clause, IL_RETHROW, IL_RETHROW) ||
-           is_deferred_in_csharp(catcher, clause) ||
+           keeps_exception(catcher, clause) || is_deferred_in_csharp(catcher, clause) ||
            (catcher->form == FORM_FSHARP_TASK && continuation_of(catcher, clause) > 0);
 }
 

@@ -1,5 +1,6 @@
 #include "profiler/exceptions/sites.h"
 
+#include "profiler/base/word_list.h"
 #include "profiler/exceptions/handlers.h"
 #include "profiler/image/method_code.h"
 #include "profiler/runtime/modules.h"
@@ -150,6 +151,11 @@ static bool resumes_async_methods(const struct module *module, uint32_t method)
            strcmp(metadata_name(md, metadata_owner(md, method)), "RuntimeAsyncTask`1") == 0;
 }
 
+static bool is_named(const struct module *module, const char *prefix)
+{
+    return strncmp(module->name, prefix, strlen(prefix)) == 0;
+}
+
 static struct catch_site judge_catch(uint32_t frame_id, const struct named_class *type)
 {
     struct catch_site site = {frame_id, true};
@@ -166,11 +172,46 @@ static struct catch_site judge_catch(uint32_t frame_id, const struct named_class
         catcher.form = handler_form_of(catcher.md, frame.token);
         site = choose_clause(&catcher, frame, type);
         /* These libraries catch mostly to hand an exception on, as Task.Run does to its task. */
-        site.is_last &= module != modules_core() && strcmp(module->name, FSHARP_LIBRARY) != 0;
+        site.is_last &= module != modules_core() && !is_named(module, "Microsoft.AspNetCore.Mvc") &&
+                        strcmp(module->name, FSHARP_LIBRARY) != 0;
     }
     modules_unlock();
     il_free(&catcher.body);
     return site;
+}
+
+bool sites_may_catch(uint32_t frame_id, const struct named_class *type)
+{
+    struct frame_definition frame;
+    struct catcher catcher = {0};
+    struct error ignored;
+    bool may_catch = true;
+    modules_lock();
+    const struct module *module = module_of(frame_id, &frame);
+    if (module && il_decode(module_method_body(module, frame.token), &catcher.body, &ignored)) {
+        catcher.md = module->metadata;
+        /* At the foot of a thread, CoreLib catches only to report the exception. Its other methods
+         * are called by the runtime, which catches for itself. */
+        may_catch = module == modules_core()
+                        ? !word_list_has(" StartCallback Run RunWorker WorkerThreadStart "
+                                         "CallEntryPoint RunFinalizers ",
+                                         metadata_name(catcher.md, frame.token))
+                        : search_clauses(&catcher, frame.offset, type).any_fits;
+    }
+    modules_unlock();
+    il_free(&catcher.body);
+    return may_catch;
+}
+
+bool sites_is_in_library(uint32_t frame_id, bool with_microsoft)
+{
+    struct frame_definition frame;
+    modules_lock();
+    const struct module *module = module_of(frame_id, &frame);
+    bool is_library = !module || is_named(module, "System.") ||
+                      (with_microsoft && is_named(module, "Microsoft."));
+    modules_unlock();
+    return is_library;
 }
 
 struct catch_site sites_find_catch(struct sites *sites, uint32_t frame_id,

@@ -23,3 +23,9 @@ struct catch_site {
  * `frame_id` is where that method was when the exception reached it. */
 struct catch_site sites_find_catch(struct sites *sites, uint32_t frame_id,
                                    const struct named_class *type);
+
+/* Whether a clause of the method could catch it there. */
+bool sites_may_catch(uint32_t frame_id, const struct named_class *type);
+
+/* By its assembly's name, which starts with System or, if asked, with Microsoft. */
+bool sites_is_in_library(uint32_t frame_id, bool with_microsoft);

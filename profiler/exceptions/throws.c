@@ -3,18 +3,22 @@
 #include "profiler/base/clock.h"
 #include "profiler/events/audience.h"
 #include "profiler/exceptions/recent.h"
+#include "profiler/exceptions/trace_id.h"
 #include "profiler/exceptions/type_totals.h"
+#include "profiler/exceptions/unhandled.h"
 #include "profiler/runtime/masks.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/stacks/snapshot.h"
 #include "profiler/stacks/thread_names.h"
 
 enum {
-    DETAILS_BYTES = 5000 /* on the app's stack */
+    DETAILS_BYTES = 5000, /* on the app's stack */
+    RESOLVER_PATIENCE_MS = 500,
 };
 
 static struct audience audience;
 static _Atomic uint32_t user_count;
+static _Atomic uint64_t unhandled_count;
 
 struct posting {
     struct reader head, details;
@@ -95,6 +99,7 @@ static void describe_thread(uint32_t *os_id, struct writer *details)
         length = thread_names_copy(thread, name);
     }
     writer_block(details, reader_of(name, length * sizeof *name));
+    writer_block(details, thread ? trace_id_of_thread(thread) : (struct reader){0});
 }
 
 /* Not inlined, so that counting alone needs little of the app's stack. */
@@ -108,6 +113,7 @@ NEVER_INLINE static void tell_of_throw(const void *object)
     struct writer details = writer_fixed(storage, sizeof storage);
     head.news = (struct exception_news){recent_add(object), exception_object_class(object),
                                         NEWS_THROWN, .thrown = {.time_ns = clock_monotonic_ns()}};
+    unhandled_on_thrown(head.news.number, head.news.type);
     if (head.news.number == 0)
         return;
     describe_thread(&head.news.thrown.thread_id, &details);
@@ -121,11 +127,40 @@ NEVER_INLINE static void tell_of_throw(const void *object)
 
 void throws_on_thrown(const void *object)
 {
-    if (user_count == 0 || !object || exception_object_is_rethrown(object))
+    if (user_count == 0 || !object)
         return;
+    if (exception_object_is_rethrown(object)) {
+        if (audience.size > 0)
+            unhandled_on_thrown(recent_find(object), exception_object_class(object));
+        return;
+    }
     type_totals_count(exception_object_class(object));
     if (audience.size > 0)
         tell_of_throw(object);
+}
+
+/* The resolver judges whether the last frame will catch it, and has landed it if not. */
+static void post_last_frame(struct capture *capture, const void *news)
+{
+    const uint64_t before = unhandled_count;
+    post_catch(capture, news);
+    if (resolver_wait(RESOLVER_PATIENCE_MS) && unhandled_count != before)
+        unhandled_await_agent(capture->slot);
+}
+
+void throws_count_unhandled(void)
+{
+    unhandled_count++;
+}
+
+void throws_on_search(function_id function)
+{
+    struct last_frame last;
+    if (audience.size == 0 || !unhandled_on_search(function, &last))
+        return;
+    const struct exception_news news = {last.number, last.type, NEWS_AT_LAST_FRAME,
+                                        .caught = {function, {.caught_at = last.address}}};
+    audience_tell(&audience, post_last_frame, &news);
 }
 
 void throws_on_catcher_entered(function_id function, const void *object)

@@ -8,10 +8,12 @@
 enum news_kind {
     NEWS_THROWN = 1,
     NEWS_CAUGHT,
+    NEWS_AT_LAST_FRAME, /* the search for a catch has come to the thread's outermost frame */
 };
 
 /* What `take_raw` is given starts with this. After NEWS_THROWN come the stack's addresses, a block
- * with the thread's name in UTF-16, and what exception_object_copy_causes gave. */
+ * with the thread's name and one with the trace id in UTF-16, and what exception_object_copy_causes
+ * gave. */
 struct exception_news {
     uint64_t number; /* from recent.h */
     class_id type;
@@ -40,6 +42,10 @@ void throws_leave(struct capture *capture);
 /* Control thread. Appends nothing while exceptions are not watched. */
 void throws_write_totals(struct writer *out);
 
+/* For a client that has sent an exception as unhandled, which its thread then waits for. */
+void throws_count_unhandled(void);
+
 /* The runtime's callbacks, which may come for another user of the mask bit. */
 void throws_on_thrown(const void *object);
+void throws_on_search(function_id function);
 void throws_on_catcher_entered(function_id function, const void *object);

@@ -11,9 +11,11 @@
 #include "profiler/exceptions/recent.h"
 #include "profiler/exceptions/sites.h"
 #include "profiler/exceptions/throws.h"
+#include "profiler/secrets/secret_text.h"
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/method_frames.h"
 #include "profiler/stacks/places.h"
+#include "profiler/values/redaction.h"
 
 #include <stdlib.h>
 
@@ -58,6 +60,21 @@ static void forget(struct exceptions *self, struct flight *flight)
     writer_free(&flight->exception.details);
     *flight = (struct flight){0};
     self->flight_count--;
+}
+
+/* Only the agent knows which assemblies are the framework's. Its nearest frame of the app's is one
+ * of these two, and it merges the groups that it finds alike. */
+static uint64_t callers_of(const struct writer *frames)
+{
+    uint64_t callers = 0;
+    struct reader ids = writer_contents(frames);
+    uint32_t id = reader_u32(&ids);
+    for (int with_microsoft = 0; with_microsoft <= 1; with_microsoft++) {
+        while (ids.left > 0 && sites_is_in_library(id, with_microsoft))
+            id = reader_u32(&ids);
+        callers = callers << 32 | id;
+    }
+    return callers;
 }
 
 static void land(struct exceptions *self, struct flight *flight)
@@ -108,23 +125,33 @@ static void write_cause(struct exceptions *self, struct reader *copied, struct w
     size_t unit_count = units.left / sizeof(uint16_t);
     const struct named_class *type = class_names_find(&self->names, cause.type);
     bool is_default = !cause.has_message && has_default_message(type);
-    const struct cause_head head = {cause.message_units > unit_count ? cause.message_units : 0,
-                                    cause.has_message || is_default, cause.has_inner};
+    bool is_cut = cause.message_units > unit_count;
+    const struct cause_head head = {is_cut ? cause.message_units : 0, true, cause.has_inner};
     writer_bytes(out, &head, sizeof head);
     writer_string(out, type->name);
     size_t block = writer_block_begin(out);
     if (is_default)
         writer_format(out, "Exception of type '%s' was thrown.", type->name);
     utf8_from_utf16(out, units.next, unit_count);
+    secret_text_redact_written(redaction_rules(), out, block, false, is_cut);
+    if (!is_default && !cause.has_message)
+        writer_text(out, "<computed>");
+    else if (cause.is_partial && cause.has_message && !is_cut)
+        writer_text(out, " <more is computed>");
+    writer_block_end(out, block);
+}
+
+static void write_as_utf8(struct writer *out, struct reader units)
+{
+    size_t block = writer_block_begin(out);
+    utf8_from_utf16(out, units.next, units.left / sizeof(uint16_t));
     writer_block_end(out, block);
 }
 
 static bool write_details(struct exceptions *self, struct reader copied, struct writer *out)
 {
-    struct reader thread_name = reader_block(&copied);
-    size_t block = writer_block_begin(out);
-    utf8_from_utf16(out, thread_name.next, thread_name.left / sizeof(uint16_t));
-    writer_block_end(out, block);
+    write_as_utf8(out, reader_block(&copied)); /* the thread's name */
+    write_as_utf8(out, reader_block(&copied)); /* the trace id */
     while (copied.left > 0 && !copied.failed)
         write_cause(self, &copied, out);
     return !out->failed;
@@ -150,8 +177,10 @@ static void take_throw(struct capture *capture, const struct exception_news *new
     self->flight_count++;
     struct reader addresses = reader_part(&rest, news->frame_count * sizeof(uint64_t));
     if (write_frames(capture, addresses, &flight->exception.frames) &&
-        write_details(self, rest, &flight->exception.details))
+        write_details(self, rest, &flight->exception.details)) {
+        flight->exception.callers = callers_of(&flight->exception.frames);
         return;
+    }
     forget(self, flight);
     audience_count(capture, COUNTER_DROPPED);
 }
@@ -192,6 +221,21 @@ static void take_catch(struct capture *capture, const struct exception_news *new
         land(self, flight);
 }
 
+/* The process is about to end, so all that still waits for a catch is sent too. */
+static void take_last_frame(struct capture *capture, const struct exception_news *news)
+{
+    struct exceptions *self = capture->state;
+    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
+    if (flight->number != news->number ||
+        sites_may_catch(places_find(news->caught.ends.caught_at).frame_id,
+                        class_names_find(&self->names, news->type)))
+        return;
+    flight->exception.is_unhandled = true;
+    flight->exception.caught_in = 0;
+    land_overdue(self, INT64_MAX);
+    throws_count_unhandled();
+}
+
 static void take_raw(struct capture *capture, struct reader bytes)
 {
     struct exception_news news;
@@ -200,6 +244,8 @@ static void take_raw(struct capture *capture, struct reader bytes)
         take_throw(capture, &news, bytes);
     else if (news.kind == NEWS_CAUGHT)
         take_catch(capture, &news);
+    else if (news.kind == NEWS_AT_LAST_FRAME)
+        take_last_frame(capture, &news);
 }
 
 static int64_t tick(struct capture *capture)

@@ -51,6 +51,15 @@ static void take_lock(void)
     }
 }
 
+bool modules_try_lock(void)
+{
+    if (lock_holder != pthread_self() && pthread_mutex_trylock(&lock) != 0)
+        return false;
+    lock_holder = pthread_self();
+    lock_depth++;
+    return true;
+}
+
 void modules_lock(void)
 {
     if (lock_holder != pthread_self()) {

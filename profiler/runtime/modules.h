@@ -29,6 +29,7 @@ struct module {
 /* A thread may take it again. The control thread needs it in order to revert, so it must never be
  * held across anything that can block, such as a type load. */
 void modules_lock(void);
+bool modules_try_lock(void);
 void modules_unlock(void);
 
 /* Holds unloads back as the lock does, and keeps no other thread waiting. Not with the lock. */

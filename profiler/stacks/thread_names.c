@@ -15,6 +15,7 @@ enum {
     MAX_FIELDS = 64,
     SEARCHED_BYTES = 1024,
     SEARCHED_THREADS = 64,
+    LATE_TRIES = 8,
 };
 
 /* These never change once `is_known` is set. */
@@ -22,6 +23,9 @@ static class_id thread_class;
 static uint32_t name_offset, runtime_thread_offset; /* in the managed Thread */
 static uint32_t handle_offset; /* in the runtime's, of a handle to the managed one */
 static _Atomic bool is_known;
+/* In a small app no thread may have had its managed object yet. A search is slow, so few are made.
+ */
+static _Atomic int32_t late_tries_left;
 
 /* By way of a method, since asking for a class by its token needs a thread that may load types. */
 static bool find_thread_class(const struct module *core, uint32_t type)
@@ -97,17 +101,26 @@ static bool search_threads(void)
 bool thread_names_prepare(void)
 {
     const struct module *core = modules_core();
-    if (!is_known && core && self_checks_pass(ASSUMED_OBJECTS) && find_fields(core) &&
-        search_threads())
+    if (is_known || !core || !self_checks_pass(ASSUMED_OBJECTS) || !find_fields(core))
+        return is_known;
+    if (search_threads())
         is_known = true;
+    late_tries_left = LATE_TRIES;
     return is_known;
+}
+
+const uint8_t *thread_names_managed(runtime_thread_id thread)
+{
+    if (!is_known && late_tries_left > 0 && late_tries_left-- > 0 && find_handle(thread))
+        is_known = true;
+    const uint8_t *const *handle =
+        is_known ? *(const uint8_t *const *const *)(thread + handle_offset) : NULL;
+    return handle ? *handle : NULL;
 }
 
 size_t thread_names_copy(runtime_thread_id thread, uint16_t units[THREAD_NAME_MAX_UNITS])
 {
-    const uint8_t *const *handle =
-        is_known ? *(const uint8_t *const *const *)(thread + handle_offset) : NULL;
-    const uint8_t *object = handle ? *handle : NULL;
+    const uint8_t *object = thread_names_managed(thread);
     const uint8_t *name = object ? *(const uint8_t *const volatile *)(object + name_offset) : NULL;
     if (!name)
         return 0;

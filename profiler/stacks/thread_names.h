@@ -22,3 +22,6 @@ size_t thread_names_copy(runtime_thread_id thread, uint16_t units[THREAD_NAME_MA
 
 /* The kernel's name, or "". A thread that was given none has that of the one that started it. */
 void thread_names_of_os_thread(uint32_t os_id, char name[THREAD_OS_NAME_BYTES]);
+
+/* The managed Thread itself, or NULL. Only while objects stand still. */
+const uint8_t *thread_names_managed(runtime_thread_id thread);

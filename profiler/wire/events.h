@@ -29,9 +29,15 @@ enum {
 
 /* RECORD_EXCEPTION is the stack, a stack of just the catch or an empty one, this, a block with the
  * thread's name, and then to its end the exception and its inner ones. */
+enum exception_flag {
+    EXCEPTION_HAS_TRACE_ID = 1 << 30, /* a block with it, or an empty one, follows the name */
+    EXCEPTION_UNHANDLED = 1 << 29,
+};
+
 struct exception_head {
     int64_t time_ns;
-    uint32_t thread_id, group;
+    uint32_t thread_id;
+    uint32_t group; /* and any enum exception_flag */
 };
 
 /* Each of those is this, its type as a string, and a block with its message. */

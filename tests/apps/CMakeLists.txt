@@ -61,6 +61,7 @@ endfunction()
 add_app(idle FRAMEWORK 6)
 add_app(shapes_debug FROM shapes DEBUG)
 add_app(shapes_10 FRAMEWORK 10)
+add_app(properties_14 FRAMEWORK 10)
 add_app(names_library LIBRARY)
 add_app(names_embedded FROM names_library LIBRARY
     OPTIONS -debug:embedded -pathmap:${PROJECT_SOURCE_DIR}=/_,${PROJECT_BINARY_DIR}=/_/build)

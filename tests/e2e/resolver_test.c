@@ -90,7 +90,7 @@ TEST(unchecked_addresses_give_the_same_frames_and_native_ones_have_elf_names)
 {
     struct rigged rigged = start_rigged("RIG_UNCHECKED=1");
     json_t *theirs = doc_find(doc_parse(app_ask(rigged.app, "ParkInPrecompiled")), "stack");
-    json_t *ours = fresh_stack(rigged, "precompiled");
+    json_t *ours = capture_real_frames(fresh_stack(rigged, "precompiled"));
     assert_true(json_array_size(theirs) > 4);
     for (size_t i = 1; i <= json_array_size(theirs); i++)
         assert_json_has(json_array_get(ours, json_array_size(ours) - i), "", "%s",

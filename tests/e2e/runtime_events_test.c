@@ -28,7 +28,8 @@ static int64_t weight_of(const json_t *node, const char *method, int64_t line, c
 
 static void check_allocations(struct app *app, struct capture *capture)
 {
-    json_t *truth = doc_parse(app_ask(app, "Allocate 20"));
+    /* Random samples need more bytes: 10,000 of them have a standard deviation of 1%. */
+    json_t *truth = doc_parse(app_ask(app, "Allocate %d", fixture_runtime >= 10 ? 400 : 20));
     json_t *report = final_report(capture, "AllocationsReport"), *tree = doc_find(report, "tree");
     int64_t buffers = doc_integer(truth, "buffers"), lists = doc_integer(truth, "lists");
     assert_within_percent(doc_integer(report, "total_bytes"), doc_integer(truth, "total"), 5);

@@ -420,6 +420,22 @@ static void show_outcomes_of_library_calls(const struct scene *scene)
         show_outcome(scene, &library_calls[i]);
 }
 
+/* MVC catches an action's exception several times, and throws it again each time. */
+static void name_the_catch_that_ends_an_exception(const struct scene *scene)
+{
+    struct capture *capture =
+        capture_start(scene->sidecar, "{'kind':'exceptions','types':'InvalidOperationException'}");
+    assert_contains(service_get(scene->service, "/mvc/products/404"), "500 ");
+    json_t *event = only_event(capture);
+    assert_json(event, "caught_in.method", "'Depot.ErrorReplies.InvokeAsync'");
+    assert_int_equal(strlen(doc_text(event, "trace_id")), 32);
+    size_t about_pdbs = 0, index;
+    json_t *warning;
+    json_array_foreach (doc_find(capture->doc, "warnings"), index, warning)
+        about_pdbs += strstr(json_string_value(warning), "no files and lines") != NULL;
+    assert_int_equal(about_pdbs, 1);
+}
+
 /* The service knows how long its threads spent in the JIT. It was warm, so we caused all of that.
  * A fifth is let off, for threads that compiled at the same time. */
 static void leave_compilations_out(const struct scene *scene)
@@ -489,6 +505,7 @@ TEST(every_call_is_seen_with_its_outcome)
     blame_a_slow_http_call(&scene);
     keep_requests_apart(&scene);
     show_outcomes_of_library_calls(&scene);
+    name_the_catch_that_ends_an_exception(&scene);
     overlap_captures_under_load(&scene);
 }
 

@@ -17,7 +17,8 @@ static struct capture *dump(struct sidecar *sidecar, const char *settings)
 
 static json_t *stack_of(json_t *events, const char *thread_name)
 {
-    return doc_find(doc_select(events, "", "{'thread':{'name':'%s'}}", thread_name), "stack");
+    return capture_real_frames(
+        doc_find(doc_select(events, "", "{'thread':{'name':'%s'}}", thread_name), "stack"));
 }
 
 /* The index after the innermost frame of this method. */
@@ -67,7 +68,7 @@ static void assert_threads_agree(json_t *events, json_t *parked)
         const char *name = doc_text(thread, "name");
         json_t *event = doc_select(events, "", "{'thread':{'name':'%s'}}", name);
         assert_int_equal(doc_integer(event, "thread.id"), doc_integer(thread, "id"));
-        json_t *stack = doc_find(event, "stack");
+        json_t *stack = capture_real_frames(doc_find(event, "stack"));
         assert_frames_agree(name, stack, after_frame(stack, "Stacks.Parking.Park"),
                             doc_find(thread, "stack"));
     }

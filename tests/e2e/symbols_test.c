@@ -71,6 +71,8 @@ TEST(a_pdb_beside_the_assembly_is_used_only_if_it_is_the_right_one)
     expect_no_lines(sidecar, "names_library.pdb is stale");
     shell(folder, "head -c 500 " APP_FOLDER "/names_library.pdb >names_library.pdb");
     expect_no_lines(sidecar, "names_library.pdb is truncated");
+    shell(folder, "cp " APP_FOLDER "/names_library.pdb .; sed -i s/Contracts/Contrasts/ *.pdb");
+    expect_no_lines(sidecar, "names_library.pdb is damaged");
     shell(folder, "printf 'Microsoft C/C++ MSF 7.00\\r\\n\\032DS\\0\\0\\0' >names_library.pdb");
     expect_no_lines(sidecar, "names_library.pdb is in the Windows format");
     shell(folder, "rm names_library.pdb; mkfifo names_library.pdb");
@@ -102,6 +104,34 @@ TEST(the_operator_can_supply_pdbs_or_forbid_them)
     sidecar_stop(sidecar);
     expect_no_lines(sidecar_start(app, .flags = list_join(LIST("--no-symbols"), flags)),
                     "--no-symbols");
+}
+
+TEST(the_properties_of_csharp_14_are_found_and_read)
+{
+    struct app *app = app_start("properties_14", .runtime = 10);
+    struct sidecar *sidecar = sidecar_start(app);
+    json_t *found = sidecar_get(sidecar, "/v1/processes/default/methods?q=IsHeavy");
+    assert_int_equal(doc_length(found, "methods"), 1);
+    const char *patterns[] = {"IsHeavy", "Extras.IsHeavy", doc_text(found, "methods[0].pattern")};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        struct capture *capture = capture_start(
+            sidecar, "{'methods':'%s','when':'crate.Label == \\\"none\\\"'}", patterns[i]);
+        app_expect(app, "Weigh", "True");
+        assert_json(capture_finish(capture), "[0].arguments.crate",
+                    "{'$type':'Crate','Weight':12,'_Label':null,'Count':1}");
+    }
+}
+
+TEST(a_folder_too_long_for_a_socket_is_named_as_the_cause)
+{
+    const char *parent = fixture_folder("long");
+    for (int length = 100; length <= 130; length += 30) {
+        const char *folder = textf("%s/%0*d", parent, length - (int)strlen(parent) - 1, 0);
+        shell(parent, textf("mkdir %s", folder));
+        struct app *app = app_start("idle", .tmpdir = folder);
+        assert_contains(capture_refused(sidecar_start(app), 404, "{'kind':'stacks'}"),
+                        "too long for a socket");
+    }
 }
 
 TEST(an_assembly_loaded_from_bytes_has_lines)
@@ -185,7 +215,9 @@ TEST(a_single_file_app_has_lines)
                     " {'method':'Shop.ExplicitPricer.Price', 'return':4}]");
 }
 
-E2E_MAIN(e2e_test(a_pdb_beside_the_assembly_is_used_only_if_it_is_the_right_one),
+E2E_MAIN(e2e_test(the_properties_of_csharp_14_are_found_and_read),
+         e2e_test(a_folder_too_long_for_a_socket_is_named_as_the_cause),
+         e2e_test(a_pdb_beside_the_assembly_is_used_only_if_it_is_the_right_one),
          e2e_test(the_operator_can_supply_pdbs_or_forbid_them),
          e2e_test(an_assembly_loaded_from_bytes_has_lines),
          e2e_test(an_assembly_replaced_on_disk_keeps_its_own_names_and_lines),

@@ -35,7 +35,8 @@ static void seed_stack(struct writer *corpus)
 {
     static const uint32_t stack[] = {7, 7, 7, 7, 7, 7, 8};
     struct writer frame = {0}, seed = {0};
-    frame_encode(&frame, &(struct frame){"Größe.\033Run", "Run()", "App", "/a/b.cs", 42, 3, false});
+    frame_encode(&frame,
+                 &(struct frame){"Größe.\033Run", "Run()", "App", "/a/b.cs", 42, .il_offset = 3});
     size_t block = writer_block_begin(&seed);
     definition_write(&seed, DEFINITION_FRAME, 7, writer_contents(&frame));
     writer_block_end(&seed, block);

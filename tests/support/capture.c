@@ -114,3 +114,11 @@ void capture_finish_other_kinds(struct capture **captures)
         assert_true(json_object_size(capture_report(*captures)) > 0);
     }
 }
+
+json_t *capture_real_frames(json_t *stack)
+{
+    for (size_t i = json_array_size(stack); i-- > 0;)
+        if (json_object_get(json_array_get(stack, i), "inlined"))
+            json_array_remove(stack, i);
+    return stack;
+}

@@ -38,3 +38,6 @@ json_t *capture_finish(struct capture *capture);
 struct capture **capture_start_other_kinds(struct sidecar *sidecar);
 /* Each must still be running, and must then stop as `done`, with a report. */
 void capture_finish_other_kinds(struct capture **captures);
+
+/* Removes the frames that the agent has put back, which the app's own traces lack. */
+json_t *capture_real_frames(json_t *stack);

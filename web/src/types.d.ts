@@ -14,7 +14,7 @@ interface Process {
 interface Module { name: string; version?: string; framework: boolean; symbols: boolean; reason?: string }
 interface Feature { available: boolean; reason?: string; setting: string; enabled: boolean; used_by: string[] }
 
-interface Frame { method: string; signature?: string; module?: string; file?: string; line?: number }
+interface Frame { method: string; signature?: string; module?: string; file?: string; line?: number; inlined?: boolean }
 interface ProbedMethod extends Frame { state: string; reason?: string | null }
 interface FoundMethod extends Frame { pattern: string }
 /** Its weights depend on the kind. */
@@ -32,6 +32,7 @@ interface StoredEvent { seq: number; time: string; [field: string]: any }
 interface Call extends StoredEvent {
   method: string; signature: string; thread?: Thread; exception?: Thrown; duration_ns?: number;
   running_ns?: number; stack?: Frame[]; tree?: TreeNode; cut?: { path: string; length: number }[];
+  utf8?: string[];
 }
 
 /** A capture with its results, live or from a file. */

@@ -108,7 +108,12 @@ static bool record(void *state, uint8_t type, struct reader payload)
     const char *name = reader_string(&payload);
     if (payload.failed || sample.bytes > MAX_SAMPLE_BYTES)
         return false;
-    self->samples++;
+    /* An appended field says whether the sample was taken at random. */
+    if (self->samples++ == 0 && !reader_u8(&payload))
+        recording_warn(self->recording,
+                       "The total is right, but the shares of types and lines can be skewed: these "
+                       "samples come every 100 kB, which can fall in step with a loop. On .NET 10 "
+                       "and later they are taken at random.");
     if (strcmp(name, UNKNOWN_TYPE) == 0)
         name = name_of_continuation(self, stack);
     add_to_type(self, name, sample.bytes);
@@ -165,7 +170,7 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
     (void)capture;
     uint64_t total_bytes = member_count(report, "total_bytes");
     if (total_bytes == 0) {
-        writer_text(out, "\n  No allocation was sampled; the runtime takes one every 100 kB.\n");
+        writer_text(out, "\n  No allocation was sampled; the runtime takes one in about 100 kB.\n");
         return;
     }
     text_write_label(out, "allocated");

@@ -34,6 +34,10 @@ bool exception_details_read(struct reader bytes, struct exception_details *detai
 {
     reader_copy(&bytes, &details->head, sizeof details->head);
     details->thread_name = reader_block(&bytes);
+    uint32_t flags = details->head.group & (EXCEPTION_HAS_TRACE_ID | EXCEPTION_UNHANDLED);
+    details->head.group &= ~flags;
+    details->is_unhandled = flags & EXCEPTION_UNHANDLED;
+    details->trace_id = flags & EXCEPTION_HAS_TRACE_ID ? reader_block(&bytes) : (struct reader){0};
     details->causes = bytes;
     size_t count = next_cause(&bytes, &details->outermost);
     for (struct exception_cause inner; next_cause(&bytes, &inner);)
@@ -95,6 +99,11 @@ static void write_json(struct writer *out, const struct exception_event *event,
         writer_text(out, ",\"caught_in\":");
         frame_write_json(out, &event->caught_in);
     }
+    writer_text(out, details->is_unhandled ? ",\"unhandled\":true" : "");
+    if (details->trace_id.left > 0) {
+        writer_text(out, ",\"trace_id\":");
+        write_json_text(out, details->trace_id, true);
+    }
     write_json_cuts(out, details->causes);
     writer_u8(out, '}');
 }
@@ -121,7 +130,14 @@ static void write_text(struct writer *out, const struct exception_event *event,
     times_write_time_of_day(out, event->wall_ns);
     event_head_write_thread_text(out, details->head.thread_id, details->thread_name, event->seq);
     write_text_causes(out, details->causes);
-    writer_text(out, event->is_caught ? "  caught in " : "  no catch was seen");
+    if (details->trace_id.left > 0) {
+        writer_text(out, "  trace ");
+        text_write_utf8(out, details->trace_id);
+        writer_u8(out, '\n');
+    }
+    writer_text(out, event->is_caught        ? "  caught in "
+                     : details->is_unhandled ? "  " EXCEPTION_UNHANDLED_TEXT
+                                             : "  no catch was seen");
     if (event->is_caught)
         frame_write_text(out, &event->caught_in);
     writer_u8(out, '\n');

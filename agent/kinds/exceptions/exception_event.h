@@ -4,6 +4,8 @@
 #include "agent/kinds/kind.h"
 #include "profiler/wire/events.h"
 
+#define EXCEPTION_UNHANDLED_TEXT "unhandled, which ends the process"
+
 /* These point into the bytes that were read. */
 struct exception_cause {
     struct cause_head head;
@@ -13,7 +15,8 @@ struct exception_cause {
 
 struct exception_details {
     struct exception_head head;
-    struct reader thread_name;
+    struct reader thread_name, trace_id;
+    bool is_unhandled;
     struct exception_cause outermost;
     struct reader causes; /* all of them */
 };

@@ -80,10 +80,14 @@ static json_t *make_sample(struct frame_table *frames, const struct exception_ca
                      "stack", sample_stack(frames, stack));
 }
 
-static uint32_t find_group(struct exception_report *report, const struct exception_cause *cause,
+static uint32_t find_group(struct exception_report *report, const struct exception_details *details,
                            struct stack stack, uint32_t caught_in)
 {
+    const struct exception_cause *cause = &details->outermost;
+    size_t nearest = own_lines_nearest(report->frames, stack);
     struct writer key = {0};
+    writer_u8(&key, details->is_unhandled);
+    writer_u32(&key, frame_table_line_of(report->frames, stack.frames[nearest % stack.count]));
     writer_u32(&key, frame_table_line_of(report->frames, stack.frames[0]));
     writer_u32(&key, caught_in == NUMBERING_NONE ? caught_in
                                                  : frame_table_line_of(report->frames, caught_in));
@@ -91,8 +95,11 @@ static uint32_t find_group(struct exception_report *report, const struct excepti
     uint32_t number =
         key.failed ? NUMBERING_NONE : numbering_add(&report->groups, writer_contents(&key));
     writer_free(&key);
-    if (number != NUMBERING_NONE && !group_at(report, number)->sample)
-        group_at(report, number)->sample = make_sample(report->frames, cause, stack, caught_in);
+    if (number == NUMBERING_NONE || group_at(report, number)->sample)
+        return number;
+    json_t *sample = make_sample(report->frames, cause, stack, caught_in);
+    group_at(report, number)->sample =
+        details->is_unhandled ? document_set(sample, "unhandled", json_true()) : sample;
     return number;
 }
 
@@ -101,7 +108,7 @@ bool exception_report_add(struct exception_report *report, const struct exceptio
 {
     uint32_t group = details->head.group;
     if (group != EXCEPTION_NO_GROUP && group <= EXCEPTION_MAX_GROUPS && !report->numbers[group]) {
-        uint32_t number = find_group(report, &details->outermost, stack, caught_in);
+        uint32_t number = find_group(report, details, stack, caught_in);
         if (number == NUMBERING_NONE)
             return false;
         report->numbers[group] = number + 1;
@@ -157,7 +164,9 @@ static void write_group(struct writer *out, const json_t *group)
     write_place(out, "called from", json_object_get(group, "called_from"));
     write_place(out, "caught in", json_object_get(group, "caught_in"));
     if (!json_object_get(group, "caught_in"))
-        writer_format(out, "%*s  no catch was seen\n", COUNT_COLUMNS, "");
+        writer_format(out, "%*s  %s\n", COUNT_COLUMNS, "",
+                      json_object_get(group, "unhandled") ? EXCEPTION_UNHANDLED_TEXT
+                                                          : "no catch was seen");
 }
 
 void exception_report_write_text(struct writer *out, const json_t *capture, const json_t *report)

@@ -75,6 +75,7 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
 {
     struct exceptions *self = state;
     self->recording = recording;
+    recording_warn_of_old_redaction(recording);
     self->settings = (struct exceptions_request){(uint32_t)fields_number(values, "max_events"),
                                                  (uint32_t)fields_number(values, "max_per_second"),
                                                  (uint32_t)fields_number(values, "keep_counting")};

@@ -14,27 +14,30 @@ import { Nothing } from './nothing.js';
  * @property {Frame} thrown_in
  * @property {Frame} [called_from] The app's nearest frame, where the framework threw.
  * @property {Frame} [caught_in]
+ * @property {boolean} [unhandled]
  * @property {Frame[]} [stack] Only its innermost frames.
  */
 
 /** @param {Frame | undefined} frame */
 const placeOf = (frame) => (frame ? `${frame.method}:${frame.line ?? ''}` : '');
 /** @param {Group} group */
-const keyOf = ({ type, thrown_in, caught_in }) => [type, placeOf(thrown_in), placeOf(caught_in)].join(' ');
+const keyOf = ({ type, thrown_in, called_from, caught_in, unhandled }) =>
+  [type, placeOf(thrown_in), placeOf(called_from), placeOf(caught_in), unhandled].join(' ');
 /** @param {unknown} message */
 const textOf = (message) => (typeof message === 'string' ? message : '');
 
 /** @param {{group: Group, events: StoredEvent[]}} props */
 function Example({ group, events }) {
-  const event = events.find(({ type, stack = [], caught_in }) =>
-    type === group.type && placeOf(caught_in) === placeOf(group.caught_in) &&
-    stack.some((/** @type {Frame} */ frame) => placeOf(frame) === placeOf(group.thrown_in)));
+  const event = events.find(({ type, stack = [], caught_in, unhandled }) =>
+    type === group.type && placeOf(caught_in) === placeOf(group.caught_in) && unhandled === group.unhandled &&
+    [group.thrown_in, group.called_from ?? group.thrown_in].every((place) =>
+      stack.some((/** @type {Frame} */ frame) => placeOf(frame) === placeOf(place))));
   if (!event) return html`<${Stack} stack=${group.stack ?? []} />`;
   const causes = [];
   for (let inner = event.inner; inner?.type; inner = inner.inner)
     causes.push(html`<p class="prose">Caused by <span class="mono">${inner.type}</span>: ${textOf(inner.message)}</p>`);
   return html`
-    <p class="dim">The first, at ${preciseClock(event.time)} on thread ${threadName(event.thread)}</p>
+    <p class="dim">The first, at ${preciseClock(event.time)} on thread ${threadName(event.thread)}${event.trace_id && `, in trace ${event.trace_id}`}</p>
     ${causes}
     <${Stack} stack=${event.stack ?? []} />`;
 }
@@ -56,7 +59,9 @@ function GroupPanel({ group, most, events }) {
           <dt>Message</dt><dd class="prose">${textOf(group.message)}</dd>
           ${site('Thrown in', group.thrown_in)}
           ${site('Called from', group.called_from)}
-          ${site('Caught in', group.caught_in) ?? html`<dt>Caught in</dt><dd class="dim">No catch was seen</dd>`}
+          ${site('Caught in', group.caught_in) ?? html`
+            <dt>Caught in</dt>
+            ${group.unhandled ? html`<dd><strong>Unhandled, which ends the process</strong></dd>` : html`<dd class="dim">No catch was seen</dd>`}`}
         </dl>
         ${isOpen && html`<${Example} group=${group} events=${events} />`}
       </div>

@@ -46,6 +46,7 @@ export function FrameName({ frame, short, more = [] }) {
         ${!short && html`<span class="dim">${frame.method.slice(0, -name.length)}</span>`}${name}
       </button>
       ${frame.file && html`<span class="source">${sourceLine(frame)}</span>`}
+      ${frame.inlined && html`<span class="source">(inlined)</span>`}
     </span>`;
 }
 
