@@ -99,14 +99,23 @@ public static class Program
     public static long HeapMegabytes() => GC.GetTotalMemory(forceFullCollection: false) >> 20;
     public static string TakeTiming() => Interlocked.Exchange(ref Timing.Last, null)?.ToJson() ?? "null";
 
-    /// <summary>Compacts the whole heap again and again, while leaving most of the time to the service.</summary>
+    /// <summary>
+    /// Compacts the whole heap again and again, every other second. A search of the heap must fit between two full
+    /// collections, which on a busy machine the short gaps do not allow.
+    /// </summary>
     public static void StartCollecting()
     {
         collecting = true;
         collector = new Thread(() =>
         {
+            var burst = System.Diagnostics.Stopwatch.StartNew();
             while (collecting)
             {
+                if (burst.ElapsedMilliseconds > 1000)
+                {
+                    Thread.Sleep(1000);
+                    burst.Restart();
+                }
                 var pause = System.Diagnostics.Stopwatch.StartNew();
                 GCSettings.LargeObjectHeapCompactionMode = GCLargeObjectHeapCompactionMode.CompactOnce;
                 GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
