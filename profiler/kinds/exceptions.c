@@ -15,6 +15,7 @@
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/method_frames.h"
 #include "profiler/stacks/places.h"
+#include "profiler/values/exception_view.h"
 #include "profiler/values/redaction.h"
 
 #include <stdlib.h>
@@ -137,7 +138,7 @@ static void write_cause(struct exceptions *self, struct reader *copied, struct w
     if (!is_default && !cause.has_message)
         writer_text(out, "<computed>");
     else if (cause.is_partial && cause.has_message && !is_cut)
-        writer_text(out, " <more is computed>");
+        writer_text(out, EXCEPTION_PARTIAL_MARK);
     writer_block_end(out, block);
 }
 

@@ -9,8 +9,6 @@ enum {
     /* This much of what follows a place settles whether a secret starts there. Where the text is
      * cut sooner, whatever might be the start of a secret counts as one. */
     SECRET_LOOKAHEAD_UNITS = 64,
-    /* Nothing further back has a bearing on it. */
-    SECRET_LOOKBEHIND_UNITS = 192,
 };
 
 struct secret_span {

@@ -110,7 +110,8 @@ static bool append_start(struct reading *reading, struct value exception,
 
 static bool append_end(struct value exception, struct text_window *window)
 {
-    return text_window_add_ascii(window, exception.layout->is_partial ? " <more is computed>" : "");
+    return text_window_add_ascii(window,
+                                 exception.layout->is_partial ? EXCEPTION_PARTIAL_MARK : "");
 }
 
 static bool plain_message(struct reading *reading, struct value exception,

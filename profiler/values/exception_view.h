@@ -3,6 +3,9 @@
 
 #include "profiler/values/access.h"
 
+/* Follows the known start of a message whose type computes the rest. */
+#define EXCEPTION_PARTIAL_MARK " <more is computed>"
+
 value_function exception_message, exception_inner;
 
 /* What awaiting a cancelled task throws, where the task holds no exception. It reads no memory. */

@@ -223,11 +223,7 @@ static struct value value_count(struct reading *reading, struct value values)
 
 static struct value has_value(struct reading *reading, struct value owner)
 {
-    struct value held = view_part(reading, owner, 0);
-    struct text text = {0};
-    return held.layout == &layout_null || value_text(reading, held, &text)
-               ? value_of_bool(text.length > 0)
-               : value_of(reading->failure);
+    return text_has_units(reading, view_part(reading, owner, 0));
 }
 
 static const struct member of_values[] = {{"Count", .compute = value_count}};

@@ -148,11 +148,7 @@ static const struct member principal[] = {
 
 static struct value is_authenticated(struct reading *reading, struct value identity)
 {
-    struct value scheme = view_part(reading, identity, 1);
-    struct text text = {0};
-    return scheme.layout == &layout_null || value_text(reading, scheme, &text)
-               ? value_of_bool(text.length > 0)
-               : value_of(reading->failure);
+    return text_has_units(reading, view_part(reading, identity, 1));
 }
 
 /* The value of the first claim whose type is the identity's NameClaimType. */

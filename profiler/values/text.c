@@ -33,6 +33,14 @@ bool value_other_text(struct reading *reading, struct value value, struct text *
     return true;
 }
 
+struct value text_has_units(struct reading *reading, struct value value)
+{
+    struct text text = {0};
+    return value.layout == &layout_null || value_text(reading, value, &text)
+               ? value_of_bool(text.length > 0)
+               : value_of(reading->failure);
+}
+
 bool text_copy(struct reading *reading, const struct text *text, uint32_t start, uint32_t count,
                void *out)
 {

@@ -25,6 +25,9 @@ static inline bool value_text(struct reading *reading, struct value value, struc
     return true;
 }
 
+/* A bool: whether it is neither null nor empty. */
+value_function text_has_units;
+
 /* Of adjacent chars. */
 struct text text_of_run(struct value first, uint32_t length);
 

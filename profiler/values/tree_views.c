@@ -107,17 +107,25 @@ static bool next_sorted(struct reading *reading, struct items *items, struct val
 
 static struct field_name node_key = {.name = "_key"}, node_value = {.name = "_value"};
 
-static bool next_immutable(struct reading *reading, struct items *items, struct value *key,
-                           struct value *item)
+/* A set's node has just the key. */
+static bool next_keyed(struct reading *reading, struct items *items, struct tree *tree,
+                       struct field_name *its_key, struct field_name *its_value, struct value *key,
+                       struct value *item)
 {
     struct value node;
-    if (!next_node(reading, &immutable_tree, items->node, &items->path, &node))
+    if (!next_node(reading, tree, items->node, &items->path, &node))
         return false;
     bool is_map = items->owner.layout->kind == LAYOUT_MAP;
     if (is_map)
-        *key = value_field(reading, node, &node_key);
-    *item = value_field(reading, node, is_map ? &node_value : &node_key);
+        *key = value_field(reading, node, its_key);
+    *item = value_field(reading, node, is_map ? its_value : its_key);
     return true;
+}
+
+static bool next_immutable(struct reading *reading, struct items *items, struct value *key,
+                           struct value *item)
+{
+    return next_keyed(reading, items, &immutable_tree, &node_key, &node_value, key, item);
 }
 
 /* Each node is a bucket: one item, and a tree of those whose hash code is the same. */
@@ -181,14 +189,7 @@ static bool next_fsharp(struct reading *reading, struct items *items, struct val
                         struct value *item)
 {
     static struct field_name its_key = {.name = "k"}, its_value = {.name = "v"};
-    struct value node;
-    if (!next_node(reading, &fsharp_tree, items->node, &items->path, &node))
-        return false;
-    bool is_map = items->owner.layout->kind == LAYOUT_MAP;
-    if (is_map)
-        *key = value_field(reading, node, &its_key);
-    *item = value_field(reading, node, is_map ? &its_value : &its_key);
-    return true;
+    return next_keyed(reading, items, &fsharp_tree, &its_key, &its_value, key, item);
 }
 
 /* It keeps no count. Its height is bounded like a path, which bounds this recursion. */
