@@ -61,7 +61,9 @@ enum obstacle delegates_repoint(const struct entry_set *set, const struct budget
     bool was_still;
     list_nearby(set, &nearby);
     enum obstacle obstacle = heap_search_run(
-        &(struct heap_visitor){find, repoint, &search, &nearby}, budget, &was_still);
+        &(struct heap_visitor){
+            .find = find, .take = repoint, .context = &search, .likely = &nearby},
+        budget, &was_still);
     writer_free(&nearby);
     poker_close(&search.poker);
     return obstacle;

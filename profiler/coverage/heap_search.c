@@ -90,6 +90,8 @@ static void take_some(struct search *search)
         search->visitor->take(search->visitor->context, place,
                               is_by_generation(search) && !is_disturbed(search));
     } while (places->size > 0 && !pause_is_long());
+    if (search->visitor->end_pause)
+        search->visitor->end_pause(search->visitor->context);
 }
 
 /* Ends in a pause, in which no collection is moving objects, unless it returns false. */

@@ -16,6 +16,8 @@ struct heap_visitor {
     void *context;
     /* Optional: struct span that are worth reading first, in case time runs out. */
     const struct writer *likely;
+    /* Optional: at the end of each pause in which `take` was called. */
+    void (*end_pause)(void *context);
 };
 
 /* Returns what kept it from reading all, if anything. `*was_still` says that no collection came, in

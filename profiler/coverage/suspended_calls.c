@@ -2,6 +2,7 @@
 
 #include "profiler/base/clock.h"
 #include "profiler/coverage/heap_search.h"
+#include "profiler/coverage/resumed_calls.h"
 #include "profiler/image/rows.h"
 #include "profiler/runtime/internals/continuations.h"
 #include "profiler/runtime/masks.h"
@@ -13,10 +14,10 @@
 enum {
     IMPL_ASYNC = 0x2000,
     LEAST_ROUNDS = 3,
+    MAX_UNSURE_ROUNDS = 4,
     FIRST_NAP_MS = 10,
     MAX_VERSIONS = 64,
     MAX_CODES = 64,
-    MAX_CHAIN = 1024,
 };
 
 struct old_code {
@@ -33,6 +34,9 @@ struct waiter {
 
 struct search {
     struct writer codes, waiters; /* both sorted when they are searched */
+    struct writer resumed;        /* struct waiter, for calls whose tasks were running */
+    bool has_running_task;        /* in this pause */
+    bool is_unsure;               /* in this round, a call was between the heap and a stack */
 };
 
 void suspended_calls_prepare(struct copy *copy)
@@ -111,23 +115,29 @@ static size_t find_codes(const struct search *search, uintptr_t address,
     return count;
 }
 
-/* True if the task has a call in old code. `waiters` may be NULL. */
-static bool follow_chain(const struct search *search, struct waiter waiter, struct writer *waiters)
+/* True if the address is in old code. `waiters` may be NULL. */
+static bool note_call(const struct search *search, uintptr_t address, struct waiter waiter,
+                      struct writer *waiters)
+{
+    const struct old_code *codes;
+    size_t count = find_codes(search, address, &codes);
+    for (size_t i = 0; waiters && i < count; i++) {
+        waiter.copy = codes[i].copy;
+        writer_bytes(waiters, &waiter, sizeof waiter);
+    }
+    return count > 0;
+}
+
+static bool follow_chain(const struct search *search, uintptr_t link, struct waiter waiter,
+                         struct writer *waiters)
 {
     bool found = false;
-    uintptr_t link = continuations_first(waiter.task);
-    for (int i = 0; link && i < MAX_CHAIN; i++, link = continuations_next(link)) {
-        const struct old_code *codes;
-        size_t count = find_codes(search, continuations_code_of(link), &codes);
-        found |= count > 0;
-        for (size_t k = 0; waiters && k < count; k++) {
-            waiter.copy = codes[k].copy;
-            writer_bytes(waiters, &waiter, sizeof waiter);
-        }
-    }
+    for (int i = 0; link && i < CONTINUATIONS_MAX_CHAIN; i++, link = continuations_next(link))
+        found |= note_call(search, continuations_code_of(link), waiter, waiters);
     return found;
 }
 
+/* A task that is running, or has run while its chain was read, is left for the pause to judge. */
 static void find_tasks(void *context, uintptr_t address, const uintptr_t *words, size_t count,
                        struct writer *places)
 {
@@ -137,7 +147,11 @@ static void find_tasks(void *context, uintptr_t address, const uintptr_t *words,
             continue;
         uintptr_t task =
             continuations_task_at(address + i * sizeof words[0] + (is_low ? 0 : sizeof(uint32_t)));
-        if (follow_chain(context, (struct waiter){.task = task}, NULL))
+        if (!continuations_is_root(task))
+            continue;
+        uintptr_t first = continuations_first(task);
+        if (!first || follow_chain(context, first, (struct waiter){0}, NULL) ||
+            continuations_first(task) != first)
             writer_u64(places, task);
     }
 }
@@ -145,7 +159,25 @@ static void find_tasks(void *context, uintptr_t address, const uintptr_t *words,
 static void take_task(void *context, uintptr_t task, bool is_in_use)
 {
     struct search *search = context;
-    follow_chain(search, (struct waiter){.task = task, .is_in_use = is_in_use}, &search->waiters);
+    uintptr_t first = continuations_first(task);
+    search->has_running_task |= !first && continuations_is_root(task);
+    follow_chain(search, first, (struct waiter){.task = task, .is_in_use = is_in_use},
+                 &search->waiters);
+}
+
+static void take_resumed_call(void *context, uintptr_t address)
+{
+    struct search *search = context;
+    note_call(search, address, (struct waiter){.is_in_use = true}, &search->resumed);
+}
+
+/* In the same pause, or a loop could slip past both by going from the one place to the other. */
+static void look_at_stacks(void *context)
+{
+    struct search *search = context;
+    if (search->has_running_task)
+        search->is_unsure |= !resumed_calls_visit(take_resumed_call, search);
+    search->has_running_task = false;
 }
 
 static void find_references(void *context, uintptr_t address, const uintptr_t *words, size_t count,
@@ -176,9 +208,11 @@ static enum obstacle find_waiters(struct search *search, const struct budget *bu
         bool was_still;
         uint32_t collections = heap_search_collection_count();
         writer_rewind(&search->waiters, 0);
-        enum obstacle obstacle = heap_search_run(
-            &(struct heap_visitor){.find = find_tasks, .take = take_task, .context = search},
-            budget, &was_still);
+        enum obstacle obstacle = heap_search_run(&(struct heap_visitor){.find = find_tasks,
+                                                                        .take = take_task,
+                                                                        .end_pause = look_at_stacks,
+                                                                        .context = search},
+                                                 budget, &was_still);
         if (obstacle != OBSTACLE_NONE || !was_still || search->waiters.size == 0)
             return search->waiters.failed ? OBSTACLE_NO_RESOURCES : obstacle;
 
@@ -208,13 +242,37 @@ static enum obstacle await(struct search *search, const struct budget *budget)
     qsort(search->codes.data, search->codes.size / sizeof(struct old_code), sizeof(struct old_code),
           by_start);
     int64_t until_ns = clock_monotonic_ns() + budget->grace_ns, nap_ms = FIRST_NAP_MS;
-    for (int round = 1;; round++, nap_ms *= 2) {
+    for (int round = 1, unsure_rounds = 0;; round++, nap_ms *= 2) {
+        search->is_unsure = false;
+        writer_rewind(&search->resumed, 0);
         enum obstacle obstacle = find_waiters(search, budget);
-        if (obstacle != OBSTACLE_NONE || !any_is_in_use(search) ||
-            (round >= LEAST_ROUNDS && clock_monotonic_ns() >= until_ns))
+        writer_bytes(&search->waiters, search->resumed.data, search->resumed.size);
+        if (search->waiters.failed || search->resumed.failed)
+            return OBSTACLE_NO_RESOURCES;
+        /* A call is between the heap and a stack for a moment only, and so not in several rounds.
+         */
+        bool is_found = any_is_in_use(search);
+        unsure_rounds = !is_found && search->is_unsure ? unsure_rounds + 1 : 0;
+        if (obstacle != OBSTACLE_NONE ||
+            (is_found ? round >= LEAST_ROUNDS && clock_monotonic_ns() >= until_ns
+                      : unsure_rounds == 0 || unsure_rounds == MAX_UNSURE_ROUNDS))
             return obstacle;
-        budget_nap(budget, nap_ms);
+        budget_nap(budget, is_found ? nap_ms : FIRST_NAP_MS);
     }
+}
+
+static enum obstacle await_with_masks(struct search *search, const struct budget *budget)
+{
+    struct error ignored;
+    enum obstacle obstacle = OBSTACLE_NO_RESOURCES;
+    if (!masks_acquire(MASK_BASIC_GC, &ignored))
+        return obstacle;
+    if (masks_acquire(MASK_STACK_SNAPSHOT, &ignored)) {
+        obstacle = await(search, budget);
+        masks_release(MASK_STACK_SNAPSHOT);
+    }
+    masks_release(MASK_BASIC_GC);
+    return obstacle;
 }
 
 void suspended_calls_await(struct copies copies, const struct budget *budget)
@@ -225,14 +283,9 @@ void suspended_calls_await(struct copies copies, const struct budget *budget)
         if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
             list_old_code(copy, &search.codes);
 
-    struct error ignored;
-    enum obstacle obstacle = OBSTACLE_NONE;
-    if (search.codes.failed || (search.codes.size > 0 && !masks_acquire(MASK_BASIC_GC, &ignored))) {
-        obstacle = OBSTACLE_NO_RESOURCES;
-    } else if (search.codes.size > 0) {
-        obstacle = await(&search, budget);
-        masks_release(MASK_BASIC_GC);
-    }
+    enum obstacle obstacle = search.codes.failed     ? OBSTACLE_NO_RESOURCES
+                             : search.codes.size > 0 ? await_with_masks(&search, budget)
+                                                     : OBSTACLE_NONE;
     const struct waiter *waiters = (const struct waiter *)search.waiters.data;
     for (size_t i = 0; i < search.waiters.size / sizeof *waiters; i++)
         if (waiters[i].is_in_use)
@@ -242,4 +295,5 @@ void suspended_calls_await(struct copies copies, const struct budget *budget)
             copy->obstacle = obstacle;
     writer_free(&search.codes);
     writer_free(&search.waiters);
+    writer_free(&search.resumed);
 }

@@ -29,7 +29,7 @@ TEST(calls_of_an_inlined_async_variant_are_seen_in_each_capture)
 
 static void wait_in_old_code(struct app *app)
 {
-    static const char *const inliners[] = {"Wait", "Loop"};
+    static const char *const inliners[] = {"Wait", "Loop", "Busy", "Caller"};
     struct sidecar *sidecar = sidecar_start(app);
     for (size_t i = 0; i < COUNT_OF(inliners); i++) {
         app_expect(app, textf("Start %s", inliners[i]), "ok");

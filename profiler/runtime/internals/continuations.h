@@ -4,6 +4,10 @@
 
 #include "profiler/runtime/corprof.h"
 
+enum {
+    CONTINUATIONS_MAX_CHAIN = 1024
+};
+
 /* False if the fields are not as expected. Control thread, once object_model_prove has succeeded.
  * The rest may be used on any thread once this has, and takes any address. */
 bool continuations_prove(void);
@@ -17,6 +21,12 @@ static inline bool continuations_is_waiting_state(uint32_t flags)
 
 /* The task whose state would be at this address. */
 uintptr_t continuations_task_at(uintptr_t state_place);
+
+/* Whether it is the unfinished task of a chain, which may be waiting or running. */
+bool continuations_is_root(uintptr_t task);
+/* Whether this method of CoreLib's is one that resumes chains. */
+bool continuations_is_dispatcher(uint32_t core_method);
+bool continuations_is_one(uintptr_t object);
 
 /* These give 0 at the end, and for what is no waiting task or no continuation. */
 uintptr_t continuations_first(uintptr_t task);

@@ -55,12 +55,42 @@ public static class Script
             await Task.Delay(1);
     }
 
+    /// <summary>Is nearly always on a stack, but is now and then in the heap.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static async Task Busy()
+    {
+        for (; !stop; turns = Stock.Next(turns))
+            await Work();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static async Task Work()
+    {
+        await Task.Yield();
+        Thread.SpinWait(20_000);
+    }
+
+    /// <summary>Is on no stack, and its task does not refer to it while the callee runs.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static async Task<int> Caller()
+    {
+        await Block();
+        return Stock.Next(turns);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static async Task Block()
+    {
+        await Task.Yield();
+        gate.Task.Wait();
+    }
+
     static async Task Under(Func<Task> work) => await work();
 
     public static void Start(string name)
     {
         (stop, gate) = (false, new TaskCompletionSource());
-        waiting = Under(name == "Loop" ? Loop : Wait);
+        waiting = Under(name switch { "Loop" => Loop, "Busy" => Busy, "Caller" => Caller, _ => Wait });
     }
 
     public static Task Stop()
