@@ -6,10 +6,10 @@ BEGIN {
     part("cli", "^agent/cli/", shared " agent api")
     part("api", "^api/", shared " agent")
     part("agent", "^agent/", shared)
-    part("base", "^profiler/base/", "")
-    part("wire", "^profiler/wire/", "base")
-    part("image", "^profiler/image/", "base")
-    part("secrets", "^profiler/secrets/", "base image")
+    part("base", "^profiler/shared/base/", "")
+    part("wire", "^profiler/shared/wire/", "base")
+    part("image", "^profiler/shared/image/", "base")
+    part("secrets", "^profiler/shared/secrets/", "base image")
     part("profiler", "^profiler/", shared)
 }
 

@@ -1,19 +1,19 @@
 #include "agent/agent.h"
 
 #include "agent/captures/listing.h"
-#include "agent/captures/stored.h"
-#include "agent/diagnostics/attach.h"
-#include "agent/diagnostics/command_line.h"
-#include "agent/diagnostics/port.h"
-#include "agent/diagnostics/port_checkup.h"
+#include "agent/captures/stored_capture.h"
 #include "agent/methods/module_list.h"
 #include "agent/methods/search.h"
-#include "agent/process/masks.h"
-#include "agent/process/metrics.h"
-#include "agent/process/readings.h"
+#include "agent/monitoring/features.h"
+#include "agent/monitoring/metrics.h"
+#include "agent/monitoring/readings.h"
+#include "agent/processes/attach.h"
+#include "agent/processes/command_line.h"
+#include "agent/processes/port.h"
+#include "agent/processes/port_checkup.h"
 #include "agent/support/document.h"
 #include "agent/targets/targets.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <stdlib.h>
 

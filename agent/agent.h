@@ -4,8 +4,8 @@
 #pragma once
 
 #include "agent/captures/stream.h"
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 #include <jansson.h>
 

@@ -7,5 +7,5 @@ target_link_libraries(api PUBLIC agent PkgConfig::MICROHTTPD PkgConfig::GNUTLS)
 target_compile_definitions(api PUBLIC CLRPROBE_VERSION="${PROJECT_VERSION}")
 
 set(openapi ${CMAKE_CURRENT_SOURCE_DIR}/openapi.json)
-set_source_files_properties(openapi.c PROPERTIES
+set_source_files_properties(routes/openapi.c PROPERTIES
     COMPILE_DEFINITIONS OPENAPI_PATH="${openapi}" OBJECT_DEPENDS ${openapi})

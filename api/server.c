@@ -2,7 +2,7 @@
 
 #include "api/http/exchange.h"
 #include "api/http/sender.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <fcntl.h>
 #include <gnutls/abstract.h>

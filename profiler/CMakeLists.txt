@@ -1,5 +1,5 @@
 # What the agent shares with the profiler, built with the agent's options.
-file(GLOB shared_sources CONFIGURE_DEPENDS base/*.c wire/*.c image/*.c secrets/*.c)
+file(GLOB shared_sources CONFIGURE_DEPENDS shared/*/*.c)
 add_library(shared STATIC ${shared_sources})
 target_link_libraries(shared PUBLIC host_options)
 

@@ -1,4 +1,4 @@
-# Lists the page's files for api/page.c, which embeds them. Nothing here needs Node.
+# Lists the page's files for api/routes/page.c, which embeds them. Nothing here needs Node.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     src/*.js styles/* vendor/*)
 list(APPEND files index.html)
@@ -20,5 +20,5 @@ foreach(file IN LISTS files)
 endforeach()
 file(CONFIGURE OUTPUT page_files.inc CONTENT "${rows}" @ONLY)
 
-set_source_files_properties(../api/page.c TARGET_DIRECTORY api PROPERTIES
+set_source_files_properties(../api/routes/page.c TARGET_DIRECTORY api PROPERTIES
     INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} OBJECT_DEPENDS "${sources}")

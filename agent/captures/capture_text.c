@@ -10,10 +10,10 @@
 #include "agent/captures/capture_text.h"
 
 #include "agent/captures/summary.h"
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/render/times.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 enum {
     MAX_LISTED_ITEMS = 5

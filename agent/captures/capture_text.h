@@ -1,7 +1,7 @@
 /* What a terminal shows of a capture, around its events and above its report. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 /* Which capture this is, and what was asked for. */
 void capture_text_heading(struct writer *out, const json_t *capture);

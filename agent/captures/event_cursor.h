@@ -1,7 +1,7 @@
 /* Renders a stored capture's events in order, a row of the file at a time. */
 #pragma once
 
-#include "agent/captures/stored.h"
+#include "agent/captures/stored_capture.h"
 
 /* Set the first four members, and leave the rest zero. */
 struct event_cursor {

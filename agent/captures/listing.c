@@ -1,6 +1,6 @@
 #include "agent/captures/listing.h"
 
-#include "agent/captures/stored.h"
+#include "agent/captures/stored_capture.h"
 #include "agent/support/document.h"
 
 enum {

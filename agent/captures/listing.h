@@ -1,7 +1,7 @@
 /* Pages of captures, newest first. */
 #pragma once
 
-#include "agent/captures/captures.h"
+#include "agent/captures/registry.h"
 
 /* {captures, next}. `before` is an id, or NULL. A page of very large captures ends early; `next` is
  * null only at the end. Running captures are shown as they were up to a second ago. */

@@ -1,10 +1,10 @@
 #include "agent/captures/recorder.h"
 
 #include "agent/captures/summary.h"
-#include "agent/diagnostics/diagnosis.h"
+#include "agent/processes/diagnosis.h"
 #include "agent/support/own_counters.h"
-#include "profiler/base/clock.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/records.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Writes a stored capture's report, in any format that its kind has. */
 #pragma once
 
-#include "agent/captures/stored.h"
+#include "agent/captures/stored_capture.h"
 
 /* Fails, naming the formats that there are, unless the kind has this one. */
 MUST_USE bool report_check_format(const struct kind *kind, enum output_format format,

@@ -1,7 +1,7 @@
 /* A request for a capture, checked and with its defaults filled in. It has no HTTP in it. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 enum {
     REQUEST_MAX_DURATION_S = 24 * 3600

@@ -2,9 +2,9 @@
  * stream, which agent/agent.h opens. */
 #pragma once
 
-#include "agent/kinds/output_format.h"
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "agent/render/output_format.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 struct captures;
 struct stream;

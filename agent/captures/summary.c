@@ -1,6 +1,6 @@
 #include "agent/captures/summary.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/times.h"
 
 static const char *const end_reasons[] = {

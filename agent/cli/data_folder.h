@@ -1,7 +1,7 @@
 /* The folder that holds results, the token and the certificate. */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <limits.h>
 

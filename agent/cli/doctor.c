@@ -2,9 +2,9 @@
 
 #include "agent/cli/data_folder.h"
 #include "agent/cli/profiler_library.h"
-#include "agent/diagnostics/checkup.h"
-#include "agent/diagnostics/diagnosis.h"
-#include "agent/diagnostics/port_checkup.h"
+#include "agent/processes/checkup.h"
+#include "agent/processes/diagnosis.h"
+#include "agent/processes/port_checkup.h"
 #include "agent/support/log.h"
 
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 
 #include "agent/cli/profiler_library.h"
 #include "agent/support/file.h"
-#include "profiler/wire/attach.h"
+#include "profiler/shared/wire/attach.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/base/reader.h"
+#include "profiler/shared/base/reader.h"
 
 /* The bytes of libclrprobe.so. */
 struct reader profiler_library(void);

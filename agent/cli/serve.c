@@ -6,7 +6,7 @@
 #include "agent/cli/profiler_library.h"
 #include "api/http/listener.h"
 #include "api/server.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <malloc.h>
 #include <signal.h>

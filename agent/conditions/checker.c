@@ -2,7 +2,7 @@
 
 #include "agent/conditions/matching.h"
 #include "agent/support/distinct.h"
-#include "profiler/secrets/secret_scan.h"
+#include "profiler/shared/secrets/secret_scan.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/conditions/paths.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 struct checker {
     const struct source *source;

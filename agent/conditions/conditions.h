@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 struct conditions_source {
     const char *when; /* NULL or blank for none */

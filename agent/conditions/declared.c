@@ -1,8 +1,8 @@
 #include "agent/conditions/declared.h"
 
-#include "profiler/image/fsharp.h"
-#include "profiler/image/getters.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/fsharp.h"
+#include "profiler/shared/image/getters.h"
+#include "profiler/shared/image/names.h"
 
 enum {
     MAX_DEPTH = 16,  /* of arguments and bases: `class Node : List<Node>` has no end */

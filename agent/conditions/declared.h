@@ -6,7 +6,7 @@
 #include "agent/conditions/zone.h"
 #include "agent/methods/resolve.h"
 #include "agent/support/numbering.h"
-#include "profiler/image/members.h"
+#include "profiler/shared/image/members.h"
 
 struct type_class;
 

@@ -1,4 +1,4 @@
-/* Writes checked syntax as a program of profiler/wire/bytecode.h. */
+/* Writes checked syntax as a program of profiler/shared/wire/bytecode.h. */
 #pragma once
 
 #include "agent/conditions/syntax.h"

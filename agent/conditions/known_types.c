@@ -1,7 +1,7 @@
 #include "agent/conditions/known_types.h"
 
-#include "profiler/base/macros.h"
-#include "profiler/base/word_list.h"
+#include "profiler/shared/base/macros.h"
+#include "profiler/shared/base/word_list.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "agent/conditions/literals.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/base/unicode.h"
-#include "profiler/wire/bytecode.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/shared/wire/bytecode.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/conditions/source.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* The operands of OP_NUMBER. */
 struct number {

@@ -1,8 +1,8 @@
 /* The names that could have been meant, for the end of an error. A zeroed list is empty. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 struct names_list {
     struct writer names; /* zero-ended, each once */

@@ -4,10 +4,10 @@
 #include "agent/methods/namesakes.h"
 #include "agent/methods/spell_pattern.h"
 #include "agent/support/distinct.h"
-#include "profiler/image/method_code.h"
-#include "profiler/image/names.h"
-#include "profiler/image/outcome.h"
-#include "profiler/image/tail_calls.h"
+#include "profiler/shared/image/method_code.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/outcome.h"
+#include "profiler/shared/image/tail_calls.h"
 
 enum {
     MAX_NAMED = 5,

@@ -2,10 +2,10 @@
 
 #include "agent/conditions/matching.h"
 #include "agent/conditions/names_list.h"
-#include "profiler/base/word_list.h"
-#include "profiler/image/names.h"
-#include "profiler/image/outcome.h"
-#include "profiler/image/parameters.h"
+#include "profiler/shared/base/word_list.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/outcome.h"
+#include "profiler/shared/image/parameters.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 
 #include "agent/conditions/declared.h"
 #include "agent/conditions/syntax.h"
-#include "profiler/secrets/secret_names.h"
+#include "profiler/shared/secrets/secret_names.h"
 
 struct path_context {
     const struct source *source;

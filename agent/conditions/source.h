@@ -1,7 +1,7 @@
 /* The text of one condition or path, and errors that point into it. */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <stdint.h>
 

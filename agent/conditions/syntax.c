@@ -5,9 +5,9 @@
  * primary    = literal | name | "(" condition ")" */
 #include "agent/conditions/syntax.h"
 
-#include "agent/conditions/tokens.h"
+#include "agent/conditions/lexer.h"
 #include "agent/support/nearest.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <ctype.h>
 

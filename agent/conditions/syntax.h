@@ -3,7 +3,7 @@
 
 #include "agent/conditions/literals.h"
 #include "agent/conditions/zone.h"
-#include "profiler/wire/bytecode.h"
+#include "profiler/shared/wire/bytecode.h"
 
 enum {
     SYNTAX_MAX_CHARACTERS = 4096,

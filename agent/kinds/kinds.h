@@ -1,7 +1,7 @@
 /* The table of capture kinds. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 /* NULL for an unknown name. */
 const struct kind *kinds_find(const char *name);

@@ -3,7 +3,7 @@
 #include "agent/methods/call_sites.h"
 #include "agent/methods/overrides.h"
 #include "agent/methods/resolve.h"
-#include "profiler/image/source_name.h"
+#include "profiler/shared/image/source_name.h"
 
 #include <stdio.h>
 

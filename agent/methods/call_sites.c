@@ -1,9 +1,9 @@
 #include "agent/methods/call_sites.h"
 
 #include "agent/methods/method_list.h"
-#include "profiler/image/makers.h"
-#include "profiler/image/method_code.h"
-#include "profiler/image/state_machine.h"
+#include "profiler/shared/image/makers.h"
+#include "profiler/shared/image/method_code.h"
+#include "profiler/shared/image/state_machine.h"
 
 enum {
     PLAIN_ACCESSOR_MAX_BYTES = 9 /* a tiny header, ldarg.0, ldarg.1, stfld and ret */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 struct call_site {
     uint32_t token;  /* a MethodDef or MemberRef in the caller's module */

@@ -5,10 +5,10 @@
 #include "agent/methods/resolve.h"
 #include "agent/support/distinct.h"
 #include "agent/support/numbering.h"
-#include "profiler/image/method_code.h"
-#include "profiler/image/outcome.h"
-#include "profiler/image/source_name.h"
-#include "profiler/wire/trace.h"
+#include "profiler/shared/image/method_code.h"
+#include "profiler/shared/image/outcome.h"
+#include "profiler/shared/image/source_name.h"
+#include "profiler/shared/wire/trace.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "agent/methods/framework.h"
 #include "agent/methods/module_image.h"
 #include "agent/methods/pdb_search.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

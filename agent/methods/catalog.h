@@ -3,10 +3,10 @@
  * One thread at a time may use a catalog and all that comes from it. */
 #pragma once
 
-#include "profiler/image/metadata.h"
-#include "profiler/wire/arguments.h"
-#include "profiler/wire/channel.h"
-#include "profiler/wire/messages.h"
+#include "profiler/shared/image/metadata.h"
+#include "profiler/shared/wire/arguments.h"
+#include "profiler/shared/wire/channel.h"
+#include "profiler/shared/wire/messages.h"
 
 enum {
     CATALOG_MAX_KEPT_BYTES = 32 << 20

@@ -1,6 +1,6 @@
 #include "agent/methods/dotted_name.h"
 
-#include "profiler/base/glob.h"
+#include "profiler/shared/base/glob.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/methods/span.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 enum {
     ARITY_UNKNOWN = -1

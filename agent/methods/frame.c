@@ -2,8 +2,8 @@
 
 #include "agent/methods/method_list.h"
 #include "agent/methods/source_lines.h"
-#include "profiler/image/names.h"
-#include "profiler/image/state_machine.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/state_machine.h"
 
 #include <stdlib.h>
 

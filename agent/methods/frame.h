@@ -4,7 +4,7 @@
 
 #include "agent/methods/catalog.h"
 #include "agent/methods/inlined.h"
-#include "profiler/wire/stacks.h"
+#include "profiler/shared/wire/stacks.h"
 
 #include <jansson.h>
 

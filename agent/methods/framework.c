@@ -1,6 +1,6 @@
 #include "agent/methods/framework.h"
 
-#include "profiler/base/macros.h"
+#include "profiler/shared/base/macros.h"
 
 #include <stdlib.h>
 #include <string.h>

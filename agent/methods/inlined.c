@@ -3,9 +3,9 @@
 #include "agent/methods/frame.h"
 #include "agent/methods/resolve.h"
 #include "agent/symbols/pdb.h"
-#include "profiler/image/il.h"
-#include "profiler/image/method_code.h"
-#include "profiler/image/rows.h"
+#include "profiler/shared/image/il.h"
+#include "profiler/shared/image/method_code.h"
+#include "profiler/shared/image/rows.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "agent/methods/match.h"
 
 #include "agent/methods/match_parameters.h"
-#include "profiler/image/names.h"
-#include "profiler/image/state_machine.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/state_machine.h"
 
 #include <ctype.h>
 

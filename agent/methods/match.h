@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/methods/pattern.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/image/metadata.h"
 
 /* Where in a method's name a pattern may begin. */
 enum match_start {

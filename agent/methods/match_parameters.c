@@ -1,7 +1,7 @@
 #include "agent/methods/match_parameters.h"
 
-#include "profiler/image/names.h"
-#include "profiler/image/parameters.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/parameters.h"
 
 #include <ctype.h>
 

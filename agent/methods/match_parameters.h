@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/methods/dotted_name.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/image/metadata.h"
 
 enum parameter_fit {
     PARAMETERS_DIFFER,

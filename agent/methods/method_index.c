@@ -3,8 +3,8 @@
 #include "agent/methods/method_index.h"
 
 #include "agent/support/distinct.h"
-#include "profiler/base/hash.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/base/hash.h"
+#include "profiler/shared/image/names.h"
 
 #include <ctype.h>
 

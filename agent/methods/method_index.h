@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/methods/pattern.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/image/metadata.h"
 
 enum {
     METHOD_INDEX_AFTER_SCANS = 16 /* which take about as long as making it */

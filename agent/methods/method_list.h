@@ -1,7 +1,7 @@
 /* A set of methods that keeps the order in which they were added. Start with a zeroed one. */
 #pragma once
 
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 struct method_list {
     struct method_ref *at;

@@ -2,7 +2,7 @@
 
 #include "agent/support/file.h"
 #include "agent/symbols/pdb.h"
-#include "profiler/image/rows.h"
+#include "profiler/shared/image/rows.h"
 
 #include <errno.h>
 #include <stdlib.h>

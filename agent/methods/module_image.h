@@ -4,8 +4,8 @@
 
 #include "agent/methods/catalog.h"
 #include "agent/methods/method_index.h"
-#include "profiler/image/pe.h"
-#include "profiler/image/type_index.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/type_index.h"
 
 struct module_image {
     struct catalog_source source;

@@ -1,6 +1,6 @@
 #include "agent/methods/module_list.h"
 
-#include "profiler/image/rows.h"
+#include "profiler/shared/image/rows.h"
 
 static json_t *describe(struct catalog *catalog, struct catalog_module *module)
 {

@@ -1,7 +1,7 @@
 #include "agent/methods/namesakes.h"
 
 #include "agent/methods/match.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 
 static struct reader spell(struct namesakes *self, const struct metadata *md, uint32_t token)
 {

@@ -3,7 +3,7 @@
 
 #include "agent/methods/method_list.h"
 #include "agent/support/numbering.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/image/metadata.h"
 
 struct namesakes {
     struct numbering types;   /* the names of those that the methods are written in */

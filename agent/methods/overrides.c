@@ -2,9 +2,9 @@
 
 #include "agent/methods/resolve.h"
 #include "agent/methods/signature_key.h"
-#include "profiler/base/hash.h"
-#include "profiler/image/rows.h"
-#include "profiler/image/signature.h"
+#include "profiler/shared/base/hash.h"
+#include "profiler/shared/image/rows.h"
+#include "profiler/shared/image/signature.h"
 
 enum {
     MAX_ANCESTORS = 64, /* damaged metadata may hold a cycle */

@@ -1,6 +1,6 @@
 #include "agent/methods/pattern.h"
 
-#include "profiler/image/tables.h"
+#include "profiler/shared/image/tables.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/methods/dotted_name.h"
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 enum {
     PATTERN_MAX_BYTES = 4096

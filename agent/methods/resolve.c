@@ -2,7 +2,7 @@
 
 #include "agent/methods/framework.h"
 #include "agent/methods/signature_key.h"
-#include "profiler/image/rows.h"
+#include "profiler/shared/image/rows.h"
 
 enum {
     MAX_FORWARDS = 16 /* damaged assemblies may forward in a circle */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 /* `md` lives as catalog_metadata says. */
 struct defined_type {

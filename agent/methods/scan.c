@@ -1,7 +1,7 @@
 #include "agent/methods/scan.h"
 
 #include "agent/methods/method_index.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 
 #include <strings.h>
 

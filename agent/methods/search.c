@@ -4,7 +4,7 @@
 #include "agent/methods/scan.h"
 #include "agent/methods/source_lines.h"
 #include "agent/methods/spell_pattern.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 
 struct search {
     struct catalog *catalog;

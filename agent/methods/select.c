@@ -4,7 +4,7 @@
 #include "agent/methods/source_lines.h"
 #include "agent/methods/suggest.h"
 #include "agent/support/distinct.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 
 #include <stdlib.h>
 

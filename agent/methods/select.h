@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 struct selected_methods {
     struct method_ref *at; /* each once, in the order of the patterns */

@@ -1,6 +1,6 @@
 #include "agent/methods/signature_key.h"
 
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 
 void signature_key_of_type(struct writer *out, const struct metadata *md, struct reader type,
                            struct reader arguments)

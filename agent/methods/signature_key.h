@@ -3,8 +3,8 @@
  * of the type in which they occur. If it is empty those stay. */
 #pragma once
 
-#include "profiler/base/writer.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/base/writer.h"
+#include "profiler/shared/image/metadata.h"
 
 void signature_key_of_type(struct writer *out, const struct metadata *md, struct reader type,
                            struct reader arguments);

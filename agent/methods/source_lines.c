@@ -1,8 +1,8 @@
 #include "agent/methods/source_lines.h"
 
 #include "agent/support/nearest.h"
-#include "profiler/image/names.h"
-#include "profiler/image/state_machine.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/state_machine.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "agent/methods/spell_pattern.h"
 
 #include "agent/methods/match.h"
-#include "profiler/image/names.h"
-#include "profiler/image/parameters.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/parameters.h"
 
 static void write_parameters(struct writer *out, const struct metadata *md, uint32_t method,
                              enum name_style style)

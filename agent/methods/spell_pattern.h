@@ -1,8 +1,8 @@
 /* Writes the pattern that selects one method and no other overload. */
 #pragma once
 
-#include "profiler/base/writer.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/base/writer.h"
+#include "profiler/shared/image/metadata.h"
 
 /* Assembly!Namespace.Type.Method(types), with #n where even that is not enough. `namesakes` are the
  * module's methods that names_method spells as it does `method`, itself included, in order. */

@@ -3,7 +3,7 @@
 #include "agent/methods/framework.h"
 #include "agent/methods/scan.h"
 #include "agent/support/nearest.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "agent/render/type_table.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 struct call_method {
     const char *name, *signature;
@@ -25,7 +25,7 @@ struct call {
     const struct call_method *method;
     const char *const *select_paths; /* the request's; with any, `selected` replaces `arguments` */
     size_t select_path_count;
-    struct reader parts; /* of its entry and then its exit, as in profiler/wire/records.h */
+    struct reader parts; /* of its entry and then its exit, as in profiler/shared/wire/records.h */
     enum call_ending ending;
     int64_t duration_ns;
     struct reader stack, tree; /* rendered already, in the same format; empty for none */

@@ -4,7 +4,7 @@
 #include "agent/render/event_head.h"
 #include "agent/render/json.h"
 #include "agent/render/value_json.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 static bool write_single(struct value_json *json, const struct call *call, enum part_role role,
                          const struct json_path *parent, const char *key)

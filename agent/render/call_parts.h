@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/render/call.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/records.h"
 
 /* Consumes `parts` up to the next one of this role. */
 bool call_parts_next(struct reader *parts, enum part_role role, struct part *part);

@@ -10,7 +10,7 @@
 #include "agent/render/text.h"
 #include "agent/render/times.h"
 #include "agent/render/value_text.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 enum {
     BODY_INDENT = 4,

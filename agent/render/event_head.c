@@ -3,7 +3,7 @@
 #include "agent/render/json.h"
 #include "agent/render/text.h"
 #include "agent/render/times.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* What the events of several kinds begin with. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* Opens the object, with `seq` and `time`. */
 void event_head_write_json(struct writer *out, uint64_t seq, int64_t wall_ns);

@@ -1,7 +1,7 @@
 #include "agent/render/json.h"
 
 #include "agent/render/text.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 static bool is_plain(uint32_t unit)
 {

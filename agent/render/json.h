@@ -2,7 +2,7 @@
  * would act on is escaped, since people read JSON there too. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* With quotes. */
 void json_write_string(struct writer *out, const char *text);

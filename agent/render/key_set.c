@@ -1,6 +1,6 @@
 #include "agent/render/key_set.h"
 
-#include "profiler/base/macros.h"
+#include "profiler/shared/base/macros.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * 64-bit hash of each. Start with a zeroed set, and do not move it. */
 #pragma once
 
-#include "profiler/base/reader.h"
+#include "profiler/shared/base/reader.h"
 
 struct key_set {
     size_t count, heap_slot_count;

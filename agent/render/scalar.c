@@ -1,7 +1,7 @@
 #include "agent/render/scalar.h"
 
-#include "profiler/base/spell.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/spell.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <float.h>
 #include <math.h>

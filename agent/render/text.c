@@ -1,8 +1,8 @@
 #include "agent/render/text.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/base/spell.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/spell.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <ctype.h>
 

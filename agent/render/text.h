@@ -1,7 +1,7 @@
 /* Pieces of text for a terminal, for events and reports alike. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* Appends UTF-8 text with whatever a terminal would act on written as in C#: `\n`, `\u001b`. That
  * covers C0, DEL, C1, line separators and the marks that reorder or hide text. */

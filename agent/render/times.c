@@ -1,7 +1,7 @@
 #include "agent/render/times.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/spell.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Dates and times as text, with no quotes around them. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* RFC 3339, UTC, with six fractional digits: "2024-05-01T12:00:00.000000Z". */
 void times_write_rfc3339(struct writer *out, int64_t wall_ns);

@@ -1,10 +1,10 @@
-/* The type definitions that a capture's values refer to, by id (see profiler/wire/values.h).
+/* The type definitions that a capture's values refer to, by id (see profiler/shared/wire/values.h).
  * One thread at a time may add to a table; while none does, any number may read it. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/reader.h"
-#include "profiler/wire/values.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/reader.h"
+#include "profiler/shared/wire/values.h"
 
 struct type_table;
 

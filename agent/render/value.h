@@ -1,8 +1,8 @@
-/* Decodes the values that profiler/wire/values.h describes, one tag at a time. */
+/* Decodes the values that profiler/shared/wire/values.h describes, one tag at a time. */
 #pragma once
 
 #include "agent/render/type_table.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* A tag and what it lists, without the values nested in it. */
 struct value {

@@ -2,7 +2,7 @@
 
 #include "agent/render/json.h"
 #include "agent/render/scalar.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 
 #include "agent/render/scalar.h"
 #include "agent/render/text.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 enum {
     LINE_COLUMNS = 100,

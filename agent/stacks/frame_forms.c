@@ -1,9 +1,9 @@
 #include "agent/stacks/frame_forms.h"
 
-#include "agent/kinds/members.h"
 #include "agent/render/json.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 #include <stdlib.h>
 

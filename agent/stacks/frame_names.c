@@ -2,7 +2,7 @@
 
 #include "agent/support/numbering.h"
 #include "agent/symbols/elf_symbols.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  * profiler spelled them. Only the frame table includes this. */
 #pragma once
 
-#include "agent/kinds/recording.h"
 #include "agent/methods/frame.h"
+#include "agent/recording/recording.h"
 
 struct frame_names;
 

@@ -1,6 +1,6 @@
 #include "agent/stacks/frame_table.h"
 
-#include "agent/kinds/recording.h"
+#include "agent/recording/recording.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/frame_names.h"
 #include "agent/support/document.h"

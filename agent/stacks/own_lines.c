@@ -1,6 +1,6 @@
 #include "agent/stacks/own_lines.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/support/document.h"
 

@@ -1,6 +1,6 @@
 #include "agent/stacks/pprof.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/times.h"
 
 #define ZLIB_CONST

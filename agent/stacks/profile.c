@@ -2,7 +2,7 @@
 
 #include "agent/render/text.h"
 #include "agent/stacks/pprof.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Writes weighted stacks for other tools: gzipped pprof, or the folded lines of flame graphs. */
 #pragma once
 
-#include "agent/kinds/output_format.h"
 #include "agent/methods/frame.h"
+#include "agent/render/output_format.h"
 #include "agent/stacks/weight.h"
 
 struct profile;

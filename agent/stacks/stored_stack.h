@@ -2,9 +2,9 @@
  * A frame that the definitions lack is unknown. */
 #pragma once
 
-#include "agent/kinds/definitions.h"
-#include "agent/kinds/output_format.h"
 #include "agent/methods/frame.h"
+#include "agent/recording/definitions.h"
+#include "agent/render/output_format.h"
 
 enum {
     STACK_TEXT_INDENT = 4

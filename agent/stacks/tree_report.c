@@ -1,7 +1,7 @@
 #include "agent/stacks/tree_report.h"
 
-#include "agent/kinds/members.h"
 #include "agent/methods/framework.h"
+#include "agent/render/members.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/profile.h"
 

@@ -4,7 +4,7 @@
 
 #include "agent/stacks/profile.h"
 #include "agent/stacks/weight.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* What a stack weighs in one kind of report. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 enum {
     MAX_WEIGHTS = 2

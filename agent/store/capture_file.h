@@ -2,7 +2,7 @@
  * `path` is the database's. Only the store includes this. */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* A capture's id is when it was made, in UTC: "20240501-120000-123". Ids sort as text. */
 #pragma once
 
-#include "profiler/base/macros.h"
+#include "profiler/shared/base/macros.h"
 
 #include <stdbool.h>
 #include <stdint.h>

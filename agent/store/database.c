@@ -1,6 +1,6 @@
 #include "agent/store/database.h"
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <errno.h>
 

@@ -7,7 +7,7 @@
  * A block is a u32 size and that many bytes. */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <sqlite3.h>
 #include <stdint.h>

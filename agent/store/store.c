@@ -4,7 +4,7 @@
 #include "agent/store/database.h"
 #include "agent/support/file.h"
 #include "agent/support/log.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <dirent.h>
 #include <errno.h>

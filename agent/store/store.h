@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/store/capture_id.h"
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <limits.h>
 

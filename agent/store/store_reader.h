@@ -3,8 +3,8 @@
  * One thread at a time. A damaged file is ERR_UNSUPPORTED, and is left as it is. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 struct store_reader;
 

@@ -3,7 +3,7 @@
 #include "agent/store/capture_file.h"
 #include "agent/store/database.h"
 #include "agent/store/syncer.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/store/store.h"
-#include "profiler/base/reader.h"
+#include "profiler/shared/base/reader.h"
 
 struct store_writer;
 

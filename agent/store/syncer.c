@@ -3,7 +3,7 @@
 #include "agent/store/capture_file.h"
 #include "agent/store/database.h"
 #include "agent/support/waiting.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <errno.h>
 #include <stdio.h>

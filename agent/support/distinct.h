@@ -1,7 +1,7 @@
 /* Lists in a writer that hold each item once. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* Appends a zero-ended string, unless it is there already. For short lists. */
 void distinct_add_string(struct writer *strings, const char *text);

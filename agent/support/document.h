@@ -1,8 +1,8 @@
 /* Builds jansson values where memory may run out. A NULL stands for that, and is passed on. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* Puts a file's bytes in the program. */
 #pragma once
 
-#include "profiler/base/reader.h"
+#include "profiler/shared/base/reader.h"
 
 /* Defines `struct reader name(void)`. The compiler does not report the file as a dependency, so
  * name it in the source file's OBJECT_DEPENDS. */

@@ -1,8 +1,8 @@
 /* Whole files and folders. Errors name the path and the system's reason. Any thread may call. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include "agent/support/log.h"
 
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * Never pass a token, a captured value or an app's environment. Any thread may call. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 /* Writes "clrprobe: TEXT\n" in one piece. Control characters in TEXT are escaped, so that a name
  * from outside can neither forge a line nor steer the terminal. */

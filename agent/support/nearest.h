@@ -1,7 +1,7 @@
 /* Finds the known name that is nearest to a mistyped one, for "did you mean". */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <stddef.h>
 

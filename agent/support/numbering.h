@@ -2,7 +2,7 @@
  * of a fixed size, zeroed at first, that never moves. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #define NUMBERING_NONE UINT32_MAX
 

@@ -1,6 +1,6 @@
 #include "agent/support/waiting.h"
 
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <errno.h>
 #include <string.h>

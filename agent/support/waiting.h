@@ -1,7 +1,7 @@
 /* How the agent's threads wait for each other. */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <pthread.h>
 #include <stdint.h>

@@ -3,8 +3,8 @@
  * One thread at a time. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 
 /* Start with just `path`, which is borrowed. With a NULL path it is empty and never changes. */
 struct watched_file {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/symbols/pdb.h"
-#include "profiler/image/pe.h"
+#include "profiler/shared/image/pe.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include "agent/symbols/elf_symbols.h"
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <gelf.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 /* The functions of an ELF file, by address. Once open it never changes, and needs no file. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/reader.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/reader.h"
 
 struct elf_symbols;
 

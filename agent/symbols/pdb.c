@@ -1,7 +1,7 @@
 /* The format is in dotnet/runtime, docs/design/specs/PortablePdb-Metadata.md. */
 #include "agent/symbols/pdb.h"
 
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <openssl/evp.h>
 #include <stdlib.h>

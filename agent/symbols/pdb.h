@@ -2,8 +2,8 @@
  * line. An open pdb never changes, so threads may share it. */
 #pragma once
 
-#include "profiler/base/writer.h"
-#include "profiler/image/metadata.h"
+#include "profiler/shared/base/writer.h"
+#include "profiler/shared/image/metadata.h"
 
 enum {
     PDB_MAX_BYTES = 256 << 20

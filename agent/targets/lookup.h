@@ -1,7 +1,7 @@
 /* Picks the process that a user means. */
 #pragma once
 
-#include "agent/diagnostics/discovery.h"
+#include "agent/processes/discovery.h"
 
 /* `wanted` is an id, a pid, a name or "default". Returns one of found->processes, or NULL with an
  * error that lists the choices: ERR_NOT_FOUND for none, ERR_UNSUPPORTED for several. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
-#include "agent/targets/link.h"
+#include "agent/sources/profiler/link.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "agent/targets/targets.h"
 
-#include "agent/diagnostics/attach.h"
+#include "agent/processes/attach.h"
 #include "agent/support/log.h"
 #include "agent/targets/lookup.h"
 

@@ -4,7 +4,7 @@
 #include "agent/agent.h"
 #include "api/http/connections.h"
 #include "api/http/transport.h"
-#include "api/security/gate.h"
+#include "api/security/access_control.h"
 
 #include <microhttpd.h>
 

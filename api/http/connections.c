@@ -1,6 +1,6 @@
 #include "api/http/connections.h"
 
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <sys/socket.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/support/waiting.h"
-#include "api/security/tokens.h"
+#include "api/security/bearer_tokens.h"
 
 enum {
     CONNECTIONS_MAX = 768,

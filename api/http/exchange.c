@@ -2,9 +2,9 @@
 
 #include "agent/support/log.h"
 #include "api/http/sender.h"
-#include "api/routes.h"
+#include "api/routes/routes.h"
 #include "api/security/audit.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "api/http/health_check.h"
 
 #include "api/http/listener.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <gnutls/gnutls.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 #include "api/http/listener.h"
 
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 /* The listening TCP socket. */
 #pragma once
 
-#include "profiler/base/error.h"
+#include "profiler/shared/base/error.h"
 
 #include <stdint.h>
 

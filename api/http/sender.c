@@ -1,8 +1,8 @@
 #include "api/http/sender.h"
 
 #include "agent/support/log.h"
-#include "api/page.h"
-#include "profiler/base/clock.h"
+#include "api/routes/page.h"
+#include "profiler/shared/base/clock.h"
 
 #include <errno.h>
 #include <netinet/in.h>

@@ -2,7 +2,7 @@
  * thread, where it may wait. */
 #pragma once
 
-#include "api/response.h"
+#include "api/routes/response.h"
 
 #include <microhttpd.h>
 

@@ -1,7 +1,7 @@
 #include "api/http/transport.h"
 
-#include "api/response.h"
-#include "profiler/base/clock.h"
+#include "api/routes/response.h"
+#include "profiler/shared/base/clock.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "api/security/audit.h"
 
 #include "agent/support/log.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * token, and no condition, since that quotes the app's data. Any thread may call. */
 #pragma once
 
-#include "api/security/gate.h"
+#include "api/security/access_control.h"
 
 #include <jansson.h>
 

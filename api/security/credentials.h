@@ -1,8 +1,8 @@
 /* The tokens and TLS keys in force, kept in step with their files. Any thread may read them. */
 #pragma once
 
+#include "api/security/bearer_tokens.h"
 #include "api/security/tls_keys.h"
-#include "api/security/tokens.h"
 
 /* The strings are borrowed until credentials_close. NULL stands for a file that is not used. */
 struct credential_paths {

@@ -1,9 +1,9 @@
 #include "profiler/conditions/compare.h"
 
-#include "profiler/base/date_time.h"
 #include "profiler/conditions/text_search.h"
-#include "profiler/values/items.h"
-#include "profiler/values/secret_values.h"
+#include "profiler/shared/base/date_time.h"
+#include "profiler/values/reading/items.h"
+#include "profiler/values/reading/secret_values.h"
 
 static enum order reversed(enum order order)
 {

@@ -7,7 +7,7 @@
 
 #include "profiler/conditions/compare.h"
 #include "profiler/conditions/path.h"
-#include "profiler/conditions/sieve.h"
+#include "profiler/conditions/prefilter.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

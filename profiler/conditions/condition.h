@@ -1,4 +1,4 @@
-/* Judges a capture's `when` inside the app. The bytecode is in profiler/wire/bytecode.h. */
+/* Judges a capture's `when` inside the app. The bytecode is in profiler/shared/wire/bytecode.h. */
 #pragma once
 
 #include "profiler/values/values.h"

@@ -1,7 +1,7 @@
 #include "profiler/conditions/operand.h"
 
-#include "profiler/base/spell.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/spell.h"
+#include "profiler/shared/base/unicode.h"
 
 enum {
     DECIMAL_SCALE_SHIFT = 16,

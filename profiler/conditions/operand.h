@@ -1,9 +1,9 @@
 /* One side of a comparison: a literal, or a value that has been read into the form in which it is
- * compared. It may point into the app, so the rules of profiler/values/access.h hold. */
+ * compared. It may point into the app, so the rules of profiler/values/reading/access.h hold. */
 #pragma once
 
 #include "profiler/conditions/program.h"
-#include "profiler/values/text.h"
+#include "profiler/values/reading/text.h"
 
 enum operand_kind {
     OPERAND_UNKNOWN, /* it cannot be read, or not yet */

@@ -1,9 +1,9 @@
 #include "profiler/conditions/path.h"
 
-#include "profiler/base/unicode.h"
 #include "profiler/conditions/compare.h"
-#include "profiler/values/items.h"
-#include "profiler/values/secret_values.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/values/reading/items.h"
+#include "profiler/values/reading/secret_values.h"
 
 const struct layout path_layout_type = {.kind = LAYOUT_TYPE, .name = ""};
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/conditions/program.h"
-#include "profiler/values/properties.h"
+#include "profiler/values/reading/properties.h"
 
 /* One call, as a path sees it. */
 struct scope {

@@ -1,6 +1,6 @@
 #include "profiler/conditions/program.h"
 
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "profiler/conditions/number.h"
-#include "profiler/values/access.h"
-#include "profiler/values/member_lookup.h"
-#include "profiler/wire/bytecode.h"
+#include "profiler/shared/wire/bytecode.h"
+#include "profiler/values/reading/access.h"
+#include "profiler/values/reading/member_lookup.h"
 
 struct node;
 

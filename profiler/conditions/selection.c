@@ -2,7 +2,7 @@
 
 #include "profiler/conditions/operand.h"
 #include "profiler/conditions/path.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/records.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "profiler/conditions/text_search.h"
 
-#include "profiler/base/unicode.h"
-#include "profiler/values/secret_values.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/values/reading/secret_values.h"
 
 enum {
     CHUNK_UNITS = 128,

@@ -1,7 +1,7 @@
 /* What the controller can ask for. Control thread only. */
 #pragma once
 
-#include "profiler/wire/channel.h"
+#include "profiler/shared/wire/channel.h"
 
 /* `request` is its MESSAGE_TAKE_CONTROL. */
 MUST_USE bool commands_controller_arrived(const struct message *request, struct error *err);

@@ -1,12 +1,12 @@
 #include "profiler/control/features.h"
 
-#include "profiler/base/dotnet_versions.h"
-#include "profiler/control/captures.h"
-#include "profiler/exceptions/throws.h"
-#include "profiler/gc/collections.h"
-#include "profiler/runtime/masks.h"
-#include "profiler/runtime/residence.h"
-#include "profiler/runtime/self_checks.h"
+#include "profiler/control/capture_slots.h"
+#include "profiler/kinds/exceptions/throws.h"
+#include "profiler/kinds/gc/collections.h"
+#include "profiler/runtime/event_mask.h"
+#include "profiler/runtime/internals/self_checks.h"
+#include "profiler/runtime/load_mode.h"
+#include "profiler/shared/base/dotnet_versions.h"
 
 static bool hold_rejit(struct error *err)
 {

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "profiler/kinds/kinds.h"
-#include "profiler/wire/features.h"
+#include "profiler/shared/wire/features.h"
 
 /* A kind calls this as it starts. It fails where the feature is unavailable or switched off, and
  * otherwise notes that switching it off ends this capture. The kind still takes its mask bits. */
 MUST_USE bool features_use(struct capture *capture, enum feature feature, struct error *err);
 
-/* Each serves the message of its name; see profiler/wire/messages.h. */
+/* Each serves the message of its name; see profiler/shared/wire/messages.h. */
 MUST_USE bool features_change(struct reader request, struct writer *reply, struct error *err);
 void features_read_totals(struct writer *reply);
 

@@ -1,9 +1,9 @@
 #include "profiler/control/module_access.h"
 
-#include "profiler/image/pe.h"
-#include "profiler/image/rows.h"
 #include "profiler/runtime/modules.h"
-#include "profiler/wire/messages.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/rows.h"
+#include "profiler/shared/wire/messages.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "profiler/control/overdue.h"
 
-#include "profiler/probes/probed_method.h"
-#include "profiler/probes/rejit.h"
+#include "profiler/engines/rejit/probes/probed_method.h"
+#include "profiler/engines/rejit/reconciler/rejit.h"
 
 static void add(void *list, const struct replacement *replacement)
 {

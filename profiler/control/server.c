@@ -1,15 +1,15 @@
 #include "profiler/control/server.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/control/captures.h"
+#include "profiler/control/capture_slots.h"
 #include "profiler/control/commands.h"
+#include "profiler/engines/rejit/probes/task_sources.h"
 #include "profiler/kinds/kinds.h"
-#include "profiler/probes/task_sources.h"
-#include "profiler/runtime/arch_x64.h"
-#include "profiler/runtime/own_thread.h"
-#include "profiler/runtime/patience.h"
-#include "profiler/runtime/residence.h"
-#include "profiler/wire/messages.h"
+#include "profiler/os/arch_x64.h"
+#include "profiler/os/own_thread.h"
+#include "profiler/os/stall_guard.h"
+#include "profiler/runtime/load_mode.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/messages.h"
 
 #include <errno.h>
 #include <poll.h>

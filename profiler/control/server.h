@@ -1,8 +1,8 @@
 /* The profiler's socket and the control thread behind it, which also enforces deadlines. */
 #pragma once
 
-#include "profiler/base/macros.h"
-#include "profiler/wire/attach.h"
+#include "profiler/shared/base/macros.h"
+#include "profiler/shared/wire/attach.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "profiler/control/startup.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/runtime/residence.h"
-#include "profiler/wire/channel.h"
+#include "profiler/runtime/load_mode.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/channel.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Finds what a profiler that is loaded at start-up gets no client data for. */
 #pragma once
 
-#include "profiler/base/macros.h"
-#include "profiler/wire/attach.h"
+#include "profiler/shared/base/macros.h"
+#include "profiler/shared/wire/attach.h"
 
 #include <stdbool.h>
 

@@ -1,10 +1,10 @@
 #include "profiler/events/event_pipe.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/runtime/masks.h"
-#include "profiler/runtime/own_thread.h"
+#include "profiler/os/own_thread.h"
+#include "profiler/os/worker.h"
+#include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/runtime.h"
-#include "profiler/runtime/worker.h"
+#include "profiler/shared/base/clock.h"
 
 #include <stdatomic.h>
 

@@ -2,9 +2,9 @@
  * is handed to a callback on the thread that raised it. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/reader.h"
 #include "profiler/runtime/com.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/reader.h"
 
 /* One session of the provider Microsoft-Windows-DotNETRuntime. An event comes once for each session
  * that enables it, so no two may share a keyword. It must be static. */

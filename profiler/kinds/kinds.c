@@ -1,12 +1,12 @@
 #include "profiler/kinds/kinds.h"
 
-#include "profiler/kinds/allocations.h"
-#include "profiler/kinds/arguments.h"
-#include "profiler/kinds/contention.h"
-#include "profiler/kinds/cpu.h"
-#include "profiler/kinds/exceptions.h"
-#include "profiler/kinds/gc.h"
-#include "profiler/kinds/stacks.h"
+#include "profiler/kinds/allocations/allocations.h"
+#include "profiler/kinds/arguments/arguments.h"
+#include "profiler/kinds/contention/contention.h"
+#include "profiler/kinds/cpu/cpu.h"
+#include "profiler/kinds/exceptions/exceptions.h"
+#include "profiler/kinds/gc/gc.h"
+#include "profiler/kinds/stacks/stacks.h"
 
 static const struct kind *const kinds[] = {
     [CAPTURE_ARGUMENTS] = &arguments_capture_kind,

@@ -1,8 +1,8 @@
 /* The kinds of capture. Adding one takes a module in this folder and a row in kinds.c. */
 #pragma once
 
-#include "profiler/wire/counters.h"
-#include "profiler/wire/messages.h"
+#include "profiler/shared/wire/counters.h"
+#include "profiler/shared/wire/messages.h"
 
 struct capture {
     uint8_t slot;

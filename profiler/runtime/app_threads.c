@@ -1,6 +1,6 @@
 #include "profiler/runtime/app_threads.h"
 
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>

@@ -2,18 +2,18 @@
  * A record is found through a pthread key, whose destructor reclaims it when the thread ends. */
 #pragma once
 
-#include "profiler/base/macros.h"
-#include "profiler/runtime/arch_x64.h"
-#include "profiler/runtime/stack_window.h"
-#include "profiler/trees/trail.h"
-#include "profiler/values/time_limit.h"
+#include "profiler/os/arch_x64.h"
+#include "profiler/os/stack_window.h"
+#include "profiler/os/time_limit.h"
+#include "profiler/runtime/trace_stack.h"
+#include "profiler/shared/base/macros.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* See profiler/probes/callers.h. */
+/* See profiler/calls/callers.h. */
 struct taken_callers {
     uint64_t key;
     uint16_t serial;
@@ -21,7 +21,7 @@ struct taken_callers {
     bool is_taken;
 };
 
-/* See profiler/hooks/shadow_stack.h. */
+/* See profiler/engines/elt/shadow_stack.h. */
 struct shadow_stack {
     struct shadow_call *calls;
     uint32_t depth, exception_count;
@@ -31,7 +31,7 @@ struct shadow_stack {
     bool is_ready;                    /* for the record's present thread */
 };
 
-/* See profiler/probes/delays.h. */
+/* See profiler/calls/delays.h. */
 struct thread_delays {
     int64_t start_ns; /* 0 outside a delay */
     int64_t longest_at_start_ns;
@@ -49,7 +49,7 @@ struct completion {
     uint64_t calls, progress;
 };
 
-/* See profiler/probes/overhead.h. */
+/* See profiler/calls/overhead.h. */
 struct cost_sample {
     int32_t countdown; /* of the probes before the next that is timed */
     uint32_t weight;   /* how many that one stands for */
@@ -75,11 +75,11 @@ struct app_thread {
     uint64_t suspending_call;
     struct taken_callers callers;
     struct completion completion;
-    const void *const *beginning_task; /* see profiler/probes/scope_probes.c */
+    const void *const *beginning_task; /* see profiler/engines/rejit/probes/scope_probes.c */
     struct thread_delays delays;
     struct trail trail;
     struct shadow_stack shadow;
-    struct window *window; /* see profiler/hooks/window.h */
+    struct window *window; /* see profiler/engines/elt/hook_window.h */
 };
 
 extern pthread_key_t app_thread_key;

@@ -1,12 +1,12 @@
 #include "profiler/runtime/modules.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/base/unicode.h"
-#include "profiler/image/pe.h"
-#include "profiler/image/rows.h"
-#include "profiler/image/type_index.h"
-#include "profiler/runtime/patience.h"
+#include "profiler/os/stall_guard.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/rows.h"
+#include "profiler/shared/image/type_index.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -7,9 +7,9 @@
  * kept and used without it. Never take it in a probe. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/reader.h"
 #include "profiler/runtime/corprof.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/reader.h"
 
 struct metadata;
 struct pe;

@@ -1,8 +1,8 @@
 #include "profiler/runtime/runtime.h"
 
-#include "profiler/runtime/masks.h"
+#include "profiler/runtime/event_mask.h"
+#include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/modules.h"
-#include "profiler/runtime/residence.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 /* The runtime that loaded us. */
 #pragma once
 
-#include "profiler/base/macros.h"
 #include "profiler/runtime/corprof.h"
+#include "profiler/shared/base/macros.h"
 
 /* Set before any thread of ours starts, and never released: callbacks may come until the end. */
 extern struct profiler_info *runtime_info;

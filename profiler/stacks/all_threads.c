@@ -1,11 +1,11 @@
 #include "profiler/stacks/all_threads.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/runtime/pages.h"
+#include "profiler/os/pages.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/stacks.h"
 #include "profiler/stacks/snapshot.h"
 #include "profiler/stacks/thread_names.h"
-#include "profiler/wire/stacks.h"
 
 enum {
     MAX_THREADS = 32768,

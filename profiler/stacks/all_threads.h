@@ -2,8 +2,8 @@
  * For a resolver client's tick, which must resolve the addresses before it returns. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 #include "profiler/stacks/addresses.h"
 
 struct thread_copy {

@@ -1,6 +1,6 @@
 #include "profiler/stacks/dynamic_methods.h"
 
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 #include "profiler/stacks/frames.h"
 
-#include "profiler/base/hash.h"
-#include "profiler/runtime/outbox.h"
-#include "profiler/runtime/pages.h"
+#include "profiler/capture/outbox.h"
+#include "profiler/os/pages.h"
+#include "profiler/shared/base/hash.h"
 
 enum {
     MAX_FRAMES = 1 << 18,

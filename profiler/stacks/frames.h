@@ -2,7 +2,7 @@
  * last resolver client has closed. Resolver's thread only. */
 #pragma once
 
-#include "profiler/wire/stacks.h"
+#include "profiler/shared/wire/stacks.h"
 
 /* `frame->id` is ignored. FRAME_ID_UNKNOWN when the table is full. */
 uint32_t frames_intern(const struct frame_definition *frame);

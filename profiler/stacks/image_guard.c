@@ -1,13 +1,13 @@
 #include "profiler/stacks/image_guard.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/base/writer.h"
-#include "profiler/image/pe.h"
-#include "profiler/image/rows.h"
+#include "profiler/os/proc_files.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/writer.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/rows.h"
 #include "profiler/stacks/managed_code.h"
-#include "profiler/stacks/proc_files.h"
 
 #include <stdatomic.h>
 

@@ -1,9 +1,9 @@
 #include "profiler/stacks/method_frames.h"
 
-#include "profiler/base/unicode.h"
-#include "profiler/image/names.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/shared/image/names.h"
 #include "profiler/stacks/frames.h"
 
 enum {

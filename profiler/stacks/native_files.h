@@ -1,8 +1,8 @@
 /* The ELF files that are loaded in the app. The agent names their addresses. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/writer.h"
 #include "profiler/stacks/places.h"
 
 /* False, leaving *place alone, unless the address is in the code of one. Resolver's thread. */

@@ -1,6 +1,6 @@
 #include "profiler/stacks/places.h"
 
-#include "profiler/runtime/pages.h"
+#include "profiler/os/pages.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/image_guard.h"

@@ -2,7 +2,7 @@
  * taken for its neighbour. Resolver's thread only. */
 #pragma once
 
-#include "profiler/base/macros.h"
+#include "profiler/shared/base/macros.h"
 #include "profiler/stacks/addresses.h"
 
 #include <stdbool.h>

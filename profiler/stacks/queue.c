@@ -1,8 +1,8 @@
 #include "profiler/stacks/queue.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/runtime/pages.h"
-#include "profiler/wire/messages.h"
+#include "profiler/os/pages.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/messages.h"
 
 enum {
     GATE_OPEN = 1,

@@ -2,7 +2,7 @@
  * Only the resolver includes this. */
 #pragma once
 
-#include "profiler/wire/ring.h"
+#include "profiler/shared/wire/ring.h"
 
 /* Control thread. Stop when every slot is closed. */
 MUST_USE bool queue_start(void);

@@ -1,9 +1,9 @@
 #include "profiler/stacks/resolver.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/runtime/masks.h"
-#include "profiler/runtime/outbox.h"
-#include "profiler/runtime/worker.h"
+#include "profiler/capture/outbox.h"
+#include "profiler/os/worker.h"
+#include "profiler/runtime/event_mask.h"
+#include "profiler/shared/base/clock.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/places.h"

@@ -17,8 +17,8 @@
 #pragma once
 
 #include "profiler/kinds/kinds.h"
+#include "profiler/shared/wire/records.h"
 #include "profiler/stacks/addresses.h"
-#include "profiler/wire/records.h"
 
 /* All are optional. They run on the resolver's thread, one at a time, and may use places.h,
  * frames.h and all_threads.h. Unloads wait for them, so they must not wait for the agent. */

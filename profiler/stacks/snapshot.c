@@ -1,7 +1,7 @@
 #include "profiler/stacks/snapshot.h"
 
-#include "profiler/base/clock.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
 
 #include <sched.h>
 

@@ -1,12 +1,12 @@
 #include "profiler/stacks/thread_names.h"
 
-#include "profiler/image/rows.h"
+#include "profiler/os/proc_files.h"
+#include "profiler/runtime/internals/clr_private.h"
+#include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
-#include "profiler/runtime/self_checks.h"
-#include "profiler/stacks/proc_files.h"
-#include "profiler/values/clr_private.h"
-#include "profiler/values/safe_read.h"
+#include "profiler/shared/image/rows.h"
+#include "profiler/values/reading/safe_cache.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Writes a frame's values as the parts of a record. */
-#include "profiler/values/context.h"
-#include "profiler/values/safe_read.h"
-#include "profiler/values/shape.h"
+#include "profiler/shared/wire/records.h"
+#include "profiler/values/layouts/shape.h"
+#include "profiler/values/reading/safe_cache.h"
+#include "profiler/values/thread_context.h"
 #include "profiler/values/walker.h"
-#include "profiler/wire/records.h"
 
 enum {
     CONTEXT_CHARS = 256

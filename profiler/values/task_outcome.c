@@ -1,8 +1,8 @@
 #include "profiler/values/task_outcome.h"
 
-#include "profiler/values/items.h"
-#include "profiler/values/requests.h"
-#include "profiler/values/resolve.h"
+#include "profiler/values/reading/items.h"
+#include "profiler/values/reading/layout_requests.h"
+#include "profiler/values/reading/resolve.h"
 
 static struct value task_at(struct reading *reading, const void *task)
 {

@@ -1,7 +1,7 @@
 /* The result and the exception of a task that has ended. The rules of access.h hold. */
 #pragma once
 
-#include "profiler/values/access.h"
+#include "profiler/values/reading/access.h"
 
 /* Each takes the address of a reference to the task. */
 struct value task_outcome_result(struct reading *reading, const void *task);

@@ -1,18 +1,18 @@
 /* The layout thread, and the app threads that wait for it. */
 #include "profiler/values/values.h"
 
-#include "profiler/base/clock.h"
+#include "profiler/os/worker.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
-#include "profiler/runtime/worker.h"
-#include "profiler/values/builder.h"
-#include "profiler/values/catalog.h"
-#include "profiler/values/foresight.h"
-#include "profiler/values/method_table.h"
-#include "profiler/values/redaction.h"
-#include "profiler/values/requests.h"
-#include "profiler/values/safe_read.h"
-#include "profiler/values/shape.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/values/layouts/builder.h"
+#include "profiler/values/layouts/catalog.h"
+#include "profiler/values/layouts/prefetch.h"
+#include "profiler/values/layouts/shape.h"
+#include "profiler/values/reading/layout_requests.h"
+#include "profiler/values/reading/method_table.h"
+#include "profiler/values/reading/redaction.h"
+#include "profiler/values/reading/safe_cache.h"
 
 static struct worker worker = WORKER_INITIALIZER;
 static bool thread_may_load_types;

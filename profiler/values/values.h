@@ -4,8 +4,8 @@
  * lacks one asks for it and gets false; it then waits in values_wait, and tries again. */
 #pragma once
 
-#include "profiler/base/error.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/wire/arguments.h"
 
 struct module;
 struct time_limit;
@@ -46,7 +46,7 @@ enum naming {
     NAMING_HARMLESS,
 };
 
-/* What a probe was handed: addresses, as profiler/rewrite/probe_abi.h describes them. Whatever the
+/* What a probe was handed: addresses, as profiler/calls/probe_abi.h describes them. Whatever the
  * point does not pass is NULL. */
 struct frame {
     const struct shape *shape;
@@ -77,8 +77,9 @@ struct value_sink {
 };
 
 /* These run in a probe, between app_thread_enter and app_thread_leave: they take no lock, allocate
- * nothing, use little stack and leave errno alone. Each appends parts (profiler/wire/records.h).
- * False means that layouts were asked for and the output is to be thrown away. */
+ * nothing, use little stack and leave errno alone. Each appends parts
+ * (profiler/shared/wire/records.h). False means that layouts were asked for and the output is to be
+ * thrown away. */
 
 /* The thread's name and the current Activity's trace id, where there are any. */
 bool values_write_context(const struct frame *frame, const struct value_sink *sink);

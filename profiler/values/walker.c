@@ -1,15 +1,15 @@
 #include "profiler/values/walker.h"
 
-#include "profiler/secrets/candidates_x64.h"
-#include "profiler/secrets/secret_scan.h"
-#include "profiler/secrets/secret_text.h"
-#include "profiler/values/exception_view.h"
-#include "profiler/values/items.h"
-#include "profiler/values/redaction.h"
-#include "profiler/values/scalar.h"
-#include "profiler/values/secret_values.h"
-#include "profiler/values/text.h"
-#include "profiler/wire/values.h"
+#include "profiler/shared/secrets/candidates_x64.h"
+#include "profiler/shared/secrets/secret_scan.h"
+#include "profiler/shared/secrets/secret_text.h"
+#include "profiler/shared/wire/values.h"
+#include "profiler/values/reading/items.h"
+#include "profiler/values/reading/redaction.h"
+#include "profiler/values/reading/scalar.h"
+#include "profiler/values/reading/secret_values.h"
+#include "profiler/values/reading/text.h"
+#include "profiler/values/views/exception_views.h"
 
 enum {
     /* A probe holds up every GC, so the values visited are bounded as well as the bytes. */

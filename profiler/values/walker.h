@@ -1,7 +1,7 @@
-/* Encodes one value, and all that it holds, as profiler/wire/values.h says. In a probe. */
+/* Encodes one value, and all that it holds, as profiler/shared/wire/values.h says. In a probe. */
 #pragma once
 
-#include "profiler/values/access.h"
+#include "profiler/values/reading/access.h"
 
 enum {
     WALKER_LEAST_BYTES = 20 /* any scalar fits in this, and so does any value when it is cut */

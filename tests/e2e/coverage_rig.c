@@ -1,7 +1,7 @@
 /* The real profiler, with its safe reads bent as RIG_READS says. `shifted` stands for a runtime
  * whose fields have moved, and `slow` for a heap that is too large to search. */
-#include "profiler/base/clock.h"
-#include "profiler/values/safe_read.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/values/reading/safe_cache.h"
 #include "tests/e2e/rigged_profiler/rig.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Calls that stay out of reach make a method `partial` or `refused`, with the true reason. */
-#include "profiler/wire/attach.h"
+#include "profiler/shared/wire/attach.h"
 #include "tests/support/e2e.h"
 
 static struct capture *probe(struct sidecar *sidecar)

@@ -3,8 +3,8 @@
  */
 #include "tests/support/e2e.h"
 
-#include "profiler/base/dotnet_versions.h"
-#include "profiler/wire/attach.h"
+#include "profiler/shared/base/dotnet_versions.h"
+#include "profiler/shared/wire/attach.h"
 #include "tests/e2e/rigged_profiler/attach_rig.h"
 #include "tests/support/rig.h"
 #include "tests/support/shell.h"

@@ -1,5 +1,5 @@
 /* The runtime accepts a ReJIT request at once, and may reject it only at the method's next call. */
-#include "profiler/wire/attach.h"
+#include "profiler/shared/wire/attach.h"
 #include "tests/support/e2e.h"
 
 TEST(a_later_rejit_error_marks_the_method_refused_and_the_original_runs)

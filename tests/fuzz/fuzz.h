@@ -2,7 +2,7 @@
  * replay.c runs their seeds in the ordinary test suite. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #define CONDITIONS_APP APPS_DIR "/conditions/conditions.dll"
 

@@ -1,11 +1,11 @@
 /* A whole assembly, through all that tells its state machines by their IL. */
-#include "profiler/image/method_code.h"
-#include "profiler/image/names.h"
-#include "profiler/image/outcome.h"
-#include "profiler/image/pe.h"
-#include "profiler/image/tail_calls.h"
-#include "profiler/image/type_index.h"
-#include "profiler/rewrite/async_points.h"
+#include "profiler/engines/rejit/rewrite/async_points.h"
+#include "profiler/shared/image/method_code.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/outcome.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/tail_calls.h"
+#include "profiler/shared/image/type_index.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

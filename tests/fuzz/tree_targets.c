@@ -1,7 +1,7 @@
 /* The call trees of a trace, from the ring or from a stored event. */
 #include "agent/kinds/trace/summed_tree.h"
 #include "agent/kinds/trace/tree_text.h"
-#include "profiler/wire/trace.h"
+#include "profiler/shared/wire/trace.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* What arrives from the app's process: the runtime's replies, and the profiler's messages, records
  * and values. */
-#include "agent/diagnostics/ipc_message.h"
-#include "profiler/wire/arguments.h"
-#include "profiler/wire/features.h"
-#include "profiler/wire/ring.h"
-#include "profiler/wire/stacks.h"
+#include "agent/processes/ipc_message.h"
+#include "profiler/shared/wire/arguments.h"
+#include "profiler/shared/wire/features.h"
+#include "profiler/shared/wire/ring.h"
+#include "profiler/shared/wire/stacks.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/render/sample.h"
 

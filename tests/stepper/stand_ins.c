@@ -1,6 +1,6 @@
 /* What the unwinder would ask of the runtime and of the rest of the profiler. */
 #include "profiler/stacks/native_files.h"
-#include "profiler/values/safe_read.h"
+#include "profiler/values/reading/safe_cache.h"
 #include "tests/stepper/jit_shapes.h"
 
 #include <link.h>

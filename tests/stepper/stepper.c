@@ -1,7 +1,7 @@
 /* Runs code one instruction at a time, notes each call and return that the processor makes, and
  * compares that with what the unwinder finds. It uses no test library, since it also runs on musl.
  */
-#include "profiler/cpu/own_stack.h"
+#include "profiler/kinds/cpu/own_stack.h"
 #include "profiler/stacks/places.h"
 #include "tests/stepper/jit_shapes.h"
 

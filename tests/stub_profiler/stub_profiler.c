@@ -1,6 +1,6 @@
 #include "tests/stub_profiler/stub_profiler.h"
 
-#include "profiler/base/macros.h"
+#include "profiler/shared/base/macros.h"
 
 typedef void any_function(void);
 

@@ -2,7 +2,7 @@
  * ends. If the test failed, the child's log is printed. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <sys/types.h>
 

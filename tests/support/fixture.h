@@ -2,8 +2,8 @@
  * Like all of tests/support/, it is for the main thread only. */
 #pragma once
 
-#include "profiler/base/clock.h"
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/writer.h"
 #include "tests/support/test.h"
 
 /* For anything; only a failing test waits that long. */

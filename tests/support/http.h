@@ -1,7 +1,7 @@
 /* An HTTPS client that verifies the server's certificate, and can read a reply as it arrives. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <curl/curl.h>
 

@@ -3,7 +3,7 @@
  * A path is like "events[0].arguments.order", and "" is the whole document. */
 #pragma once
 
-#include "profiler/base/macros.h"
+#include "profiler/shared/base/macros.h"
 
 #include <jansson.h>
 #include <stdint.h>

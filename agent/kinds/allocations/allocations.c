@@ -1,14 +1,14 @@
 #include "agent/kinds/allocations/allocations.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/call_tree.h"
 #include "agent/stacks/own_lines.h"
 #include "agent/stacks/tree_report.h"
 #include "agent/support/document.h"
 #include "agent/support/numbering.h"
-#include "profiler/wire/events.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/events.h"
+#include "profiler/shared/wire/records.h"
 
 #include <stdlib.h>
 

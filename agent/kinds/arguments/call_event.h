@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/kinds/arguments/joiner.h"
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 #include "agent/render/call.h"
 
 struct call_outcome {

@@ -1,7 +1,7 @@
 #include "agent/kinds/arguments/call_request.h"
 
 #include "agent/conditions/conditions.h"
-#include "profiler/wire/bytecode.h"
+#include "profiler/shared/wire/bytecode.h"
 
 #include <stdlib.h>
 

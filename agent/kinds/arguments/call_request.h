@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/kinds/arguments/probed_methods.h"
-#include "agent/kinds/kind.h"
 #include "agent/methods/select.h"
+#include "agent/recording/kind.h"
 
 extern const struct field call_request_fields[];
 

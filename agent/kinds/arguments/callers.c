@@ -1,9 +1,9 @@
 #include "agent/kinds/arguments/callers.h"
 
-#include "agent/kinds/recording.h"
+#include "agent/recording/recording.h"
 #include "agent/render/call_parts.h"
-#include "profiler/base/clock.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/records.h"
 
 enum {
     MAX_BYTES = 16 << 20,

@@ -1,7 +1,7 @@
 /* Holds the entries of calls until their exits arrive, in bounded memory. A zeroed one is empty. */
 #pragma once
 
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/records.h"
 
 enum {
     JOINER_MAX_BYTES = 16 << 20

@@ -1,8 +1,8 @@
 #include "agent/kinds/arguments/method_report.h"
 
-#include "agent/kinds/members.h"
-#include "agent/kinds/text_table.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
+#include "agent/render/text_table.h"
 #include "agent/support/document.h"
 
 #include <stdlib.h>

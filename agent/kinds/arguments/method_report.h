@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/kinds/arguments/probed_methods.h"
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 /* {methods: [{method, signature, stats, in_flight, failures, duration_ns}]}, in the list's order.
  * `duration_ns` is left out where no call was timed. NULL when out of memory. */

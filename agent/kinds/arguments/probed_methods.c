@@ -1,9 +1,9 @@
 #include "agent/kinds/arguments/probed_methods.h"
 
 #include "agent/support/document.h"
-#include "profiler/base/unicode.h"
-#include "profiler/image/names.h"
-#include "profiler/image/parameters.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/parameters.h"
 
 #include <stdlib.h>
 

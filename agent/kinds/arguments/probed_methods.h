@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/methods/catalog.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/wire/arguments.h"
 
 #include <jansson.h>
 

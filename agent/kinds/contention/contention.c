@@ -1,13 +1,13 @@
 #include "agent/kinds/contention/contention.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/call_tree.h"
 #include "agent/stacks/own_lines.h"
 #include "agent/stacks/tree_report.h"
 #include "agent/support/numbering.h"
-#include "profiler/wire/events.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/events.h"
+#include "profiler/shared/wire/records.h"
 
 #define LONGEST_WAIT_NS (INT64_C(1) << 47) /* more than any capture lasts */
 

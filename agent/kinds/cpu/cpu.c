@@ -3,8 +3,8 @@
 #include "agent/kinds/cpu/cpu_report.h"
 #include "agent/kinds/cpu/thread_times.h"
 #include "agent/stacks/tree_report.h"
-#include "profiler/base/clock.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/records.h"
 
 /* Less time without a stack than either of these is in the report, but is no cause for a warning.
  */

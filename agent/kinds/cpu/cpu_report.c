@@ -1,9 +1,9 @@
 #include "agent/kinds/cpu/cpu_report.h"
 
 #include "agent/kinds/cpu/thread_times.h"
-#include "agent/kinds/members.h"
-#include "agent/kinds/text_table.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
+#include "agent/render/text_table.h"
 #include "agent/stacks/tree_report.h"
 
 #include <inttypes.h>

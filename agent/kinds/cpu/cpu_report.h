@@ -1,7 +1,7 @@
 /* A CPU profile's report, as text. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 #include "agent/stacks/weight.h"
 
 extern const struct weight cpu_weights[];

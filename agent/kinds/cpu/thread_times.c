@@ -1,8 +1,8 @@
 #include "agent/kinds/cpu/thread_times.h"
 
 #include "agent/support/document.h"
-#include "profiler/base/clock.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdio.h>
 #include <stdlib.h>

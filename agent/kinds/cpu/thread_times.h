@@ -8,7 +8,7 @@
 
 #include "agent/stacks/call_tree.h"
 #include "agent/support/numbering.h"
-#include "profiler/wire/cpu.h"
+#include "profiler/shared/wire/cpu.h"
 
 /* How the name of such a frame starts. The thread's name and a bracket follow. */
 #define NO_STACK_PREFIX "[no stack: "

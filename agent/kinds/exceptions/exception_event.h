@@ -1,8 +1,8 @@
 /* An exception as it is stored: a RECORD_EXCEPTION whose two stacks hold frame numbers. */
 #pragma once
 
-#include "agent/kinds/kind.h"
-#include "profiler/wire/events.h"
+#include "agent/recording/kind.h"
+#include "profiler/shared/wire/events.h"
 
 #define EXCEPTION_UNHANDLED_TEXT "unhandled, which ends the process"
 

@@ -1,11 +1,11 @@
 #include "agent/kinds/exceptions/exception_report.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/own_lines.h"
 #include "agent/support/document.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "agent/kinds/exceptions/exception_report.h"
 #include "agent/methods/dotted_name.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/records.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* The agent's half of the kind `exceptions`. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 extern const struct kind exceptions_kind;

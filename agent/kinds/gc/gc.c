@@ -1,12 +1,12 @@
 #include "agent/kinds/gc/gc.h"
 
-#include "agent/kinds/members.h"
-#include "agent/kinds/text_table.h"
 #include "agent/render/event_head.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
+#include "agent/render/text_table.h"
 #include "agent/render/times.h"
-#include "profiler/wire/features.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/features.h"
+#include "profiler/shared/wire/records.h"
 
 #include <inttypes.h>
 

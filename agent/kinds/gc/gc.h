@@ -1,6 +1,6 @@
 /* `gc`: one event for each garbage collection. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 extern const struct kind gc_kind;

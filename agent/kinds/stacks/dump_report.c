@@ -1,6 +1,6 @@
 #include "agent/kinds/stacks/dump_report.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/profile.h"

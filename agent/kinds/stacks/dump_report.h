@@ -1,7 +1,7 @@
 /* The report of `stacks` in the formats other than JSON. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 #include "agent/stacks/weight.h"
 
 extern const struct weight dump_weights[];

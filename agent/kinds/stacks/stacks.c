@@ -3,7 +3,7 @@
 #include "agent/kinds/stacks/dump_report.h"
 #include "agent/kinds/stacks/thread_event.h"
 #include "agent/kinds/stacks/thread_groups.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/records.h"
 
 enum {
     MAX_SAMPLES = 10000,

@@ -2,7 +2,7 @@
 
 #include "agent/kinds/stacks/idle.h"
 #include "agent/support/document.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "agent/kinds/trace/summed_tree.h"
 
-#include "agent/kinds/members.h"
+#include "agent/render/members.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/support/document.h"
-#include "profiler/wire/trace.h"
+#include "profiler/shared/wire/trace.h"
 
 #include <stdlib.h>
 

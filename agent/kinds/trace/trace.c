@@ -7,7 +7,7 @@
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/tree_report.h"
 #include "agent/support/document.h"
-#include "profiler/wire/trace.h"
+#include "profiler/shared/wire/trace.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,6 @@
  */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 
 extern const struct kind trace_kind;

@@ -2,13 +2,13 @@
 
 #include "agent/kinds/arguments/call_event.h"
 #include "agent/kinds/arguments/method_report.h"
-#include "agent/kinds/members.h"
 #include "agent/kinds/trace/summed_tree.h"
 #include "agent/kinds/trace/tree_text.h"
 #include "agent/render/call_parts.h"
+#include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/frame_forms.h"
-#include "profiler/base/spell.h"
+#include "profiler/shared/base/spell.h"
 
 const struct weight trace_weights[] = {
     {"total_ns", "self_ns", "wall", UNIT_NANOSECONDS},

@@ -1,7 +1,7 @@
 /* A stored trace's events and report, in each format. */
 #pragma once
 
-#include "agent/kinds/kind.h"
+#include "agent/recording/kind.h"
 #include "agent/stacks/weight.h"
 
 extern const struct weight trace_weights[];

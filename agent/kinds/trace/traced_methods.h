@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/kinds/arguments/probed_methods.h"
-#include "agent/kinds/kind.h"
 #include "agent/methods/callees.h"
+#include "agent/recording/kind.h"
 #include "agent/support/numbering.h"
 
 struct traced_methods {

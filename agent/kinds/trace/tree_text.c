@@ -7,8 +7,8 @@
  */
 #include "agent/kinds/trace/tree_text.h"
 
-#include "agent/kinds/members.h"
-#include "agent/kinds/text_table.h"
+#include "agent/render/members.h"
+#include "agent/render/text_table.h"
 #include "agent/stacks/frame_forms.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* A trace's tree for a terminal. It comes from a file, so it may have any shape. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <jansson.h>
 

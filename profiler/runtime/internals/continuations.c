@@ -1,11 +1,11 @@
 #include "profiler/runtime/internals/continuations.h"
 
-#include "profiler/image/rows.h"
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/core_class.h"
 #include "profiler/runtime/internals/object_model.h"
-#include "profiler/runtime/internals/peek.h"
+#include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/modules.h"
-#include "profiler/runtime/self_checks.h"
+#include "profiler/shared/image/rows.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "profiler/runtime/internals/core_class.h"
 
-#include "profiler/image/rows.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/image/rows.h"
 
 enum {
     MAX_FIELDS = 32

@@ -1,7 +1,7 @@
 #include "profiler/runtime/internals/dynamic_method.h"
 
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/object_model.h"
-#include "profiler/runtime/internals/peek.h"
 
 #define WORD sizeof(uintptr_t)
 

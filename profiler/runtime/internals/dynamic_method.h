@@ -3,8 +3,8 @@
  * Any thread, once object_model_prove has succeeded. */
 #pragma once
 
-#include "profiler/base/macros.h"
 #include "profiler/runtime/corprof.h"
+#include "profiler/shared/base/macros.h"
 
 struct dynamic_method {
     function_id function;

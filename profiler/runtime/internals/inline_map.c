@@ -1,12 +1,12 @@
 /* The map is a CrossLoaderAllocatorHash (the runtime's vm/crossloaderallocatorhash.h). */
 #include "profiler/runtime/internals/inline_map.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/base/writer.h"
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/object_model.h"
-#include "profiler/runtime/internals/peek.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/writer.h"
 
 #define WORD sizeof(uintptr_t)
 #define DELETED UINTPTR_MAX

@@ -3,8 +3,8 @@
  * readings agree. Control thread, once object_model_prove has succeeded. */
 #pragma once
 
-#include "profiler/base/macros.h"
 #include "profiler/runtime/corprof.h"
+#include "profiler/shared/base/macros.h"
 
 struct inline_visitor {
     /* Whether the inliners of this method are wanted. */

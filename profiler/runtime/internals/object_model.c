@@ -1,10 +1,10 @@
 #include "profiler/runtime/internals/object_model.h"
 
-#include "profiler/image/rows.h"
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/core_class.h"
-#include "profiler/runtime/internals/peek.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/image/rows.h"
 
 #define WORD sizeof(uintptr_t)
 

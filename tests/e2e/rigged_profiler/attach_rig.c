@@ -1,6 +1,6 @@
 #include "tests/e2e/rigged_profiler/attach_rig.h"
 
-#include "agent/diagnostics/attach.h"
+#include "agent/processes/attach.h"
 #include "agent/support/file.h"
 #include "tests/support/fixture.h"
 

@@ -1,9 +1,9 @@
 /* Has the runtime pass for a later one. RIG_MAJOR is the version that it then gives. RIG_CHANGED is
  * what differs in it: "strings", the name of methods of CoreLib whose code is another, or that of
  * fields which have another name. */
-#include "profiler/image/rows.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/image/rows.h"
 #include "tests/e2e/rigged_profiler/rig.h"
 
 bool real_adopt(void *unknown) REAL(runtime_adopt);

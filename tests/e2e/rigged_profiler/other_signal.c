@@ -1,5 +1,5 @@
 /* With RIG_WITHOUT="activation signal", the CPU sampler uses SIGPROF, as most samplers do. */
-#include "profiler/cpu/own_stack.h"
+#include "profiler/kinds/cpu/own_stack.h"
 #include "tests/e2e/rigged_profiler/rig.h"
 
 #include <signal.h>

@@ -3,11 +3,11 @@
  * RIG_WITHOUT=il has the runtime reject every ReJIT when the method is next called. */
 #include "tests/e2e/rigged_profiler/rig.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/image/pe.h"
-#include "profiler/probes/rejit.h"
+#include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/image/pe.h"
 #include "profiler/stacks/all_threads.h"
 #include "profiler/stacks/places.h"
 

@@ -1,8 +1,8 @@
 /* Stalls one of the profiler's threads for as long as the folder RIG_STALLS holds a file with its
  * name. The file NAME.held then appears beside it. */
-#include "profiler/base/clock.h"
-#include "profiler/coverage/old_frames.h"
-#include "profiler/runtime/own_thread.h"
+#include "profiler/engines/rejit/coverage/old_frames.h"
+#include "profiler/os/own_thread.h"
+#include "profiler/shared/base/clock.h"
 #include "profiler/stacks/places.h"
 #include "tests/e2e/rigged_profiler/rig.h"
 

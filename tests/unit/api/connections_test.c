@@ -1,5 +1,5 @@
 #include "api/http/connections.h"
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 #include "tests/support/test.h"
 
 #include <sys/socket.h>

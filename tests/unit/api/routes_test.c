@@ -1,5 +1,5 @@
-#include "api/openapi.h"
-#include "api/routes.h"
+#include "api/routes/openapi.h"
+#include "api/routes/routes.h"
 #include "tests/support/test.h"
 
 #include <ctype.h>

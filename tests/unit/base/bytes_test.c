@@ -1,5 +1,5 @@
-#include "profiler/base/error.h"
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/error.h"
+#include "profiler/shared/base/unicode.h"
 #include "tests/support/test.h"
 
 struct encoding {

@@ -1,4 +1,4 @@
-#include "agent/targets/feed.h"
+#include "agent/sources/feed.h"
 #include "tests/support/test.h"
 
 /* The link sleeps long for an unhurried capture, unless it knows that somebody waits. */

@@ -1,5 +1,5 @@
-#include "agent/targets/live_types.h"
-#include "profiler/wire/values.h"
+#include "agent/sources/profiler/live_types.h"
+#include "profiler/shared/wire/values.h"
 #include "tests/support/test.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "tests/unit/captures/mock_profiler.h"
 
-#include "profiler/base/clock.h"
-#include "profiler/wire/arguments.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/arguments.h"
 #include "tests/support/test.h"
 #include "tests/unit/methods/fake_process.h"
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "agent/targets/target.h"
-#include "profiler/wire/counters.h"
-#include "profiler/wire/records.h"
-#include "profiler/wire/ring.h"
+#include "profiler/shared/wire/counters.h"
+#include "profiler/shared/wire/records.h"
+#include "profiler/shared/wire/ring.h"
 
 struct mock_profiler {
     struct target *target; /* the agent's side */

@@ -1,9 +1,9 @@
 /* What a real profiler does too rarely to wait for, or must never do. */
-#include "agent/captures/stored.h"
+#include "agent/captures/stored_capture.h"
 #include "agent/kinds/arguments/joiner.h"
-#include "agent/kinds/members.h"
-#include "profiler/base/clock.h"
-#include "profiler/wire/values.h"
+#include "agent/render/members.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/values.h"
 #include "tests/support/folder.h"
 #include "tests/support/test.h"
 #include "tests/unit/captures/mock_profiler.h"

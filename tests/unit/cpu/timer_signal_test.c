@@ -1,8 +1,8 @@
 /* The handler's manners, in a process whose "runtime" is this file. The tests run in order. */
-#include "profiler/base/dotnet_versions.h"
-#include "profiler/cpu/timer_signal.h"
-#include "profiler/runtime/residence.h"
+#include "profiler/kinds/cpu/timer_signal.h"
+#include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/dotnet_versions.h"
 #include "tests/support/test.h"
 
 #include <signal.h>

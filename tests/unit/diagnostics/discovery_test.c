@@ -1,6 +1,6 @@
-#include "agent/diagnostics/attach.h"
-#include "agent/diagnostics/ipc.h"
-#include "profiler/base/clock.h"
+#include "agent/processes/attach.h"
+#include "agent/processes/ipc.h"
+#include "profiler/shared/base/clock.h"
 #include "tests/support/test.h"
 #include "tests/unit/diagnostics/mock_runtime.h"
 

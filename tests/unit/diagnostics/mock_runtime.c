@@ -1,6 +1,6 @@
 #include "tests/unit/diagnostics/mock_runtime.h"
 
-#include "profiler/wire/channel.h"
+#include "profiler/shared/wire/channel.h"
 #include "tests/support/test.h"
 
 #include <dirent.h>

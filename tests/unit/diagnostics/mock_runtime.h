@@ -2,7 +2,7 @@
  * here from the protocol's document, with none of the client's code. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <pthread.h>
 

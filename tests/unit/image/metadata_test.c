@@ -1,10 +1,10 @@
 /* Prints assemblies as tests/apps/names/Oracle.cs does with System.Reflection.Metadata. */
 #include "agent/support/file.h"
-#include "profiler/image/pe.h"
-#include "profiler/image/rows.h"
-#include "profiler/image/signature.h"
-#include "profiler/image/state_machine.h"
-#include "profiler/image/type_index.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/rows.h"
+#include "profiler/shared/image/signature.h"
+#include "profiler/shared/image/state_machine.h"
+#include "profiler/shared/image/type_index.h"
 #include "tests/support/test.h"
 #include "tests/unit/image/oracle.h"
 

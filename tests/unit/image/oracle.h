@@ -1,7 +1,7 @@
 /* Runs the app `names`, which prints what .NET itself says about assemblies and stack traces. */
 #pragma once
 
-#include "profiler/base/writer.h"
+#include "profiler/shared/base/writer.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "agent/methods/framework.h"
 #include "agent/methods/resolve.h"
-#include "profiler/image/rows.h"
+#include "profiler/shared/image/rows.h"
 #include "tests/support/test.h"
 #include "tests/unit/image/oracle.h"
 #include "tests/unit/methods/fake_process.h"

@@ -2,8 +2,8 @@
 
 #include "agent/methods/select.h"
 #include "agent/support/file.h"
-#include "profiler/image/names.h"
-#include "profiler/image/pe.h"
+#include "profiler/shared/image/names.h"
+#include "profiler/shared/image/pe.h"
 #include "tests/support/test.h"
 #include "tests/unit/image/oracle.h"
 

@@ -1,7 +1,7 @@
 /* File.cs:42 as a pattern, and the names and lines of frames. */
 #include "agent/methods/frame.h"
 #include "agent/methods/select.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 #include "tests/support/test.h"
 #include "tests/unit/image/oracle.h"
 #include "tests/unit/methods/fake_process.h"

@@ -1,8 +1,8 @@
 /* What the agent makes of the assemblies in tests/apps/machines, with no process. */
 #include "agent/conditions/conditions.h"
 #include "agent/methods/select.h"
-#include "profiler/image/method_code.h"
-#include "profiler/image/tail_calls.h"
+#include "profiler/shared/image/method_code.h"
+#include "profiler/shared/image/tail_calls.h"
 #include "tests/support/test.h"
 #include "tests/unit/methods/fake_process.h"
 

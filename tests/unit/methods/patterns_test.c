@@ -2,7 +2,7 @@
 #include "agent/methods/method_index.h"
 #include "agent/methods/pattern.h"
 #include "agent/methods/select.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/names.h"
 #include "tests/support/test.h"
 #include "tests/unit/image/oracle.h"
 #include "tests/unit/methods/fake_process.h"

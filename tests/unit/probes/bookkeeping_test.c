@@ -1,8 +1,8 @@
-#include "profiler/base/clock.h"
-#include "profiler/probes/admission.h"
-#include "profiler/probes/invocations.h"
-#include "profiler/probes/parking.h"
-#include "profiler/probes/point.h"
+#include "profiler/calls/invocations.h"
+#include "profiler/calls/method_context.h"
+#include "profiler/calls/pending_entries.h"
+#include "profiler/capture/admission.h"
+#include "profiler/shared/base/clock.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/render/sample.h"
 
-#include "profiler/base/unicode.h"
+#include "profiler/shared/base/unicode.h"
 #include "tests/support/test.h"
 
 #include <stdlib.h>

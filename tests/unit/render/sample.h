@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/render/call.h"
-#include "profiler/wire/records.h"
+#include "profiler/shared/wire/records.h"
 
 enum sample_type {
     SAMPLE_ORDER = 1, /* Shop.Order: Id, Tenant, Lines */

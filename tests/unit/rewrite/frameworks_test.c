@@ -1,7 +1,7 @@
 /* Every method of the installed frameworks goes through the decoder, the encoder and the rewriter.
  * Given folders as arguments, it reads the assemblies in those instead. */
-#include "profiler/image/il.h"
-#include "profiler/image/names.h"
+#include "profiler/shared/image/il.h"
+#include "profiler/shared/image/names.h"
 #include "tests/support/test.h"
 #include "tests/unit/rewrite/specimen.h"
 

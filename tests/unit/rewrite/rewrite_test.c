@@ -1,5 +1,5 @@
 /* What the rewriter keeps, what it refuses, and that a failure at any step leaves nothing. */
-#include "profiler/image/il.h"
+#include "profiler/shared/image/il.h"
 #include "tests/support/test.h"
 #include "tests/unit/rewrite/specimen.h"
 

@@ -1,9 +1,9 @@
 #include "tests/unit/rewrite/specimen.h"
 
 #include "agent/support/file.h"
-#include "profiler/image/signature.h"
-#include "profiler/image/state_machine.h"
-#include "profiler/rewrite/validate.h"
+#include "profiler/engines/rejit/rewrite/validate.h"
+#include "profiler/shared/image/signature.h"
+#include "profiler/shared/image/state_machine.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>

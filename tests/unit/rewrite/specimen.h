@@ -1,10 +1,10 @@
 /* An assembly from disk, and a stand-in for the runtime that adds rows to it. */
 #pragma once
 
-#include "profiler/image/pe.h"
-#include "profiler/image/rows.h"
-#include "profiler/image/type_index.h"
-#include "profiler/rewrite/rewrite.h"
+#include "profiler/engines/rejit/rewrite/rewrite.h"
+#include "profiler/shared/image/pe.h"
+#include "profiler/shared/image/rows.h"
+#include "profiler/shared/image/type_index.h"
 
 /* The folder of a shared framework: FRAMEWORK_FOLDER(DOTNET_8, "Microsoft.NETCore.App"). */
 #define FRAMEWORK_FOLDER(dotnet, name) specimen_folder(dotnet, "shared/" name "/" dotnet##_VERSION)

@@ -1,8 +1,8 @@
 /* Each rule of the validator, tripped by the smallest body that breaks it. All are bodies for
  * `static int GetPrime(int)`, with the locals (int, object) and a stack of four. */
-#include "profiler/image/il.h"
-#include "profiler/image/signature.h"
-#include "profiler/rewrite/validate.h"
+#include "profiler/engines/rejit/rewrite/validate.h"
+#include "profiler/shared/image/il.h"
+#include "profiler/shared/image/signature.h"
 #include "tests/support/test.h"
 #include "tests/unit/rewrite/specimen.h"
 

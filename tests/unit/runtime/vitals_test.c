@@ -1,6 +1,6 @@
 /* The files are laid out as the kernel's cgroup-v1 and cgroup-v2 documents describe them. */
 #include "agent/support/file.h"
-#include "profiler/runtime/vitals.h"
+#include "profiler/os/vitals.h"
 #include "tests/support/folder.h"
 #include "tests/support/test.h"
 

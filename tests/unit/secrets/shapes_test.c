@@ -1,6 +1,6 @@
 /* Secrets that are known by their shapes. In an example, [[ and ]] stand around each. */
-#include "profiler/base/unicode.h"
-#include "profiler/secrets/secret_text.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/shared/secrets/secret_text.h"
 #include "tests/support/test.h"
 
 #include <stdlib.h>

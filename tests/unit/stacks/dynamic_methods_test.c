@@ -1,5 +1,5 @@
 /* The wait that keeps a dynamic method alive while the resolver looks at it. */
-#include "profiler/base/clock.h"
+#include "profiler/shared/base/clock.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
-#include "agent/kinds/members.h"
-#include "agent/kinds/recording.h"
+#include "agent/recording/recording.h"
+#include "agent/render/members.h"
 #include "agent/stacks/call_tree.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/tree_report.h"

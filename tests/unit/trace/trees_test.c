@@ -1,6 +1,6 @@
 /* Trees from the profiler's tracer, as the agent sums them. */
 #include "agent/kinds/trace/summed_tree.h"
-#include "profiler/trees/tracer.h"
+#include "profiler/calls/trees/tracer.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

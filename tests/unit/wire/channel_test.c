@@ -1,6 +1,6 @@
-#include "profiler/base/clock.h"
-#include "profiler/wire/channel.h"
-#include "profiler/wire/counters.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/channel.h"
+#include "profiler/shared/wire/counters.h"
 #include "tests/support/test.h"
 
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
-#include "profiler/wire/ring.h"
-#include "profiler/wire/shared_memory.h"
+#include "profiler/shared/wire/ring.h"
+#include "profiler/shared/wire/shared_memory.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

@@ -1,0 +1,42 @@
+/* Checks the members of a request against tables that say what each may hold. */
+#pragma once
+
+#include "profiler/shared/base/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+enum field_type {
+    FIELD_FLAG,
+    FIELD_NUMBER,   /* whole */
+    FIELD_SHARE,    /* above 0 and up to 1; its value is in parts of `most` */
+    FIELD_DURATION, /* seconds, or text such as "90s"; its value and limits are in milliseconds */
+    FIELD_TEXT,     /* `most` counts characters */
+    FIELD_NAME,     /* text, or a whole number that is taken as text */
+    FIELD_TEXTS,    /* a text or a list of them, whose value is a list; `most` counts them */
+    FIELD_CHOICE,   /* its value is the index in `choices` */
+};
+
+enum {
+    FIELD_LISTED_TEXT_MAX_CHARS = 4096
+};
+
+/* A table ends with a row that has no name. */
+struct field {
+    const char *name;
+    enum field_type type;
+    bool required;
+    int64_t fallback, least, most;
+    const char *const *choices; /* ended by NULL */
+    const char *example;        /* as JSON, for messages */
+};
+
+/* Returns an object with the value of each field of `tables`, which NULL ends; or NULL with
+ * ERR_INVALID. A member that is null counts as absent. */
+json_t *fields_check(const json_t *request, const struct field *const *tables, struct error *err);
+
+/* These read that object. A flag, a duration and a choice are numbers. */
+int64_t fields_number(const json_t *values, const char *name);
+const char *fields_text(const json_t *values, const char *name); /* NULL if absent */
+/* Fills at most `room` items, and returns how many. */
+size_t fields_texts(const json_t *values, const char *name, const char **items, size_t room);

@@ -1,0 +1,86 @@
+/* The agent's half of a capture kind: one module that fills in a struct kind, and a row in kinds.c.
+ *
+ * A running capture has a thread of its own, so a kind needs no lock, and may borrow the target's
+ * catalog at any time. It adds events to its recording, sums up in memory what its report needs,
+ * or both. Readers see only what is stored: the events, the definitions, and the JSON that `stats`,
+ * `details` and `report` last returned. */
+#pragma once
+
+#include "agent/recording/fields.h"
+#include "agent/recording/recording.h"
+#include "agent/render/output_format.h"
+
+enum end_reason {
+    END_NONE,
+    END_DURATION,
+    END_MAX_EVENTS,
+    END_COMPLETE,
+    END_STOPPED,
+    END_PROCESS_EXITED,
+    END_STORE_FULL,
+    END_OVERHEAD,
+    END_AGENT_RESTARTED, /* this one and the next make a capture `failed` */
+    END_ERROR,
+};
+
+struct profile;
+struct weight;
+
+struct stored_event {
+    uint64_t seq;
+    struct reader body; /* as given to recording_add_event, unless the file is damaged */
+    const struct definitions *definitions;
+    struct writer *scratch; /* empty, for the kind to use */
+};
+
+/* Appends a JSON object with no newline, or whole lines of text. False if the event is damaged. */
+typedef bool event_writer(struct writer *out, const struct stored_event *event,
+                          enum output_format format);
+
+/* Appends a report as text, below the capture's heading. Running out of memory fails `out`. */
+typedef void report_writer(struct writer *out, const json_t *capture, const json_t *report);
+/* Passes each of a report's stacks to profile_add. False when out of memory. */
+typedef bool stack_lister(struct profile *profile, const json_t *report);
+
+/* What is marked optional may be NULL. */
+struct kind {
+    const char *name;
+    enum capture_kind wire_kind;
+    uint32_t default_duration_s;
+    bool is_unhurried; /* its records come at a steady rate, and nobody waits for any one */
+    const struct field *fields[4]; /* tables, so that kinds can share some; the rest is NULL */
+
+    /* Optional: refuses what the tables let through, before anything is attached. */
+    bool (*check)(const json_t *values, struct error *err);
+
+    /* For a running capture. `state` points to this many bytes, zeroed at first. */
+    size_t state_bytes;
+    /* Writes the kind's request to the profiler. `values`, from fields_check, and `recording`
+     * outlive the state. Nothing can be stored yet. */
+    bool (*prepare)(void *state, const json_t *values, struct recording *recording,
+                    struct writer *request, struct error *err);
+    /* Optional; also called after `prepare` has failed. */
+    void (*release)(void *state);
+    /* Optional: takes the kind's reply. A failure is the request's, and no capture remains. */
+    bool (*armed)(void *state, struct reader reply, struct error *err);
+    /* Records may come before `armed`. False for one that is unknown or malformed. */
+    bool (*record)(void *state, uint8_t type, struct reader payload);
+    /* Optional, called often once armed: a reason ends the capture. END_ERROR fills err. */
+    enum end_reason (*progress)(void *state, struct error *err);
+    /* Optional: no record will follow. `end_ns` is on the app's clock, or 0 if that is unknown.
+     * The tally is up to date. */
+    void (*finish)(void *state, int64_t end_ns);
+    /* These return a new object, or NULL when out of memory. The tally is up to date. */
+    json_t *(*stats)(void *state);   /* optional: the tally's by default. Stored with every batch */
+    json_t *(*details)(void *state); /* optional: more members for the capture */
+    json_t *(*report)(void *state);  /* without `capture`; nested at most 2,000 levels deep */
+
+    /* For reading, on any thread. The JSON comes from a file, so expect any shape. */
+    event_writer *write_event; /* optional */
+    report_writer *write_report;
+    /* Optional, together: they give the report the formats pprof and folded. */
+    const struct weight *weights;
+    stack_lister *list_stacks;
+    /* Optional: lines of text about `details`, for the top of a followed stream. */
+    void (*write_details)(struct writer *out, const json_t *capture);
+};

@@ -1,0 +1,103 @@
+#include "agent/recording/recording.h"
+
+#include "profiler/shared/base/unicode.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    MAX_WARNINGS = 50,
+    WARNING_MAX_BYTES = 1200,
+};
+
+bool recording_open(struct recording *recording, struct target *target, struct error *err)
+{
+    *recording = (struct recording){.target = target_hold(target),
+                                    .types = type_table_create(),
+                                    .warnings = json_array(),
+                                    .details_changed = true};
+    return (recording->types && recording->warnings) || error_out_of_memory(err);
+}
+
+void recording_free(struct recording *recording)
+{
+    store_writer_close(recording->writer);
+    tally_free(&recording->tally);
+    type_table_destroy(recording->types);
+    definitions_free(&recording->stored);
+    writer_free(&recording->scratch);
+    json_decref(recording->warnings);
+    target_release(recording->target);
+    *recording = (struct recording){0};
+}
+
+void recording_add_event(struct recording *recording, uint32_t row, struct reader event)
+{
+    if (recording->refuses_events || event.failed) {
+        tally_count_lost(&recording->tally, row);
+        return;
+    }
+    store_writer_add_event(recording->writer, event);
+    tally_count_recorded(&recording->tally, row);
+    recording->has_new_events = true;
+}
+
+void recording_define(struct recording *recording, enum definition_type type, uint32_t id,
+                      struct reader body)
+{
+    if (recording->refuses_events || definitions_has(&recording->stored, type, id))
+        return;
+    struct error ignored;
+    writer_rewind(&recording->scratch, 0);
+    definition_write(&recording->scratch, type, id, body);
+    struct reader stored = writer_contents(&recording->scratch);
+    if (!body.failed && definitions_add(&recording->stored, stored, &ignored))
+        store_writer_add_definition(recording->writer, stored);
+    else
+        recording->out_of_memory = true;
+}
+
+void recording_define_types(struct recording *recording, struct reader type_ids)
+{
+    recording->out_of_memory |= type_ids.failed;
+    while (type_ids.left > 0 && !type_ids.failed) {
+        uint32_t id = reader_u32(&type_ids);
+        const struct type_definition *type = type_table_find(recording->types, id);
+        if (type)
+            recording_define(recording, DEFINITION_TYPE, id, type->payload);
+    }
+}
+
+void recording_warn(struct recording *recording, const char *format, ...)
+{
+    char sentence[WARNING_MAX_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    utf8_repair(sentence);
+
+    size_t count = json_array_size(recording->warnings);
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(json_string_value(json_array_get(recording->warnings, i)), sentence) == 0)
+            return;
+    }
+    if (count <= MAX_WARNINGS)
+        json_array_append_new(
+            recording->warnings,
+            json_string(count < MAX_WARNINGS ? sentence : "Further warnings are not shown."));
+}
+
+void recording_warn_all(struct recording *recording, struct reader sentences)
+{
+    while (sentences.left > 0 && !sentences.failed)
+        recording_warn(recording, "%s", reader_string(&sentences));
+}
+
+void recording_warn_of_old_redaction(struct recording *recording)
+{
+    if (!(recording->target->capabilities & CAPABILITY_SHAPES))
+        recording_warn(recording,
+                       "The profiler in this process redacts by names alone, and reads a property "
+                       "that is more than a field as null; restart the app to replace it.");
+}

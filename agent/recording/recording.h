@@ -1,0 +1,46 @@
+/* What a kind works with while its capture runs: the process, the counters, and the way into the
+ * store. Only the thread that is running the kind may use it. Running out of memory fails the
+ * capture's next commit. */
+#pragma once
+
+#include "agent/recording/definitions.h"
+#include "agent/recording/tally.h"
+#include "agent/store/store_writer.h"
+#include "agent/targets/target.h"
+
+struct recording {
+    struct target *target;
+    struct tally tally;       /* the kind opens it in `prepare`, if it needs any rows */
+    struct type_table *types; /* all that the profiler has defined */
+    bool details_changed;     /* the kind sets it to have `details` called again */
+
+    /* The capture's own. */
+    struct store_writer *writer; /* NULL during `prepare` */
+    struct definitions stored;
+    struct writer scratch;
+    json_t *warnings;
+    bool has_new_events;
+    bool refuses_events; /* the store has failed, and a later event would follow a gap */
+    bool out_of_memory;
+};
+
+/* Holds the target. Free it also after a failure. */
+MUST_USE bool recording_open(struct recording *recording, struct target *target, struct error *err);
+void recording_free(struct recording *recording); /* accepts a zeroed one */
+
+/* Every event passes here on its way to the store, and is counted in its row of the tally. */
+void recording_add_event(struct recording *recording, uint32_t row, struct reader event);
+
+/* Stores what the next event refers to. Defining a thing again does nothing. */
+void recording_define(struct recording *recording, enum definition_type type, uint32_t id,
+                      struct reader body);
+/* The same for each of the u32 ids of `types`, as call_check_parts lists them. */
+void recording_define_types(struct recording *recording, struct reader type_ids);
+
+/* Adds a sentence to the capture's `warnings`, unless it is there already. */
+PRINTF_LIKE(2, 3) void recording_warn(struct recording *recording, const char *format, ...);
+/* The same for each zero-ended sentence. */
+void recording_warn_all(struct recording *recording, struct reader sentences);
+
+/* For a kind that records the app's values. */
+void recording_warn_of_old_redaction(struct recording *recording);

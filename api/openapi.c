@@ -1,5 +1,0 @@
-#include "api/openapi.h"
-
-#include "agent/support/embed.h"
-
-EMBED_FILE(openapi_document, OPENAPI_PATH)

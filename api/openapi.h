@@ -1,6 +1,0 @@
-#pragma once
-
-#include "profiler/base/reader.h"
-
-/* The bytes of openapi.json. */
-struct reader openapi_document(void);

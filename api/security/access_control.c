@@ -1,0 +1,78 @@
+#include "api/security/access_control.h"
+
+#include "agent/support/log.h"
+#include "profiler/shared/base/clock.h"
+
+static bool check_certificate(struct gate *gate, struct caller *caller, struct error *err)
+{
+    struct tls_keys *keys = credentials_tls_keys(gate->credentials);
+    bool ok = tls_keys_verify_client(keys, caller->session, caller->subject, err);
+    tls_keys_release(keys);
+    return ok;
+}
+
+/* Returns how many there have been in this minute. */
+static uint64_t count_wrong_token(struct gate *gate)
+{
+    pthread_mutex_lock(&gate->lock);
+    if (clock_monotonic_ns() >= gate->minute_end_ns) {
+        gate->minute_end_ns = clock_deadline_ns(60 * 1000);
+        gate->wrong_tokens = 0;
+    }
+    uint64_t count = ++gate->wrong_tokens;
+    pthread_mutex_unlock(&gate->lock);
+    return count;
+}
+
+/* It logs two lines a minute at most, so that a stranger can't fill the log. */
+static bool refuse_wrong_token(struct gate *gate, const struct caller *caller, struct error *err)
+{
+    uint64_t count = count_wrong_token(gate);
+    if (count == 1)
+        log_line("%s sent a wrong token", caller->address);
+    if (count == GATE_WRONG_TOKENS_PER_MINUTE + 1)
+        log_line("more than %d wrong tokens came within a minute, the last from %s",
+                 GATE_WRONG_TOKENS_PER_MINUTE, caller->address);
+    if (count > GATE_WRONG_TOKENS_PER_MINUTE)
+        return error_set(err, ERR_BUSY,
+                         "the token is wrong, like too many others in this minute; the right one "
+                         "still works");
+    return error_set(err, ERR_UNAUTHORIZED,
+                     "the token is wrong; `clrprobe token` prints the right one");
+}
+
+static bool check_scope(enum scope scope, enum access needed, struct error *err)
+{
+    if (needed == ACCESS_NOBODY)
+        return error_set(err, ERR_FORBIDDEN, "no token opens this route");
+    if (scope == SCOPE_METRICS && needed != ACCESS_METRICS)
+        return error_set(err, ERR_FORBIDDEN,
+                         "the metrics token opens only /metrics; use the read or the full token");
+    if (scope == SCOPE_READ && needed == ACCESS_CONTROL)
+        return error_set(err, ERR_FORBIDDEN,
+                         "the read token can change nothing; use the full token");
+    return true;
+}
+
+bool gate_admit(struct gate *gate, struct caller *caller, const char *authorization,
+                enum access needed, struct error *err)
+{
+    caller->scope = SCOPE_NONE;
+    if (needed == ACCESS_LIVENESS)
+        return true;
+    if (!check_certificate(gate, caller, err))
+        return false;
+    if (needed == ACCESS_PUBLIC)
+        return true;
+
+    struct reader token = tokens_parse_header(authorization);
+    if (token.left == 0)
+        return error_set(err, ERR_UNAUTHORIZED,
+                         "the token is missing; send the header \"Authorization: Bearer TOKEN\", "
+                         "with the token that `clrprobe token` prints");
+    struct tokens tokens = credentials_tokens(gate->credentials);
+    caller->scope = tokens_find(&tokens, token);
+    if (caller->scope == SCOPE_NONE)
+        return refuse_wrong_token(gate, caller, err);
+    return check_scope(caller->scope, needed, err);
+}

@@ -1,0 +1,105 @@
+/* The contract between generated IL and the C probes.
+ *
+ * A rewritten method has two zeroed 64-bit locals, `call` and `progress`, which belong to the
+ * probes, and a null local `thread`. At a point it runs:
+ *
+ *     while ((reply = function(point, &call, &progress, 0, 0, 0, slots...)) != PROBE_DONE) {
+ *         if (reply == PROBE_WAIT)
+ *             try { } finally { wait(&progress); }
+ *         thread = Thread.CurrentThread;    // at POINT_ENTRY only
+ *     }
+ *
+ * A probe leaves `progress` at 0 when it is done, and never otherwise, so most points test that.
+ * `function` is called with SuppressGCTransition, so objects stay still and it must not block.
+ * `wait` is an ordinary unmanaged call, and may. Every argument and the reply are native integers.
+ *
+ * In the slots below, "type arguments" are the type handles of the declaring type's generic
+ * parameters and then the method's, and are there only if the request asks for them. The address
+ * of a byref parameter, of a byref result or of a struct's `this` is the address of that pointer.
+ */
+#pragma once
+
+#include "profiler/shared/base/macros.h"
+
+#include <stdint.h>
+
+enum point_kind {
+    /* If *armed. Slots: &thread, type arguments, &this (except in static methods and constructors),
+     * each parameter's address, and the identity hash of `this` if the request asks for it. */
+    POINT_ENTRY,
+    /* If call != 0. Slots: type arguments, &result (unless void), each byref parameter's address.
+     * Where the request says that the result is a task, two more come first: &task, an object local
+     * that the probe may store to, and `hash`. See PROBE_NAME_TASK. */
+    POINT_RETURN,
+    /* Before and after an await of a runtime-async method; see await_points.c. No slots, no loop.
+     */
+    POINT_AWAITING,
+    POINT_AWAITED,
+    /* When the search for an exception's handler passes the method. Slots: the
+     * addresses of PROBE_EXCEPTION_COUNT object locals, which the probe may store to. Afterwards
+     * the exception is stored in the first. No loop. */
+    POINT_FILTER,
+    /* If call != 0, while an exception leaves the method. Slots: those of POINT_FILTER. */
+    POINT_THROW,
+
+    /* The rest are in an async method's MoveNext. `box` is a byref local that points at the
+     * builder's reference to its task or pooled box. `key` is 0 while that reference is null, else
+     * the task's Id or the box's identity hash, zero-extended, plus 1 << 32.
+     * The first four always answer PROBE_DONE, so they need no loop. */
+
+    /* On entry, if *armed and the box is null. No slots. */
+    POINT_FIRST_RUN,
+    /* Before the builder's AwaitOnCompleted or AwaitUnsafeOnCompleted, if call != 0. Slots: &box.
+     */
+    POINT_SUSPENDING,
+    /* After that call, if call != 0. Slots: key. */
+    POINT_SUSPENDED,
+    /* Before each `ret`, if mark != 0. Slots: mark, a third such local. */
+    POINT_LEAVING,
+    /* On entry, if *traced and the box is not null. Slots: key, &box, &mark. */
+    POINT_RESUMED,
+    /* Before the builder's SetResult, if call != 0 or *armed.
+     * Slots: key, &box, type arguments, &result (if there is one). */
+    POINT_RESULT,
+    /* Before the builder's SetException, likewise. Slots: key, &box, &exception. */
+    POINT_FAILURE,
+
+    POINT_KIND_COUNT
+};
+
+enum probe_reply {
+    PROBE_DONE,
+    PROBE_AGAIN,
+    PROBE_WAIT,
+    /* From POINT_RETURN, each as PROBE_AGAIN after this: */
+    PROBE_NAME_TASK,   /* _ = ((Task)task).Id; */
+    PROBE_NAME_SOURCE, /* hash = RuntimeHelpers.GetHashCode(task); */
+};
+
+/* The bits of `call` that the IL of a runtime-async method tests. */
+#define CALL_IS_AWAITING UINT64_C(0x8000)
+#define CALL_TRAIL_MARK UINT64_C(0xffff0000)
+
+enum {
+    PROBE_ZERO_COUNT = 3,
+    PROBE_MAX_SLOTS = 96,
+    PROBE_EXCEPTION_COUNT = 3,
+};
+
+struct point;
+
+/* The zeros fill the registers, so the slots lie on the stack, just where a struct that is passed
+ * by value does (x86-64 psABI 3.2.3). A probe thus gets them as an array, with nothing to copy.
+ * Past those that were passed lie the frames of its callers, which it must not write to. */
+struct probe_slots {
+    const void *at[PROBE_MAX_SLOTS];
+};
+
+#define PROBE_PARAMETERS                                                                           \
+    MAYBE_UNUSED const struct point *point, MAYBE_UNUSED uint64_t *call,                           \
+        MAYBE_UNUSED uint64_t *progress, MAYBE_UNUSED intptr_t zero_1,                             \
+        MAYBE_UNUSED intptr_t zero_2, MAYBE_UNUSED intptr_t zero_3,                                \
+        MAYBE_UNUSED const struct probe_slots slots
+
+typedef intptr_t probe_function(PROBE_PARAMETERS);
+typedef void probe_wait_function(uint64_t *progress);

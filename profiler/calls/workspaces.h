@@ -1,0 +1,20 @@
+/* Memory in which probes build records, since they may neither allocate nor use much stack. */
+#pragma once
+
+#include "profiler/conditions/condition.h"
+#include "profiler/runtime/app_threads.h"
+#include "profiler/shared/wire/records.h"
+
+struct workspace {
+    _Alignas(64) _Atomic bool taken;
+    _Alignas(64) uint8_t scratch[VALUES_SCRATCH_BYTES];
+    uint8_t bytes[sizeof(uint32_t) + CONDITION_MEMO_MAX_BYTES + CALL_ENTRY_MAX_BYTES];
+};
+
+/* Control thread. Users are counted, and the last one's leaving gives the memory back. */
+MUST_USE bool workspaces_acquire(void);
+void workspaces_release(void);
+
+/* NULL if all are in use, which takes that many threads preempted inside probes. */
+struct workspace *workspace_take(struct app_thread *thread);
+void workspace_give(struct workspace *workspace); /* accepts NULL */

@@ -1,0 +1,15 @@
+/* One dynamic method may call another with no delegate, as reflection's invoker for it does. Its
+ * code then holds the other's address, so it must be compiled again as well. */
+#pragma once
+
+#include "profiler/engines/rejit/coverage/entry_set.h"
+
+struct direct_call {
+    function_id caller;
+    const struct generated *callee;
+};
+
+/* Search thread. Appends a struct direct_call where live code calls old code, and sets
+ * `has_caller`. Returns what kept it from looking everywhere, if anything. */
+enum obstacle direct_calls_find(const struct entry_set *set, const struct budget *budget,
+                                struct writer *calls);

@@ -1,0 +1,299 @@
+#include "profiler/engines/rejit/coverage/suspended_calls.h"
+
+#include "profiler/engines/rejit/coverage/heap_search.h"
+#include "profiler/engines/rejit/coverage/resumed_calls.h"
+#include "profiler/runtime/event_mask.h"
+#include "profiler/runtime/internals/continuations.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/image/rows.h"
+
+#include <stdlib.h>
+
+enum {
+    IMPL_ASYNC = 0x2000,
+    LEAST_ROUNDS = 3,
+    MAX_UNSURE_ROUNDS = 4,
+    FIRST_NAP_MS = 10,
+    MAX_VERSIONS = 64,
+    MAX_CODES = 64,
+};
+
+struct old_code {
+    struct code_range range;
+    struct copy *copy;
+};
+
+/* A task with a call that waits in old code. */
+struct waiter {
+    uintptr_t task;
+    struct copy *copy;
+    bool is_in_use, is_referred_to;
+};
+
+struct search {
+    struct writer codes, waiters; /* both sorted when they are searched */
+    struct writer resumed;        /* struct waiter, for calls whose tasks were running */
+    bool has_running_task;        /* in this pause */
+    bool is_unsure;               /* in this round, a call was between the heap and a stack */
+};
+
+void suspended_calls_prepare(struct copy *copy)
+{
+    struct method_row row;
+    modules_lock();
+    const struct module *module = modules_from_runtime_id(copy->module);
+    bool is_async = module && metadata_method(module->metadata, copy->token, &row) &&
+                    row.impl_flags & IMPL_ASYNC;
+    modules_unlock();
+    copy->can_suspend = is_async && continuations_prove();
+    if (is_async && !copy->can_suspend)
+        copy->obstacle = OBSTACLE_SELF_CHECK;
+}
+
+static int compare(uintptr_t left, uintptr_t right)
+{
+    return (left > right) - (left < right);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return compare(((const struct old_code *)a)->range.start,
+                   ((const struct old_code *)b)->range.start);
+}
+
+static int by_task(const void *a, const void *b)
+{
+    return compare(((const struct waiter *)a)->task, ((const struct waiter *)b)->task);
+}
+
+static void list_version(struct copy *copy, uintptr_t version, struct writer *codes)
+{
+    uint64_t starts[MAX_CODES];
+    uint32_t count = 0, range_count;
+    if (!hr_succeeded(RUNTIME_CALL(GetNativeCodeStartAddresses, copy->function, version, MAX_CODES,
+                                   &count, starts)))
+        return;
+    for (uint32_t i = 0; i < MIN_OF(count, MAX_CODES); i++) {
+        struct old_code code = {.copy = copy};
+        if (hr_succeeded(RUNTIME_CALL(GetCodeInfo4, starts[i], 1, &range_count, &code.range)))
+            writer_bytes(codes, &code, sizeof code);
+    }
+}
+
+static void list_old_code(struct copy *copy, struct writer *codes)
+{
+    uintptr_t versions[MAX_VERSIONS];
+    uint32_t count = 0;
+    list_version(copy, 0, codes);
+    if (!hr_succeeded(RUNTIME_CALL(GetReJITIDs, copy->function, MAX_VERSIONS, &count, versions)))
+        return;
+    for (uint32_t i = 0; i < MIN_OF(count, MAX_VERSIONS); i++)
+        if (versions[i] != 0 && versions[i] <= copy->last_old_version)
+            list_version(copy, versions[i], codes);
+}
+
+/* Returns how many codes, from `*first` on, hold the address. They are one code of several copies.
+ */
+static size_t find_codes(const struct search *search, uintptr_t address,
+                         const struct old_code **first)
+{
+    const struct old_code *codes = (const struct old_code *)search->codes.data;
+    size_t end = 0, count = 0;
+    for (size_t above = search->codes.size / sizeof *codes; end < above;) {
+        size_t middle = end + (above - end) / 2;
+        if (codes[middle].range.start <= address)
+            end = middle + 1;
+        else
+            above = middle;
+    }
+    while (count < end &&
+           address - codes[end - count - 1].range.start < codes[end - count - 1].range.size)
+        count++;
+    *first = codes + end - count;
+    return count;
+}
+
+/* True if the address is in old code. `waiters` may be NULL. */
+static bool note_call(const struct search *search, uintptr_t address, struct waiter waiter,
+                      struct writer *waiters)
+{
+    const struct old_code *codes;
+    size_t count = find_codes(search, address, &codes);
+    for (size_t i = 0; waiters && i < count; i++) {
+        waiter.copy = codes[i].copy;
+        writer_bytes(waiters, &waiter, sizeof waiter);
+    }
+    return count > 0;
+}
+
+static bool follow_chain(const struct search *search, uintptr_t link, struct waiter waiter,
+                         struct writer *waiters)
+{
+    bool found = false;
+    for (int i = 0; link && i < CONTINUATIONS_MAX_CHAIN; i++, link = continuations_next(link))
+        found |= note_call(search, continuations_code_of(link), waiter, waiters);
+    return found;
+}
+
+/* A task that is running, or has run while its chain was read, is left for the pause to judge. */
+static void find_tasks(void *context, uintptr_t address, const uintptr_t *words, size_t count,
+                       struct writer *places)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool is_low = continuations_is_waiting_state((uint32_t)words[i]);
+        if (!is_low && !continuations_is_waiting_state((uint32_t)(words[i] >> 32)))
+            continue;
+        uintptr_t task =
+            continuations_task_at(address + i * sizeof words[0] + (is_low ? 0 : sizeof(uint32_t)));
+        if (!continuations_is_root(task))
+            continue;
+        uintptr_t first = continuations_first(task);
+        if (!first || follow_chain(context, first, (struct waiter){0}, NULL) ||
+            continuations_first(task) != first)
+            writer_u64(places, task);
+    }
+}
+
+static void take_task(void *context, uintptr_t task, bool is_in_use)
+{
+    struct search *search = context;
+    uintptr_t first = continuations_first(task);
+    search->has_running_task |= !first && continuations_is_root(task);
+    follow_chain(search, first, (struct waiter){.task = task, .is_in_use = is_in_use},
+                 &search->waiters);
+}
+
+static void take_resumed_call(void *context, uintptr_t address)
+{
+    struct search *search = context;
+    note_call(search, address, (struct waiter){.is_in_use = true}, &search->resumed);
+}
+
+/* In the same pause, or a loop could slip past both by going from the one place to the other. */
+static void look_at_stacks(void *context)
+{
+    struct search *search = context;
+    if (search->has_running_task)
+        search->is_unsure |= !resumed_calls_visit(take_resumed_call, search);
+    search->has_running_task = false;
+}
+
+static void find_references(void *context, uintptr_t address, const uintptr_t *words, size_t count,
+                            struct writer *places)
+{
+    (void)address, (void)places;
+    const struct search *search = context;
+    struct waiter *waiters = (struct waiter *)search->waiters.data;
+    size_t waiter_count = search->waiters.size / sizeof *waiters;
+    uintptr_t lowest = waiters[0].task, extent = waiters[waiter_count - 1].task - lowest;
+    for (size_t i = 0; i < count; i++) {
+        struct waiter *found = words[i] - lowest > extent
+                                   ? NULL
+                                   : bsearch(&(struct waiter){.task = words[i]}, waiters,
+                                             waiter_count, sizeof *waiters, by_task);
+        while (found && found > waiters && found[-1].task == words[i])
+            found--;
+        for (; found && found < waiters + waiter_count && found->task == words[i]; found++)
+            found->is_referred_to = true;
+    }
+}
+
+/* A task that a collection has moved leaves a copy behind that seems to wait for ever. Where the
+ * heap's bounds are not known, such a copy is told by the fact that nothing refers to it. */
+static enum obstacle find_waiters(struct search *search, const struct budget *budget)
+{
+    for (;;) {
+        bool was_still;
+        uint32_t collections = heap_search_collection_count();
+        writer_rewind(&search->waiters, 0);
+        enum obstacle obstacle = heap_search_run(&(struct heap_visitor){.find = find_tasks,
+                                                                        .take = take_task,
+                                                                        .end_pause = look_at_stacks,
+                                                                        .context = search},
+                                                 budget, &was_still);
+        if (obstacle != OBSTACLE_NONE || !was_still || search->waiters.size == 0)
+            return search->waiters.failed ? OBSTACLE_NO_RESOURCES : obstacle;
+
+        struct waiter *waiters = (struct waiter *)search->waiters.data;
+        size_t count = search->waiters.size / sizeof *waiters;
+        qsort(waiters, count, sizeof *waiters, by_task);
+        obstacle = heap_search_run(
+            &(struct heap_visitor){.find = find_references, .context = search}, budget, &was_still);
+        for (size_t i = 0; i < count; i++)
+            waiters[i].is_in_use = waiters[i].is_referred_to;
+        if (obstacle != OBSTACLE_NONE || heap_search_collection_count() == collections)
+            return obstacle;
+    }
+}
+
+static bool any_is_in_use(const struct search *search)
+{
+    const struct waiter *waiters = (const struct waiter *)search->waiters.data;
+    for (size_t i = 0; i < search->waiters.size / sizeof *waiters; i++)
+        if (waiters[i].is_in_use)
+            return true;
+    return false;
+}
+
+static enum obstacle await(struct search *search, const struct budget *budget)
+{
+    qsort(search->codes.data, search->codes.size / sizeof(struct old_code), sizeof(struct old_code),
+          by_start);
+    int64_t until_ns = clock_monotonic_ns() + budget->grace_ns, nap_ms = FIRST_NAP_MS;
+    for (int round = 1, unsure_rounds = 0;; round++, nap_ms *= 2) {
+        search->is_unsure = false;
+        writer_rewind(&search->resumed, 0);
+        enum obstacle obstacle = find_waiters(search, budget);
+        writer_bytes(&search->waiters, search->resumed.data, search->resumed.size);
+        if (search->waiters.failed || search->resumed.failed)
+            return OBSTACLE_NO_RESOURCES;
+        /* A call is between the heap and a stack for a moment only, and so not in several rounds.
+         */
+        bool is_found = any_is_in_use(search);
+        unsure_rounds = !is_found && search->is_unsure ? unsure_rounds + 1 : 0;
+        if (obstacle != OBSTACLE_NONE ||
+            (is_found ? round >= LEAST_ROUNDS && clock_monotonic_ns() >= until_ns
+                      : unsure_rounds == 0 || unsure_rounds == MAX_UNSURE_ROUNDS))
+            return obstacle;
+        budget_nap(budget, is_found ? nap_ms : FIRST_NAP_MS);
+    }
+}
+
+static enum obstacle await_with_masks(struct search *search, const struct budget *budget)
+{
+    struct error ignored;
+    enum obstacle obstacle = OBSTACLE_NO_RESOURCES;
+    if (!masks_acquire(MASK_BASIC_GC, &ignored))
+        return obstacle;
+    if (masks_acquire(MASK_STACK_SNAPSHOT, &ignored)) {
+        obstacle = await(search, budget);
+        masks_release(MASK_STACK_SNAPSHOT);
+    }
+    masks_release(MASK_BASIC_GC);
+    return obstacle;
+}
+
+void suspended_calls_await(struct copies copies, const struct budget *budget)
+{
+    struct search search = {0};
+    struct copy *const end = copies.at + copies.count;
+    for (struct copy *copy = copies.at; copy < end; copy++)
+        if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
+            list_old_code(copy, &search.codes);
+
+    enum obstacle obstacle = search.codes.failed     ? OBSTACLE_NO_RESOURCES
+                             : search.codes.size > 0 ? await_with_masks(&search, budget)
+                                                     : OBSTACLE_NONE;
+    const struct waiter *waiters = (const struct waiter *)search.waiters.data;
+    for (size_t i = 0; i < search.waiters.size / sizeof *waiters; i++)
+        if (waiters[i].is_in_use)
+            waiters[i].copy->obstacle = OBSTACLE_SUSPENDED;
+    for (struct copy *copy = copies.at; copy < end; copy++)
+        if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
+            copy->obstacle = obstacle;
+    writer_free(&search.codes);
+    writer_free(&search.waiters);
+    writer_free(&search.resumed);
+}

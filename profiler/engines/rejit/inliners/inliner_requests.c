@@ -1,0 +1,155 @@
+#include "profiler/engines/rejit/inliners/inliner_requests.h"
+
+#include "profiler/engines/rejit/binding/assemblies.h"
+#include "profiler/engines/rejit/inliners/compilable.h"
+#include "profiler/engines/rejit/inliners/inliners.h"
+#include "profiler/engines/rejit/inliners/precompiled_inliners.h"
+#include "profiler/runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Without the callbacks, a probed method that had inlined a newly probed one loses its IL. */
+    BLOCK_INLINING_WITH_CALLBACKS = 3,
+};
+
+struct batch {
+    uint32_t count;
+    runtime_module_id *modules;
+    uint32_t *methods;
+    bool *spares_inliner; /* for each of them */
+};
+
+static struct writer spared;
+
+const struct spared_inliner *inliner_requests_spared(size_t *count)
+{
+    *count = spared.size / sizeof(struct spared_inliner);
+    return (const struct spared_inliner *)spared.data;
+}
+
+const struct spared_inliner *inliner_requests_find(struct method_def inliner)
+{
+    size_t count;
+    const struct spared_inliner *all = inliner_requests_spared(&count);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].inliner.module == inliner.module && all[i].inliner.token == inliner.token)
+            return &all[i];
+    return NULL;
+}
+
+static bool is_in_batch(const struct batch *batch, struct method_def method)
+{
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (batch->modules[i] == method.module && batch->methods[i] == method.token)
+            return true;
+    return false;
+}
+
+static void forget_spared(const struct batch *batch)
+{
+    struct spared_inliner *all = (struct spared_inliner *)spared.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < spared.size / sizeof *all; i++) {
+        if (is_in_batch(batch, all[i].method))
+            free(all[i].why);
+        else
+            all[kept++] = all[i];
+    }
+    writer_rewind(&spared, kept * sizeof *all);
+}
+
+/* Appends struct copy, whose rows are places in the batch. The JIT's inliners count too: optimized
+ * code may lack a dead branch that a ReJIT, which starts unoptimized, would bind. */
+static void list_copies(const struct batch *batch, struct writer *copies)
+{
+    struct probed_body *bodies = calloc(batch->count, sizeof *bodies);
+    struct writer precompiled = {0};
+    for (uint32_t row = 0; bodies && row < batch->count; row++) {
+        bodies[row] = (struct probed_body){batch->modules[row], batch->methods[row], row};
+        const struct method_def method = {batch->modules[row], batch->methods[row]};
+        copies->failed |= !precompiled_inliners_list(method, &precompiled);
+        const struct method_def *inliners = (const struct method_def *)precompiled.data;
+        for (size_t i = 0; i < precompiled.size / sizeof *inliners; i++) {
+            const struct copy copy = {
+                .row = row, .module = inliners[i].module, .token = inliners[i].token};
+            writer_bytes(copies, &copy, sizeof copy);
+        }
+        writer_rewind(&precompiled, 0);
+    }
+    copies->failed |= !bodies;
+    if (bodies && runtime_prepare_thread_for_loading())
+        inliners_list(bodies, batch->count, copies);
+    writer_free(&precompiled);
+    free(bodies);
+}
+
+static void spare_if_need_be(const struct batch *batch, struct copy *copy)
+{
+    struct spared_inliner entry = {.method = {batch->modules[copy->row], batch->methods[copy->row]},
+                                   .inliner = {copy->module, copy->token}};
+    struct writer why = {0};
+    if (copy->token && !compilable_check(entry.inliner, &why)) {
+        entry.why = strdup(writer_as_text(&why));
+        uint8_t *place = writer_extend(&spared, sizeof entry);
+        if (place)
+            *(struct spared_inliner *)place = entry;
+        else
+            free(entry.why);
+        batch->spares_inliner[copy->row] = true;
+        copy->token = 0;
+    }
+    writer_free(&why);
+}
+
+/* The runtime would take every inliner of these along, so the others are asked for by name. */
+static hresult send_sparing(const struct batch *batch, struct copies copies)
+{
+    hresult result = HR_OK;
+    for (uint32_t row = 0; hr_succeeded(result) && row < batch->count; row++)
+        if (batch->spares_inliner[row])
+            result = RUNTIME_CALL(RequestReJIT, 1, &batch->modules[row], &batch->methods[row]);
+    for (size_t i = 0; hr_succeeded(result) && i < copies.count; i++)
+        if (copies.at[i].token && batch->spares_inliner[copies.at[i].row])
+            result = RUNTIME_CALL(RequestReJIT, 1, &copies.at[i].module, &copies.at[i].token);
+    return result;
+}
+
+static hresult send_rest(const struct batch *batch)
+{
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (batch->spares_inliner[row])
+            continue;
+        batch->modules[count] = batch->modules[row];
+        batch->methods[count++] = batch->methods[row];
+    }
+    return count == 0 ? HR_OK
+                      : RUNTIME_CALL(RequestReJITWithInliners, BLOCK_INLINING_WITH_CALLBACKS, count,
+                                     batch->modules, batch->methods);
+}
+
+hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods)
+{
+    struct batch batch = {.count = count, .spares_inliner = calloc(count, sizeof(bool))};
+    if (!batch.spares_inliner)
+        return HR_FAIL;
+    batch.modules = modules;
+    batch.methods = methods;
+    struct writer list = {0};
+    forget_spared(&batch);
+    assemblies_begin();
+    list_copies(&batch, &list);
+    const struct copies copies = {(struct copy *)list.data,
+                                  list.data ? list.size / sizeof(struct copy) : 0};
+    for (size_t i = 0; i < copies.count; i++)
+        spare_if_need_be(&batch, &copies.at[i]);
+    assemblies_end();
+
+    hresult result = list.failed || spared.failed ? HR_FAIL : send_sparing(&batch, copies);
+    if (hr_succeeded(result))
+        result = send_rest(&batch);
+    writer_free(&list);
+    free(batch.spares_inliner);
+    return result;
+}

@@ -1,0 +1,430 @@
+#include "profiler/engines/rejit/probes/probed_method.h"
+
+#include "profiler/calls/call_capture.h"
+#include "profiler/capture/outbox.h"
+#include "profiler/engines/rejit/inliners/compilable.h"
+#include "profiler/engines/rejit/probes/plan.h"
+#include "profiler/engines/rejit/probes/probes.h"
+#include "profiler/engines/rejit/probes/task_hooks.h"
+#include "profiler/engines/rejit/probes/task_sources.h"
+#include "profiler/engines/rejit/reconciler/metadata_emit.h"
+#include "profiler/engines/rejit/reconciler/rejit.h"
+#include "profiler/engines/rejit/rewrite/kept_frames.h"
+#include "profiler/runtime/internals/self_checks.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/shared/image/parameters.h"
+
+#include <stdlib.h>
+
+enum {
+    BUCKET_COUNT = 1024,
+    FIRST_WITH_RUNTIME_ASYNC = 11,
+};
+
+static const char rejected_reason[] = "the runtime could not recompile it";
+static const char unawaited_reason[] = "it returns a task, and hooks do not follow an await; the "
+                                       "engine `rejit` shows its result and duration";
+
+static const char recursion_reason[] =
+    "it recursed past a quarter of a thread's stack, and its probe was removed, since the larger "
+    "frames could have overflowed the stack";
+static const char inliner_recursion_reason[] =
+    "it is inlined in a method that recursed past a quarter of a thread's stack, and that method "
+    "got its original code back, since larger frames could have overflowed the stack";
+
+static probe_function *const probe_functions[POINT_KIND_COUNT] = {
+    [POINT_ENTRY] = probe_entry,         [POINT_RETURN] = probe_return,
+    [POINT_AWAITING] = probe_awaiting,   [POINT_AWAITED] = probe_awaited,
+    [POINT_FILTER] = probe_filter,       [POINT_THROW] = probe_throw,
+    [POINT_FIRST_RUN] = probe_first_run, [POINT_SUSPENDING] = probe_suspending,
+    [POINT_SUSPENDED] = probe_suspended, [POINT_LEAVING] = probe_leaving,
+    [POINT_RESUMED] = probe_resumed,     [POINT_RESULT] = probe_result,
+    [POINT_FAILURE] = probe_failure,
+};
+
+struct probed_method {
+    struct point point;
+    struct probed_method *next;
+    enum engine engine;
+    struct plan plan;
+    const char *reason; /* why its end cannot be seen, or NULL */
+    const char *bypass_reason;
+    struct replacement body;
+    uint32_t user_count;
+    bool was_installed, has_task_hooks, has_task_sources;
+    _Atomic bool rejected;
+    struct replacement move_nexts[]; /* for each machine of the plan */
+};
+
+static struct probed_method *buckets[BUCKET_COUNT];
+
+static void report_refusal(uint8_t slot, uint32_t row)
+{
+    uint8_t storage[sizeof row + sizeof rejected_reason];
+    struct writer record = writer_fixed(storage, sizeof storage);
+    writer_u32(&record, row);
+    writer_string(&record, rejected_reason);
+    outbox_write(RING_LOSS, RECORD_METHOD_REFUSED, slot, writer_contents(&record));
+}
+
+static void on_rejected(void *owner, hresult status)
+{
+    (void)status;
+    struct probed_method *method = owner;
+    if (atomic_exchange(&method->rejected, true) || !app_thread_register())
+        return;
+    /* As in a probe, a slot's watch keeps the outbox open while we are inside. */
+    struct app_thread *thread = app_thread_current();
+    app_thread_enter(thread);
+    for (uint32_t slot = 0; slot < CAPTURE_SLOT_COUNT; slot++)
+        if (method->point.armed >> slot & 1 && watches[slot])
+            report_refusal((uint8_t)slot, method->point.rows[slot]);
+    app_thread_leave(thread);
+}
+
+static void on_bypassed(void *owner, bool by_inliner)
+{
+    struct probed_method *method = owner;
+    if (!by_inliner || !method->bypass_reason)
+        method->bypass_reason = by_inliner ? inliner_recursion_reason : recursion_reason;
+}
+
+/* Task<T> and ValueTask<T> are the generic ones among the types that our builders return. */
+static bool has_result(const struct method_signature *signature, bool awaited)
+{
+    enum element element = signature_element(signature->result);
+    return awaited ? element == ELEMENT_GENERICINST : element != ELEMENT_VOID;
+}
+
+static bool describe_slots(struct probed_method *method, struct error *err)
+{
+    const struct metadata *md = method->body.module->metadata;
+    uint32_t token = method->body.method;
+    struct point *point = &method->point;
+    struct parameters list;
+    if (!parameters_begin(&list, md, token))
+        return error_set(err, ERR_UNSUPPORTED, "its signature is malformed");
+    struct token_range of_type = metadata_generic_params(md, metadata_owner(md, token));
+    uint32_t type_argument_count = shape_needs_type_arguments(point->shape)
+                                       ? of_type.end - of_type.first + list.signature.generic_count
+                                       : 0;
+    if (type_argument_count + list.signature.params.count > PROBE_MAX_SLOTS)
+        return error_set(err, ERR_UNSUPPORTED, "it has too many parameters");
+
+    point->type_argument_count = (uint8_t)type_argument_count;
+    point->parameter_count = (uint8_t)list.signature.params.count;
+    point->has_this = list.signature.has_this && strcmp(metadata_name(md, token), ".ctor") != 0;
+    point->has_result = has_result(&list.signature, point->awaited);
+    return true;
+}
+
+static bool implements(const struct metadata *md, uint32_t method, const char *name)
+{
+    struct token_range rows = metadata_method_impls(md, metadata_owner(md, method));
+    for (uint32_t row = rows.first; row < rows.end; row++)
+        if (metadata_cell(md, row, COL_METHOD_IMPL_BODY) == method &&
+            strcmp(metadata_name(md, metadata_cell(md, row, COL_METHOD_IMPL_DECLARATION)), name) ==
+                0)
+            return true;
+    return strcmp(metadata_name(md, method), name) == 0;
+}
+
+/* A struct's `this` has no identity by which its calls could be found. */
+bool probed_method_gives_source_result(const struct metadata *md, uint32_t token)
+{
+    struct method_row row;
+    struct method_signature signature;
+    uint32_t parent = metadata_cell(md, metadata_owner(md, token), COL_TYPE_DEF_EXTENDS);
+    return metadata_method(md, token, &row) && row.rva != 0 && row.flags & METHOD_FLAG_VIRTUAL &&
+           signature_method(row.signature, &signature) && signature.has_this &&
+           signature.params.count == 1 && signature_element(signature.params.types) == ELEMENT_I2 &&
+           !metadata_type_is(md, parent, "System", "ValueType") &&
+           implements(md, token, "GetResult");
+}
+
+static enum task_type task_type_of(const struct metadata *md, uint32_t token)
+{
+    struct method_signature signature;
+    return signature_method(metadata_signature(md, token), &signature)
+               ? rewrite_task_type(md, signature.result)
+               : NO_TASK;
+}
+
+static void describe_ending(struct probed_method *method)
+{
+    const struct metadata *md = method->body.module->metadata;
+    struct point *point = &method->point;
+    enum probe_style style = method->plan.style;
+    bool is_async = style != STYLE_CALL && style != STYLE_ENTRY_ONLY;
+    point->hands_task = is_async && method->engine == ENGINE_ELT;
+    point->awaited = is_async && method->engine == ENGINE_REJIT;
+    point->sees_end = style == STYLE_CALL || point->awaited;
+    point->has_state_machine = point->awaited && style == STYLE_AWAITED;
+    point->is_runtime_async = point->awaited && style == STYLE_RUNTIME_ASYNC;
+    point->may_reenter = point->has_state_machine && method->plan.may_reenter;
+    if (point->awaited && (style == STYLE_HANDS_TASK || method->plan.may_return_other_task))
+        point->returned_task = task_type_of(md, method->body.method);
+    point->gives_source_result = style == STYLE_CALL && method->engine == ENGINE_REJIT &&
+                                 probed_method_gives_source_result(md, method->body.method);
+    method->reason = point->hands_task           ? unawaited_reason
+                     : style == STYLE_ENTRY_ONLY ? method->plan.reason
+                                                 : NULL;
+}
+
+static bool check_runtime_async(const struct module *module, uint32_t token, enum engine engine,
+                                struct error *err)
+{
+    const char *obstacle = NULL;
+    if (self_checks_major_version() < FIRST_WITH_RUNTIME_ASYNC)
+        obstacle = "that can be probed only on .NET 11 and later";
+    else if (task_type_of(module->metadata, token) == NO_TASK)
+        obstacle = "that returns no task, as only the runtime's own do";
+    else if (engine == ENGINE_ELT)
+        obstacle = "that hooks cannot follow; use the engine `rejit`";
+    return !obstacle ||
+           error_set(err, ERR_UNSUPPORTED, "it is a runtime-async method %s", obstacle);
+}
+
+static struct probed_method *create(struct module *module, uint32_t token, enum engine engine,
+                                    const struct plan *plan, struct error *err)
+{
+    if (plan->style == STYLE_RUNTIME_ASYNC && !check_runtime_async(module, token, engine, err))
+        return NULL;
+    struct probed_method *method =
+        calloc(1, sizeof *method + plan->machine_count * sizeof *method->move_nexts);
+    if (!method) {
+        error_out_of_memory(err);
+        return NULL;
+    }
+    method->engine = engine;
+    method->plan = *plan;
+    method->body = (struct replacement){module, token, .rejected = on_rejected,
+                                        .bypassed = on_bypassed, .owner = method};
+    method->body.hooked = engine == ENGINE_ELT ? &method->point : NULL;
+    for (uint32_t i = 0; i < plan->machine_count; i++) {
+        method->move_nexts[i] = method->body;
+        method->move_nexts[i].method = plan->machines[i].move_next;
+    }
+    describe_ending(method);
+    method->point.shape = shape_create(module, token, method->point.awaited, err);
+    if (method->point.shape && describe_slots(method, err))
+        return method;
+    free(method);
+    return NULL;
+}
+
+/* An entry probe also watches the depth of the stack, before arming and after it too. A source's
+ * GetResult has work to do whenever it has a user. */
+static const void *switch_of(const struct probed_method *method,
+                             const struct replacement *replacement)
+{
+    static const uint32_t always = 1;
+    if (method->point.gives_source_result)
+        return &method->user_count;
+    return replacement == &method->body ? (const void *)&always : &method->point.armed;
+}
+
+static bool rewrite(struct probed_method *method, struct replacement *replacement,
+                    enum point_kind first, enum point_kind last, struct error *err)
+{
+    const struct point *point = &method->point;
+    struct rewrite_request request = {
+        .metadata = replacement->module->metadata,
+        .method = replacement->method,
+        .body = module_method_body(replacement->module, replacement->method),
+        .tokens = tokens_of_module(replacement->module, err),
+        .armed = switch_of(method, replacement),
+        .traced = &point->armed,
+        .wait = progress_wait,
+        .pass_type_arguments = point->type_argument_count > 0,
+        .pass_identity_hash = point->gives_source_result,
+        .returned_task = point->returned_task,
+    };
+    if (replacement != &method->body)
+        request.builder = method->plan.machines[replacement - method->move_nexts].builder;
+    if (!request.tokens)
+        return false;
+    if (request.body.failed)
+        return error_set(err, ERR_UNSUPPORTED, "the runtime has no IL for it");
+    for (enum point_kind kind = first; kind <= last; kind++)
+        request.sites[kind] = (struct probe_site){point, probe_functions[kind]};
+    if (point->gives_source_result)
+        request.sites[POINT_ENTRY].function = probe_source_entry;
+    return rewrite_method(&request, &replacement->il, err);
+}
+
+static void discard(struct replacement *replacement)
+{
+    rejit_withdraw(replacement);
+    rewritten_free(&replacement->il);
+    replacement->il = (struct rewritten){0};
+}
+
+static void discard_il(struct probed_method *method)
+{
+    discard(&method->body);
+    for (uint32_t i = 0; i < method->plan.machine_count; i++)
+        discard(&method->move_nexts[i]);
+    if (method->has_task_sources)
+        task_sources_release();
+    if (method->has_task_hooks)
+        task_hooks_release(TASK_HOOKS_FOR_OUTCOMES);
+    method->has_task_hooks = method->has_task_sources = false;
+}
+
+static bool follow_returned_tasks(struct probed_method *method, struct error *err)
+{
+    enum task_type type = method->point.returned_task;
+    if (type == NO_TASK)
+        return true;
+    method->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_OUTCOMES, err);
+    if (!method->has_task_hooks)
+        return error_wrap(err, "the end of the task that it returns cannot be seen");
+    method->has_task_sources = type == TASK_STRUCT && task_sources_acquire(err);
+    return type != TASK_STRUCT || method->has_task_sources;
+}
+
+static uint32_t followed_machine_count(const struct probed_method *method)
+{
+    return method->point.has_state_machine ? method->plan.machine_count : 0;
+}
+
+static bool build_il_with_end(struct probed_method *method, struct error *err)
+{
+    bool built = rewrite(method, &method->body, POINT_ENTRY, POINT_THROW, err);
+    for (uint32_t i = 0; built && i < followed_machine_count(method); i++)
+        built = rewrite(method, &method->move_nexts[i], POINT_FIRST_RUN, POINT_FAILURE, err);
+    return built && follow_returned_tasks(method, err);
+}
+
+/* A point may not change its style once code that relies on it may be running. */
+static bool build_il(struct probed_method *method, struct error *err)
+{
+    struct point *point = &method->point;
+    while (point->sees_end) {
+        if (build_il_with_end(method, err))
+            return true;
+        if (err->kind != ERR_UNSUPPORTED || method->was_installed)
+            return false;
+        discard_il(method);
+        /* A state machine that cannot be probed still has the outcome of its task. */
+        point->returned_task =
+            point->has_state_machine
+                ? task_type_of(method->body.module->metadata, method->body.method)
+                : NO_TASK;
+        point->sees_end = point->awaited = point->returned_task != NO_TASK;
+        point->has_state_machine = point->gives_source_result = false;
+        method->reason = point->sees_end ? NULL : strdup(err->detail);
+    }
+    return rewrite(method, &method->body, POINT_ENTRY, POINT_ENTRY, err);
+}
+
+/* Even IL that is unchanged is handed over, or the runtime would inline the method without hooks.
+ */
+static bool build_hooked_il(struct replacement *replacement, struct error *err)
+{
+    struct reader body = module_method_body(replacement->module, replacement->method);
+    if (body.failed)
+        return error_set(err, ERR_UNSUPPORTED, "the runtime has no IL for it");
+    return kept_frames_rewrite(replacement->module->metadata, replacement->method, body,
+                               &replacement->il, err);
+}
+
+static bool want_il(struct probed_method *method, struct error *err)
+{
+    bool wanted = rejit_want(&method->body, err);
+    for (uint32_t i = 0; wanted && i < followed_machine_count(method); i++)
+        wanted = rejit_want(&method->move_nexts[i], err);
+    return wanted;
+}
+
+/* Both halves of an async method go in, or neither. */
+static bool install(struct probed_method *method, struct error *err)
+{
+    method->rejected = false;
+    method->bypass_reason = NULL;
+    if ((method->body.hooked ? build_hooked_il(&method->body, err) : build_il(method, err)) &&
+        want_il(method, err)) {
+        method->was_installed = true;
+        return true;
+    }
+    discard_il(method);
+    return false;
+}
+
+static struct probed_method *acquire(struct module *module, uint32_t token, enum engine engine,
+                                     const struct plan *plan, struct error *err)
+{
+    struct probed_method **link = &buckets[(module->id * 31 + token) % BUCKET_COUNT];
+    while (*link && ((*link)->body.module != module || (*link)->body.method != token ||
+                     (*link)->engine != engine))
+        link = &(*link)->next;
+    if (!*link)
+        *link = create(module, token, engine, plan, err);
+    struct probed_method *method = *link;
+    if (!method || (method->user_count == 0 && !install(method, err)))
+        return NULL;
+    method->user_count++;
+    return method;
+}
+
+struct probed_method *probed_method_acquire(struct module *module, uint32_t token,
+                                            enum engine engine, struct error *err)
+{
+    struct plan plan;
+    return plan_method(module, token, &plan, err) ? acquire(module, token, engine, &plan, err)
+                                                  : NULL;
+}
+
+/* The plan would refuse the pooling builder's, for being in CoreLib's System.Runtime. */
+struct probed_method *probed_method_acquire_source(struct module *module, uint32_t token,
+                                                   struct error *err)
+{
+    if (!compilable_check_with_inliners((struct method_def){module->runtime_id, token})) {
+        error_set(err, ERR_UNSUPPORTED, "it might throw if it were compiled again");
+        return NULL;
+    }
+    return acquire(module, token, ENGINE_REJIT, &(struct plan){.style = STYLE_CALL}, err);
+}
+
+void probed_method_release(struct probed_method *method)
+{
+    if (--method->user_count == 0)
+        discard_il(method);
+}
+
+const struct point *probed_method_point(const struct probed_method *method)
+{
+    return &method->point;
+}
+
+struct method_status probed_method_status(const struct probed_method *method)
+{
+    if (method->rejected)
+        return (struct method_status){METHOD_REFUSED, rejected_reason};
+    return (struct method_status){method->point.sees_end ? METHOD_ARMED : METHOD_ENTRY_ONLY,
+                                  method->reason ? method->reason : ""};
+}
+
+const char *probed_method_bypass_reason(const struct probed_method *method)
+{
+    return method->bypass_reason;
+}
+
+void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
+                       enum tree_role role)
+{
+    method->point.rows[slot] = row;
+    method->point.callees |= (uint32_t)(role == IN_TREES_AS_CALLEE) << slot;
+    method->point.traced |= (uint32_t)(role != IN_NO_TREE) << slot;
+    method->point.armed |= UINT32_C(1) << slot;
+    method->point.gate = watches_gate(&method->point);
+}
+
+void probed_method_disarm(struct probed_method *method, uint8_t slot)
+{
+    method->point.armed &= ~(UINT32_C(1) << slot);
+    method->point.traced &= ~(UINT32_C(1) << slot);
+    method->point.callees &= ~(UINT32_C(1) << slot);
+    method->point.gate = watches_gate(&method->point);
+}

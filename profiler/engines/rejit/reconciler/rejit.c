@@ -1,0 +1,434 @@
+#include "profiler/engines/rejit/reconciler/rejit.h"
+
+#include "profiler/engines/rejit/inliners/inliner_requests.h"
+#include "profiler/engines/rejit/inliners/inliners.h"
+#include "profiler/engines/rejit/reconciler/checked_methods.h"
+#include "profiler/engines/rejit/reconciler/patches.h"
+#include "profiler/os/wakeup.h"
+#include "profiler/runtime/event_mask.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/runtime/runtime.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    BUCKET_COUNT = 4096,
+};
+
+enum step {
+    STEP_NONE,
+    STEP_INSTALL,
+    STEP_RECOMPILE,
+    STEP_REVERT, /* is never pending: it takes the entries that have been asked for */
+    STEP_ANY,
+};
+
+/* A method that the runtime has been asked to recompile, by us or as an inliner. */
+struct entry {
+    struct entry *next;
+    runtime_module_id module;
+    uint32_t method;
+    enum step pending;
+    bool revert_is_asked, is_reverted;
+    const struct replacement *il, *hooks;
+};
+
+/* Never held across a request, since the runtime calls back from inside one. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct entry *buckets[BUCKET_COUNT];
+static size_t entry_count, wanted_count, hooked_count;
+static bool holds_mask, holds_hook_masks;
+static _Atomic size_t asked_count;
+
+static struct entry *find(runtime_module_id module, uint32_t method, bool create)
+{
+    struct entry **bucket = &buckets[(module / 64 + method) % BUCKET_COUNT];
+    struct entry *entry = *bucket;
+    while (entry && (entry->module != module || entry->method != method))
+        entry = entry->next;
+    if (entry || !create)
+        return entry;
+
+    entry = malloc(sizeof *entry);
+    if (entry) {
+        *entry = (struct entry){.next = *bucket, .module = module, .method = method};
+        *bucket = entry;
+        entry_count++;
+    }
+    return entry;
+}
+
+static const struct replacement **place_for(struct entry *entry,
+                                            const struct replacement *replacement)
+{
+    return replacement->hooked ? &entry->hooks : &entry->il;
+}
+
+/* Hooks go in during a compilation, and a call that throws gets no Leave hook. */
+static bool hold_hook_masks(struct error *err)
+{
+    if (holds_hook_masks || !masks_acquire(MASK_JIT_COMPILATION, err))
+        return holds_hook_masks;
+    holds_hook_masks = masks_acquire(MASK_EXCEPTIONS, err);
+    if (!holds_hook_masks)
+        masks_release(MASK_JIT_COMPILATION);
+    return holds_hook_masks;
+}
+
+static void release_hook_masks(void)
+{
+    masks_release(MASK_EXCEPTIONS);
+    masks_release(MASK_JIT_COMPILATION);
+    holds_hook_masks = false;
+}
+
+/* A thread that is deep in a recursion walks its own stack, and wakes the control thread. */
+static bool hold_mask(struct error *err)
+{
+    if (!wakeup_acquire(err))
+        return false;
+    if (masks_acquire(MASK_STACK_SNAPSHOT, err)) {
+        if (masks_acquire(MASK_REJIT, err))
+            return true;
+        masks_release(MASK_STACK_SNAPSHOT);
+    }
+    wakeup_release();
+    return false;
+}
+
+static void release_mask(void)
+{
+    masks_release(MASK_REJIT);
+    masks_release(MASK_STACK_SNAPSHOT);
+    wakeup_release();
+}
+
+bool rejit_want(const struct replacement *replacement, struct error *err)
+{
+    if ((replacement->hooked && !hold_hook_masks(err)) || (!holds_mask && !hold_mask(err)))
+        return false;
+    pthread_mutex_lock(&lock);
+    holds_mask = true;
+    struct entry *entry = find(replacement->module->runtime_id, replacement->method, true);
+    bool taken = entry && *place_for(entry, replacement);
+    if (entry && !taken) {
+        *place_for(entry, replacement) = replacement;
+        entry->pending = STEP_INSTALL;
+        wanted_count++;
+        hooked_count += replacement->hooked != NULL;
+    }
+    pthread_mutex_unlock(&lock);
+    if (taken)
+        return error_set(err, ERR_UNSUPPORTED, "its body is already probed under another name");
+    return entry || error_out_of_memory(err);
+}
+
+void rejit_withdraw(const struct replacement *replacement)
+{
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(replacement->module->runtime_id, replacement->method, false);
+    if (entry && *place_for(entry, replacement) == replacement) {
+        *place_for(entry, replacement) = NULL;
+        entry->pending = entry->il || entry->hooks ? STEP_INSTALL
+                         : entry->is_reverted      ? STEP_NONE
+                                                   : STEP_RECOMPILE;
+        wanted_count--;
+        hooked_count -= replacement->hooked != NULL;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+bool rejit_add_inliner(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(module, method, true);
+    if (entry && entry->pending == STEP_NONE)
+        entry->pending = STEP_RECOMPILE;
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+void rejit_visit_wanted(void (*visit)(void *context, const struct replacement *), void *context)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < BUCKET_COUNT; i++) {
+        for (const struct entry *entry = buckets[i]; entry; entry = entry->next) {
+            if (entry->il)
+                visit(context, entry->il);
+            if (entry->hooks)
+                visit(context, entry->hooks);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+struct batch {
+    uint32_t count;
+    runtime_module_id *modules;
+    uint32_t *methods;
+};
+
+/* Takes the entries that wait for `step`. Free batch->modules afterwards. */
+static bool take_batch(enum step step, struct batch *batch)
+{
+    pthread_mutex_lock(&lock);
+    *batch = (struct batch){
+        .modules = calloc(entry_count + 1, sizeof *batch->modules + sizeof *batch->methods)};
+    for (size_t i = 0; batch->modules && i < BUCKET_COUNT; i++) {
+        batch->methods = (uint32_t *)(batch->modules + entry_count);
+        for (struct entry *entry = buckets[i]; entry; entry = entry->next) {
+            if (step == STEP_REVERT ? !entry->revert_is_asked
+                                    : entry->pending != step && step != STEP_ANY)
+                continue;
+            if (step != STEP_REVERT)
+                entry->pending = STEP_NONE;
+            batch->modules[batch->count] = entry->module;
+            batch->methods[batch->count++] = entry->method;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return batch->modules;
+}
+
+/* Harmony's patch lies on the code that runs now, and a revert would bring back code without it.
+ * New code gets the patch again. The batch is reordered. */
+static hresult revert(const struct batch *batch)
+{
+    struct patches patches = {0};
+    uint32_t patched = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        runtime_module_id module = batch->modules[i];
+        uint32_t method = batch->methods[i];
+        if (!patches_cover(&patches, module, method))
+            continue;
+        batch->modules[i] = batch->modules[patched];
+        batch->methods[i] = batch->methods[patched];
+        batch->modules[patched] = module;
+        batch->methods[patched++] = method;
+    }
+    patches_free(&patches);
+    hresult result =
+        patched > 0 ? RUNTIME_CALL(RequestReJIT, patched, batch->modules, batch->methods) : HR_OK;
+    if (!hr_succeeded(result) || patched == batch->count)
+        return result;
+    return RUNTIME_CALL(RequestRevert, batch->count - patched, batch->modules + patched,
+                        batch->methods + patched, NULL);
+}
+
+static hresult request(enum step step, const struct batch *batch)
+{
+    switch (step) {
+    case STEP_INSTALL:
+        return inliner_requests_send(batch->count, batch->modules, batch->methods);
+    case STEP_RECOMPILE:
+        /* A revert would bring back code that may have inlined a method that is still probed, so
+         * until the last probe goes, the original IL is compiled afresh. */
+        return RUNTIME_CALL(RequestReJIT, batch->count, batch->modules, batch->methods);
+    default:
+        return revert(batch);
+    }
+}
+
+/* The runtime compiles the inliners of a method that is installed too. */
+static void prepare_stack_checks(enum step step, const struct batch *batch)
+{
+    if (step == STEP_ANY || batch->count == 0 || !runtime_prepare_thread_for_loading())
+        return;
+    struct writer bodies = {0}, copies = {0};
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct probed_body body = {batch->modules[i], batch->methods[i], 0};
+        if (step == STEP_RECOMPILE)
+            checked_methods_prepare(body.module, body.token);
+        else
+            writer_bytes(&bodies, &body, sizeof body);
+    }
+    inliners_list((struct probed_body *)bodies.data, bodies.size / sizeof(struct probed_body),
+                  &copies);
+    const struct copy *found = (const struct copy *)copies.data;
+    for (size_t i = 0; i < copies.size / sizeof *found; i++)
+        if (found[i].token)
+            checked_methods_prepare(found[i].module, found[i].token);
+    writer_free(&bodies);
+    writer_free(&copies);
+}
+
+static bool carry_out(enum step step, struct error *err)
+{
+    struct batch batch;
+    if (!take_batch(step, &batch))
+        return error_out_of_memory(err);
+    prepare_stack_checks(step, &batch);
+    hresult result = batch.count > 0 ? request(step, &batch) : HR_OK;
+    free(batch.modules);
+    return hr_succeeded(result) ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "the runtime refused to recompile the methods (0x%08x); it may be shutting "
+                     "down, or running under a debugger or with hot reload",
+                     (unsigned)result);
+}
+
+static void forget_all(void)
+{
+    pthread_mutex_lock(&lock);
+    holds_mask = false;
+    entry_count = 0;
+    asked_count = 0;
+    for (size_t i = 0; i < BUCKET_COUNT; i++) {
+        while (buckets[i]) {
+            struct entry *entry = buckets[i];
+            buckets[i] = entry->next;
+            free(entry);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+bool rejit_reconcile(struct error *err)
+{
+    if (hooked_count == 0 && holds_hook_masks)
+        release_hook_masks();
+    if (wanted_count > 0)
+        return carry_out(STEP_RECOMPILE, err) && carry_out(STEP_INSTALL, err);
+    if (!holds_mask)
+        return true;
+    /* The runtime takes no revert once the mask bit is off. */
+    if (!carry_out(STEP_ANY, err))
+        return false;
+    forget_all();
+    release_mask();
+    return true;
+}
+
+bool rejit_ask_revert(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(module, method, false);
+    bool is_ours = entry && !entry->is_reverted && (!entry->il || entry->il->bypassed);
+    if (is_ours && !entry->revert_is_asked) {
+        entry->revert_is_asked = true;
+        asked_count++;
+    }
+    pthread_mutex_unlock(&lock);
+    return is_ours;
+}
+
+bool rejit_revert_is_asked(void)
+{
+    return asked_count > 0;
+}
+
+static bool batch_has(const struct batch *batch, runtime_module_id module, uint32_t method)
+{
+    for (uint32_t i = 0; i < batch->count; i++)
+        if (batch->modules[i] == module && batch->methods[i] == method)
+            return true;
+    return false;
+}
+
+static void take_bypassable(void *context, const struct replacement *replacement)
+{
+    if (replacement->bypassed)
+        writer_bytes(context, &replacement, sizeof(void *));
+}
+
+/* The original code of the batch's methods has no probe, nor have its copies of other methods. */
+static void report_bypassed(const struct batch *batch)
+{
+    struct writer list = {0}, bodies = {0}, copies = {0};
+    rejit_visit_wanted(take_bypassable, &list);
+    const struct replacement **wanted = (const struct replacement **)list.data;
+    for (uint32_t row = 0; row < list.size / sizeof(void *); row++) {
+        const struct probed_body body = {wanted[row]->module->runtime_id, wanted[row]->method, row};
+        if (batch_has(batch, body.module, body.token))
+            wanted[row]->bypassed(wanted[row]->owner, false);
+        else
+            writer_bytes(&bodies, &body, sizeof body);
+    }
+    inliners_list((struct probed_body *)bodies.data, bodies.size / sizeof(struct probed_body),
+                  &copies);
+    const struct copy *found = (const struct copy *)copies.data;
+    for (size_t i = 0; i < copies.size / sizeof *found; i++)
+        if (batch_has(batch, found[i].module, found[i].token))
+            wanted[found[i].row]->bypassed(wanted[found[i].row]->owner, true);
+    writer_free(&list);
+    writer_free(&bodies);
+    writer_free(&copies);
+}
+
+void rejit_revert_asked(void)
+{
+    struct batch batch;
+    if (asked_count == 0 || !take_batch(STEP_REVERT, &batch))
+        return;
+    bool is_done = hr_succeeded(revert(&batch));
+    pthread_mutex_lock(&lock);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        struct entry *entry = find(batch.modules[i], batch.methods[i], false);
+        entry->revert_is_asked = false;
+        entry->is_reverted = is_done;
+    }
+    asked_count -= batch.count;
+    pthread_mutex_unlock(&lock);
+    report_bypassed(&batch);
+    free(batch.modules);
+}
+
+/* The id of a module that can be unloaded must not be kept for a later revert. */
+static bool is_permanent(runtime_module_id module)
+{
+    const uint8_t *base;
+    uint32_t length, flags = 0;
+    uintptr_t assembly;
+    return hr_succeeded(
+               RUNTIME_CALL(GetModuleInfo2, module, &base, 0, &length, NULL, &assembly, &flags)) &&
+           !(flags & RUNTIME_MODULE_COLLECTIBLE);
+}
+
+static hresult hand_over(const struct rewritten *il, struct function_control *control)
+{
+    hresult result =
+        control->vtbl->SetILFunctionBody(control, (uint32_t)il->body.size, il->body.data);
+    if (!hr_succeeded(result) || il->map_count == 0)
+        return result;
+    return control->vtbl->SetILInstrumentedCodeMap(control, (uint32_t)il->map_count, il->map);
+}
+
+const struct point *rejit_hooked_point(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    const struct entry *entry = find(module, method, false);
+    const struct point *point = entry && entry->hooks ? entry->hooks->hooked : NULL;
+    pthread_mutex_unlock(&lock);
+    return point;
+}
+
+/* Given no IL, the runtime compiles the original. */
+hresult rejit_provide_il(runtime_module_id module, uint32_t method,
+                         struct function_control *control)
+{
+    if (!is_permanent(module))
+        return HR_OK;
+    pthread_mutex_lock(&lock);
+    struct entry *entry = find(module, method, holds_mask);
+    if (entry)
+        entry->is_reverted = false;
+    const struct replacement *wanted = !entry ? NULL : entry->il ? entry->il : entry->hooks;
+    const struct rewritten *il = wanted ? &wanted->il : checked_methods_il(module, method);
+    hresult result = il ? hand_over(il, control) : HR_OK;
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+void rejit_report_error(runtime_module_id module, uint32_t method, hresult status)
+{
+    pthread_mutex_lock(&lock);
+    const struct entry *entry = find(module, method, false);
+    const struct replacement none = {0};
+    const struct replacement failed[] = {entry && entry->il ? *entry->il : none,
+                                         entry && entry->hooks ? *entry->hooks : none};
+    pthread_mutex_unlock(&lock);
+    for (size_t i = 0; i < COUNT_OF(failed); i++)
+        if (failed[i].rejected)
+            failed[i].rejected(failed[i].owner, status);
+}

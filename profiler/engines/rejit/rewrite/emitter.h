@@ -1,0 +1,45 @@
+/* The pieces that every kind of point is made of: see probe_abi.h. */
+#pragma once
+
+#include "profiler/engines/rejit/rewrite/assembler.h"
+
+struct emitter {
+    const struct rewrite_request *request;
+    struct method_signature signature; /* of the method */
+    struct assembler code;
+    struct added_rows added;
+    uint32_t call, progress, reply; /* locals */
+};
+
+/* A call to a point's function, while its slots are being pushed. */
+struct point_call {
+    enum point_kind kind;
+    uint32_t start; /* label */
+    uint32_t slot_count;
+};
+
+/* Declares the locals above, and zeroes `call` and `progress`. */
+void emitter_begin(struct emitter *e);
+
+/* Each branches with IL_BRTRUE or IL_BRFALSE. */
+void emitter_test_armed(struct emitter *e, enum il_opcode branch, uint32_t label);
+void emitter_test_traced(struct emitter *e, enum il_opcode branch, uint32_t label);
+void emitter_test_call(struct emitter *e, enum il_opcode branch, uint32_t label);
+
+/* How many slots emitter_type_argument_slots fills. */
+uint32_t emitter_type_argument_count(const struct emitter *e);
+
+struct point_call emitter_begin_call(struct emitter *e, enum point_kind kind);
+/* A variable's address, or the value of one that is a native integer. */
+void emitter_slot(struct emitter *e, struct point_call *call, enum il_access access,
+                  uint32_t index);
+void emitter_type_argument_slots(struct emitter *e, struct point_call *call);
+
+/* For a point that always answers PROBE_DONE. The stack may hold values. */
+void emitter_call_once(struct emitter *e, const struct point_call *call);
+/* Goes to `done` on PROBE_DONE, and otherwise on, having waited if it was asked to. What follows
+ * must end with emitter_repeat. The stack must have been empty at emitter_begin_call. */
+void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uint32_t done);
+void emitter_repeat(struct emitter *e, const struct point_call *call);
+/* The whole loop, for a point that answers only PROBE_DONE or PROBE_WAIT. It goes by `progress`. */
+void emitter_call_until_done(struct emitter *e, const struct point_call *call, uint32_t done);

@@ -1,0 +1,302 @@
+#include "profiler/kinds/arguments/arguments.h"
+
+#include "profiler/calls/call_capture.h"
+#include "profiler/calls/overhead.h"
+#include "profiler/capture/outbox.h"
+#include "profiler/control/capture_slots.h"
+#include "profiler/control/features.h"
+#include "profiler/engines/rejit/binding/assemblies.h"
+#include "profiler/engines/rejit/coverage/coverage.h"
+#include "profiler/engines/rejit/coverage/reasons.h"
+#include "profiler/engines/rejit/probes/probed_method.h"
+#include "profiler/engines/rejit/reconciler/patches.h"
+#include "profiler/engines/rejit/reconciler/rejit.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/shared/base/clock.h"
+
+#include <stdlib.h>
+
+enum {
+    TICK_INTERVAL_MS = 250,
+    RESEND_INTERVAL_MS = 5,
+    FORESIGHT_LIMIT_MS = 1000,
+    /* Page faults in the ring would be a quarter of what a recorded call costs the app. */
+    USUAL_EVENT_BYTES = 512,
+};
+
+struct arguments_capture {
+    struct watch *watch;
+    struct coverage *coverage;
+    struct overhead_budget budget;
+    struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
+    size_t sent_bytes;
+    bool has_trees, is_armed;
+    enum engine engine;
+    uint32_t method_count, root_count; /* the rest are callees in trees */
+    struct probed_method *methods[];   /* NULL where refused */
+};
+
+/* A collectible module can go at any time, so it is refused before the lock is given up. */
+static struct probed_method *acquire(struct method_ref ref, enum engine engine,
+                                     struct patches *patches, struct error *err)
+{
+    modules_lock();
+    struct module *module = modules_from_id(ref.module_id);
+    bool permanent = module && !module->collectible;
+    modules_unlock();
+    if (permanent)
+        return reasons_allow_probing(patches, module, ref.token, err)
+                   ? probed_method_acquire(module, ref.token, engine, err)
+                   : NULL;
+    error_set(err, ERR_UNSUPPORTED, "%s",
+              module ? "its assembly is collectible, and the runtime cannot recompile such code; "
+                       "capture a method that it calls instead"
+                     : "its assembly has been unloaded");
+    return NULL;
+}
+
+/* `refusals` gets one string for each method that is refused. */
+static void acquire_all(struct arguments_capture *state, struct reader refs,
+                        struct writer *refusals)
+{
+    struct patches patches = {0};
+    for (uint32_t row = 0; row < state->method_count; row++) {
+        struct method_ref ref;
+        struct error refusal;
+        reader_copy(&refs, &ref, sizeof ref);
+        state->methods[row] = acquire(ref, state->engine, &patches, &refusal);
+        if (!state->methods[row])
+            writer_string(refusals, refusal.detail);
+    }
+    patches_free(&patches);
+}
+
+static bool create_watch(struct capture *capture, const struct arguments_request *request,
+                         const struct trace_request *trace, struct error *err)
+{
+    struct arguments_capture *state = capture->state;
+    state->watch = watch_create(capture, request, state->root_count, err);
+    return state->watch && (!trace || watch_add_trees(state->watch, trace, err));
+}
+
+static struct method_status status_of(const struct arguments_capture *state,
+                                      const struct probed_method *method)
+{
+    static const char hooked_task_reason[] =
+        "hooks do not follow an await, so its result cannot be shown, and it is timed only until "
+        "it returns its task; use the engine `rejit` for the rest";
+    struct method_status status = probed_method_status(method);
+    if (state->has_trees && status.state == METHOD_ENTRY_ONLY &&
+        probed_method_point(method)->hands_task)
+        return (struct method_status){METHOD_ARMED, hooked_task_reason};
+    return status;
+}
+
+/* A hook cannot wait for layouts, and a busy method may be compiled before it is armed. */
+static void foresee_layouts(const struct arguments_capture *state)
+{
+    int64_t deadline_ns = clock_deadline_ns(FORESIGHT_LIMIT_MS);
+    for (uint32_t row = 0; row < state->root_count && clock_monotonic_ns() < deadline_ns; row++)
+        if (state->methods[row] && !values_foresee(&(struct frame){
+                                       .shape = probed_method_point(state->methods[row])->shape}))
+            values_wait(FORESIGHT_LIMIT_MS);
+}
+
+static enum tree_role role_of(const struct arguments_capture *state, uint32_t row)
+{
+    if (!state->has_trees)
+        return IN_NO_TREE;
+    return row < state->root_count ? IN_TREES_AS_ROOT : IN_TREES_AS_CALLEE;
+}
+
+static void write_statuses(const struct arguments_capture *state, struct reader refusals,
+                           struct writer *reply)
+{
+    for (uint32_t row = 0; row < state->method_count; row++) {
+        const struct probed_method *method = state->methods[row];
+        const struct method_status status =
+            method ? status_of(state, method)
+                   : (struct method_status){METHOD_REFUSED, reader_string(&refusals)};
+        method_status_write(reply, &status);
+    }
+}
+
+/* An older agent knows of no change but a late refusal, and takes the reply to mean armed. */
+static bool agent_awaits_arming(void)
+{
+    return outbox_capabilities & CAPABILITY_COVERAGE;
+}
+
+static void queue_status(struct arguments_capture *state, uint32_t row, struct method_status status)
+{
+    if (!agent_awaits_arming())
+        return;
+    writer_u8(&state->unsent, RECORD_METHOD_STATE);
+    size_t block = writer_block_begin(&state->unsent);
+    writer_u32(&state->unsent, row);
+    method_status_write(&state->unsent, &status);
+    writer_block_end(&state->unsent, block);
+}
+
+static void on_partial(void *context, uint32_t row, const char *reason)
+{
+    struct arguments_capture *state = context;
+    watch_note_partial(state->watch, row);
+    queue_status(state, row, (struct method_status){METHOD_PARTIAL, reason});
+}
+
+/* False if some are left. */
+static bool send_queued(const struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    while (state->sent_bytes < state->unsent.size) {
+        struct reader rest = reader_of(state->unsent.data + state->sent_bytes,
+                                       state->unsent.size - state->sent_bytes);
+        uint8_t type = reader_u8(&rest);
+        struct reader payload = reader_block(&rest);
+        if (rest.failed || !outbox_write(RING_LOSS, type, capture->slot, payload))
+            return false;
+        state->sent_bytes = state->unsent.size - rest.left;
+    }
+    return true;
+}
+
+static void arm(struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    overhead_start(&state->budget, capture->slot, state->budget.max_share);
+    watch_publish(state->watch);
+    for (uint32_t row = 0; row < state->method_count; row++) {
+        struct probed_method *method = state->methods[row];
+        if (!method)
+            continue;
+        probed_method_arm(method, capture->slot, (uint16_t)row, role_of(state, row));
+        /* The runtime may have rejected it since the reply. */
+        if (probed_method_status(method).state == METHOD_REFUSED)
+            queue_status(state, row, probed_method_status(method));
+    }
+    if (agent_awaits_arming()) {
+        writer_u8(&state->unsent, RECORD_ARMED);
+        writer_block(&state->unsent, reader_of(NULL, 0));
+    }
+    state->is_armed = true;
+    captures_restart_clock(capture);
+}
+
+static int64_t publish_overhead(const struct capture *capture)
+{
+    const struct arguments_capture *state = capture->state;
+    int64_t total_ns = overhead_total_ns(&state->budget, watch_count_gated_calls(state->watch));
+    *capture->counters.overhead_ns = (uint64_t)total_ns;
+    return total_ns;
+}
+
+static void enforce_budget(const struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    if (!overhead_is_over_budget(&state->budget, publish_overhead(capture)))
+        return;
+    outbox_write(RING_CONTROL, RECORD_OVER_BUDGET, capture->slot,
+                 reader_of(&state->budget.share, sizeof state->budget.share));
+    captures_end_soon(capture);
+}
+
+/* Arming waits for the search, so that no count or tree begins with some calls left out. */
+static int64_t tick(struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    int64_t next_ns = coverage_tick(state->coverage);
+    if (!state->is_armed && coverage_is_settled(state->coverage))
+        arm(capture);
+    if (!send_queued(capture))
+        next_ns = MIN_OF(next_ns, clock_deadline_ns(RESEND_INTERVAL_MS));
+    if (!state->is_armed)
+        return next_ns;
+    enforce_budget(capture);
+    if (state->has_trees)
+        watch_send_sums(state->watch);
+    return MIN_OF(next_ns, clock_deadline_ns(TICK_INTERVAL_MS));
+}
+
+static void stop(struct capture *capture)
+{
+    struct arguments_capture *state = capture->state;
+    for (uint32_t row = 0; row < state->method_count; row++)
+        if (state->methods[row])
+            probed_method_disarm(state->methods[row], capture->slot);
+    if (state->is_armed)
+        publish_overhead(capture);
+    coverage_destroy(state->coverage);
+    watch_end(state->watch);
+    send_queued(capture);
+    writer_free(&state->unsent);
+    for (uint32_t row = 0; row < state->method_count; row++)
+        if (state->methods[row])
+            probed_method_release(state->methods[row]);
+    /* If this fails, disarmed probes stay in the code, where they cost a few nanoseconds. */
+    struct error ignored;
+    rejit_reconcile(&ignored);
+    free(state);
+}
+
+/* `trace` is NULL, or is filled from what follows the request. */
+static bool start(struct capture *capture, struct reader payload, struct trace_request *trace,
+                  struct writer *reply, struct error *err)
+{
+    struct arguments_request request;
+    bool is_whole = arguments_request_read(&payload, &request) &&
+                    (!trace || trace_request_read(&payload, trace));
+    uint32_t count = is_whole ? (uint32_t)(request.methods.left / sizeof(struct method_ref)) : 0;
+    uint32_t root_count = trace ? trace->root_count : count;
+    if (!is_whole || root_count > count || count > capture->counters.rows)
+        return error_set(err, ERR_INVALID, "the request for arguments is malformed");
+    if (!features_use(capture, request.engine == ENGINE_ELT ? FEATURE_ELT : FEATURE_REJIT, err))
+        return false;
+    struct arguments_capture *state = calloc(1, sizeof *state + count * sizeof state->methods[0]);
+    if (!state)
+        return error_out_of_memory(err);
+    state->engine = request.engine;
+    state->method_count = count;
+    state->root_count = root_count;
+    state->has_trees = trace;
+    state->budget.max_share = payload.left > 0 ? reader_u32(&payload) : OVERHEAD_WHOLE;
+    capture->state = state;
+
+    struct writer refusals = {0};
+    assemblies_begin();
+    acquire_all(state, request.methods, &refusals);
+    if (state->engine == ENGINE_ELT)
+        foresee_layouts(state);
+    ring_map_ahead(outbox_ring, (size_t)request.max_events * USUAL_EVENT_BYTES);
+    state->coverage = coverage_create(state->methods, count, on_partial, state);
+    bool started = (state->coverage || error_out_of_memory(err)) &&
+                   create_watch(capture, &request, trace, err) && rejit_reconcile(err);
+    assemblies_end();
+    if (started) {
+        coverage_start(state->coverage);
+        write_statuses(state, writer_contents(&refusals), reply);
+        if (agent_awaits_arming())
+            captures_hold_clock(capture);
+        else
+            arm(capture);
+    } else {
+        stop(capture);
+    }
+    writer_free(&refusals);
+    return started;
+}
+
+static bool start_arguments(struct capture *capture, struct reader payload, struct writer *reply,
+                            struct error *err)
+{
+    return start(capture, payload, NULL, reply, err);
+}
+
+static bool start_trace(struct capture *capture, struct reader payload, struct writer *reply,
+                        struct error *err)
+{
+    return start(capture, payload, &(struct trace_request){0}, reply, err);
+}
+
+const struct kind arguments_capture_kind = {.start = start_arguments, .stop = stop, .tick = tick};
+const struct kind trace_capture_kind = {.start = start_trace, .stop = stop, .tick = tick};

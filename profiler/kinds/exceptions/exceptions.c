@@ -1,0 +1,297 @@
+/* Follows each exception from its throw to the catch in the source that ends it, which after an
+ * await is on another thread. All but the start and the stop runs on the resolver's thread. */
+#include "profiler/kinds/exceptions/exceptions.h"
+
+#include "profiler/control/features.h"
+#include "profiler/events/subscribers.h"
+#include "profiler/kinds/exceptions/groups.h"
+#include "profiler/kinds/exceptions/recent.h"
+#include "profiler/kinds/exceptions/sites.h"
+#include "profiler/kinds/exceptions/throws.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/glob.h"
+#include "profiler/shared/base/unicode.h"
+#include "profiler/shared/secrets/secret_text.h"
+#include "profiler/stacks/frames.h"
+#include "profiler/stacks/method_frames.h"
+#include "profiler/stacks/places.h"
+#include "profiler/values/reading/redaction.h"
+#include "profiler/values/views/exception_views.h"
+
+#include <stdlib.h>
+
+enum {
+    TICK_MS = 10,
+    /* A faulted task may never be awaited, so the wait for a further catch has to end. */
+    PATIENCE_MS = 3000,
+};
+
+struct flight {
+    uint64_t number; /* 0 while it is free */
+    int64_t deadline_ns;
+    bool was_caught;
+    struct thrown_exception exception;
+};
+
+struct exceptions {
+    struct writer patterns; /* as in the request */
+    struct class_names names;
+    struct sites sites;
+    struct exception_groups groups;
+    uint64_t last_number;
+    size_t flight_count;
+    struct flight flights[RECENT_EXCEPTION_COUNT]; /* by number, modulo their count */
+};
+
+static bool is_wanted(const struct exceptions *self, const struct named_class *thrown)
+{
+    for (struct reader rest = writer_contents(&self->patterns); rest.left > 0 && !rest.failed;) {
+        struct reader assembly = reader_block(&rest), path = reader_block(&rest);
+        for (const struct named_class *type = thrown; type; type = type->parent)
+            if (glob_matches(assembly, reader_of(type->assembly, strlen(type->assembly)), true) &&
+                glob_matches_end(path, reader_of(type->path, strlen(type->path)), true))
+                return true;
+    }
+    return self->patterns.size == 0;
+}
+
+static void forget(struct exceptions *self, struct flight *flight)
+{
+    writer_free(&flight->exception.frames);
+    writer_free(&flight->exception.details);
+    *flight = (struct flight){0};
+    self->flight_count--;
+}
+
+/* Only the agent knows which assemblies are the framework's. Its nearest frame of the app's is one
+ * of these two, and it merges the groups that it finds alike. */
+static uint64_t callers_of(const struct writer *frames)
+{
+    uint64_t callers = 0;
+    struct reader ids = writer_contents(frames);
+    uint32_t id = reader_u32(&ids);
+    for (int with_microsoft = 0; with_microsoft <= 1; with_microsoft++) {
+        while (ids.left > 0 && sites_is_in_library(id, with_microsoft))
+            id = reader_u32(&ids);
+        callers = callers << 32 | id;
+    }
+    return callers;
+}
+
+static void land(struct exceptions *self, struct flight *flight)
+{
+    groups_add(&self->groups, &flight->exception);
+    forget(self, flight);
+}
+
+static void land_overdue(struct exceptions *self, int64_t now_ns)
+{
+    for (size_t i = 1; i <= COUNT_OF(self->flights) && self->flight_count > 0; i++) {
+        struct flight *flight = &self->flights[(self->last_number + i) % COUNT_OF(self->flights)];
+        if (flight->number && flight->deadline_ns <= now_ns)
+            land(self, flight);
+    }
+    groups_send_counts(&self->groups);
+}
+
+static bool write_frames(struct capture *capture, struct reader addresses, struct writer *out)
+{
+    struct exceptions *self = capture->state;
+    while (addresses.left > 0) {
+        uint32_t id = places_find(reader_u64(&addresses)).frame_id;
+        if (out->size == 0 && addresses.left > 0 && sites_is_hidden(&self->sites, id))
+            continue;
+        if (!frames_announce(capture->slot, id))
+            return false;
+        writer_u32(out, id);
+    }
+    if (out->size == 0)
+        writer_u32(out, FRAME_ID_UNKNOWN);
+    return !out->failed;
+}
+
+/* Whether its Message, when the field is null, is the sentence that System.Exception makes up. */
+static bool has_default_message(const struct named_class *type)
+{
+    while (type && !type->overrides_message)
+        type = type->parent;
+    return type && strcmp(type->path, "System.Exception") == 0;
+}
+
+static void write_cause(struct exceptions *self, struct reader *copied, struct writer *out)
+{
+    struct copied_cause cause;
+    reader_copy(copied, &cause, sizeof cause);
+    struct reader units = reader_block(copied);
+    size_t unit_count = units.left / sizeof(uint16_t);
+    const struct named_class *type = class_names_find(&self->names, cause.type);
+    bool is_default = !cause.has_message && has_default_message(type);
+    bool is_cut = cause.message_units > unit_count;
+    const struct cause_head head = {is_cut ? cause.message_units : 0, true, cause.has_inner};
+    writer_bytes(out, &head, sizeof head);
+    writer_string(out, type->name);
+    size_t block = writer_block_begin(out);
+    if (is_default)
+        writer_format(out, "Exception of type '%s' was thrown.", type->name);
+    utf8_from_utf16(out, units.next, unit_count);
+    secret_text_redact_written(redaction_rules(), out, block, false, is_cut);
+    if (!is_default && !cause.has_message)
+        writer_text(out, "<computed>");
+    else if (cause.is_partial && cause.has_message && !is_cut)
+        writer_text(out, EXCEPTION_PARTIAL_MARK);
+    writer_block_end(out, block);
+}
+
+static void write_as_utf8(struct writer *out, struct reader units)
+{
+    size_t block = writer_block_begin(out);
+    utf8_from_utf16(out, units.next, units.left / sizeof(uint16_t));
+    writer_block_end(out, block);
+}
+
+static bool write_details(struct exceptions *self, struct reader copied, struct writer *out)
+{
+    write_as_utf8(out, reader_block(&copied)); /* the thread's name */
+    write_as_utf8(out, reader_block(&copied)); /* the trace id */
+    while (copied.left > 0 && !copied.failed)
+        write_cause(self, &copied, out);
+    return !out->failed;
+}
+
+static void take_throw(struct capture *capture, const struct exception_news *news,
+                       struct reader rest)
+{
+    struct exceptions *self = capture->state;
+    const struct named_class *type = class_names_find(&self->names, news->type);
+    audience_count(capture, COUNTER_CALLS);
+    if (!is_wanted(self, type))
+        return;
+    audience_count(capture, COUNTER_MATCHED);
+
+    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
+    if (flight->number)
+        land(self, flight);
+    *flight = (struct flight){
+        news->number, clock_deadline_ns(PATIENCE_MS),
+        .exception = {type->name_hash, .head = {news->thrown.time_ns, news->thrown.thread_id, 0}}};
+    self->last_number = news->number;
+    self->flight_count++;
+    struct reader addresses = reader_part(&rest, news->frame_count * sizeof(uint64_t));
+    if (write_frames(capture, addresses, &flight->exception.frames) &&
+        write_details(self, rest, &flight->exception.details)) {
+        flight->exception.callers = callers_of(&flight->exception.frames);
+        return;
+    }
+    forget(self, flight);
+    audience_count(capture, COUNTER_DROPPED);
+}
+
+/* For a throw inside a catch or finally block, the stack walk gave the line of the try. */
+static void correct_throw_site(uint8_t slot, struct writer *frames, uint64_t address)
+{
+    struct reader ids = writer_contents(frames);
+    struct frame_definition walked, traced;
+    uint32_t id = places_find(address).frame_id;
+    if (frames_describe(reader_u32(&ids), &walked) && frames_describe(id, &traced) &&
+        walked.kind == FRAME_MANAGED && walked.module_id == traced.module_id &&
+        walked.token == traced.token && frames_announce(slot, id))
+        writer_patch_u32(frames, 0, id);
+}
+
+static void take_catch(struct capture *capture, const struct exception_news *news)
+{
+    struct exceptions *self = capture->state;
+    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
+    const struct trace_ends *ends = &news->caught.ends;
+    if (flight->number != news->number)
+        return;
+    if (!flight->was_caught && ends->thrown_at)
+        correct_throw_site(capture->slot, &flight->exception.frames, ends->thrown_at);
+    flight->was_caught = true;
+    flight->deadline_ns = clock_deadline_ns(PATIENCE_MS);
+
+    uint32_t id = ends->caught_at ? places_find(ends->caught_at).frame_id : FRAME_ID_UNKNOWN;
+    if (id == FRAME_ID_UNKNOWN)
+        id = method_frames_managed(news->caught.function, FRAME_NO_OFFSET);
+    const struct catch_site site =
+        sites_find_catch(&self->sites, id, class_names_find(&self->names, news->type));
+    if (site.frame_id)
+        flight->exception.caught_in =
+            frames_announce(capture->slot, site.frame_id) ? site.frame_id : FRAME_ID_UNKNOWN;
+    if (site.is_last)
+        land(self, flight);
+}
+
+/* The process is about to end, so all that still waits for a catch is sent too. */
+static void take_last_frame(struct capture *capture, const struct exception_news *news)
+{
+    struct exceptions *self = capture->state;
+    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
+    if (flight->number != news->number ||
+        sites_may_catch(places_find(news->caught.ends.caught_at).frame_id,
+                        class_names_find(&self->names, news->type)))
+        return;
+    flight->exception.is_unhandled = true;
+    flight->exception.caught_in = 0;
+    land_overdue(self, INT64_MAX);
+    throws_count_unhandled();
+}
+
+static void take_raw(struct capture *capture, struct reader bytes)
+{
+    struct exception_news news;
+    reader_copy(&bytes, &news, sizeof news);
+    if (news.kind == NEWS_THROWN)
+        take_throw(capture, &news, bytes);
+    else if (news.kind == NEWS_CAUGHT)
+        take_catch(capture, &news);
+    else if (news.kind == NEWS_AT_LAST_FRAME)
+        take_last_frame(capture, &news);
+}
+
+static int64_t tick(struct capture *capture)
+{
+    land_overdue(capture->state, clock_monotonic_ns());
+    return clock_deadline_ns(TICK_MS);
+}
+
+static void free_state(struct exceptions *self)
+{
+    writer_free(&self->patterns);
+    class_names_free(&self->names);
+    sites_free(&self->sites);
+    groups_free(&self->groups);
+    free(self);
+}
+
+static bool start(struct capture *capture, struct reader request, struct writer *reply,
+                  struct error *err)
+{
+    (void)reply;
+    static const struct resolver_client client = {.take_raw = take_raw, .tick = tick};
+    struct exceptions_request settings;
+    reader_copy(&request, &settings, sizeof settings);
+    struct reader patterns = reader_block(&request);
+    if (request.failed || settings.max_per_second == 0)
+        return error_set(err, ERR_INVALID, "the request for exceptions is malformed");
+    if (!features_use(capture, FEATURE_EXCEPTIONS, err))
+        return false;
+    struct exceptions *self = capture->state = calloc(1, sizeof *self);
+    if (!self)
+        return error_out_of_memory(err);
+    groups_init(&self->groups, capture, &settings);
+    writer_bytes(&self->patterns, patterns.next, patterns.left);
+    if (self->patterns.failed ? error_out_of_memory(err) : throws_join(capture, &client, err))
+        return true;
+    free_state(self);
+    return false;
+}
+
+static void stop(struct capture *capture)
+{
+    throws_leave(capture);
+    land_overdue(capture->state, INT64_MAX);
+    free_state(capture->state);
+}
+
+const struct kind exceptions_capture_kind = {.start = start, .stop = stop};

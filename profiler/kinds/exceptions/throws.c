@@ -1,0 +1,175 @@
+#include "profiler/kinds/exceptions/throws.h"
+
+#include "profiler/events/subscribers.h"
+#include "profiler/kinds/exceptions/recent.h"
+#include "profiler/kinds/exceptions/trace_id.h"
+#include "profiler/kinds/exceptions/type_totals.h"
+#include "profiler/kinds/exceptions/unhandled.h"
+#include "profiler/runtime/event_mask.h"
+#include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
+#include "profiler/stacks/snapshot.h"
+#include "profiler/stacks/thread_names.h"
+
+enum {
+    DETAILS_BYTES = 5000, /* on the app's stack */
+    RESOLVER_PATIENCE_MS = 500,
+};
+
+static struct audience audience;
+static _Atomic uint32_t user_count;
+static _Atomic uint64_t unhandled_count;
+
+struct posting {
+    struct reader head, details;
+};
+
+bool throws_acquire(struct error *err)
+{
+    if (!exception_object_prepare())
+        return error_set(err, ERR_UNSUPPORTED,
+                         "this runtime's System.Exception is not laid out as clrprobe expects; "
+                         "use a newer clrprobe");
+    if (!masks_acquire(MASK_EXCEPTIONS, err))
+        return false;
+    type_totals_open();
+    user_count++;
+    return true;
+}
+
+void throws_release(void)
+{
+    if (--user_count == 0)
+        type_totals_close();
+    masks_release(MASK_EXCEPTIONS);
+}
+
+bool throws_join(struct capture *capture, const struct resolver_client *client, struct error *err)
+{
+    thread_names_prepare();
+    if (!throws_acquire(err))
+        return false;
+    if (!audience_join(&audience, capture, client, err)) {
+        throws_release();
+        return false;
+    }
+    recent_open();
+    return true;
+}
+
+void throws_leave(struct capture *capture)
+{
+    audience_leave(&audience, capture);
+    if (audience.size == 0)
+        recent_close();
+    throws_release();
+}
+
+void throws_write_totals(struct writer *out)
+{
+    if (user_count > 0)
+        type_totals_write(out);
+}
+
+/* One that is lost here may have been of a wanted type. */
+static void post_throw(struct capture *capture, const void *news)
+{
+    const struct posting *posting = news;
+    if (resolver_post_raw(capture->slot, posting->head, posting->details))
+        return;
+    audience_count(capture, COUNTER_CALLS);
+    audience_count(capture, COUNTER_MATCHED);
+    audience_count(capture, COUNTER_DROPPED);
+}
+
+/* If this is lost, the exception still counts, but with no catch. */
+static void post_catch(struct capture *capture, const void *news)
+{
+    resolver_post_raw(capture->slot, reader_of(news, sizeof(struct exception_news)),
+                      (struct reader){0});
+}
+
+static void describe_thread(uint32_t *os_id, struct writer *details)
+{
+    runtime_thread_id thread = 0;
+    uint16_t name[THREAD_NAME_MAX_UNITS];
+    size_t length = 0;
+    if (hr_succeeded(RUNTIME_CALL(GetCurrentThreadID, &thread))) {
+        RUNTIME_CALL(GetThreadInfo, thread, os_id);
+        length = thread_names_copy(thread, name);
+    }
+    writer_block(details, reader_of(name, length * sizeof *name));
+    writer_block(details, thread ? trace_id_of_thread(thread) : (struct reader){0});
+}
+
+/* Not inlined, so that counting alone needs little of the app's stack. */
+NEVER_INLINE static void tell_of_throw(const void *object)
+{
+    struct {
+        struct exception_news news;
+        struct snapshot snapshot;
+    } head;
+    uint8_t storage[DETAILS_BYTES];
+    struct writer details = writer_fixed(storage, sizeof storage);
+    head.news = (struct exception_news){recent_add(object), exception_object_class(object),
+                                        NEWS_THROWN, .thrown = {.time_ns = clock_monotonic_ns()}};
+    unhandled_on_thrown(head.news.number, head.news.type);
+    if (head.news.number == 0)
+        return;
+    describe_thread(&head.news.thrown.thread_id, &details);
+    exception_object_copy_causes(object, &details);
+    size_t count = snapshot_of_this_thread(&head.snapshot).count;
+    head.news.frame_count = (uint32_t)count;
+    const struct posting posting = {reader_of(&head, sizeof head.news + count * sizeof(uint64_t)),
+                                    writer_contents(&details)};
+    audience_tell(&audience, post_throw, &posting);
+}
+
+void throws_on_thrown(const void *object)
+{
+    if (user_count == 0 || !object)
+        return;
+    if (exception_object_is_rethrown(object)) {
+        if (audience.size > 0)
+            unhandled_on_thrown(recent_find(object), exception_object_class(object));
+        return;
+    }
+    type_totals_count(exception_object_class(object));
+    if (audience.size > 0)
+        tell_of_throw(object);
+}
+
+/* The resolver judges whether the last frame will catch it, and has landed it if not. */
+static void post_last_frame(struct capture *capture, const void *news)
+{
+    const uint64_t before = unhandled_count;
+    post_catch(capture, news);
+    if (resolver_wait(RESOLVER_PATIENCE_MS) && unhandled_count != before)
+        unhandled_await_agent(capture->slot);
+}
+
+void throws_count_unhandled(void)
+{
+    unhandled_count++;
+}
+
+void throws_on_search(function_id function)
+{
+    struct last_frame last;
+    if (audience.size == 0 || !unhandled_on_search(function, &last))
+        return;
+    const struct exception_news news = {last.number, last.type, NEWS_AT_LAST_FRAME,
+                                        .caught = {function, {.caught_at = last.address}}};
+    audience_tell(&audience, post_last_frame, &news);
+}
+
+void throws_on_catcher_entered(function_id function, const void *object)
+{
+    uint64_t number = audience.size > 0 && object ? recent_find(object) : 0;
+    if (number == 0)
+        return;
+    const struct exception_news news = {
+        number, exception_object_class(object), NEWS_CAUGHT,
+        .caught = {function, exception_object_trace_ends(object, function)}};
+    audience_tell(&audience, post_catch, &news);
+}

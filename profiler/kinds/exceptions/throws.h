@@ -1,0 +1,51 @@
+/* The runtime's exception callbacks. They count by type, and post what they see to the captures,
+ * whose resolver clients do the thinking. */
+#pragma once
+
+#include "profiler/kinds/exceptions/exception_object.h"
+#include "profiler/stacks/resolver.h"
+
+enum news_kind {
+    NEWS_THROWN = 1,
+    NEWS_CAUGHT,
+    NEWS_AT_LAST_FRAME, /* the search for a catch has come to the thread's outermost frame */
+};
+
+/* What `take_raw` is given starts with this. After NEWS_THROWN come the stack's addresses, a block
+ * with the thread's name and one with the trace id in UTF-16, and what exception_object_copy_causes
+ * gave. */
+struct exception_news {
+    uint64_t number; /* from recent.h */
+    class_id type;
+    uint32_t kind; /* enum news_kind */
+    uint32_t frame_count;
+    union {
+        struct {
+            int64_t time_ns;
+            uint32_t thread_id;
+        } thrown;
+        struct {
+            function_id function;
+            struct trace_ends ends;
+        } caught;
+    };
+};
+
+/* Control thread. Users are counted, and exceptions are watched while there is one. */
+MUST_USE bool throws_acquire(struct error *err);
+void throws_release(void);
+/* The same for a capture. */
+MUST_USE bool throws_join(struct capture *capture, const struct resolver_client *client,
+                          struct error *err);
+void throws_leave(struct capture *capture);
+
+/* Control thread. Appends nothing while exceptions are not watched. */
+void throws_write_totals(struct writer *out);
+
+/* For a client that has sent an exception as unhandled, which its thread then waits for. */
+void throws_count_unhandled(void);
+
+/* The runtime's callbacks, which may come for another user of the mask bit. */
+void throws_on_thrown(const void *object);
+void throws_on_search(function_id function);
+void throws_on_catcher_entered(function_id function, const void *object);

@@ -1,0 +1,44 @@
+#include "profiler/kinds/gc/gc.h"
+
+#include "profiler/capture/outbox.h"
+#include "profiler/control/features.h"
+#include "profiler/kinds/gc/collections.h"
+#include "profiler/shared/base/clock.h"
+
+enum {
+    TICK_MS = 500
+};
+
+static void send_collection(const struct capture *capture, const struct gc_collection *collection)
+{
+    counters_add(&capture->counters, 0, 0, COUNTER_CALLS, 1);
+    counters_add(&capture->counters, 0, 0, COUNTER_MATCHED, 1);
+    if (!outbox_write(RING_CLOSING, RECORD_COLLECTION, capture->slot,
+                      reader_of(collection, sizeof *collection)))
+        counters_add(&capture->counters, 0, 0, COUNTER_DROPPED, 1);
+}
+
+static bool start(struct capture *capture, struct reader request, struct writer *reply,
+                  struct error *err)
+{
+    (void)request, (void)reply;
+    if (!features_use(capture, FEATURE_GC, err) || !collections_acquire(err))
+        return false;
+    collections_listen(capture, send_collection);
+    return true;
+}
+
+static int64_t tick(struct capture *capture)
+{
+    (void)capture;
+    collections_settle();
+    return clock_deadline_ns(TICK_MS);
+}
+
+static void stop(struct capture *capture)
+{
+    collections_stop_listening(capture);
+    collections_release();
+}
+
+const struct kind gc_capture_kind = {.start = start, .stop = stop, .tick = tick};

@@ -1,0 +1,101 @@
+#include "profiler/os/mappings.h"
+
+#include "profiler/os/proc_files.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct mapping {
+    struct span span;
+    bool is_anonymous, is_writable, holds_code;
+};
+
+/* Held from list_mappings until forget_mappings. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct writer listed;
+static bool has_segments;
+
+static const char *read_hex(const char *text, uintptr_t *value)
+{
+    static const char digits[] = "0123456789abcdef";
+    *value = 0;
+    for (const char *digit; *text && (digit = strchr(digits, *text)); text++)
+        *value = *value * 16 + (uintptr_t)(digit - digits);
+    return *text ? text + 1 : text;
+}
+
+/* "start-end permissions offset device inode path", as proc(5) has it. */
+static void take_line(const char *line)
+{
+    struct mapping mapping = {0};
+    const char *permissions = read_hex(read_hex(line, &mapping.span.start), &mapping.span.end);
+    if (strlen(permissions) < 4)
+        return;
+    const char *path = permissions;
+    for (int field = 0; field < 4; field++) {
+        path += strcspn(path, " ");
+        path += strspn(path, " ");
+    }
+    mapping.is_anonymous = path[0] == '\0' || strncmp(path, "[anon:", 6) == 0;
+    mapping.is_writable = permissions[1] == 'w';
+    mapping.holds_code =
+        permissions[2] == 'x' && (mapping.is_anonymous || strstr(path, "doublemapper"));
+    has_segments |= strstr(path, "/libclrgc.so") != NULL;
+    writer_bytes(&listed, &mapping, sizeof mapping);
+}
+
+static size_t list_mappings(void)
+{
+    pthread_mutex_lock(&lock);
+    has_segments = false;
+    proc_files_each_line("/proc/self/maps", take_line);
+    return listed.failed ? 0 : listed.size / sizeof(struct mapping);
+}
+
+static void forget_mappings(void)
+{
+    writer_free(&listed);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool adjoin(const struct mapping *low, const struct mapping *high)
+{
+    return low->is_anonymous && high->is_anonymous && low->span.end == high->span.start;
+}
+
+/* The usual GC reserves one range for all its regions. That of libclrgc.so reserves segments
+ * anywhere. */
+bool mappings_of_heap(uintptr_t object, struct writer *spans)
+{
+    size_t count = list_mappings(), first = 0;
+    const struct mapping *all = (const struct mapping *)listed.data;
+    while (first < count && all[first].span.end <= object)
+        first++;
+    bool found = first < count && all[first].span.start <= object && all[first].is_anonymous;
+    size_t end = first + 1;
+    while (found && first > 0 && (has_segments || adjoin(&all[first - 1], &all[first])))
+        first--;
+    while (found && end < count && (has_segments || adjoin(&all[end - 1], &all[end])))
+        end++;
+    for (size_t i = first; found && i < end; i++)
+        if (all[i].is_anonymous && all[i].is_writable)
+            writer_bytes(spans, &all[i].span, sizeof all[i].span);
+    forget_mappings();
+    return found && !spans->failed;
+}
+
+bool mappings_of_code(struct writer *spans)
+{
+    size_t count = list_mappings();
+    const struct mapping *all = (const struct mapping *)listed.data;
+    for (size_t i = 0; i < count; i++) {
+        if (!all[i].holds_code)
+            continue;
+        struct span span = all[i].span;
+        while (i + 1 < count && all[i + 1].holds_code && all[i + 1].span.start == span.end)
+            span.end = all[++i].span.end;
+        writer_bytes(spans, &span, sizeof span);
+    }
+    forget_mappings();
+    return spans->size > 0 && !spans->failed;
+}

@@ -1,0 +1,57 @@
+#include "profiler/runtime/event_mask.h"
+
+#include "profiler/runtime/load_mode.h"
+#include "profiler/runtime/runtime.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t user_counts[64];
+
+static hresult apply(void)
+{
+    uint64_t mask = 0;
+    for (size_t bit = 0; bit < COUNT_OF(user_counts); bit++)
+        mask |= (uint64_t)(user_counts[bit] > 0) << bit;
+    return RUNTIME_CALL(SetEventMask2, (uint32_t)mask, (uint32_t)(mask >> 32));
+}
+
+bool masks_acquire(enum mask_bit bit, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    hresult result = user_counts[bit]++ == 0 ? apply() : HR_OK;
+    if (!hr_succeeded(result))
+        user_counts[bit]--;
+    else if (bit == MASK_REJIT)
+        residence_pin("ReJIT has been switched on in it, and the runtime never unloads a profiler "
+                      "after that");
+    pthread_mutex_unlock(&lock);
+    return hr_succeeded(result) ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "the runtime refused to switch on profiler feature %d (0x%08x); "
+                     "it may be shutting down",
+                     bit, (unsigned)result);
+}
+
+void masks_release(enum mask_bit bit)
+{
+    pthread_mutex_lock(&lock);
+    if (--user_counts[bit] == 0)
+        apply();
+    pthread_mutex_unlock(&lock);
+}
+
+bool masks_is_held(enum mask_bit bit)
+{
+    pthread_mutex_lock(&lock);
+    bool held = user_counts[bit] > 0;
+    pthread_mutex_unlock(&lock);
+    return held;
+}
+
+uint64_t masks_read_back(void)
+{
+    uint32_t low = 0, high = 0;
+    RUNTIME_CALL(GetEventMask2, &low, &high);
+    return (uint64_t)high << 32 | low;
+}

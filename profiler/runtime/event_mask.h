@@ -1,0 +1,32 @@
+/* The runtime's event mask. Each bit is counted by its users: the first sets it, the last clears
+ * it, and nothing else changes the mask. Any thread, outside probes. */
+#pragma once
+
+#include "profiler/shared/base/error.h"
+
+#include <stdint.h>
+
+/* A bit's place in the 64 bits that are the low mask and then the high one. */
+enum mask_bit {
+    MASK_MODULE_LOADS = 2,
+    MASK_JIT_COMPILATION = 5,
+    MASK_EXCEPTIONS = 6,
+    MASK_THREADS = 9,
+    MASK_ENTER_LEAVE = 12,
+    MASK_SUSPENDS = 16,
+    MASK_REJIT = 18,
+    MASK_FUNCTION_ARGUMENTS = 25,
+    MASK_FUNCTION_RESULT = 26,
+    MASK_FRAME_INFO = 27,
+    MASK_STACK_SNAPSHOT = 28,
+    MASK_DYNAMIC_METHOD_UNLOADS = 34,
+    MASK_BASIC_GC = 36,
+    MASK_EVENT_PIPE = 39,
+};
+
+MUST_USE bool masks_acquire(enum mask_bit bit, struct error *err);
+void masks_release(enum mask_bit bit);
+bool masks_is_held(enum mask_bit bit);
+
+/* All 64 bits, as the runtime has them. */
+uint64_t masks_read_back(void);

@@ -1,8 +1,0 @@
-/* Builds the layouts that a method's declared types promise, for hooks, which cannot wait for them.
- * Arrays and subtypes cannot be foreseen. Layout thread only, with the modules pinned. */
-#pragma once
-
-#include "profiler/values/builder.h"
-#include "profiler/values/requests.h"
-
-void foresight_build(struct builder *builder, const struct request *request);

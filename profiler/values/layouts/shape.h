@@ -1,0 +1,42 @@
+/* A method's values. The shape holds what never changes; the slots hold what depends on type
+ * arguments, on layouts and on the controller's redaction, and live in the catalog. */
+#pragma once
+
+#include "profiler/runtime/types/types.h"
+#include "profiler/shared/image/parameters.h"
+#include "profiler/values/reading/layout_requests.h"
+
+struct builder;
+struct draft;
+
+struct shape {
+    const struct module *module;
+    uint32_t method, parameter_count;
+    uint32_t type_generic_count, method_generic_count; /* both 0 if no value depends on them */
+    struct reader result;                              /* its type; empty for none */
+    struct reader value_task; /* the declared result, where that holds `result` in a struct */
+    bool has_this;
+    uint32_t entry_count, out_count; /* of the parameters that are shown on entry; on exit */
+    uint8_t passing[];               /* enum passing */
+};
+
+struct slot_layout {
+    const struct layout *type;
+    uint8_t secrecy; /* enum secrecy */
+    bool is_label;
+    bool may_name_result; /* as in Get("password") */
+};
+
+struct slots {
+    bool has_names;                  /* some parameter may name the result */
+    const struct layout *value_task; /* NULL if the shape has none */
+    struct slot_layout self, result, parameters[];
+};
+
+/* Layout thread. */
+void shape_build_slots(struct builder *builder, const struct request *request);
+struct type_scope shape_scope(struct draft *draft, const struct request *request);
+
+/* In a probe, on return: a ref or out parameter. */
+struct value value_of_out_parameter(struct reading *reading, const struct frame *frame,
+                                    uint32_t index);

@@ -1,7 +1,0 @@
-/* Numbers, Guids, dates and times. access.h declares value_scalar, which reads them. */
-#pragma once
-
-#include "profiler/values/access.h"
-
-/* As profiler/wire/values.h says. In a probe. */
-void scalar_encode(struct writer *out, const struct layout *layout, const struct scalar *scalar);
