@@ -1,30 +1,40 @@
 # Checks that includes point one way, as docs/architecture.md describes. Run it from the top folder.
-# A file belongs to the first part below that its path matches, and may include the parts named.
+# Each list names folders from the lowest up, with a line for each floor. A file may include its own
+# folder, those before it in its list, and the shared ones. Tests may include anything.
 BEGIN {
-    shared = "base wire image secrets"
-    part("tests", "^tests/", shared " profiler agent api cli")
-    part("cli", "^agent/cli/", shared " agent api")
-    part("api", "^api/", shared " agent")
-    part("agent", "^agent/", shared)
-    part("base", "^profiler/shared/base/", "")
-    part("wire", "^profiler/shared/wire/", "base")
-    part("image", "^profiler/shared/image/", "base")
-    part("secrets", "^profiler/shared/secrets/", "base image")
-    part("profiler", "^profiler/", shared)
+    floor("shared", "profiler/shared/", "base wire image secrets")
+
+    floor("app", "profiler/", "os runtime runtime/internals runtime/types capture")
+    floor("app", "profiler/", "values/reading values/layouts values/views values conditions stacks events")
+    floor("app", "profiler/", "calls/trees calls")
+    floor("app", "profiler/engines/rejit/", "rewrite binding inliners reconciler probes coverage")
+    floor("app", "profiler/engines/", "elt")
+    floor("app", "profiler/kinds/", "arguments allocations contention cpu exceptions gc stacks")
+    floor("app", "profiler/", "kinds control")
+
+    floor("agent", "agent/", "support store symbols")
+    floor("agent", "agent/", "processes sources sources/profiler")
+    floor("agent", "agent/", "render methods conditions targets recording stacks")
+    floor("agent", "agent/kinds/", "arguments trace allocations contention cpu exceptions gc stacks")
+    floor("agent", "agent/", "kinds captures monitoring")
+    floor("agent", "", "agent api/security api/routes api/http api agent/cli")
 }
 
-function part(name, pattern, others) {
-    names[++part_count] = name
-    patterns[name] = pattern
-    allowed[name] = " " name " " others " "
-}
-
-function part_of(path,    i) {
-    for (i = 1; i <= part_count; i++) {
-        if (path ~ patterns[names[i]])
-            return names[i]
+function floor(list, prefix, names,    count, name, i) {
+    count = split(names, name, " ")
+    for (i = 1; i <= count; i++) {
+        list_of[prefix name[i]] = list
+        height[prefix name[i]] = ++folder_count
     }
-    return ""
+}
+
+function folder_of(path) {
+    sub(/\/[^\/]*$/, "", path)
+    return path
+}
+
+function may_include(from, to) {
+    return to in height && height[to] <= height[from] && (list_of[to] == list_of[from] || list_of[to] == "shared")
 }
 
 function complain(message) {
@@ -32,14 +42,17 @@ function complain(message) {
     failed = 1
 }
 
-/^[ \t]*#[ \t]*include[ \t]*["<]/ {
+/^[ \t]*#[ \t]*include[ \t]*("|<(profiler|agent|api|tests)\/)/ {
     split($0, pieces, /["<>]/)
-    from = part_of(FILENAME)
-    to = part_of(pieces[2])
-    if (pieces[2] ~ /\.\.\// || (to == "" && $0 ~ /include[ \t]*"/))
+    from = folder_of(FILENAME)
+    if (pieces[2] !~ /^(profiler|agent|api|tests)\// || pieces[2] ~ /\.\.\//)
         complain("name " pieces[2] " by its path from the top folder")
-    else if (to != "" && !index(allowed[from], " " to " "))
-        complain("includes point one way, and " from " may not include " to " (" pieces[2] ")")
+    else if (from ~ /^tests(\/|$)/)
+        next
+    else if (!(from in height))
+        complain("give the folder " from " its place in .ci/includes.awk")
+    else if (!may_include(from, folder_of(pieces[2])))
+        complain("includes point one way, and " from " may not include " pieces[2])
 }
 
 END {

@@ -3,6 +3,7 @@
  * One thread at a time may use a catalog and all that comes from it. */
 #pragma once
 
+#include "agent/symbols/symbol_options.h"
 #include "profiler/shared/image/metadata.h"
 #include "profiler/shared/wire/arguments.h"
 #include "profiler/shared/wire/channel.h"
@@ -19,13 +20,6 @@ struct catalog_source {
     bool (*ask)(void *context, enum message_type type, struct reader request,
                 struct message *answer, struct error *err);
     void *context;
-};
-
-/* Where to find PDBs, besides in and beside their assemblies. */
-struct symbol_options {
-    const char *const *folders;
-    size_t folder_count;
-    bool disabled; /* read none at all */
 };
 
 struct catalog;

@@ -6,7 +6,6 @@
 #include "profiler/calls/fast_reject.h"
 #include "profiler/calls/pending_entries.h"
 #include "profiler/calls/workspaces.h"
-#include "profiler/engines/rejit/probes/task_hooks.h"
 #include "profiler/os/pages.h"
 #include "profiler/os/quick_clock.h"
 #include "profiler/runtime/event_mask.h"
@@ -92,9 +91,6 @@ struct watch *watch_create(struct capture *capture, const struct arguments_reque
 bool watch_add_trees(struct watch *watch, const struct trace_request *request, struct error *err)
 {
     watch->root_count = request->root_count;
-    watch->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_TREES, err);
-    if (!watch->has_task_hooks)
-        return error_wrap(err, "the trees of different requests could not be kept apart");
     watch->tracer = tracer_create(watch->slot, watch->serial, request, err);
     return watch->tracer;
 }
@@ -155,8 +151,6 @@ void watch_end(struct watch *watch)
     selection_free(watch->selection);
     parking_free(watch->parking);
     tracer_free(watch->tracer);
-    if (watch->has_task_hooks)
-        task_hooks_release(TASK_HOOKS_FOR_TREES);
     if (watch->has_jit_mask)
         masks_release(MASK_JIT_COMPILATION);
     if (watch->has_workspaces)

@@ -7,9 +7,9 @@
 
 #include "profiler/calls/invocations.h"
 #include "profiler/calls/progress.h"
+#include "profiler/capture/capture.h"
 #include "profiler/conditions/condition.h"
 #include "profiler/conditions/selection.h"
-#include "profiler/kinds/kinds.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/shared/wire/trace.h"
 

@@ -39,7 +39,7 @@ struct watch {
     int64_t least_wanted_ns; /* a quicker call fails the condition */
     uint16_t serial;
     uint8_t slot;
-    bool with_this, keep_counting, parks_every_call, has_workspaces, has_jit_mask, has_task_hooks;
+    bool with_this, keep_counting, parks_every_call, has_workspaces, has_jit_mask;
     _Alignas(64) struct admission admission;
     _Alignas(64) struct open_call calls[INVOCATION_COUNT];
 };

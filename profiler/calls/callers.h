@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/stacks/addresses.h"
 

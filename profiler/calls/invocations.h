@@ -4,7 +4,6 @@
 #pragma once
 
 #include "profiler/calls/probe_abi.h"
-#include "profiler/engines/rejit/rewrite/task_points.h"
 #include "profiler/runtime/app_threads.h"
 
 #include <stdatomic.h>

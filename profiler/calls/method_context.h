@@ -2,7 +2,7 @@
  * keeps running after a revert, and it knows captures only by their slots. */
 #pragma once
 
-#include "profiler/engines/rejit/rewrite/rewrite.h"
+#include "profiler/calls/probe_abi.h"
 #include "profiler/shared/wire/messages.h"
 
 #include <stdatomic.h>

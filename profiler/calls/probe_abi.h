@@ -76,6 +76,12 @@ enum probe_reply {
     PROBE_NAME_SOURCE, /* hash = RuntimeHelpers.GetHashCode(task); */
 };
 
+enum task_type {
+    NO_TASK,
+    TASK_OBJECT, /* Task or Task<T> */
+    TASK_STRUCT, /* ValueTask or ValueTask<T> */
+};
+
 /* The bits of `call` that the IL of a runtime-async method tests. */
 #define CALL_IS_AWAITING UINT64_C(0x8000)
 #define CALL_TRAIL_MARK UINT64_C(0xffff0000)
@@ -84,6 +90,7 @@ enum {
     PROBE_ZERO_COUNT = 3,
     PROBE_MAX_SLOTS = 96,
     PROBE_EXCEPTION_COUNT = 3,
+    TASK_FILTER_SIZE = 1 << 16, /* see task_points.h */
 };
 
 struct point;

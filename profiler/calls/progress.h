@@ -45,6 +45,3 @@ static inline enum probe_reply progress_done(uint64_t *local)
 enum probe_reply progress_again(uint64_t *local, struct progress progress);
 enum probe_reply progress_wait_for(uint64_t *local, struct progress progress,
                                    enum wait_cause cause);
-
-/* The generated IL calls this after PROBE_WAIT. It may block, and leaves errno alone. */
-probe_wait_function progress_wait;

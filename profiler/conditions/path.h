@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/conditions/program.h"
+#include "profiler/values/frame_values.h"
 #include "profiler/values/reading/properties.h"
 
 /* One call, as a path sees it. */

@@ -3,6 +3,7 @@
 #include "profiler/conditions/operand.h"
 #include "profiler/conditions/path.h"
 #include "profiler/shared/wire/records.h"
+#include "profiler/values/frame_values.h"
 
 #include <stdlib.h>
 

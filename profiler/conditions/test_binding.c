@@ -1,6 +1,7 @@
 /* Finds the way to a test's field, from one call's values. */
 #include "profiler/conditions/bound_test.h"
 #include "profiler/shared/base/spell.h"
+#include "profiler/values/frame_values.h"
 #include "profiler/values/reading/items.h"
 
 static const struct node *path_of(const struct node *test)

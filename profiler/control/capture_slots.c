@@ -12,8 +12,6 @@ enum {
 struct slot {
     const struct kind *kind; /* NULL while the slot is free */
     struct capture capture;
-    uint32_t duration_ms;
-    int64_t deadline_ns;
     int64_t disarmed_ns; /* 0 unless that was done ahead of its stop */
     char label[CAPTURE_LABEL_BYTES];
 };
@@ -49,7 +47,8 @@ static bool start_kind(const struct kind *kind, struct slot *slot, struct reader
     return started;
 }
 
-bool captures_start(struct reader request, int counters_fd, struct writer *reply, struct error *err)
+bool capture_slots_start(struct reader request, int counters_fd, struct writer *reply,
+                         struct error *err)
 {
     struct start_request start;
     if (!start_request_read(&request, &start) || slots[start.slot].kind)
@@ -61,36 +60,19 @@ bool captures_start(struct reader request, int counters_fd, struct writer *reply
                          "restart the app to get the current one");
 
     struct slot *slot = &slots[start.slot];
-    slot->capture = (struct capture){.slot = start.slot};
+    slot->capture = (struct capture){.slot = start.slot, .duration_ms = start.duration_ms};
     if (!counters_map(&slot->capture.counters, counters_fd, start.counter_rows, err))
         return false;
     clock_pair_write(reply, &(struct clock_pair){clock_monotonic_ns(), clock_wall_ns()});
-    slot->duration_ms = start.duration_ms;
-    slot->deadline_ns = 0;
     if (!start_kind(kind, slot, request, reply, err)) {
         counters_unmap(&slot->capture.counters);
         return false;
     }
     slot->kind = kind;
     memcpy(slot->label, start.label, sizeof slot->label);
-    if (slot->deadline_ns == 0)
-        captures_restart_clock(&slot->capture);
+    if (slot->capture.deadline_ns == 0)
+        capture_restart_clock(&slot->capture);
     return true;
-}
-
-void captures_end_soon(const struct capture *capture)
-{
-    slots[capture->slot].deadline_ns = clock_monotonic_ns();
-}
-
-void captures_hold_clock(const struct capture *capture)
-{
-    slots[capture->slot].deadline_ns = INT64_MAX;
-}
-
-void captures_restart_clock(const struct capture *capture)
-{
-    slots[capture->slot].deadline_ns = clock_deadline_ns(slots[capture->slot].duration_ms);
 }
 
 static void end(struct slot *slot, enum capture_end reason)
@@ -98,7 +80,7 @@ static void end(struct slot *slot, enum capture_end reason)
     if (!slot->kind)
         return;
     int64_t end_ns = slot->disarmed_ns != 0 ? slot->disarmed_ns : clock_monotonic_ns();
-    slot->deadline_ns = 0;
+    slot->capture.deadline_ns = 0;
     slot->kind->stop(&slot->capture);
     slot->kind = NULL;
     counters_unmap(&slot->capture.counters);
@@ -110,7 +92,7 @@ static void end(struct slot *slot, enum capture_end reason)
     outbox_write(RING_CONTROL, RECORD_CAPTURE_END, slot->capture.slot, writer_contents(&record));
 }
 
-bool captures_stop(struct reader request, struct error *err)
+bool capture_slots_stop(struct reader request, struct error *err)
 {
     uint8_t slot = reader_u8(&request);
     if (request.failed || slot >= CAPTURE_SLOT_COUNT)
@@ -119,21 +101,22 @@ bool captures_stop(struct reader request, struct error *err)
     return true;
 }
 
-int64_t captures_end_overdue(void)
+int64_t capture_slots_end_overdue(void)
 {
     int64_t next_ns = INT64_MAX;
     for (struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++) {
-        if (slot->kind && (slot->disarmed_ns != 0 || slot->deadline_ns <= clock_monotonic_ns()))
+        if (slot->kind &&
+            (slot->disarmed_ns != 0 || slot->capture.deadline_ns <= clock_monotonic_ns()))
             end(slot, CAPTURE_END_DEADLINE);
         if (!slot->kind)
             continue;
         int64_t tick_ns = slot->kind->tick ? slot->kind->tick(&slot->capture) : INT64_MAX;
-        next_ns = MIN_OF(next_ns, MIN_OF(tick_ns, slot->deadline_ns));
+        next_ns = MIN_OF(next_ns, MIN_OF(tick_ns, slot->capture.deadline_ns));
     }
     return next_ns;
 }
 
-void captures_remove_overdue_probes(bool agent_has_left, bool may_revert)
+void capture_slots_remove_overdue_probes(bool agent_has_left, bool may_revert)
 {
     int64_t now_ns = clock_monotonic_ns();
     bool any_overdue = false, any_wanted = false;
@@ -141,7 +124,7 @@ void captures_remove_overdue_probes(bool agent_has_left, bool may_revert)
         if ((!slot->kind && slot != starting) ||
             !(slot->capture.features & (1U << FEATURE_REJIT | 1U << FEATURE_ELT)))
             continue;
-        int64_t deadline_ns = slot == starting ? start_deadline_ns : slot->deadline_ns;
+        int64_t deadline_ns = slot == starting ? start_deadline_ns : slot->capture.deadline_ns;
         if (slot->disarmed_ns == 0 && (agent_has_left || deadline_ns <= now_ns)) {
             overdue_disarm(slot->capture.slot);
             slot->disarmed_ns = now_ns;
@@ -153,10 +136,10 @@ void captures_remove_overdue_probes(bool agent_has_left, bool may_revert)
         overdue_revert_all();
 }
 
-void captures_end_all(void)
+void capture_slots_end_all(void)
 {
     for (struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++)
-        slot->deadline_ns = 0;
+        slot->capture.deadline_ns = 0;
     for (struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++)
         end(slot, CAPTURE_END_STOPPED);
 }
@@ -166,14 +149,14 @@ static bool uses(const struct slot *slot, enum feature feature)
     return slot->kind && slot->capture.features >> feature & 1;
 }
 
-void captures_end_users(enum feature feature)
+void capture_slots_end_users(enum feature feature)
 {
     for (struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++)
         if (uses(slot, feature))
             end(slot, CAPTURE_END_STOPPED);
 }
 
-void captures_list_users(enum feature feature, struct writer *labels)
+void capture_slots_list_users(enum feature feature, struct writer *labels)
 {
     for (const struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++)
         if (uses(slot, feature))

@@ -2,8 +2,8 @@
 
 #include "profiler/capture/outbox.h"
 #include "profiler/control/capture_slots.h"
-#include "profiler/control/features.h"
 #include "profiler/control/module_access.h"
+#include "profiler/control/switches.h"
 #include "profiler/events/event_pipe.h"
 #include "profiler/os/vitals.h"
 #include "profiler/runtime/event_mask.h"
@@ -48,8 +48,8 @@ bool commands_controller_arrived(const struct message *request, struct error *er
 
 void commands_controller_left(void)
 {
-    captures_end_all();
-    features_reset();
+    capture_slots_end_all();
+    switches_reset();
     values_stop();
     stop_tracking_modules();
     outbox_close();
@@ -65,8 +65,8 @@ static bool detach(struct error *err)
                          "the profiler can't be detached, because %s. It is idle while no capture "
                          "runs, and goes when the app restarts",
                          residence_pinned_by());
-    captures_end_all();
-    features_reset();
+    capture_slots_end_all();
+    switches_reset();
     if (!event_pipe_finish_changes(err))
         return error_wrap(err, "the profiler can't be detached yet");
     hresult result = RUNTIME_CALL(RequestProfilerDetach, LONGEST_CALLBACK_MS);
@@ -93,18 +93,18 @@ bool commands_run(const struct message *request, struct message *reply, struct e
     case MESSAGE_OPEN_NATIVE_FILE:
         return native_files_open(payload, &reply->payload, &reply->fd, err);
     case MESSAGE_START_CAPTURE:
-        return captures_start(payload, request->fd, &reply->payload, err);
+        return capture_slots_start(payload, request->fd, &reply->payload, err);
     case MESSAGE_STOP_CAPTURE:
-        return captures_stop(payload, err);
+        return capture_slots_stop(payload, err);
     case MESSAGE_CHANGE_FEATURES:
-        return features_change(payload, &reply->payload, err);
+        return switches_change(payload, &reply->payload, err);
     case MESSAGE_READ_VITALS: {
         const struct vitals vitals = vitals_read("");
         writer_block(&reply->payload, reader_of(&vitals, sizeof vitals));
         return true;
     }
     case MESSAGE_READ_TOTALS:
-        features_read_totals(&reply->payload);
+        switches_read_totals(&reply->payload);
         return true;
     case MESSAGE_DETACH:
         return detach(err);

@@ -160,7 +160,7 @@ static void while_held_up(bool may_revert)
 {
     struct pollfd agent = {.fd = controller, .events = POLLRDHUP};
     if (!shut_down)
-        captures_remove_overdue_probes(poll(&agent, 1, 0) > 0, may_revert);
+        capture_slots_remove_overdue_probes(poll(&agent, 1, 0) > 0, may_revert);
 }
 
 static void control_loop(void)
@@ -169,7 +169,7 @@ static void control_loop(void)
     while (!detaching) {
         begin_work();
         task_sources_serve();
-        int64_t next_deadline_ns = captures_end_overdue();
+        int64_t next_deadline_ns = capture_slots_end_overdue();
         end_work();
 
         struct pollfd fds[MAX_PEERS + 2];

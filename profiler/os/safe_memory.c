@@ -1,24 +1,45 @@
 #include "profiler/os/safe_memory.h"
 
 #include "profiler/os/pipes.h"
-#include "profiler/values/reading/safe_cache.h"
 
+#include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    LOWEST_ADDRESS = 4096
-};
-
-bool peek(uintptr_t address, void *out, size_t size)
+/* The app may be out of descriptors by the time of the first read. */
+void safe_read_start(void)
 {
-    return address >= LOWEST_ADDRESS && !safe_read(address, out, size);
+    pipes_give_back(pipes_take());
 }
 
-uintptr_t peek_word(uintptr_t address)
+void safe_read_stop(void)
 {
-    uintptr_t word;
-    return address % sizeof word == 0 && peek(address, &word, sizeof word) ? word : 0;
+    pipes_close_all();
+}
+
+/* A write stops short at a full pipe or a bad page, and the next one tells which it was. */
+static enum read_result pass_through(const struct pipe *pipe, uintptr_t address, uint8_t *out,
+                                     size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        long written = syscall(SYS_write, pipe->in, address + done, size - done);
+        /* A write that faults can leave an empty buffer in the pipe, so read in any case. */
+        long received = syscall(SYS_read, pipe->out, out + done, size - done);
+        if (written <= 0 || received != written)
+            return READ_BAD_ADDRESS;
+        done += (size_t)written;
+    }
+    return READ_OK;
+}
+
+enum read_result safe_read(uintptr_t address, void *out, size_t size)
+{
+    int app_errno = errno;
+    struct pipe *pipe = pipes_take();
+    enum read_result result = pipe ? pass_through(pipe, address, out, size) : READ_NO_PIPE;
+    pipes_give_back(pipe);
+    errno = app_errno;
+    return result;
 }
 
 bool poker_open(struct poker *poker)

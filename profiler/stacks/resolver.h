@@ -16,7 +16,7 @@
  * The agent then gets RECORD_FRAMEs, and a RECORD_MINE that is a stack and then those fields. */
 #pragma once
 
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 #include "profiler/shared/wire/records.h"
 #include "profiler/stacks/addresses.h"
 

@@ -1,12 +1,12 @@
 #include "profiler/stacks/thread_names.h"
 
 #include "profiler/os/proc_files.h"
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/image/rows.h"
-#include "profiler/values/reading/safe_cache.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -59,23 +59,15 @@ static bool find_fields(const struct module *core)
     return name_offset && runtime_thread_offset;
 }
 
-static uintptr_t word_at(uintptr_t address)
-{
-    uintptr_t word = 0;
-    return address == 0 || address % sizeof word != 0 || safe_read(address, &word, sizeof word)
-               ? 0
-               : word;
-}
-
 /* The offset differs between versions, so it is found by its meaning: a weak handle and a strong
  * one, side by side, to a Thread object that points back. The thread may end meanwhile. */
 static bool find_handle(runtime_thread_id thread)
 {
     for (uint32_t offset = 0; offset < SEARCHED_BYTES; offset += sizeof(uintptr_t)) {
-        uintptr_t object = word_at(word_at(thread + offset));
-        if (object && word_at(object) == thread_class &&
-            word_at(object + runtime_thread_offset) == thread &&
-            word_at(word_at(thread + offset + sizeof(uintptr_t))) == object) {
+        uintptr_t object = peek_word(peek_word(thread + offset));
+        if (object && peek_word(object) == thread_class &&
+            peek_word(object + runtime_thread_offset) == thread &&
+            peek_word(peek_word(thread + offset + sizeof(uintptr_t))) == object) {
             handle_offset = offset;
             return true;
         }

@@ -1,4 +1,5 @@
 /* The values that a probe was handed. */
+#include "profiler/values/frame_values.h"
 #include "profiler/values/layouts/catalog.h"
 #include "profiler/values/layouts/shape.h"
 #include "profiler/values/reading/redaction.h"

@@ -1,5 +1,6 @@
 /* Writes a frame's values as the parts of a record. */
 #include "profiler/shared/wire/records.h"
+#include "profiler/values/frame_values.h"
 #include "profiler/values/layouts/shape.h"
 #include "profiler/values/reading/safe_cache.h"
 #include "profiler/values/thread_context.h"

@@ -1,6 +1,7 @@
 /* The layout thread, and the app threads that wait for it. */
 #include "profiler/values/values.h"
 
+#include "profiler/os/safe_memory.h"
 #include "profiler/os/worker.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
@@ -12,7 +13,8 @@
 #include "profiler/values/reading/layout_requests.h"
 #include "profiler/values/reading/method_table.h"
 #include "profiler/values/reading/redaction.h"
-#include "profiler/values/reading/safe_cache.h"
+#include "profiler/values/views/exception_views.h"
+#include "profiler/values/views/views.h"
 
 static struct worker worker = WORKER_INITIALIZER;
 static bool thread_may_load_types;
@@ -25,13 +27,13 @@ static void serve(const struct request *request)
         return;
     method_table_calibrate();
 
-    struct builder builder = {0};
+    struct builder builder = {.views = view_lists};
     if (request->kind == REQUEST_FRAME)
         shape_build_slots(&builder, request);
     else if (request->kind == REQUEST_FORESIGHT)
         foresight_build(&builder, request);
     else if (request->kind == REQUEST_CANCELLATION)
-        builder_add_cancellation(&builder, request->key);
+        builder_add_copy(&builder, request->key, &exception_of_cancelled_task);
     else if (request->kind == REQUEST_TYPE_NAME)
         builder_add_type_name(&builder, request->key, request->class_id);
     else

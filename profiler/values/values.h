@@ -6,9 +6,7 @@
 
 #include "profiler/shared/base/error.h"
 #include "profiler/shared/wire/arguments.h"
-
-struct module;
-struct time_limit;
+#include "profiler/values/reading/frame.h"
 
 /* Control thread. Start when a controller arrives; `words` are copied. Stop when it has left and no
  * probe is armed: that frees every layout, since the next controller has seen no definition. */
@@ -18,51 +16,6 @@ void values_stop(void);
 /* Forgets all that depends on any collectible module. Call it for one that modules.h does not know,
  * too: a probe may have just met its types. The caller holds modules_lock. */
 void values_module_unloading(void);
-
-/* The names and declared types of one method's values. Never freed, as old code may still run. */
-struct shape;
-
-/* Control thread. With `awaited`, the result is the T of the Task<T> or ValueTask<T> that the
- * method returns, or none. */
-MUST_USE struct shape *shape_create(struct module *module, uint32_t method, bool awaited,
-                                    struct error *err);
-
-/* Whether some value's layout depends on the generic arguments of the method or of its type. */
-bool shape_needs_type_arguments(const struct shape *shape);
-
-/* What the `result` or the `exception` of a frame is the address of. */
-enum outcome_place {
-    OUTCOME_HERE,         /* the value */
-    OUTCOME_IN_TASK,      /* a reference to a task that has ended with it */
-    OUTCOME_FROM_SOURCE,  /* for a result, the frame of the GetResult that returns it */
-    OUTCOME_IN_NULL_TASK, /* nothing: the method returned null in place of a task */
-    OUTCOME_FORGOTTEN,    /* nothing: too many exceptions were in flight to keep it */
-};
-
-/* What a call's arguments said on entry about its result and its out parameters. */
-enum naming {
-    NAMING_SECRET,      /* a Key or Name is a secret's, or nothing is known */
-    NAMING_SECRET_TEXT, /* another argument is a secret's name, which hides text and bytes */
-    NAMING_HARMLESS,
-};
-
-/* What a probe was handed: addresses, as profiler/calls/probe_abi.h describes them. Whatever the
- * point does not pass is NULL. */
-struct frame {
-    const struct shape *shape;
-    const uintptr_t *type_arguments;
-    const void *thread; /* of a reference to the managed Thread, which may be null */
-    const void *self;
-    const void *const *parameters; /* on entry all of them; on return just the byref ones */
-    const void *result;
-    const void *exception;
-    struct time_limit *time_limit;
-    uint8_t outcome_place;    /* enum outcome_place */
-    uint8_t result_secrecy;   /* enum secrecy, of one that is not OUTCOME_HERE */
-    bool result_is_handed_on; /* a tail call will produce it, so there is no `result` */
-    uint8_t naming;           /* on return: what values_naming said on entry */
-    bool last_try;            /* no more waiting: a value that lacks its layout is unreadable */
-};
 
 enum {
     VALUES_SCRATCH_BYTES = 64 << 10

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/values/reading/access.h"
+#include "profiler/values/values.h"
 
 enum {
     WALKER_LEAST_BYTES = 20 /* any scalar fits in this, and so does any value when it is cut */

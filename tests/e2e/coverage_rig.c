@@ -1,7 +1,7 @@
 /* The real profiler, with its safe reads bent as RIG_READS says. `shifted` stands for a runtime
  * whose fields have moved, and `slow` for a heap that is too large to search. */
+#include "profiler/os/safe_memory.h"
 #include "profiler/shared/base/clock.h"
-#include "profiler/values/reading/safe_cache.h"
 #include "tests/e2e/rigged_profiler/rig.h"
 
 enum {
@@ -9,8 +9,8 @@ enum {
     BULK_NAP_MS = 50,
 };
 
-const struct layout *real_read(uintptr_t address, void *out, size_t size) REAL(safe_read);
-const struct layout *rigged_read(uintptr_t address, void *out, size_t size) WRAPS(safe_read);
+enum read_result real_read(uintptr_t address, void *out, size_t size) REAL(safe_read);
+enum read_result rigged_read(uintptr_t address, void *out, size_t size) WRAPS(safe_read);
 
 static bool reads_are(const char *how)
 {
@@ -18,7 +18,7 @@ static bool reads_are(const char *how)
     return setting && strcmp(setting, how) == 0;
 }
 
-const struct layout *rigged_read(uintptr_t address, void *out, size_t size)
+enum read_result rigged_read(uintptr_t address, void *out, size_t size)
 {
     if (reads_are("slow") && size >= BULK_BYTES)
         clock_nap(BULK_NAP_MS * NS_PER_MS);

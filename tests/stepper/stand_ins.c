@@ -1,6 +1,6 @@
 /* What the unwinder would ask of the runtime and of the rest of the profiler. */
+#include "profiler/os/safe_memory.h"
 #include "profiler/stacks/native_files.h"
-#include "profiler/values/reading/safe_cache.h"
 #include "tests/stepper/jit_shapes.h"
 
 #include <link.h>
@@ -39,9 +39,9 @@ struct place places_find(uint64_t address)
     return dl_iterate_phdr(find_segment, &place) ? place : (struct place){0};
 }
 
-const struct layout *safe_read(uintptr_t address, void *out, size_t size)
+enum read_result safe_read(uintptr_t address, void *out, size_t size)
 {
-    static const struct layout failure;
     struct iovec to = {out, size}, from = {(void *)address, size};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size ? NULL : &failure;
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size ? READ_OK
+                                                                            : READ_BAD_ADDRESS;
 }

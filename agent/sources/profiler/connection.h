@@ -2,8 +2,8 @@
  * Any thread may call. */
 #pragma once
 
-#include "agent/methods/catalog.h"
 #include "agent/processes/discovery.h"
+#include "agent/symbols/symbol_options.h"
 #include "profiler/shared/wire/messages.h"
 #include "profiler/shared/wire/shared_memory.h"
 

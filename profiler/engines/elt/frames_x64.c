@@ -1,6 +1,6 @@
 #include "profiler/engines/elt/frames_x64.h"
 
-#include "profiler/values/reading/safe_cache.h"
+#include "profiler/os/safe_memory.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static bool read_link(struct stack_line *line, uintptr_t address, struct link *o
 {
     uintptr_t start = address - address % SAFE_LINE_BYTES;
     if (address % sizeof *out != 0 ||
-        (start != line->start && safe_read(start, line->bytes, sizeof line->bytes)))
+        (start != line->start && !peek(start, line->bytes, sizeof line->bytes)))
         return false;
     line->start = start;
     memcpy(out, line->bytes + (address - start), sizeof *out);

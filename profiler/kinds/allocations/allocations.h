@@ -1,6 +1,6 @@
 /* The profiler's half of the kind `allocations`. */
 #pragma once
 
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 
 extern const struct kind allocations_capture_kind;

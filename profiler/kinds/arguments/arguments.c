@@ -2,13 +2,13 @@
 
 #include "profiler/calls/call_capture.h"
 #include "profiler/calls/overhead.h"
+#include "profiler/capture/features.h"
 #include "profiler/capture/outbox.h"
-#include "profiler/control/capture_slots.h"
-#include "profiler/control/features.h"
 #include "profiler/engines/rejit/binding/assemblies.h"
 #include "profiler/engines/rejit/coverage/coverage.h"
 #include "profiler/engines/rejit/coverage/reasons.h"
 #include "profiler/engines/rejit/probes/probed_method.h"
+#include "profiler/engines/rejit/probes/task_hooks.h"
 #include "profiler/engines/rejit/reconciler/patches.h"
 #include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/runtime/modules.h"
@@ -30,7 +30,7 @@ struct arguments_capture {
     struct overhead_budget budget;
     struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
     size_t sent_bytes;
-    bool has_trees, is_armed;
+    bool has_trees, has_task_hooks, is_armed;
     enum engine engine;
     uint32_t method_count, root_count; /* the rest are callees in trees */
     struct probed_method *methods[];   /* NULL where refused */
@@ -76,7 +76,12 @@ static bool create_watch(struct capture *capture, const struct arguments_request
 {
     struct arguments_capture *state = capture->state;
     state->watch = watch_create(capture, request, state->root_count, err);
-    return state->watch && (!trace || watch_add_trees(state->watch, trace, err));
+    if (!state->watch || !trace)
+        return state->watch;
+    state->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_TREES, err);
+    return state->has_task_hooks
+               ? watch_add_trees(state->watch, trace, err)
+               : error_wrap(err, "the trees of different requests could not be kept apart");
 }
 
 static struct method_status status_of(const struct arguments_capture *state,
@@ -180,7 +185,7 @@ static void arm(struct capture *capture)
         writer_block(&state->unsent, reader_of(NULL, 0));
     }
     state->is_armed = true;
-    captures_restart_clock(capture);
+    capture_restart_clock(capture);
 }
 
 static int64_t publish_overhead(const struct capture *capture)
@@ -191,14 +196,14 @@ static int64_t publish_overhead(const struct capture *capture)
     return total_ns;
 }
 
-static void enforce_budget(const struct capture *capture)
+static void enforce_budget(struct capture *capture)
 {
     struct arguments_capture *state = capture->state;
     if (!overhead_is_over_budget(&state->budget, publish_overhead(capture)))
         return;
     outbox_write(RING_CONTROL, RECORD_OVER_BUDGET, capture->slot,
                  reader_of(&state->budget.share, sizeof state->budget.share));
-    captures_end_soon(capture);
+    capture_end_soon(capture);
 }
 
 /* Arming waits for the search, so that no count or tree begins with some calls left out. */
@@ -228,6 +233,8 @@ static void stop(struct capture *capture)
         publish_overhead(capture);
     coverage_destroy(state->coverage);
     watch_end(state->watch);
+    if (state->has_task_hooks)
+        task_hooks_release(TASK_HOOKS_FOR_TREES);
     send_queued(capture);
     writer_free(&state->unsent);
     for (uint32_t row = 0; row < state->method_count; row++)
@@ -276,7 +283,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
         coverage_start(state->coverage);
         write_statuses(state, writer_contents(&refusals), reply);
         if (agent_awaits_arming())
-            captures_hold_clock(capture);
+            capture_hold_clock(capture);
         else
             arm(capture);
     } else {

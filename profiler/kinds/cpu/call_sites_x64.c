@@ -1,7 +1,7 @@
 #include "profiler/kinds/cpu/call_sites_x64.h"
 
+#include "profiler/os/safe_memory.h"
 #include "profiler/stacks/calls_x64.h"
-#include "profiler/values/reading/safe_cache.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ enum {
 bool call_site_ends_at(uint64_t address)
 {
     uint8_t before[LONGEST_CALL_BYTES];
-    return !safe_read(address - sizeof before, before, sizeof before) &&
+    return peek(address - sizeof before, before, sizeof before) &&
            follows_call(before + sizeof before, sizeof before);
 }
 
@@ -28,14 +28,14 @@ static uint64_t distance_from(uint64_t end, const uint8_t *bytes)
 static uint64_t pointer_at(uint64_t address)
 {
     uint64_t pointer;
-    return safe_read(address, &pointer, sizeof pointer) ? 0 : pointer;
+    return !peek(address, &pointer, sizeof pointer) ? 0 : pointer;
 }
 
 /* An entry of the PLT is jmp [rip+N], perhaps after endbr64 and a bnd prefix. */
 static uint64_t past_plt(uint64_t target)
 {
     uint8_t code[16];
-    if (safe_read(target, code, sizeof code))
+    if (!peek(target, code, sizeof code))
         return 0;
     size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
     at += code[at] == 0xf2;
@@ -47,7 +47,7 @@ static uint64_t past_plt(uint64_t target)
 uint64_t call_site_target(uint64_t address)
 {
     uint8_t call[2 + DISTANCE_BYTES];
-    if (safe_read(address - sizeof call, call, sizeof call))
+    if (!peek(address - sizeof call, call, sizeof call))
         return 0;
     uint64_t operand = distance_from(address, call + 2);
     if (call[1] == 0xe8)

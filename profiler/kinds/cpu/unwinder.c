@@ -4,9 +4,9 @@
 #include "profiler/kinds/cpu/eh_frame.h"
 #include "profiler/kinds/cpu/frame_shapes_x64.h"
 #include "profiler/os/pages.h"
+#include "profiler/os/safe_memory.h"
 #include "profiler/stacks/native_files.h"
 #include "profiler/stacks/places.h"
-#include "profiler/values/reading/safe_cache.h"
 
 enum {
     WORD_BYTES = sizeof(uint64_t),
@@ -101,7 +101,7 @@ static struct reader read_code(const struct place *place, uint32_t from, uint32_
     size_t size = MIN_OF(to - from, FRAME_SHAPE_MAX_BYTES);
     if (place->kind == PLACE_MANAGED)
         return reader_of((const void *)(place->code_start + from), size);
-    return reader_of(storage, safe_read(place->code_start + from, storage, size) ? 0 : size);
+    return reader_of(storage, !peek(place->code_start + from, storage, size) ? 0 : size);
 }
 
 static bool holds_return_address(const struct cursor *cursor, uint64_t slot)

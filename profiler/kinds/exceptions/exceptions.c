@@ -2,7 +2,7 @@
  * await is on another thread. All but the start and the stop runs on the resolver's thread. */
 #include "profiler/kinds/exceptions/exceptions.h"
 
-#include "profiler/control/features.h"
+#include "profiler/capture/features.h"
 #include "profiler/events/subscribers.h"
 #include "profiler/kinds/exceptions/groups.h"
 #include "profiler/kinds/exceptions/recent.h"

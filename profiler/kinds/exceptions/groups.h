@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profiler/capture/admission.h"
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 #include "profiler/runtime/lookup.h"
 #include "profiler/shared/wire/events.h"
 

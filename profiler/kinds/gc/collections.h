@@ -2,7 +2,7 @@
  * uses COR_PRF_MONITOR_GC, which would switch background collections off for good. */
 #pragma once
 
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 #include "profiler/runtime/com.h"
 #include "profiler/shared/wire/features.h"
 

@@ -1,7 +1,7 @@
 #include "profiler/kinds/gc/gc.h"
 
+#include "profiler/capture/features.h"
 #include "profiler/capture/outbox.h"
-#include "profiler/control/features.h"
 #include "profiler/kinds/gc/collections.h"
 #include "profiler/shared/base/clock.h"
 

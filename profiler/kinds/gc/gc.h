@@ -1,6 +1,6 @@
 /* `gc`: one record for each collection. */
 #pragma once
 
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 
 extern const struct kind gc_capture_kind;

@@ -1,6 +1,6 @@
 /* `stacks`: the stack of every managed thread, once or several times. */
 #pragma once
 
-#include "profiler/kinds/kinds.h"
+#include "profiler/capture/capture.h"
 
 extern const struct kind stacks_capture_kind;

@@ -1,12 +1,12 @@
 #include "profiler/runtime/internals/self_checks.h"
 
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/dotnet_versions.h"
 #include "profiler/shared/image/il.h"
 #include "profiler/shared/image/rows.h"
-#include "profiler/values/reading/safe_cache.h"
 
 #include <stdatomic.h>
 
@@ -113,8 +113,8 @@ static class_id find_loaded_class(const struct module *core, const char *name)
 static bool has_sizes(class_id type, uint16_t component_bytes, uint32_t base_bytes)
 {
     uint32_t flags = 0, base = 0;
-    if (!type || safe_read(type + METHOD_TABLE_COMPONENT_SIZE_OFFSET, &flags, sizeof flags) ||
-        safe_read(type + METHOD_TABLE_BASE_SIZE_OFFSET, &base, sizeof base))
+    if (!type || !peek(type + METHOD_TABLE_COMPONENT_SIZE_OFFSET, &flags, sizeof flags) ||
+        !peek(type + METHOD_TABLE_BASE_SIZE_OFFSET, &base, sizeof base))
         return self_checks_version_is_tested();
     return base == base_bytes &&
            (flags & METHOD_TABLE_HAS_COMPONENTS ? (uint16_t)flags : 0) == component_bytes;

@@ -1,8 +1,8 @@
 #include "profiler/runtime/types/type_refs.h"
 
+#include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/shared/image/names.h"
-#include "profiler/values/reading/safe_cache.h"
 
 #include <strings.h>
 
@@ -26,10 +26,9 @@ static runtime_module_id bound_module(const struct module *from, uint32_t assemb
 {
     uintptr_t table = 0, bound = 0;
     uint32_t count = 0, row = token_row(assembly_ref);
-    bool read =
-        !safe_read(from->runtime_id + MODULE_BOUND_ASSEMBLIES_OFFSET, &table, sizeof table) &&
-        !safe_read(from->runtime_id + MODULE_BOUND_ASSEMBLY_COUNT_OFFSET, &count, sizeof count) &&
-        row < count && !safe_read(table + row * sizeof bound, &bound, sizeof bound);
+    bool read = peek(from->runtime_id + MODULE_BOUND_ASSEMBLIES_OFFSET, &table, sizeof table) &&
+                peek(from->runtime_id + MODULE_BOUND_ASSEMBLY_COUNT_OFFSET, &count, sizeof count) &&
+                row < count && peek(table + row * sizeof bound, &bound, sizeof bound);
     return read ? bound : 0;
 }
 

@@ -4,8 +4,8 @@
 #include "profiler/values/layouts/catalog.h"
 #include "profiler/values/layouts/fields.h"
 #include "profiler/values/layouts/view_matching.h"
+#include "profiler/values/reading/items.h"
 #include "profiler/values/reading/resolve.h"
-#include "profiler/values/views/exception_views.h"
 
 enum {
     MAX_STRUCT_NESTING = 64
@@ -244,7 +244,7 @@ void builder_add_type_name(struct builder *builder, uint64_t key, class_id id)
     publish(&draft, key, layout);
 }
 
-void builder_add_cancellation(struct builder *builder, uint64_t key)
+void builder_add_copy(struct builder *builder, uint64_t key, const struct layout *model)
 {
     if (lookup_find(&layouts_by_class, key))
         return;
@@ -252,6 +252,6 @@ void builder_add_cancellation(struct builder *builder, uint64_t key)
     struct layout *layout = arena_allocate(&draft.memory, 1, sizeof *layout);
     if (!layout)
         return;
-    *layout = exception_of_cancelled_task;
+    *layout = *model;
     publish(&draft, key, layout);
 }

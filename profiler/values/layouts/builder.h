@@ -6,8 +6,9 @@
 #include "profiler/runtime/types/types.h"
 #include "profiler/values/reading/layout.h"
 
-/* Start it at zero, and free `scratch` when done. */
+/* Start it with `views`, and free `scratch` when done. */
 struct builder {
+    const struct view *const *views; /* lists, and then NULL */
     struct arena scratch;
     int depth;
 };
@@ -22,7 +23,7 @@ struct draft {
 
 void builder_add_class(struct builder *builder, class_id id);
 void builder_add_type_name(struct builder *builder, uint64_t key, class_id id);
-void builder_add_cancellation(struct builder *builder, uint64_t key);
+void builder_add_copy(struct builder *builder, uint64_t key, const struct layout *model);
 
 /* The layout of a field, element or variable of this type. Never NULL. */
 const struct layout *draft_storage(struct draft *draft, const struct type *type);

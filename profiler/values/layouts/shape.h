@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/runtime/types/types.h"
+#include "profiler/shared/base/error.h"
 #include "profiler/shared/image/parameters.h"
 #include "profiler/values/reading/layout_requests.h"
 
@@ -33,10 +34,14 @@ struct slots {
     struct slot_layout self, result, parameters[];
 };
 
+/* Control thread. With `awaited`, the result is the T of the Task<T> or ValueTask<T> that the
+ * method returns, or none. */
+MUST_USE struct shape *shape_create(struct module *module, uint32_t method, bool awaited,
+                                    struct error *err);
+
+/* Whether some value's layout depends on the generic arguments of the method or of its type. */
+bool shape_needs_type_arguments(const struct shape *shape);
+
 /* Layout thread. */
 void shape_build_slots(struct builder *builder, const struct request *request);
 struct type_scope shape_scope(struct draft *draft, const struct request *request);
-
-/* In a probe, on return: a ref or out parameter. */
-struct value value_of_out_parameter(struct reading *reading, const struct frame *frame,
-                                    uint32_t index);

@@ -8,17 +8,6 @@
 #include "profiler/values/layouts/property_names.h"
 #include "profiler/values/layouts/unions.h"
 
-const struct view *const view_lists[] = {scalar_views,    text_views, spelled_views, list_views,
-                                         chain_views,     map_views,  tree_views,    summary_views,
-                                         exception_views, http_views, context_views, json_views,
-                                         service_views,   NULL};
-
-struct value view_first_part(struct reading *reading, struct value value)
-{
-    (void)reading;
-    return view_stored(value, 0);
-}
-
 /* An app's DbContext has fields of its own, and a provider's connection only more innards. */
 static void finish_service(const struct view_draft *draft)
 {
@@ -27,14 +16,14 @@ static void finish_service(const struct view_draft *draft)
     views_show_fields(draft, is_context ? draft->level : 0);
 }
 
-static const struct view *find_view(const struct type *type)
+static const struct view *find_view(const struct builder *builder, const struct type *type)
 {
     static const struct view of_service = {"", "", LAYOUT_OBJECT, .finish = finish_service};
     if (!type->module)
         return NULL;
     const char *name = metadata_name(type->module->metadata, type->token);
     const char *namespace_name = type_namespace(type);
-    for (const struct view *const *list = view_lists; *list; list++)
+    for (const struct view *const *list = builder->views; *list; list++)
         for (const struct view *view = *list; view->name; view++)
             if (strcmp(view->name, name) == 0 && strcmp(view->namespace_name, namespace_name) == 0)
                 return view;
@@ -173,7 +162,7 @@ void views_apply(struct draft *draft, struct layout *layout, const struct lineag
     }
     uint32_t level = 0;
     const struct view *view = NULL;
-    while (level < lineage->count && !(view = find_view(lineage->types[level])))
+    while (level < lineage->count && !(view = find_view(draft->builder, lineage->types[level])))
         level++;
     if (!view)
         union_views_apply(draft, layout, lineage);

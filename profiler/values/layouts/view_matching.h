@@ -1,15 +1,8 @@
-/* All the views. Each list ends with one that has no name. */
+/* Finds the view of a type, and gives its `finish` the means to change the layout. */
 #pragma once
 
 #include "profiler/values/layouts/fields.h"
 #include "profiler/values/reading/view.h"
-
-extern const struct view scalar_views[], text_views[], spelled_views[], list_views[], chain_views[],
-    map_views[], tree_views[], summary_views[], exception_views[], http_views[], context_views[],
-    json_views[], service_views[];
-extern const struct view *const view_lists[]; /* all of those, and then NULL */
-
-extern const struct view view_of_array, view_of_inline_array;
 
 /* Layout thread. Applies the view of the type or of its nearest base type, if there is one. */
 void views_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage);

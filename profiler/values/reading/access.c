@@ -4,6 +4,7 @@
 #include "profiler/values/reading/redaction.h"
 #include "profiler/values/reading/resolve.h"
 #include "profiler/values/reading/safe_cache.h"
+#include "profiler/values/reading/view.h"
 
 static const struct layout not_an_object = LAYOUT_OF_PROBLEM("it does not refer to an object");
 
@@ -180,4 +181,10 @@ struct value value_guarded_member(struct reading *reading, struct value owner,
     const struct layout *bar =
         member->secrecy == SECRET_BY_LABEL ? bar_by_labels(reading, owner, member) : NULL;
     return redaction_apply(bar, unguarded(reading, owner, member));
+}
+
+struct value view_first_part(struct reading *reading, struct value value)
+{
+    (void)reading;
+    return view_stored(value, 0);
 }

@@ -9,8 +9,9 @@
 #include "profiler/os/time_limit.h"
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/runtime/lookup.h"
+#include "profiler/shared/wire/arguments.h"
+#include "profiler/values/reading/frame.h"
 #include "profiler/values/reading/layout.h"
-#include "profiler/values/values.h"
 
 #include <string.h>
 
@@ -88,20 +89,6 @@ static inline bool value_is_absent(struct value value)
 {
     return value.layout->kind <= LAYOUT_PENDING;
 }
-
-/* A frame's values. What the point does not pass is null. */
-
-/* On entry. `index` counts declared parameters from 0. An `out` parameter is unreadable. */
-struct value value_of_parameter(struct reading *reading, const struct frame *frame, uint32_t index);
-struct value value_of_this(struct reading *reading, const struct frame *frame);
-struct value value_of_result(struct reading *reading, const struct frame *frame);
-/* Every exception has the member "Message". Its type's name is layout->name. */
-struct value value_of_exception(struct reading *reading, const struct frame *frame);
-
-/* How a value is stored on entry, if that holds for every call of the method and it is never a
- * secret; else NULL. It is layout_pending until one of the functions above has given a value. */
-const struct layout *storage_of_parameter(const struct frame *frame, uint32_t index);
-const struct layout *storage_of_this(const struct frame *frame);
 
 /* Bytes */
 
@@ -222,9 +209,3 @@ struct scalar {
 };
 
 bool value_scalar(struct reading *reading, struct value value, struct scalar *out);
-
-/* Appends one part (profiler/shared/wire/records.h) that holds `value`. `parts_left` counts this
- * one and those still to come, which share the room that is left. False as for values_write_entry.
- */
-bool value_write_part(const struct frame *frame, const struct value_sink *sink, uint8_t role,
-                      uint16_t index, uint32_t parts_left, struct value value);

@@ -1,10 +1,10 @@
 #include "profiler/values/reading/items.h"
 
 #include "profiler/shared/base/unicode.h"
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/redaction.h"
 #include "profiler/values/reading/secret_values.h"
 #include "profiler/values/reading/text.h"
+#include "profiler/values/reading/view.h"
 
 enum {
     COMPARED_UNITS = 64
@@ -161,3 +161,19 @@ struct value value_under_key(struct reading *reading, struct value map, const ui
     }
     return value_of_failure(reading);
 }
+
+static bool array_items(struct reading *reading, struct value array, struct items *out)
+{
+    return run_of_array(reading, array, &out->run) && items_of_slice(out, 0, UINT32_MAX);
+}
+
+static bool inline_array_items(struct reading *reading, struct value array, struct items *out)
+{
+    (void)reading;
+    out->run = (struct run){{array.layout->element, array.address, array.trusted},
+                            array.layout->inline_length};
+    return items_of_slice(out, 0, UINT32_MAX);
+}
+
+const struct view view_of_array = {.kind = LAYOUT_LIST, .items = array_items};
+const struct view view_of_inline_array = {.kind = LAYOUT_LIST, .items = inline_array_items};

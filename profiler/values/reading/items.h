@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/values/reading/access.h"
+#include "profiler/values/reading/view.h"
 
 /* Adjacent elements. */
 struct run {
@@ -70,3 +71,5 @@ extern const struct layout layout_empty_list, layout_empty_map;
 
 /* Where a string, array or list keeps its length as a plain int. False for any other type. */
 bool layout_length_offset(const struct layout *layout, uint32_t *offset);
+
+extern const struct view view_of_array, view_of_inline_array;

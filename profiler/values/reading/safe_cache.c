@@ -1,11 +1,7 @@
 #include "profiler/values/reading/safe_cache.h"
 
-#include "profiler/os/pipes.h"
+#include "profiler/os/safe_memory.h"
 #include "profiler/values/reading/access.h"
-
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     NO_LINE = 1, /* no line has this address */
@@ -16,48 +12,15 @@ static const struct layout bad_address = LAYOUT_OF_PROBLEM("its memory cannot be
 static const struct layout no_pipe =
     LAYOUT_OF_PROBLEM("no pipe was free for reading behind a ref or span safely");
 
-/* The app may be out of descriptors by the time of the first read. */
-void safe_read_start(void)
-{
-    pipes_give_back(pipes_take());
-}
-
-void safe_read_stop(void)
-{
-    pipes_close_all();
-}
-
-/* A write stops short at a full pipe or a bad page, and the next one tells which it was. */
-static const struct layout *pass_through(const struct pipe *pipe, uintptr_t address, uint8_t *out,
-                                         size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        long written = syscall(SYS_write, pipe->in, address + done, size - done);
-        /* A write that faults can leave an empty buffer in the pipe, so read in any case. */
-        long received = syscall(SYS_read, pipe->out, out + done, size - done);
-        if (written <= 0 || received != written)
-            return &bad_address;
-        done += (size_t)written;
-    }
-    return NULL;
-}
-
-const struct layout *safe_read(uintptr_t address, void *out, size_t size)
-{
-    int app_errno = errno;
-    struct pipe *pipe = pipes_take();
-    const struct layout *failure = pipe ? pass_through(pipe, address, out, size) : &no_pipe;
-    pipes_give_back(pipe);
-    errno = app_errno;
-    return failure;
-}
+static const struct layout *const failures[] = {
+    [READ_OK] = NULL, [READ_BAD_ADDRESS] = &bad_address, [READ_NO_PIPE] = &no_pipe};
 
 static bool read_counted(struct reading *reading, uintptr_t address, void *out, size_t size)
 {
     const struct layout *failure = &layout_too_costly;
     if (reading->safe_reads_left > 0 && time_limit_spend(reading->time_limit, STEPS_PER_READ)) {
         reading->safe_reads_left--;
-        failure = safe_read(address, out, size);
+        failure = failures[safe_read(address, out, size)];
     }
     if (failure)
         reading->failure = failure;

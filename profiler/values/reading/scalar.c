@@ -2,8 +2,8 @@
 
 #include "profiler/shared/base/date_time.h"
 #include "profiler/shared/wire/values.h"
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/local_time.h"
+#include "profiler/values/reading/view.h"
 
 /* IEEE 754 binary16. */
 static double from_half(uint16_t bits)

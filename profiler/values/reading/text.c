@@ -1,7 +1,7 @@
 #include "profiler/values/reading/text.h"
 
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/items.h"
+#include "profiler/values/reading/view.h"
 
 struct text text_of_run(struct value first, uint32_t length)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/values/reading/access.h"
+#include "profiler/values/reading/view.h"
 
 enum {
     TEXT_MAX_NUMBER_UNITS = 256 /* of a LAYOUT_NUMBER that can be shown and compared */
@@ -50,3 +51,5 @@ bool text_window_put(struct reading *reading, struct text_window *window, uint32
 /* For text that a view spells out from its start. The second is always true. */
 void text_window_add(struct text_window *window, uint16_t unit);
 bool text_window_add_ascii(struct text_window *window, const char *text);
+
+extern const struct view text_views[];

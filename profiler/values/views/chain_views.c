@@ -1,8 +1,8 @@
 /* Collections whose nodes or segments link to one another. */
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/items.h"
 #include "profiler/values/reading/view.h"
 #include "profiler/values/views/map_views.h"
+#include "profiler/values/views/views.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* ASP.NET Core's HttpContext, with its request and its response. What they tell is in the server's
  * features. */
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/properties.h"
 #include "profiler/values/reading/view.h"
+#include "profiler/values/views/views.h"
 
 #include <string.h>
 

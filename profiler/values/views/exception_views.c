@@ -2,10 +2,10 @@
 
 #include "profiler/shared/image/getters.h"
 #include "profiler/shared/image/rows.h"
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/items.h"
 #include "profiler/values/reading/properties.h"
 #include "profiler/values/reading/text.h"
+#include "profiler/values/views/views.h"
 
 enum {
     STORED_MESSAGE,

@@ -1,8 +1,8 @@
 /* The headers of HttpClient, and the headers and the parts of a URL of ASP.NET Core. */
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/properties.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/views/map_views.h"
+#include "profiler/values/views/views.h"
 
 #define CLIENT_HEADERS "System.Net.Http.Headers"
 #define ASP_NET "Microsoft.AspNetCore.Http"

@@ -3,10 +3,10 @@
  * A JsonDocument keeps its UTF-8 text, and a row for each token in it. A value of ours is a
  * document and a row, which are packed into its address. */
 #include "profiler/shared/base/unicode.h"
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/items.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/reading/view.h"
+#include "profiler/values/views/views.h"
 
 #include <string.h>
 

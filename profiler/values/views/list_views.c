@@ -1,26 +1,10 @@
 /* Arrays, spans and the collections that are shown as arrays. */
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/views/hash_entries.h"
+#include "profiler/values/views/views.h"
 
 static const struct layout foreign_memory =
     LAYOUT_OF_PROBLEM("it belongs to a MemoryManager, whose code would have to run");
-
-static bool array_items(struct reading *reading, struct value array, struct items *out)
-{
-    return run_of_array(reading, array, &out->run) && items_of_slice(out, 0, UINT32_MAX);
-}
-
-static bool inline_array_items(struct reading *reading, struct value array, struct items *out)
-{
-    (void)reading;
-    out->run = (struct run){{array.layout->element, array.address, array.trusted},
-                            array.layout->inline_length};
-    return items_of_slice(out, 0, UINT32_MAX);
-}
-
-const struct view view_of_array = {.kind = LAYOUT_LIST, .items = array_items};
-const struct view view_of_inline_array = {.kind = LAYOUT_LIST, .items = inline_array_items};
 
 /* The first part of most lists is their array, which is read once and bounds all else. */
 static bool backing_array(struct reading *reading, struct value list, struct items *out)

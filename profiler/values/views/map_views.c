@@ -1,8 +1,8 @@
 /* Dictionaries. */
 #include "profiler/values/views/map_views.h"
 
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/views/hash_entries.h"
+#include "profiler/values/views/views.h"
 
 enum {
     COMPARE_OPTIONS_IGNORE_CASE = 1

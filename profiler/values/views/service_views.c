@@ -1,9 +1,9 @@
 /* Short forms of what services pass around: commands, HTTP messages, users and queries. */
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/items.h"
 #include "profiler/values/reading/properties.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/reading/view.h"
+#include "profiler/values/views/views.h"
 
 #define DATA "System.Data.Common"
 #define HTTP "System.Net.Http"

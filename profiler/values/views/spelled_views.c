@@ -1,9 +1,9 @@
 /* Types that are shown as their own ToString spells them. */
 #include "profiler/shared/base/spell.h"
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/reading/items.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/reading/view.h"
+#include "profiler/values/views/views.h"
 
 enum {
     GROUP_COUNT = 8,

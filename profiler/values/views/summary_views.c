@@ -1,5 +1,5 @@
 /* Types whose innards would tell nothing: tasks, delegates, cancellation tokens and Type. */
-#include "profiler/values/layouts/view_matching.h"
+#include "profiler/values/views/views.h"
 
 DEFINE_LITERAL(completed, u"RanToCompletion");
 DEFINE_LITERAL(faulted, u"Faulted");

@@ -1,6 +1,6 @@
 /* The sorted and the immutable collections, which are binary trees. */
-#include "profiler/values/layouts/view_matching.h"
 #include "profiler/values/views/map_views.h"
+#include "profiler/values/views/views.h"
 
 /* A path leads from the root to a node: after a leading 1, each bit says left or right. It stands
  * in for a stack, at the price of a descent for each item. */

@@ -1,7 +1,7 @@
 /* The checker of conditions must see each of the framework's types as the profiler shows it. */
 #include "agent/conditions/known_types.h"
 #include "profiler/shared/base/word_list.h"
-#include "profiler/values/layouts/view_matching.h"
+#include "profiler/values/views/views.h"
 #include "tests/support/test.h"
 
 /* The checker finds these by a base type, or the app can declare nothing as one of them. */

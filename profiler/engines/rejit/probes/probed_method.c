@@ -13,6 +13,7 @@
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/shared/image/parameters.h"
+#include "profiler/values/layouts/shape.h"
 
 #include <stdlib.h>
 
@@ -235,7 +236,7 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
         .tokens = tokens_of_module(replacement->module, err),
         .armed = switch_of(method, replacement),
         .traced = &point->armed,
-        .wait = progress_wait,
+        .wait = probe_wait,
         .pass_type_arguments = point->type_argument_count > 0,
         .pass_identity_hash = point->gives_source_result,
         .returned_task = point->returned_task,

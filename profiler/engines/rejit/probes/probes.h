@@ -30,3 +30,6 @@ task_probe probe_task_scheduled, probe_task_begins, probe_context_begins, probe_
     probe_scope_ends;
 /* The task has ended, perhaps without having run. */
 void scope_forget_task(struct app_thread *thread, const void *task);
+
+/* The generated IL calls this after PROBE_WAIT. It may block, and leaves errno alone. */
+probe_wait_function probe_wait;

@@ -120,7 +120,7 @@ const void *probe_task_completed(const void *const *task)
 int32_t probe_task_wait(intptr_t zero)
 {
     (void)zero;
-    progress_wait(&app_thread_current()->completion.progress);
+    probe_wait(&app_thread_current()->completion.progress);
     return 0;
 }
 

@@ -33,12 +33,6 @@ struct async_builder {
     bool pooled;         /* the box is no Task, so its key is its identity hash */
 };
 
-enum task_type {
-    NO_TASK,
-    TASK_OBJECT, /* Task or Task<T> */
-    TASK_STRUCT, /* ValueTask or ValueTask<T> */
-};
-
 enum task_type rewrite_task_type(const struct metadata *md, struct reader type);
 
 /* The sites are POINT_ENTRY alone; or all from there to POINT_THROW; or all those of MoveNext. */

@@ -9,10 +9,6 @@
  * and it must not block. It returns null or that argument. */
 typedef const void *task_probe(const void *const *argument);
 
-enum {
-    TASK_FILTER_SIZE = 1 << 16
-};
-
 /* The method returns nothing, and becomes the following, less the parts whose probe is NULL:
  *
  *     if (m_taskId != 0 && filter[m_taskId % TASK_FILTER_SIZE] != 0)
