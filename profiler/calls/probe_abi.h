@@ -3,7 +3,7 @@
  * A rewritten method has two zeroed 64-bit locals, `call` and `progress`, which belong to the
  * probes, and a null local `thread`. At a point it runs:
  *
- *     while ((reply = function(point, &call, &progress, 0, 0, 0, slots...)) != PROBE_DONE) {
+ *     while ((reply = function(method, &call, &progress, {slots...})) != PROBE_DONE) {
  *         if (reply == PROBE_WAIT)
  *             try { } finally { wait(&progress); }
  *         thread = Thread.CurrentThread;    // at POINT_ENTRY only
@@ -12,6 +12,7 @@
  * A probe leaves `progress` at 0 when it is done, and never otherwise, so most points test that.
  * `function` is called with SuppressGCTransition, so objects stay still and it must not block.
  * `wait` is an ordinary unmanaged call, and may. Every argument and the reply are native integers.
+ * The IL builds no array: it passes the slots as arguments to arch_call_with_stack_arguments.
  *
  * In the slots below, "type arguments" are the type handles of the declaring type's generic
  * parameters and then the method's, and are there only if the request asks for them. The address
@@ -63,8 +64,6 @@ enum point_kind {
     POINT_RESULT,
     /* Before the builder's SetException, likewise. Slots: key, &box, &exception. */
     POINT_FAILURE,
-
-    POINT_KIND_COUNT
 };
 
 enum probe_reply {
@@ -87,7 +86,6 @@ enum task_type {
 #define CALL_TRAIL_MARK UINT64_C(0xffff0000)
 
 enum {
-    PROBE_ZERO_COUNT = 3,
     PROBE_MAX_SLOTS = 96,
     PROBE_EXCEPTION_COUNT = 3,
     TASK_FILTER_SIZE = 1 << 16, /* see task_points.h */
@@ -95,18 +93,17 @@ enum {
 
 struct point;
 
-/* The zeros fill the registers, so the slots lie on the stack, just where a struct that is passed
- * by value does (x86-64 psABI 3.2.3). A probe thus gets them as an array, with nothing to copy.
- * Past those that were passed lie the frames of its callers, which it must not write to. */
-struct probe_slots {
-    const void *at[PROBE_MAX_SLOTS];
-};
-
+/* Past the slots that were passed lie the frames of the probe's callers, which it must not change.
+ */
 #define PROBE_PARAMETERS                                                                           \
     MAYBE_UNUSED const struct point *point, MAYBE_UNUSED uint64_t *call,                           \
-        MAYBE_UNUSED uint64_t *progress, MAYBE_UNUSED intptr_t zero_1,                             \
-        MAYBE_UNUSED intptr_t zero_2, MAYBE_UNUSED intptr_t zero_3,                                \
-        MAYBE_UNUSED const struct probe_slots slots
+        MAYBE_UNUSED uint64_t *progress, MAYBE_UNUSED const void *const *slots
 
 typedef intptr_t probe_function(PROBE_PARAMETERS);
 typedef void probe_wait_function(uint64_t *progress);
+
+/* A place in a method at which its IL calls a probe. */
+struct probe_point {
+    enum point_kind kind;
+    probe_function *function;
+};

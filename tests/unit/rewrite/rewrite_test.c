@@ -87,7 +87,7 @@ TEST(tail_calls_and_jumps_take_an_entry_probe_only)
         struct rewrite_request request = specimen_request(&core, self, POINT_ENTRY, POINT_THROW);
         request.body = bodies[i];
         assert_refused(&request, reasons[i]);
-        request.sites[POINT_RETURN].point = request.sites[POINT_THROW].point = NULL;
+        request.point_count = 1;
         assert_accepted(&request);
     }
 }

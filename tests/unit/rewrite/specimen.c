@@ -127,8 +127,12 @@ struct rewrite_request specimen_request(struct specimen *s, uint32_t method, enu
     struct method_signature signature;
     if (validate_read_signature(&s->md, method, &signature))
         request.returned_task = rewrite_task_type(&s->md, signature.result);
+    static struct probe_point points[POINT_FAILURE + 1];
     for (enum point_kind kind = first; kind <= last; kind++)
-        request.sites[kind].point = (const struct point *)s;
+        points[kind].kind = kind;
+    request.context = (const struct point *)s;
+    request.points = points + first;
+    request.point_count = last - first + 1;
     return request;
 }
 

@@ -29,7 +29,7 @@ intptr_t probe_suspending(PROBE_PARAMETERS)
     if (!thread || !invocation)
         return progress_done(progress);
 
-    invocation->suspending_box = slots.at[0];
+    invocation->suspending_box = slots[0];
     /* The method may have caught an exception from an earlier attempt. */
     if (invocation->suspending)
         return progress_done(progress);
@@ -61,7 +61,7 @@ intptr_t probe_suspended(PROBE_PARAMETERS)
     if (!visit.thread || !visit.invocation)
         return progress_done(progress);
 
-    uint64_t key = (uintptr_t)slots.at[0];
+    uint64_t key = (uintptr_t)slots[0];
     unlink_suspending(visit.thread, visit.invocation);
     /* A completion that gave up may have been this call's, and a pooled box serves others next. */
     bool may_be_over = visit.invocation->missed_before_suspending != point->missed_count;
@@ -124,9 +124,9 @@ intptr_t probe_resumed(PROBE_PARAMETERS)
     struct visit visit = round_begin(point, progress);
     if (!visit.thread)
         return round_register_thread(&visit, progress);
-    uint64_t key = (uintptr_t)slots.at[0];
-    const void *box = slots.at[1];
-    uintptr_t *mark = (uintptr_t *)slots.at[2];
+    uint64_t key = (uintptr_t)slots[0];
+    const void *box = slots[1];
+    uintptr_t *mark = (uintptr_t *)slots[2];
 
     /* As in find_completing_call. */
     uint32_t suspending_count = point->suspending_count, own_count = 0;
@@ -144,7 +144,7 @@ intptr_t probe_resumed(PROBE_PARAMETERS)
 intptr_t probe_leaving(PROBE_PARAMETERS)
 {
     OVERHEAD_UNTIL_RETURN(point->armed);
-    watches_leave(app_thread_current(), (uint32_t)(uintptr_t)slots.at[0]);
+    watches_leave(app_thread_current(), (uint32_t)(uintptr_t)slots[0]);
     return PROBE_DONE;
 }
 
@@ -169,15 +169,15 @@ intptr_t probe_result(PROBE_PARAMETERS)
 {
     OVERHEAD_UNTIL_RETURN(point->armed);
     struct visit visit = round_begin(point, progress);
-    const void *const *values = round_take_type_arguments(&visit, slots.at + 2);
+    const void *const *values = round_take_type_arguments(&visit, slots + 2);
     visit.frame.result = point->has_result ? values[0] : NULL;
-    return complete(&visit, (uintptr_t)slots.at[0], slots.at[1], call, progress);
+    return complete(&visit, (uintptr_t)slots[0], slots[1], call, progress);
 }
 
 intptr_t probe_failure(PROBE_PARAMETERS)
 {
     OVERHEAD_UNTIL_RETURN(point->armed);
     struct visit visit = round_begin(point, progress);
-    visit.frame.exception = slots.at[2];
-    return complete(&visit, (uintptr_t)slots.at[0], slots.at[1], call, progress);
+    visit.frame.exception = slots[2];
+    return complete(&visit, (uintptr_t)slots[0], slots[1], call, progress);
 }

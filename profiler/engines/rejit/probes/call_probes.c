@@ -144,23 +144,23 @@ intptr_t probe_entry(PROBE_PARAMETERS)
 {
     /* By a later round the call may have been admitted, and must go on. */
     if (*progress != 0)
-        return go_on_beginning(point, call, progress, slots.at);
+        return go_on_beginning(point, call, progress, slots);
     struct app_thread *thread = app_thread_hinted();
     if (thread && stack_window_holds(&thread->stack, (uintptr_t)progress) &&
-        gate_dismisses(point, thread, arguments_in(slots.at, point)))
+        gate_dismisses(point, thread, arguments_in(slots, point)))
         return PROBE_DONE;
-    return dismiss_or_begin(point, call, progress, slots.at);
+    return dismiss_or_begin(point, call, progress, slots);
 }
 
 /* A source's GetResult runs this whether or not any capture is armed for it. */
 intptr_t probe_source_entry(PROBE_PARAMETERS)
 {
-    enum probe_reply reply = *progress != 0      ? go_on_beginning(point, call, progress, slots.at)
-                             : point->armed != 0 ? dismiss_or_begin(point, call, progress, slots.at)
+    enum probe_reply reply = *progress != 0      ? go_on_beginning(point, call, progress, slots)
+                             : point->armed != 0 ? dismiss_or_begin(point, call, progress, slots)
                                                  : PROBE_DONE;
     if (reply == PROBE_DONE) {
         uint32_t mark = take_mark(call);
-        source_consumed(point, call, slots.at);
+        source_consumed(point, call, slots);
         put_mark(call, mark);
     }
     return reply;
@@ -216,7 +216,7 @@ intptr_t probe_return(PROBE_PARAMETERS)
 {
     OVERHEAD_UNTIL_RETURN(point->armed);
     if (point->returned_task != NO_TASK)
-        return return_task(point, call, progress, slots.at);
+        return return_task(point, call, progress, slots);
     if (leave_trail(call) || is_taken_over(point, *call, *progress))
         return progress_done(progress);
     struct app_thread *thread =
@@ -226,7 +226,7 @@ intptr_t probe_return(PROBE_PARAMETERS)
         return PROBE_DONE;
     }
     struct visit visit = round_begin(point, progress);
-    const void *const *values = round_take_type_arguments(&visit, slots.at);
+    const void *const *values = round_take_type_arguments(&visit, slots);
     visit.end_is_unseen = point->has_state_machine;
     visit.frame.result = point->has_result ? values[0] : NULL;
     visit.frame.parameters = values + point->has_result;
@@ -293,7 +293,7 @@ intptr_t probe_filter(PROBE_PARAMETERS)
     struct invocation *invocation =
         point->is_runtime_async ? invocation_claim(id) : invocation_from_id(id);
     if (invocation)
-        keep_exceptions(invocation, slots.at);
+        keep_exceptions(invocation, slots);
     if (invocation && point->is_runtime_async)
         invocation_release(invocation);
     return PROBE_DONE;
@@ -308,9 +308,9 @@ intptr_t probe_throw(PROBE_PARAMETERS)
     if (!invocation)
         return progress_done(progress);
     struct visit visit = round_begin(point, progress);
-    uint32_t index = latest_above(invocation, (uintptr_t)slots.at - SAME_DISPATCH_BYTES);
+    uint32_t index = latest_above(invocation, (uintptr_t)slots - SAME_DISPATCH_BYTES);
     bool is_kept = index < invocation->exception_count;
-    visit.frame.exception = slots.at[is_kept ? index : 0];
+    visit.frame.exception = slots[is_kept ? index : 0];
     visit.frame.outcome_place = is_kept ? OUTCOME_HERE : OUTCOME_FORGOTTEN;
     return end_call(&visit, call, progress);
 }

@@ -33,14 +33,21 @@ static const char inliner_recursion_reason[] =
     "it is inlined in a method that recursed past a quarter of a thread's stack, and that method "
     "got its original code back, since larger frames could have overflowed the stack";
 
-static probe_function *const probe_functions[POINT_KIND_COUNT] = {
-    [POINT_ENTRY] = probe_entry,         [POINT_RETURN] = probe_return,
-    [POINT_AWAITING] = probe_awaiting,   [POINT_AWAITED] = probe_awaited,
-    [POINT_FILTER] = probe_filter,       [POINT_THROW] = probe_throw,
-    [POINT_FIRST_RUN] = probe_first_run, [POINT_SUSPENDING] = probe_suspending,
-    [POINT_SUSPENDED] = probe_suspended, [POINT_LEAVING] = probe_leaving,
-    [POINT_RESUMED] = probe_resumed,     [POINT_RESULT] = probe_result,
-    [POINT_FAILURE] = probe_failure,
+/* Every capture of calls wants the same points, so each body has one of these lists, or its start.
+ */
+#define EXIT_POINTS                                                                                \
+    {POINT_RETURN, probe_return}, {POINT_AWAITING, probe_awaiting},                                \
+        {POINT_AWAITED, probe_awaited}, {POINT_FILTER, probe_filter},                              \
+    {                                                                                              \
+        POINT_THROW, probe_throw                                                                   \
+    }
+static const struct probe_point call_points[] = {{POINT_ENTRY, probe_entry}, EXIT_POINTS};
+static const struct probe_point source_points[] = {{POINT_ENTRY, probe_source_entry}, EXIT_POINTS};
+static const struct probe_point move_next_points[] = {
+    {POINT_FIRST_RUN, probe_first_run}, {POINT_SUSPENDING, probe_suspending},
+    {POINT_SUSPENDED, probe_suspended}, {POINT_LEAVING, probe_leaving},
+    {POINT_RESUMED, probe_resumed},     {POINT_RESULT, probe_result},
+    {POINT_FAILURE, probe_failure},
 };
 
 struct probed_method {
@@ -226,7 +233,7 @@ static const void *switch_of(const struct probed_method *method,
 }
 
 static bool rewrite(struct probed_method *method, struct replacement *replacement,
-                    enum point_kind first, enum point_kind last, struct error *err)
+                    const struct probe_point *points, size_t point_count, struct error *err)
 {
     const struct point *point = &method->point;
     struct rewrite_request request = {
@@ -236,6 +243,9 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
         .tokens = tokens_of_module(replacement->module, err),
         .armed = switch_of(method, replacement),
         .traced = &point->armed,
+        .context = point,
+        .points = points,
+        .point_count = point_count,
         .wait = probe_wait,
         .pass_type_arguments = point->type_argument_count > 0,
         .pass_identity_hash = point->gives_source_result,
@@ -247,10 +257,6 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
         return false;
     if (request.body.failed)
         return error_set(err, ERR_UNSUPPORTED, "the runtime has no IL for it");
-    for (enum point_kind kind = first; kind <= last; kind++)
-        request.sites[kind] = (struct probe_site){point, probe_functions[kind]};
-    if (point->gives_source_result)
-        request.sites[POINT_ENTRY].function = probe_source_entry;
     return rewrite_method(&request, &replacement->il, err);
 }
 
@@ -292,9 +298,12 @@ static uint32_t followed_machine_count(const struct probed_method *method)
 
 static bool build_il_with_end(struct probed_method *method, struct error *err)
 {
-    bool built = rewrite(method, &method->body, POINT_ENTRY, POINT_THROW, err);
+    const struct probe_point *points =
+        method->point.gives_source_result ? source_points : call_points;
+    bool built = rewrite(method, &method->body, points, COUNT_OF(call_points), err);
     for (uint32_t i = 0; built && i < followed_machine_count(method); i++)
-        built = rewrite(method, &method->move_nexts[i], POINT_FIRST_RUN, POINT_FAILURE, err);
+        built = rewrite(method, &method->move_nexts[i], move_next_points,
+                        COUNT_OF(move_next_points), err);
     return built && follow_returned_tasks(method, err);
 }
 
@@ -317,7 +326,7 @@ static bool build_il(struct probed_method *method, struct error *err)
         point->has_state_machine = point->gives_source_result = false;
         method->reason = point->sees_end ? NULL : strdup(err->detail);
     }
-    return rewrite(method, &method->body, POINT_ENTRY, POINT_ENTRY, err);
+    return rewrite(method, &method->body, call_points, 1, err);
 }
 
 /* Even IL that is unchanged is handed over, or the runtime would inline the method without hooks.

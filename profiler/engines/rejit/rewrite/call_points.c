@@ -245,7 +245,7 @@ bool call_points_emit(struct emitter *e, struct error *err)
                          "it has %u parameters, counting `this` and type parameters, and a probe "
                          "takes at most %u",
                          value_count, most);
-    bool with_exits = e->request->sites[POINT_RETURN].point != NULL;
+    bool with_exits = emitter_point(e, POINT_RETURN);
     if (with_exits && !check_exits_can_be_probed(e, err))
         return false;
 

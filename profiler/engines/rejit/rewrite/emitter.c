@@ -1,10 +1,11 @@
 #include "profiler/engines/rejit/rewrite/emitter.h"
 
+#include "profiler/os/arch_x64.h"
 #include "profiler/shared/image/rows.h"
 
 enum {
-    FIXED_ARGUMENTS = 3 + PROBE_ZERO_COUNT, /* point, &call and &progress come first */
-    SIGNATURE_MAX_BYTES = 16 + FIXED_ARGUMENTS + PROBE_MAX_SLOTS,
+    NAMED_ARGUMENTS = 4, /* the context, &call, &progress and the function */
+    SIGNATURE_MAX_BYTES = 16 + ARCH_REGISTER_ARGUMENTS + PROBE_MAX_SLOTS,
 };
 
 /* Variables lie on the stack, so no collection can make this pointer stale. */
@@ -51,13 +52,22 @@ void emitter_test_call(struct emitter *e, enum il_opcode branch, uint32_t label)
     assembler_op_with(&e->code, branch, label);
 }
 
+const struct probe_point *emitter_point(const struct emitter *e, enum point_kind kind)
+{
+    for (size_t i = 0; i < e->request->point_count; i++)
+        if (e->request->points[i].kind == kind)
+            return &e->request->points[i];
+    return NULL;
+}
+
 struct point_call emitter_begin_call(struct emitter *e, enum point_kind kind)
 {
-    struct point_call call = {.kind = kind, .start = assembler_here(&e->code)};
-    assembler_address(&e->code, (uintptr_t)e->request->sites[kind].point);
+    struct point_call call = {.start = assembler_here(&e->code)};
+    assembler_address(&e->code, (uintptr_t)e->request->context);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->call);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->progress);
-    for (int i = 0; i < PROBE_ZERO_COUNT; i++) {
+    assembler_address(&e->code, (uintptr_t)emitter_point(e, kind)->function);
+    for (int i = NAMED_ARGUMENTS; i < ARCH_REGISTER_ARGUMENTS; i++) {
         assembler_op_with(&e->code, IL_LDC_I4, 0);
         assembler_op(&e->code, IL_CONV_I);
     }
@@ -117,8 +127,8 @@ static uint32_t probe_signature(struct added_rows *added, uint32_t argument_coun
 
 static void call_function(struct emitter *e, const struct point_call *call, enum element result)
 {
-    uint32_t argument_count = FIXED_ARGUMENTS + call->slot_count;
-    assembler_address(&e->code, (uintptr_t)e->request->sites[call->kind].function);
+    uint32_t argument_count = ARCH_REGISTER_ARGUMENTS + call->slot_count;
+    assembler_address(&e->code, (uintptr_t)arch_call_with_stack_arguments);
     assembler_op_with(&e->code, IL_CALLI, probe_signature(&e->added, argument_count, result));
     e->code.added_stack = MAX_OF(e->code.added_stack, argument_count + 1);
 }

@@ -13,10 +13,12 @@ struct emitter {
 
 /* A call to a point's function, while its slots are being pushed. */
 struct point_call {
-    enum point_kind kind;
     uint32_t start; /* label */
     uint32_t slot_count;
 };
+
+/* NULL if the request has no such point. */
+const struct probe_point *emitter_point(const struct emitter *e, enum point_kind kind);
 
 /* Declares the locals above, and zeroes `call` and `progress`. */
 void emitter_begin(struct emitter *e);

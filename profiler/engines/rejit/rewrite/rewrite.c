@@ -53,8 +53,7 @@ static bool read_body(const struct rewrite_request *request, struct il_body *bod
 
 static bool emit_points(struct emitter *e, struct error *err)
 {
-    return e->request->sites[POINT_ENTRY].point ? call_points_emit(e, err)
-                                                : async_points_emit(e, err);
+    return emitter_point(e, POINT_ENTRY) ? call_points_emit(e, err) : async_points_emit(e, err);
 }
 
 /* Where the original breaks a rule too, the reason gives its offset, which a user can look up. */

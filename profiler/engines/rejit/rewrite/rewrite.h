@@ -21,11 +21,6 @@ struct token_source {
                             const char *type_name, const char *name, struct reader signature);
 };
 
-struct probe_site {
-    const struct point *point; /* NULL where the method has no point of this kind */
-    probe_function *function;
-};
-
 /* How MoveNext finds the object that stands for a suspended call. */
 struct async_builder {
     uint32_t field;      /* the state machine's builder, a Field token */
@@ -35,14 +30,16 @@ struct async_builder {
 
 enum task_type rewrite_task_type(const struct metadata *md, struct reader type);
 
-/* The sites are POINT_ENTRY alone; or all from there to POINT_THROW; or all those of MoveNext. */
+/* The points are POINT_ENTRY alone; or all from there to POINT_THROW; or all those of MoveNext. */
 struct rewrite_request {
     const struct metadata *metadata;
     uint32_t method;
     struct reader body; /* from the method's header on; it may run past the method's end */
     struct token_source *tokens;
-    const void *armed, *traced; /* 32-bit words */
-    struct probe_site sites[POINT_KIND_COUNT];
+    const void *armed, *traced;  /* 32-bit words */
+    const struct point *context; /* what each probe is given */
+    const struct probe_point *points;
+    size_t point_count;
     probe_wait_function *wait;
     bool pass_type_arguments, pass_identity_hash;
     enum task_type returned_task; /* if it is to be followed */
