@@ -12,7 +12,7 @@ static bool enter_method(struct checker *checker, size_t index, struct error *er
 {
     struct catalog *catalog = checker->declarations.catalog;
     struct catalog_module *module = catalog_find(catalog, checker->methods[index].module_id);
-    zone_free(&checker->declarations.types);
+    arena_free(&checker->declarations.types);
     *out = (struct path_context){.source = checker->source,
                                  .declarations = &checker->declarations,
                                  .secrets = checker->secrets,
@@ -145,7 +145,7 @@ static bool settle_name(struct checker *checker, enum opcode opcode, struct synt
     bool capital = isupper((uint8_t)name->parameter[0]);
     if (sort == SORT_NULL || (!capital && (sort != SORT_ENUM || name->steps)))
         return true;
-    return syntax_make_text(name, sort == SORT_TYPE, checker->zone) ||
+    return syntax_make_text(name, sort == SORT_TYPE, checker->arena) ||
            error_out_of_memory(checker->err);
 }
 

@@ -7,7 +7,7 @@
 
 struct checker {
     const struct source *source;
-    struct zone *zone; /* the syntax's */
+    struct arena *arena; /* the syntax's */
     struct declarations declarations;
     const struct secret_names *secrets; /* as in struct path_context */
     const struct method_ref *methods;

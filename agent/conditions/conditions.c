@@ -6,7 +6,7 @@
 
 /* The request's texts and their syntax. */
 struct parsed {
-    struct zone zone;
+    struct arena arena;
     struct source when_source, path_sources[BYTECODE_MAX_PATHS];
     struct syntax *when, *paths[BYTECODE_MAX_PATHS];
 };
@@ -21,14 +21,14 @@ static bool parse_path(const struct conditions_source *source, size_t index, str
 {
     struct source *path = &out->path_sources[index];
     *path = (struct source){.text = source->select[index], .field = "select", .item = (int)index};
-    out->paths[index] = syntax_parse_path(path, &out->zone, err);
+    out->paths[index] = syntax_parse_path(path, &out->arena, err);
     for (size_t i = 0; out->paths[index] && i < index; i++)
         if (strcmp(source->select[i], path->text) == 0)
             return source_error(path, out->paths[index]->span, err, "this path is listed twice");
     return out->paths[index];
 }
 
-/* Free out->zone either way. */
+/* Free out->arena either way. */
 static bool parse(const struct conditions_source *source, struct parsed *out, struct error *err)
 {
     *out = (struct parsed){.when_source = {.text = source->when, .field = "when", .item = -1}};
@@ -40,7 +40,7 @@ static bool parse(const struct conditions_source *source, struct parsed *out, st
             return false;
     if (is_blank(source->when))
         return true;
-    out->when = syntax_parse_condition(&out->when_source, &out->zone, err);
+    out->when = syntax_parse_condition(&out->when_source, &out->arena, err);
     return out->when;
 }
 
@@ -48,7 +48,7 @@ bool conditions_check_syntax(const struct conditions_source *source, struct erro
 {
     struct parsed parsed;
     bool valid = parse(source, &parsed, err);
-    zone_free(&parsed.zone);
+    arena_free(&parsed.arena);
     return valid;
 }
 
@@ -104,7 +104,7 @@ bool conditions_compile(struct catalog *catalog, const struct conditions_source 
 {
     *out = (struct conditions_code){0};
     struct parsed parsed;
-    struct checker checker = {.zone = &parsed.zone,
+    struct checker checker = {.arena = &parsed.arena,
                               .declarations.catalog = catalog,
                               .methods = methods,
                               .method_count = method_count,
@@ -118,7 +118,7 @@ bool conditions_compile(struct catalog *catalog, const struct conditions_source 
     if (checker.declarations.types.failed || out->condition.failed || out->selection.failed)
         compiled = error_out_of_memory(err);
     declarations_free(&checker.declarations);
-    zone_free(&parsed.zone);
+    arena_free(&parsed.arena);
     return compiled;
 }
 

@@ -40,7 +40,7 @@ void declarations_free(struct declarations *all)
     for (uint32_t i = 0; i < all->classes.count; i++)
         members_free(&((struct type_class *)numbering_value(&all->classes, i))->members);
     numbering_free(&all->classes);
-    zone_free(&all->types);
+    arena_free(&all->types);
 }
 
 static struct type_class *class_of(struct declarations *all, struct catalog_module *module,
@@ -63,10 +63,10 @@ static const struct declared *of_token(struct setting setting, uint32_t token);
 
 static struct declared *make(const struct setting *setting, struct writer *name)
 {
-    struct zone *zone = &setting->all->types;
-    struct declared *type = zone_take(zone, sizeof *type);
+    struct arena *arena = &setting->all->types;
+    struct declared *type = arena_allocate(arena, 1, sizeof *type);
     if (type)
-        type->name = zone_text(zone, name->data, name->size);
+        type->name = arena_copy(arena, name->data, name->size);
     writer_free(name);
     return type && type->name ? type : NULL;
 }
@@ -183,7 +183,7 @@ static const struct declared *of_token(struct setting setting, uint32_t token)
 static void take_arguments(struct setting setting, struct declared *type, struct type_list list)
 {
     const struct declared **arguments =
-        zone_take(&setting.all->types, list.count * sizeof *arguments);
+        arena_allocate(&setting.all->types, list.count, sizeof *arguments);
     for (uint32_t i = 0; arguments && i < list.count; i++)
         arguments[type->argument_count++] = of_signature(setting, signature_next_type(&list.types));
     type->arguments = arguments;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "agent/conditions/known_types.h"
-#include "agent/conditions/zone.h"
 #include "agent/methods/resolve.h"
 #include "agent/support/numbering.h"
+#include "profiler/shared/base/arena.h"
 #include "profiler/shared/image/members.h"
 
 struct type_class;
@@ -30,7 +30,7 @@ extern const struct declared declared_open, declared_bool, declared_int, declare
 /* Start with just the catalog. */
 struct declarations {
     struct catalog *catalog;
-    struct zone types;        /* the caller may free this whenever it holds no type */
+    struct arena types;       /* the caller may free this whenever it holds no type */
     struct numbering classes; /* struct type_class, by module and token */
 };
 

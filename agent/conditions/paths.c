@@ -431,7 +431,7 @@ static const struct declared *type_of_item(struct path_context *context, const s
 static const struct declared *without_nullable(struct path_context *context,
                                                const struct declared *type)
 {
-    struct declared *plain = zone_take(&context->declarations->types, sizeof *plain);
+    struct declared *plain = arena_allocate(&context->declarations->types, 1, sizeof *plain);
     if (!plain)
         return &declared_open;
     *plain = *type;

@@ -20,7 +20,7 @@ struct path_context {
     uint32_t parts_found;
 };
 
-/* NULL sets context->err. The type lives in the declarations' zone. */
+/* NULL sets context->err. The type lives in the declarations' arena. */
 const struct declared *paths_type(struct path_context *context, struct syntax *path);
 
 /* BYTECODE_NO_PARAMETER if the method has none by this name. */

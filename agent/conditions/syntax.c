@@ -14,7 +14,7 @@
 struct parser {
     struct tokens tokens;
     const struct source *source;
-    struct zone *zone;
+    struct arena *arena;
     struct error *err;
     unsigned level;
 };
@@ -55,7 +55,7 @@ static bool close_with(struct parser *parser, enum token_kind kind, struct sourc
 
 static void *take(struct parser *parser, size_t size)
 {
-    void *memory = zone_take(parser->zone, size);
+    void *memory = arena_allocate(parser->arena, 1, size);
     if (!memory)
         error_out_of_memory(parser->err);
     return memory;
@@ -92,16 +92,16 @@ static bool enter_level(struct parser *parser)
 
 /* Text and names */
 
-static bool set_text(struct syntax *syntax, struct reader units, struct zone *zone)
+static bool set_text(struct syntax *syntax, struct reader units, struct arena *arena)
 {
     struct writer utf8 = {0};
     utf8_from_utf16(&utf8, units.next, units.left / sizeof(uint16_t));
     syntax->opcode = OP_TEXT;
-    syntax->units = reader_of(zone_text(zone, units.next, units.left), units.left);
-    syntax->text = zone_text(zone, utf8.data, utf8.size);
-    zone->failed |= utf8.failed || units.failed;
+    syntax->units = reader_of(arena_copy(arena, units.next, units.left), units.left);
+    syntax->text = arena_copy(arena, utf8.data, utf8.size);
+    arena->failed |= utf8.failed || units.failed;
     writer_free(&utf8);
-    return !zone->failed;
+    return !arena->failed;
 }
 
 bool syntax_is_name(const struct syntax *syntax)
@@ -114,7 +114,7 @@ bool syntax_is_name(const struct syntax *syntax)
     return true;
 }
 
-bool syntax_make_text(struct syntax *name, bool whole, struct zone *zone)
+bool syntax_make_text(struct syntax *name, bool whole, struct arena *arena)
 {
     struct writer units = {0};
     utf16_from_utf8(&units, name->parameter);
@@ -125,7 +125,7 @@ bool syntax_make_text(struct syntax *name, bool whole, struct zone *zone)
             writer_rewind(&units, 0);
         utf16_from_utf8(&units, step->name);
     }
-    bool made = set_text(name, writer_contents(&units), zone);
+    bool made = set_text(name, writer_contents(&units), arena);
     writer_free(&units);
     return made;
 }
@@ -134,7 +134,8 @@ static const char *take_name(struct parser *parser)
 {
     struct source_span span = parser->tokens.span;
     span.start += parser->source->text[span.start] == '@';
-    char *name = zone_text(parser->zone, parser->source->text + span.start, span.end - span.start);
+    char *name =
+        arena_copy(parser->arena, parser->source->text + span.start, span.end - span.start);
     if (name)
         utf8_repair(name);
     else
@@ -197,7 +198,7 @@ static struct syntax *parse_primary(struct parser *parser)
         syntax->opcode = OP_NUMBER;
         syntax->number = tokens->number;
     } else if (tokens->kind == TOKEN_TEXT) {
-        read = set_text(syntax, writer_contents(&tokens->units), parser->zone) ||
+        read = set_text(syntax, writer_contents(&tokens->units), parser->arena) ||
                error_out_of_memory(parser->err);
     } else {
         read = tokens->kind == TOKEN_NAME ? read_name(parser, syntax) : expected(parser, "a value");
@@ -232,7 +233,7 @@ static bool parse_index(struct parser *parser, struct syntax *path)
     if (!step.index)
         return false;
     if (syntax_is_name(step.index) && isupper((uint8_t)step.index->parameter[0]) &&
-        !syntax_make_text(step.index, false, parser->zone))
+        !syntax_make_text(step.index, false, parser->arena))
         return error_out_of_memory(parser->err);
     if (step.index->opcode >= OP_PATH)
         return source_error(parser->source, step.index->span, parser->err,
@@ -370,10 +371,10 @@ static bool check_length(const struct source *source, struct error *err)
                      source->item < 0 ? "a condition" : "a path");
 }
 
-struct syntax *syntax_parse_condition(const struct source *source, struct zone *zone,
+struct syntax *syntax_parse_condition(const struct source *source, struct arena *arena,
                                       struct error *err)
 {
-    struct parser parser = {.tokens.source = source, .source = source, .zone = zone, .err = err};
+    struct parser parser = {.tokens.source = source, .source = source, .arena = arena, .err = err};
     struct syntax *syntax =
         check_length(source, err) && advance(&parser) ? parse_chain(&parser, OP_OR) : NULL;
     if (syntax && parser.tokens.kind != TOKEN_END && !expected(&parser, "an operator"))
@@ -382,9 +383,10 @@ struct syntax *syntax_parse_condition(const struct source *source, struct zone *
     return syntax;
 }
 
-struct syntax *syntax_parse_path(const struct source *source, struct zone *zone, struct error *err)
+struct syntax *syntax_parse_path(const struct source *source, struct arena *arena,
+                                 struct error *err)
 {
-    struct syntax *syntax = syntax_parse_condition(source, zone, err);
+    struct syntax *syntax = syntax_parse_condition(source, arena, err);
     if (!syntax || syntax->opcode == OP_PATH)
         return syntax;
     source_error(source, syntax->span, err,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/conditions/literals.h"
-#include "agent/conditions/zone.h"
+#include "profiler/shared/base/arena.h"
 #include "profiler/shared/wire/bytecode.h"
 
 enum {
@@ -40,12 +40,13 @@ struct syntax {
     uint32_t step_count;
 };
 
-/* These give NULL on failure. The result lives in `zone`. */
-struct syntax *syntax_parse_condition(const struct source *source, struct zone *zone,
+/* These give NULL on failure. The result lives in `arena`. */
+struct syntax *syntax_parse_condition(const struct source *source, struct arena *arena,
                                       struct error *err);
-struct syntax *syntax_parse_path(const struct source *source, struct zone *zone, struct error *err);
+struct syntax *syntax_parse_path(const struct source *source, struct arena *arena,
+                                 struct error *err);
 
 /* Whether it is only names and dots, as in `Status.Shipped`. */
 bool syntax_is_name(const struct syntax *syntax);
 /* Turns such a path into text: all of it, or its last name. False when out of memory. */
-MUST_USE bool syntax_make_text(struct syntax *name, bool whole, struct zone *zone);
+MUST_USE bool syntax_make_text(struct syntax *name, bool whole, struct arena *arena);

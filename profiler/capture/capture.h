@@ -25,6 +25,12 @@ struct kind {
     int64_t (*tick)(struct capture *capture);
 };
 
+/* Any thread. Adds one, for a kind that has a single row of counters. */
+static inline void capture_count(const struct capture *capture, enum counter counter)
+{
+    counters_add(&capture->counters, 0, 0, counter, 1);
+}
+
 /* For a kind's tick: the capture ends once that has returned. */
 static inline void capture_end_soon(struct capture *capture)
 {

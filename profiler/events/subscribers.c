@@ -1,37 +1,30 @@
 #include "profiler/events/subscribers.h"
 
-#include "profiler/shared/base/clock.h"
-
-bool audience_join(struct audience *audience, struct capture *capture,
-                   const struct resolver_client *client, struct error *err)
+bool subscribers_add(struct subscribers *subscribers, struct capture *capture,
+                     const struct resolver_client *client, struct error *err)
 {
     if (!resolver_open(capture, client, err))
         return false;
-    audience->seats[capture->slot].capture = capture;
-    audience->size++;
+    subscribers->captures[capture->slot] = capture;
+    slot_guard_open(&subscribers->guards[capture->slot]);
+    subscribers->count++;
     return true;
 }
 
-void audience_leave(struct audience *audience, struct capture *capture)
+void subscribers_remove(struct subscribers *subscribers, struct capture *capture)
 {
-    struct seat *seat = &audience->seats[capture->slot];
-    audience->size--;
-    seat->capture = NULL;
-    while (seat->visitors > 0)
-        clock_nap(50 * NS_PER_US);
+    subscribers->count--;
+    slot_guard_close(&subscribers->guards[capture->slot]);
     resolver_close(capture);
 }
 
-void audience_tell(struct audience *audience, void (*tell)(struct capture *, const void *news),
-                   const void *news)
+void subscribers_notify(struct subscribers *subscribers,
+                        void (*notify)(struct capture *, const void *event), const void *event)
 {
-    for (struct seat *seat = audience->seats; seat < audience->seats + CAPTURE_SLOT_COUNT; seat++) {
-        if (!seat->capture)
+    for (size_t slot = 0; slot < CAPTURE_SLOT_COUNT; slot++) {
+        if (!slot_guard_enter(&subscribers->guards[slot]))
             continue;
-        seat->visitors++;
-        struct capture *capture = seat->capture;
-        if (capture)
-            tell(capture, news);
-        seat->visitors--;
+        notify(subscribers->captures[slot], event);
+        slot_guard_leave(&subscribers->guards[slot]);
     }
 }

@@ -1,21 +1,15 @@
 #include "profiler/stacks/queue.h"
 
 #include "profiler/os/pages.h"
-#include "profiler/shared/base/clock.h"
+#include "profiler/os/slot_guard.h"
 #include "profiler/shared/wire/messages.h"
 
 enum {
-    GATE_OPEN = 1,
-    GATE_WRITER = 2, /* added by each thread that is inside */
     NAP_US = 50,
 };
 
-struct gate {
-    _Alignas(64) _Atomic uint32_t state;
-};
-
 static struct ring *ring;
-static struct gate gates[CAPTURE_SLOT_COUNT];
+static struct slot_guard guards[CAPTURE_SLOT_COUNT];
 
 bool queue_start(void)
 {
@@ -31,24 +25,20 @@ void queue_stop(void)
 
 void queue_open_slot(uint8_t slot)
 {
-    gates[slot].state |= GATE_OPEN;
+    slot_guard_open(&guards[slot]);
 }
 
 void queue_close_slot(uint8_t slot)
 {
-    gates[slot].state &= ~(uint32_t)GATE_OPEN;
-    while (gates[slot].state != 0)
-        clock_nap(NAP_US * NS_PER_US);
+    slot_guard_close(&guards[slot]);
 }
 
 bool queue_put(struct record_label label, const struct reader *pieces, size_t count)
 {
-    _Atomic uint32_t *gate = &gates[label.slot].state;
-    if (!(*gate & GATE_OPEN))
+    if (!slot_guard_enter(&guards[label.slot]))
         return false;
-    bool put = atomic_fetch_add(gate, GATE_WRITER) & GATE_OPEN &&
-               ring_write_pieces(ring, RING_CONTROL, label, pieces, count);
-    atomic_fetch_sub(gate, GATE_WRITER);
+    bool put = ring_write_pieces(ring, RING_CONTROL, label, pieces, count);
+    slot_guard_leave(&guards[label.slot]);
     return put;
 }
 

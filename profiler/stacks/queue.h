@@ -1,4 +1,4 @@
-/* The way from any thread to the resolver's: a private ring, with a gate for each capture slot.
+/* The way from any thread to the resolver's: a private ring, with a guard for each capture slot.
  * Only the resolver includes this. */
 #pragma once
 

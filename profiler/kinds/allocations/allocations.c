@@ -34,7 +34,7 @@ struct tick {
     class_id type;
 };
 
-struct news {
+struct notice {
     struct tick tick;
     struct addresses stack;
 };
@@ -44,14 +44,15 @@ struct allocations {
     struct writer fields;
 };
 
-static struct audience audience;
+static struct subscribers subscribers;
 
 static void post(struct capture *capture, const void *posted)
 {
-    const struct news *news = posted;
-    if (!resolver_post_raw(capture->slot, reader_of(&news->tick, sizeof news->tick),
-                           reader_of(news->stack.at, news->stack.count * sizeof *news->stack.at)))
-        audience_count(capture, COUNTER_DROPPED);
+    const struct notice *notice = posted;
+    if (!resolver_post_raw(
+            capture->slot, reader_of(&notice->tick, sizeof notice->tick),
+            reader_of(notice->stack.at, notice->stack.count * sizeof *notice->stack.at)))
+        capture_count(capture, COUNTER_DROPPED);
 }
 
 /* An object of this size is sampled with the chance 1 - e^(-size / mean), so it stands for its size
@@ -94,11 +95,11 @@ static struct tick read_tick(uint32_t event_id, struct reader *payload)
 static void deliver(uint32_t event_id, struct reader payload)
 {
     struct snapshot snapshot;
-    struct news news = {.tick = read_tick(event_id, &payload)};
-    if (payload.failed || audience.size == 0)
+    struct notice notice = {.tick = read_tick(event_id, &payload)};
+    if (payload.failed || subscribers.count == 0)
         return;
-    news.stack = snapshot_of_this_thread(&snapshot);
-    audience_tell(&audience, post, &news);
+    notice.stack = snapshot_of_this_thread(&snapshot);
+    subscribers_notify(&subscribers, post, &notice);
 }
 
 static bool samples_at_random(void)
@@ -128,7 +129,7 @@ static void take_raw(struct capture *capture, struct reader bytes)
     writer_u8(&self->fields, samples_at_random());
     if (self->fields.failed ||
         !resolver_send(capture->slot, RECORD_ALLOCATION, stack, writer_contents(&self->fields)))
-        audience_count(capture, COUNTER_DROPPED);
+        capture_count(capture, COUNTER_DROPPED);
 }
 
 static void free_state(struct allocations *self)
@@ -145,10 +146,11 @@ static bool start(struct capture *capture, struct reader request, struct writer 
     capture->state = calloc(1, sizeof(struct allocations));
     if (!capture->state)
         return error_out_of_memory(err);
-    if (audience_join(&audience, capture, &(struct resolver_client){.take_raw = take_raw}, err)) {
+    if (subscribers_add(&subscribers, capture, &(struct resolver_client){.take_raw = take_raw},
+                        err)) {
         if (event_pipe_acquire(source(), err))
             return true;
-        audience_leave(&audience, capture);
+        subscribers_remove(&subscribers, capture);
     }
     free_state(capture->state);
     return false;
@@ -156,7 +158,7 @@ static bool start(struct capture *capture, struct reader request, struct writer 
 
 static void stop(struct capture *capture)
 {
-    audience_leave(&audience, capture);
+    subscribers_remove(&subscribers, capture);
     event_pipe_release(source());
     free_state(capture->state);
 }

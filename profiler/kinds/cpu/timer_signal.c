@@ -2,6 +2,7 @@
 
 #include "profiler/kinds/cpu/interrupted_wait_x64.h"
 #include "profiler/kinds/cpu/own_stack.h"
+#include "profiler/os/slot_guard.h"
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/load_mode.h"
 #include "profiler/shared/base/clock.h"
@@ -33,8 +34,7 @@ union cookie {
 };
 
 struct slot {
-    _Atomic bool is_open;
-    _Atomic uint32_t visitors;
+    struct slot_guard guard;
     _Atomic uint64_t dropped;
 };
 
@@ -49,10 +49,11 @@ static _Atomic bool self_check_passed;
 static void post_if_open(uint8_t number, const struct raw_sample *sample, struct reader stack)
 {
     struct slot *slot = &slots[number];
-    slot->visitors++;
-    if (slot->is_open && !resolver_post_raw(number, reader_of(sample, sizeof *sample), stack))
+    if (!slot_guard_enter(&slot->guard))
+        return;
+    if (!resolver_post_raw(number, reader_of(sample, sizeof *sample), stack))
         slot->dropped++;
-    slot->visitors--;
+    slot_guard_leave(&slot->guard);
 }
 
 /* False if the thread's stack is no place for another signal. */
@@ -139,15 +140,12 @@ bool timer_signal_has_stopped_timer(int timer)
 void timer_signal_open_slot(uint8_t slot)
 {
     slots[slot].dropped = 0;
-    slots[slot].is_open = true;
+    slot_guard_open(&slots[slot].guard);
 }
 
 void timer_signal_close_slot(uint8_t slot)
 {
-    const struct timespec nap = clock_timespec(50 * NS_PER_US);
-    slots[slot].is_open = false;
-    while (slots[slot].visitors > 0)
-        nanosleep(&nap, NULL);
+    slot_guard_close(&slots[slot].guard);
 }
 
 uint64_t timer_signal_dropped(uint8_t slot)

@@ -158,32 +158,33 @@ static bool write_details(struct exceptions *self, struct reader copied, struct 
     return !out->failed;
 }
 
-static void take_throw(struct capture *capture, const struct exception_news *news,
+static void take_throw(struct capture *capture, const struct exception_notice *notice,
                        struct reader rest)
 {
     struct exceptions *self = capture->state;
-    const struct named_class *type = class_names_find(&self->names, news->type);
-    audience_count(capture, COUNTER_CALLS);
+    const struct named_class *type = class_names_find(&self->names, notice->type);
+    capture_count(capture, COUNTER_CALLS);
     if (!is_wanted(self, type))
         return;
-    audience_count(capture, COUNTER_MATCHED);
+    capture_count(capture, COUNTER_MATCHED);
 
-    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
+    struct flight *flight = &self->flights[notice->number % COUNT_OF(self->flights)];
     if (flight->number)
         land(self, flight);
-    *flight = (struct flight){
-        news->number, clock_deadline_ns(PATIENCE_MS),
-        .exception = {type->name_hash, .head = {news->thrown.time_ns, news->thrown.thread_id, 0}}};
-    self->last_number = news->number;
+    *flight =
+        (struct flight){notice->number, clock_deadline_ns(PATIENCE_MS),
+                        .exception = {type->name_hash, .head = {notice->thrown.time_ns,
+                                                                notice->thrown.thread_id, 0}}};
+    self->last_number = notice->number;
     self->flight_count++;
-    struct reader addresses = reader_part(&rest, news->frame_count * sizeof(uint64_t));
+    struct reader addresses = reader_part(&rest, notice->frame_count * sizeof(uint64_t));
     if (write_frames(capture, addresses, &flight->exception.frames) &&
         write_details(self, rest, &flight->exception.details)) {
         flight->exception.callers = callers_of(&flight->exception.frames);
         return;
     }
     forget(self, flight);
-    audience_count(capture, COUNTER_DROPPED);
+    capture_count(capture, COUNTER_DROPPED);
 }
 
 /* For a throw inside a catch or finally block, the stack walk gave the line of the try. */
@@ -198,12 +199,12 @@ static void correct_throw_site(uint8_t slot, struct writer *frames, uint64_t add
         writer_patch_u32(frames, 0, id);
 }
 
-static void take_catch(struct capture *capture, const struct exception_news *news)
+static void take_catch(struct capture *capture, const struct exception_notice *notice)
 {
     struct exceptions *self = capture->state;
-    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
-    const struct trace_ends *ends = &news->caught.ends;
-    if (flight->number != news->number)
+    struct flight *flight = &self->flights[notice->number % COUNT_OF(self->flights)];
+    const struct trace_ends *ends = &notice->caught.ends;
+    if (flight->number != notice->number)
         return;
     if (!flight->was_caught && ends->thrown_at)
         correct_throw_site(capture->slot, &flight->exception.frames, ends->thrown_at);
@@ -212,9 +213,9 @@ static void take_catch(struct capture *capture, const struct exception_news *new
 
     uint32_t id = ends->caught_at ? places_find(ends->caught_at).frame_id : FRAME_ID_UNKNOWN;
     if (id == FRAME_ID_UNKNOWN)
-        id = method_frames_managed(news->caught.function, FRAME_NO_OFFSET);
+        id = method_frames_managed(notice->caught.function, FRAME_NO_OFFSET);
     const struct catch_site site =
-        sites_find_catch(&self->sites, id, class_names_find(&self->names, news->type));
+        sites_find_catch(&self->sites, id, class_names_find(&self->names, notice->type));
     if (site.frame_id)
         flight->exception.caught_in =
             frames_announce(capture->slot, site.frame_id) ? site.frame_id : FRAME_ID_UNKNOWN;
@@ -223,13 +224,13 @@ static void take_catch(struct capture *capture, const struct exception_news *new
 }
 
 /* The process is about to end, so all that still waits for a catch is sent too. */
-static void take_last_frame(struct capture *capture, const struct exception_news *news)
+static void take_last_frame(struct capture *capture, const struct exception_notice *notice)
 {
     struct exceptions *self = capture->state;
-    struct flight *flight = &self->flights[news->number % COUNT_OF(self->flights)];
-    if (flight->number != news->number ||
-        sites_may_catch(places_find(news->caught.ends.caught_at).frame_id,
-                        class_names_find(&self->names, news->type)))
+    struct flight *flight = &self->flights[notice->number % COUNT_OF(self->flights)];
+    if (flight->number != notice->number ||
+        sites_may_catch(places_find(notice->caught.ends.caught_at).frame_id,
+                        class_names_find(&self->names, notice->type)))
         return;
     flight->exception.is_unhandled = true;
     flight->exception.caught_in = 0;
@@ -239,14 +240,14 @@ static void take_last_frame(struct capture *capture, const struct exception_news
 
 static void take_raw(struct capture *capture, struct reader bytes)
 {
-    struct exception_news news;
-    reader_copy(&bytes, &news, sizeof news);
-    if (news.kind == NEWS_THROWN)
-        take_throw(capture, &news, bytes);
-    else if (news.kind == NEWS_CAUGHT)
-        take_catch(capture, &news);
-    else if (news.kind == NEWS_AT_LAST_FRAME)
-        take_last_frame(capture, &news);
+    struct exception_notice notice;
+    reader_copy(&bytes, &notice, sizeof notice);
+    if (notice.kind == NOTICE_THROWN)
+        take_throw(capture, &notice, bytes);
+    else if (notice.kind == NOTICE_CAUGHT)
+        take_catch(capture, &notice);
+    else if (notice.kind == NOTICE_AT_LAST_FRAME)
+        take_last_frame(capture, &notice);
 }
 
 static int64_t tick(struct capture *capture)

@@ -1,7 +1,6 @@
 #include "profiler/kinds/exceptions/groups.h"
 
 #include "profiler/capture/outbox.h"
-#include "profiler/events/subscribers.h"
 
 void groups_init(struct exception_groups *groups, struct capture *capture,
                  const struct exceptions_request *request)
@@ -60,7 +59,7 @@ void groups_add(struct exception_groups *groups, const struct thrown_exception *
 {
     if (!groups->keep_counting && !exception->is_unhandled &&
         admission_is_over(&groups->admission)) {
-        audience_count(groups->capture, COUNTER_SKIPPED);
+        capture_count(groups->capture, COUNTER_SKIPPED);
         return;
     }
     const uint64_t *known = lookup_find(&groups->by_key, key_of(exception));
@@ -71,8 +70,7 @@ void groups_add(struct exception_groups *groups, const struct thrown_exception *
                             : is_admitted && send_event(groups, exception, number, RING_OPENING);
     if (!is_sent) {
         groups->unsent[number]++;
-        audience_count(groups->capture,
-                       is_first || is_admitted ? COUNTER_DROPPED : COUNTER_SKIPPED);
+        capture_count(groups->capture, is_first || is_admitted ? COUNTER_DROPPED : COUNTER_SKIPPED);
     }
     *groups->capture->counters.settled += is_admitted;
 }

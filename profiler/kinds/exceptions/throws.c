@@ -16,7 +16,7 @@ enum {
     RESOLVER_PATIENCE_MS = 500,
 };
 
-static struct audience audience;
+static struct subscribers subscribers;
 static _Atomic uint32_t user_count;
 static _Atomic uint64_t unhandled_count;
 
@@ -49,7 +49,7 @@ bool throws_join(struct capture *capture, const struct resolver_client *client, 
     thread_names_prepare();
     if (!throws_acquire(err))
         return false;
-    if (!audience_join(&audience, capture, client, err)) {
+    if (!subscribers_add(&subscribers, capture, client, err)) {
         throws_release();
         return false;
     }
@@ -59,8 +59,8 @@ bool throws_join(struct capture *capture, const struct resolver_client *client, 
 
 void throws_leave(struct capture *capture)
 {
-    audience_leave(&audience, capture);
-    if (audience.size == 0)
+    subscribers_remove(&subscribers, capture);
+    if (subscribers.count == 0)
         recent_close();
     throws_release();
 }
@@ -72,20 +72,20 @@ void throws_write_totals(struct writer *out)
 }
 
 /* One that is lost here may have been of a wanted type. */
-static void post_throw(struct capture *capture, const void *news)
+static void post_throw(struct capture *capture, const void *notice)
 {
-    const struct posting *posting = news;
+    const struct posting *posting = notice;
     if (resolver_post_raw(capture->slot, posting->head, posting->details))
         return;
-    audience_count(capture, COUNTER_CALLS);
-    audience_count(capture, COUNTER_MATCHED);
-    audience_count(capture, COUNTER_DROPPED);
+    capture_count(capture, COUNTER_CALLS);
+    capture_count(capture, COUNTER_MATCHED);
+    capture_count(capture, COUNTER_DROPPED);
 }
 
 /* If this is lost, the exception still counts, but with no catch. */
-static void post_catch(struct capture *capture, const void *news)
+static void post_catch(struct capture *capture, const void *notice)
 {
-    resolver_post_raw(capture->slot, reader_of(news, sizeof(struct exception_news)),
+    resolver_post_raw(capture->slot, reader_of(notice, sizeof(struct exception_notice)),
                       (struct reader){0});
 }
 
@@ -106,23 +106,24 @@ static void describe_thread(uint32_t *os_id, struct writer *details)
 NEVER_INLINE static void tell_of_throw(const void *object)
 {
     struct {
-        struct exception_news news;
+        struct exception_notice notice;
         struct snapshot snapshot;
     } head;
     uint8_t storage[DETAILS_BYTES];
     struct writer details = writer_fixed(storage, sizeof storage);
-    head.news = (struct exception_news){recent_add(object), exception_object_class(object),
-                                        NEWS_THROWN, .thrown = {.time_ns = clock_monotonic_ns()}};
-    unhandled_on_thrown(head.news.number, head.news.type);
-    if (head.news.number == 0)
+    head.notice =
+        (struct exception_notice){recent_add(object), exception_object_class(object), NOTICE_THROWN,
+                                  .thrown = {.time_ns = clock_monotonic_ns()}};
+    unhandled_on_thrown(head.notice.number, head.notice.type);
+    if (head.notice.number == 0)
         return;
-    describe_thread(&head.news.thrown.thread_id, &details);
+    describe_thread(&head.notice.thrown.thread_id, &details);
     exception_object_copy_causes(object, &details);
     size_t count = snapshot_of_this_thread(&head.snapshot).count;
-    head.news.frame_count = (uint32_t)count;
-    const struct posting posting = {reader_of(&head, sizeof head.news + count * sizeof(uint64_t)),
+    head.notice.frame_count = (uint32_t)count;
+    const struct posting posting = {reader_of(&head, sizeof head.notice + count * sizeof(uint64_t)),
                                     writer_contents(&details)};
-    audience_tell(&audience, post_throw, &posting);
+    subscribers_notify(&subscribers, post_throw, &posting);
 }
 
 void throws_on_thrown(const void *object)
@@ -130,20 +131,20 @@ void throws_on_thrown(const void *object)
     if (user_count == 0 || !object)
         return;
     if (exception_object_is_rethrown(object)) {
-        if (audience.size > 0)
+        if (subscribers.count > 0)
             unhandled_on_thrown(recent_find(object), exception_object_class(object));
         return;
     }
     type_totals_count(exception_object_class(object));
-    if (audience.size > 0)
+    if (subscribers.count > 0)
         tell_of_throw(object);
 }
 
 /* The resolver judges whether the last frame will catch it, and has landed it if not. */
-static void post_last_frame(struct capture *capture, const void *news)
+static void post_last_frame(struct capture *capture, const void *notice)
 {
     const uint64_t before = unhandled_count;
-    post_catch(capture, news);
+    post_catch(capture, notice);
     if (resolver_wait(RESOLVER_PATIENCE_MS) && unhandled_count != before)
         unhandled_await_agent(capture->slot);
 }
@@ -156,20 +157,20 @@ void throws_count_unhandled(void)
 void throws_on_search(function_id function)
 {
     struct last_frame last;
-    if (audience.size == 0 || !unhandled_on_search(function, &last))
+    if (subscribers.count == 0 || !unhandled_on_search(function, &last))
         return;
-    const struct exception_news news = {last.number, last.type, NEWS_AT_LAST_FRAME,
-                                        .caught = {function, {.caught_at = last.address}}};
-    audience_tell(&audience, post_last_frame, &news);
+    const struct exception_notice notice = {last.number, last.type, NOTICE_AT_LAST_FRAME,
+                                            .caught = {function, {.caught_at = last.address}}};
+    subscribers_notify(&subscribers, post_last_frame, &notice);
 }
 
 void throws_on_catcher_entered(function_id function, const void *object)
 {
-    uint64_t number = audience.size > 0 && object ? recent_find(object) : 0;
+    uint64_t number = subscribers.count > 0 && object ? recent_find(object) : 0;
     if (number == 0)
         return;
-    const struct exception_news news = {
-        number, exception_object_class(object), NEWS_CAUGHT,
+    const struct exception_notice notice = {
+        number, exception_object_class(object), NOTICE_CAUGHT,
         .caught = {function, exception_object_trace_ends(object, function)}};
-    audience_tell(&audience, post_catch, &news);
+    subscribers_notify(&subscribers, post_catch, &notice);
 }

@@ -5,19 +5,19 @@
 #include "profiler/kinds/exceptions/exception_object.h"
 #include "profiler/stacks/resolver.h"
 
-enum news_kind {
-    NEWS_THROWN = 1,
-    NEWS_CAUGHT,
-    NEWS_AT_LAST_FRAME, /* the search for a catch has come to the thread's outermost frame */
+enum notice_kind {
+    NOTICE_THROWN = 1,
+    NOTICE_CAUGHT,
+    NOTICE_AT_LAST_FRAME, /* the search for a catch has come to the thread's outermost frame */
 };
 
-/* What `take_raw` is given starts with this. After NEWS_THROWN come the stack's addresses, a block
- * with the thread's name and one with the trace id in UTF-16, and what exception_object_copy_causes
- * gave. */
-struct exception_news {
+/* What `take_raw` is given starts with this. After NOTICE_THROWN come the stack's addresses, a
+ * block with the thread's name and one with the trace id in UTF-16, and what
+ * exception_object_copy_causes gave. */
+struct exception_notice {
     uint64_t number; /* from recent.h */
     class_id type;
-    uint32_t kind; /* enum news_kind */
+    uint32_t kind; /* enum notice_kind */
     uint32_t frame_count;
     union {
         struct {

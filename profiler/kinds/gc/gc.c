@@ -11,11 +11,11 @@ enum {
 
 static void send_collection(const struct capture *capture, const struct gc_collection *collection)
 {
-    counters_add(&capture->counters, 0, 0, COUNTER_CALLS, 1);
-    counters_add(&capture->counters, 0, 0, COUNTER_MATCHED, 1);
+    capture_count(capture, COUNTER_CALLS);
+    capture_count(capture, COUNTER_MATCHED);
     if (!outbox_write(RING_CLOSING, RECORD_COLLECTION, capture->slot,
                       reader_of(collection, sizeof *collection)))
-        counters_add(&capture->counters, 0, 0, COUNTER_DROPPED, 1);
+        capture_count(capture, COUNTER_DROPPED);
 }
 
 static bool start(struct capture *capture, struct reader request, struct writer *reply,

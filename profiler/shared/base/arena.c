@@ -4,7 +4,7 @@
 
 struct arena_block {
     struct arena_block *next;
-    uint64_t contents[];
+    max_align_t contents[];
 };
 
 void *arena_allocate(struct arena *arena, size_t count, size_t size)
@@ -19,11 +19,16 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
     return block->contents;
 }
 
+char *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+    char *copy = arena_allocate(arena, size + 1, 1);
+    return copy && size > 0 ? memcpy(copy, bytes, size) : copy;
+}
+
 const char *arena_copy_text(struct arena *arena, const char *text)
 {
-    size_t size = strlen(text) + 1;
-    char *copy = arena_allocate(arena, size, 1);
-    return copy ? memcpy(copy, text, size) : "";
+    const char *copy = arena_copy(arena, text, strlen(text));
+    return copy ? copy : "";
 }
 
 const char *arena_take_text(struct arena *arena, struct writer *text)
@@ -51,5 +56,4 @@ void arena_free(struct arena *arena)
         arena->blocks = block->next;
         free(block);
     }
-    arena->failed = false;
 }

@@ -7,9 +7,10 @@
 /* For one method, which has none of the parameters. */
 static struct writer bytecode_of(const char *text)
 {
-    struct zone zone = {0};
+    struct arena arena = {0};
     struct error err;
-    struct syntax *syntax = syntax_parse_condition(&(struct source){text, "when", -1}, &zone, &err);
+    struct syntax *syntax =
+        syntax_parse_condition(&(struct source){text, "when", -1}, &arena, &err);
     if (!syntax)
         fail_msg("%s: %s", text, err.detail);
     struct writer code = {0};
@@ -18,7 +19,7 @@ static struct writer bytecode_of(const char *text)
     for (size_t i = 0; i < variables_count(&variables); i++)
         writer_u16(&code, BYTECODE_NO_PARAMETER);
     writer_free(&variables.names);
-    zone_free(&zone);
+    arena_free(&arena);
     return code;
 }
 
