@@ -20,7 +20,7 @@
 enum {
     /* How long the apps get to confirm the end of their captures, of the two seconds that a
      * shutdown may take. Closing their sockets then removes the probes as well. */
-    SHUTDOWN_PATIENCE_MS = 700
+    SHUTDOWN_TIMEOUT_MS = 700
 };
 
 struct agent {
@@ -78,7 +78,7 @@ struct agent *agent_open(const struct agent_options *options, struct error *err)
 
 void agent_shut_down(struct agent *agent)
 {
-    captures_shut_down(agent->captures, clock_deadline_ns(SHUTDOWN_PATIENCE_MS));
+    captures_shut_down(agent->captures, clock_deadline_ns(SHUTDOWN_TIMEOUT_MS));
     targets_cancel(agent->targets);
     captures_shut_down(agent->captures, INT64_MAX);
 }

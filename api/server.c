@@ -123,7 +123,7 @@ struct server *server_start(struct agent *agent, struct credentials *credentials
 void server_tend(struct server *server)
 {
     connections_expire(&server->services.connections, clock_monotonic_ns());
-    credentials_reload(server->services.gate.credentials);
+    credentials_reload(server->services.access_control.credentials);
 }
 
 void server_stop(struct server *server)

@@ -54,7 +54,7 @@ static bool provide_certificate(const struct credential_files *files, struct str
 bool credential_files_provide(const struct credential_files *files, const struct flags *flags,
                               const char *host, struct error *err)
 {
-    return (flags_value(flags, FLAG_TOKEN_FILE) || tokens_make_file(files->token, err)) &&
+    return (flags_value(flags, FLAG_TOKEN_FILE) || bearer_tokens_make_file(files->token, err)) &&
            (flags_value(flags, FLAG_TLS_CERT) ||
             provide_certificate(files, flags->values[FLAG_TLS_NAME], host, err));
 }

@@ -30,7 +30,7 @@ bool local_agent_print_token(const struct flags *flags, struct error *err)
     bool ok = credential_files_find(&files, flags, err) &&
               read_file(&file, TOKEN_MAX_FILE_BYTES, "--token-file", err);
     struct reader token = writer_contents(&file.contents);
-    ok = ok && tokens_parse_file(&token, file.path, err) && print(token, "\n", err);
+    ok = ok && bearer_tokens_parse_file(&token, file.path, err) && print(token, "\n", err);
     watched_file_free(&file);
     return ok;
 }

@@ -88,51 +88,51 @@ static uint32_t skip_space(const char *text, uint32_t place)
     }
 }
 
-static bool read_symbol(struct tokens *tokens, struct error *err)
+static bool read_symbol(struct lexer *lexer, struct error *err)
 {
-    const char *at = tokens->source->text + tokens->span.start;
+    const char *at = lexer->source->text + lexer->span.start;
     const struct symbol *symbol = find_symbol(at);
-    tokens->span.end += symbol ? (uint32_t)strlen(symbol->text) : 1;
+    lexer->span.end += symbol ? (uint32_t)strlen(symbol->text) : 1;
     if (!symbol)
-        return source_error(tokens->source, tokens->span, err, "unexpected %c",
+        return source_error(lexer->source, lexer->span, err, "unexpected %c",
                             isprint((uint8_t)*at) ? *at : '?');
     if (symbol->advice)
-        return source_error(tokens->source, tokens->span, err, "%s", symbol->advice);
-    tokens->kind = symbol->kind;
-    tokens->opcode = symbol->opcode;
+        return source_error(lexer->source, lexer->span, err, "%s", symbol->advice);
+    lexer->kind = symbol->kind;
+    lexer->opcode = symbol->opcode;
     return true;
 }
 
-bool tokens_next(struct tokens *tokens, struct error *err)
+bool lexer_next(struct lexer *lexer, struct error *err)
 {
-    const char *text = tokens->source->text;
-    uint32_t start = skip_space(text, tokens->span.end);
+    const char *text = lexer->source->text;
+    uint32_t start = skip_space(text, lexer->span.end);
     const char *at = text + start;
-    tokens->span = (struct source_span){start, start};
-    tokens->opcode = 0;
-    tokens->kind = TOKEN_END;
+    lexer->span = (struct source_span){start, start};
+    lexer->opcode = 0;
+    lexer->kind = TOKEN_END;
     if (*at == '\0')
         return true;
     if (is_number(at)) {
-        tokens->kind = TOKEN_NUMBER;
-        return literals_read_number(tokens->source, &tokens->span, &tokens->number, err);
+        lexer->kind = TOKEN_NUMBER;
+        return literals_read_number(lexer->source, &lexer->span, &lexer->number, err);
     }
     if (*at == '"' || *at == '\'') {
-        tokens->kind = TOKEN_TEXT;
-        writer_rewind(&tokens->units, 0);
-        return literals_read_text(tokens->source, &tokens->span, &tokens->units, err);
+        lexer->kind = TOKEN_TEXT;
+        writer_rewind(&lexer->units, 0);
+        return literals_read_text(lexer->source, &lexer->span, &lexer->units, err);
     }
     if (!is_in_name(at + (*at == '$' || *at == '@')))
-        return read_symbol(tokens, err);
-    tokens->kind = TOKEN_NAME;
+        return read_symbol(lexer, err);
+    lexer->kind = TOKEN_NAME;
     do
-        tokens->span.end++;
-    while (is_in_name(text + tokens->span.end));
+        lexer->span.end++;
+    while (is_in_name(text + lexer->span.end));
     return true;
 }
 
-bool tokens_is(const struct tokens *tokens, const char *text)
+bool lexer_is(const struct lexer *lexer, const char *text)
 {
-    return strlen(text) == tokens->span.end - tokens->span.start &&
-           starts_with(tokens->source->text + tokens->span.start, text);
+    return strlen(text) == lexer->span.end - lexer->span.start &&
+           starts_with(lexer->source->text + lexer->span.start, text);
 }

@@ -18,7 +18,7 @@ enum token_kind {
 };
 
 /* Start with just `source`, and free `units` at the end. The rest describes the current token. */
-struct tokens {
+struct lexer {
     const struct source *source;
     enum token_kind kind;
     struct source_span span;
@@ -27,7 +27,7 @@ struct tokens {
     struct writer units;
 };
 
-MUST_USE bool tokens_next(struct tokens *tokens, struct error *err);
+MUST_USE bool lexer_next(struct lexer *lexer, struct error *err);
 
 /* Whether the current token is spelled so. */
-bool tokens_is(const struct tokens *tokens, const char *text);
+bool lexer_is(const struct lexer *lexer, const char *text);

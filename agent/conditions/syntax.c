@@ -12,7 +12,7 @@
 #include <ctype.h>
 
 struct parser {
-    struct tokens tokens;
+    struct lexer lexer;
     const struct source *source;
     struct arena *arena;
     struct error *err;
@@ -23,7 +23,7 @@ static struct syntax *parse_chain(struct parser *parser, enum opcode opcode);
 
 static bool advance(struct parser *parser)
 {
-    return tokens_next(&parser->tokens, parser->err);
+    return lexer_next(&parser->lexer, parser->err);
 }
 
 static bool expected(struct parser *parser, const char *what)
@@ -32,14 +32,14 @@ static bool expected(struct parser *parser, const char *what)
         {"and", "write &&"}, {"AND", "write &&"},           {"or", "write ||"},
         {"OR", "write ||"},  {"is", "write == or != null"},
     };
-    struct source_span span = parser->tokens.span;
-    if (parser->tokens.kind == TOKEN_END)
+    struct source_span span = parser->lexer.span;
+    if (parser->lexer.kind == TOKEN_END)
         return source_error(parser->source, span, parser->err, "expected %s, but the text ends",
                             what);
     source_error(parser->source, span, parser->err, "expected %s, not %.*s", what,
                  SPAN_TEXT(parser->source, span));
     for (size_t i = 0; i < COUNT_OF(advice); i++)
-        if (tokens_is(&parser->tokens, advice[i][0]))
+        if (lexer_is(&parser->lexer, advice[i][0]))
             error_append(parser->err, "; %s", advice[i][1]);
     return false;
 }
@@ -47,9 +47,9 @@ static bool expected(struct parser *parser, const char *what)
 /* Consumes a closing bracket, which then ends `span`. */
 static bool close_with(struct parser *parser, enum token_kind kind, struct source_span *span)
 {
-    if (parser->tokens.kind != kind)
+    if (parser->lexer.kind != kind)
         return expected(parser, kind == TOKEN_CLOSE ? ")" : "]");
-    span->end = parser->tokens.span.end;
+    span->end = parser->lexer.span.end;
     return advance(parser);
 }
 
@@ -85,7 +85,7 @@ static struct syntax *make_pair(struct parser *parser, enum opcode opcode, struc
 static bool enter_level(struct parser *parser)
 {
     if (++parser->level > SYNTAX_MAX_LEVELS)
-        return source_error(parser->source, parser->tokens.span, parser->err,
+        return source_error(parser->source, parser->lexer.span, parser->err,
                             "a condition nests at most %d levels deep", SYNTAX_MAX_LEVELS);
     return advance(parser);
 }
@@ -132,7 +132,7 @@ bool syntax_make_text(struct syntax *name, bool whole, struct arena *arena)
 
 static const char *take_name(struct parser *parser)
 {
-    struct source_span span = parser->tokens.span;
+    struct source_span span = parser->lexer.span;
     span.start += parser->source->text[span.start] == '@';
     char *name =
         arena_copy(parser->arena, parser->source->text + span.start, span.end - span.start);
@@ -160,7 +160,7 @@ static bool read_name(struct parser *parser, struct syntax *syntax)
     };
     syntax->root_span = syntax->span;
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (tokens_is(&parser->tokens, words[i].text)) {
+        if (lexer_is(&parser->lexer, words[i].text)) {
             syntax->opcode = words[i].opcode;
             syntax->root = words[i].root;
             return true;
@@ -176,7 +176,7 @@ static bool read_name(struct parser *parser, struct syntax *syntax)
 
 static struct syntax *parse_group(struct parser *parser)
 {
-    uint32_t start = parser->tokens.span.start;
+    uint32_t start = parser->lexer.span.start;
     struct syntax *inner = enter_level(parser) ? parse_chain(parser, OP_OR) : NULL;
     if (!inner || !close_with(parser, TOKEN_CLOSE, &inner->span))
         return NULL;
@@ -187,21 +187,21 @@ static struct syntax *parse_group(struct parser *parser)
 
 static struct syntax *parse_primary(struct parser *parser)
 {
-    struct tokens *tokens = &parser->tokens;
-    if (tokens->kind == TOKEN_OPEN)
+    struct lexer *lexer = &parser->lexer;
+    if (lexer->kind == TOKEN_OPEN)
         return parse_group(parser);
-    struct syntax *syntax = make(parser, OP_PATH, tokens->span);
+    struct syntax *syntax = make(parser, OP_PATH, lexer->span);
     if (!syntax)
         return NULL;
     bool read = true;
-    if (tokens->kind == TOKEN_NUMBER) {
+    if (lexer->kind == TOKEN_NUMBER) {
         syntax->opcode = OP_NUMBER;
-        syntax->number = tokens->number;
-    } else if (tokens->kind == TOKEN_TEXT) {
-        read = set_text(syntax, writer_contents(&tokens->units), parser->arena) ||
+        syntax->number = lexer->number;
+    } else if (lexer->kind == TOKEN_TEXT) {
+        read = set_text(syntax, writer_contents(&lexer->units), parser->arena) ||
                error_out_of_memory(parser->err);
     } else {
-        read = tokens->kind == TOKEN_NAME ? read_name(parser, syntax) : expected(parser, "a value");
+        read = lexer->kind == TOKEN_NAME ? read_name(parser, syntax) : expected(parser, "a value");
     }
     return read && advance(parser) ? syntax : NULL;
 }
@@ -228,7 +228,7 @@ static struct syntax *parse_unary(struct parser *parser);
 
 static bool parse_index(struct parser *parser, struct syntax *path)
 {
-    struct syntax_step step = {.kind = STEP_INDEX, .span = parser->tokens.span};
+    struct syntax_step step = {.kind = STEP_INDEX, .span = parser->lexer.span};
     step.index = enter_level(parser) ? parse_unary(parser) : NULL;
     if (!step.index)
         return false;
@@ -274,16 +274,16 @@ static struct syntax *parse_call(struct parser *parser, struct syntax *receiver,
 
 static struct syntax *parse_member(struct parser *parser, struct syntax *owner)
 {
-    if (!advance(parser) || (parser->tokens.kind != TOKEN_NAME && !expected(parser, "a name")))
+    if (!advance(parser) || (parser->lexer.kind != TOKEN_NAME && !expected(parser, "a name")))
         return NULL;
     struct syntax_step step = {
-        .kind = tokens_is(&parser->tokens, "$type") ? STEP_TYPE : STEP_MEMBER,
-        .span = parser->tokens.span,
+        .kind = lexer_is(&parser->lexer, "$type") ? STEP_TYPE : STEP_MEMBER,
+        .span = parser->lexer.span,
         .name = take_name(parser),
     };
     if (!step.name || !advance(parser))
         return NULL;
-    if (parser->tokens.kind == TOKEN_OPEN)
+    if (parser->lexer.kind == TOKEN_OPEN)
         return parse_call(parser, owner, step);
     if (owner->root == ROOT_EXCEPTION && !owner->steps && strcmp(step.name, "Type") == 0)
         step.kind = STEP_TYPE;
@@ -292,7 +292,7 @@ static struct syntax *parse_member(struct parser *parser, struct syntax *owner)
 
 static struct syntax *parse_not(struct parser *parser)
 {
-    struct syntax *negation = make(parser, OP_NOT, parser->tokens.span);
+    struct syntax *negation = make(parser, OP_NOT, parser->lexer.span);
     if (!negation || !enter_level(parser))
         return NULL;
     negation->first = parse_unary(parser);
@@ -305,13 +305,13 @@ static struct syntax *parse_not(struct parser *parser)
 
 static struct syntax *parse_unary(struct parser *parser)
 {
-    if (parser->tokens.opcode == OP_NOT)
+    if (parser->lexer.opcode == OP_NOT)
         return parse_not(parser);
     struct syntax *syntax = parse_primary(parser);
     while (syntax) {
-        if (parser->tokens.kind == TOKEN_DOT)
+        if (parser->lexer.kind == TOKEN_DOT)
             syntax = parse_member(parser, syntax);
-        else if (parser->tokens.kind != TOKEN_OPEN_INDEX)
+        else if (parser->lexer.kind != TOKEN_OPEN_INDEX)
             break;
         else if (!parse_index(parser, syntax))
             return NULL;
@@ -324,15 +324,15 @@ static struct syntax *parse_unary(struct parser *parser)
 static struct syntax *parse_comparison(struct parser *parser)
 {
     struct syntax *left = parse_unary(parser);
-    enum opcode opcode = parser->tokens.opcode;
+    enum opcode opcode = parser->lexer.opcode;
     if (!left || opcode < OP_EQUAL)
         return left;
     struct syntax *right = advance(parser) ? parse_unary(parser) : NULL;
     if (!right)
         return NULL;
-    if (parser->tokens.opcode < OP_EQUAL)
+    if (parser->lexer.opcode < OP_EQUAL)
         return make_pair(parser, opcode, left, right);
-    source_error(parser->source, parser->tokens.span, parser->err,
+    source_error(parser->source, parser->lexer.span, parser->err,
                  "comparisons cannot be chained; join them with &&, or use parentheses");
     return NULL;
 }
@@ -345,12 +345,12 @@ static struct syntax *parse_link(struct parser *parser, enum opcode opcode)
 static struct syntax *parse_chain(struct parser *parser, enum opcode opcode)
 {
     struct syntax *last = parse_link(parser, opcode);
-    if (!last || parser->tokens.opcode != opcode)
+    if (!last || parser->lexer.opcode != opcode)
         return last;
     struct syntax *chain = make(parser, opcode, last->span);
     if (!chain)
         return NULL;
-    for (chain->first = last; parser->tokens.opcode == opcode; last = last->next) {
+    for (chain->first = last; parser->lexer.opcode == opcode; last = last->next) {
         last->next = advance(parser) ? parse_link(parser, opcode) : NULL;
         if (!last->next)
             return NULL;
@@ -374,12 +374,12 @@ static bool check_length(const struct source *source, struct error *err)
 struct syntax *syntax_parse_condition(const struct source *source, struct arena *arena,
                                       struct error *err)
 {
-    struct parser parser = {.tokens.source = source, .source = source, .arena = arena, .err = err};
+    struct parser parser = {.lexer.source = source, .source = source, .arena = arena, .err = err};
     struct syntax *syntax =
         check_length(source, err) && advance(&parser) ? parse_chain(&parser, OP_OR) : NULL;
-    if (syntax && parser.tokens.kind != TOKEN_END && !expected(&parser, "an operator"))
+    if (syntax && parser.lexer.kind != TOKEN_END && !expected(&parser, "an operator"))
         syntax = NULL;
-    writer_free(&parser.tokens.units);
+    writer_free(&parser.lexer.units);
     return syntax;
 }
 

@@ -1,7 +1,7 @@
 #include "agent/monitoring/readings.h"
 
 enum {
-    PATIENCE_MS = 1000
+    TIMEOUT_MS = 1000
 };
 
 /* The caller clears the answer either way. */
@@ -9,7 +9,7 @@ static bool ask(struct target *target, enum message_type type, struct message *a
 {
     struct error ignored;
     *answer = (struct message){.type = type, .fd = -1};
-    return link_call_within(target->link, answer, PATIENCE_MS, &ignored);
+    return link_call_within(target->link, answer, TIMEOUT_MS, &ignored);
 }
 
 bool readings_vitals(struct target *target, struct vitals *vitals)

@@ -24,7 +24,7 @@ void feed_take(struct feed *feed, int64_t deadline_ns, struct feed_batch *batch)
     writer_free(&batch->reply);
 
     monitor_enter(&feed->monitor);
-    while (!feed->has_news && monitor_wait_until(&feed->monitor, deadline_ns)) {
+    while (!feed->is_ready && monitor_wait_until(&feed->monitor, deadline_ns)) {
     }
     if (feed->records_go_first) {
         *batch = (struct feed_batch){.records = feed->batch.records, .mark = batch->mark};
@@ -33,7 +33,7 @@ void feed_take(struct feed *feed, int64_t deadline_ns, struct feed_batch *batch)
     } else {
         *batch = feed->batch;
         feed->batch = (struct feed_batch){.records = spare, .mark = batch->mark};
-        feed->has_news = false;
+        feed->is_ready = false;
     }
     monitor_leave(&feed->monitor);
 }
@@ -55,7 +55,7 @@ uint64_t feed_mark(struct feed *feed)
 
 static void announce(struct feed *feed)
 {
-    feed->has_news = true;
+    feed->is_ready = true;
     monitor_notify(&feed->monitor);
 }
 

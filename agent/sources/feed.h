@@ -34,7 +34,7 @@ struct feed_batch {
 struct feed {
     struct monitor monitor;
     struct feed_batch batch;
-    bool stop_wanted, has_news, records_go_first;
+    bool stop_wanted, is_ready, records_go_first;
     uint64_t marks_made, marks_seen;
 };
 
@@ -44,8 +44,8 @@ struct feed {
 void feed_free(struct feed *feed);
 void feed_batch_free(struct feed_batch *batch);
 
-/* For the capture's thread. Replaces *batch, which starts zeroed, when there is news or when the
- * deadline has passed. */
+/* For the capture's thread. Replaces *batch, which starts zeroed, when something has arrived or
+ * when the deadline has passed. */
 void feed_take(struct feed *feed, int64_t deadline_ns, struct feed_batch *batch);
 
 /* For any thread. */
@@ -67,6 +67,6 @@ struct feed_status {
     size_t queued_bytes;
 };
 
-/* Wakes the capture's thread if there is news. Called after each attempt to drain the ring.
+/* Wakes the capture's thread if something has arrived. Called after each attempt to drain the ring.
  * `caught_up` says that all that was in the ring at the last such round has been read by now. */
 struct feed_status feed_end_round(struct feed *feed, bool caught_up);

@@ -25,7 +25,7 @@ struct client *client_open(struct services *services, struct MHD_Connection *htt
     client->services = services;
     client->http = http;
     client->caller.session = session;
-    client->tls_keys = credentials_tls_keys(services->gate.credentials);
+    client->tls_keys = credentials_tls_keys(services->access_control.credentials);
     client->connection = connections_add(&services->connections, fd);
     if (!client->connection || !tls_keys_install(client->tls_keys, session)) {
         client_close(client);

@@ -11,7 +11,7 @@
 /* What all clients share. */
 struct services {
     struct agent *agent;
-    struct gate gate;
+    struct access_control access_control;
     struct connections connections;
     int64_t started_ns; /* by the wall clock */
 };

@@ -63,7 +63,7 @@ bool connections_begin_request(struct connections *all, struct connection *conne
     return ok || error_set(err, ERR_BUSY,
                            "%u requests with the %s token are open already; close some that "
                            "follow or wait for a capture",
-                           limit, tokens_scope_name(scope));
+                           limit, bearer_tokens_scope_name(scope));
 }
 
 void connections_end_request(struct connections *all, struct connection *connection)

@@ -67,8 +67,8 @@ static bool admit(struct exchange *exchange, const char *method, const char *pat
     struct request *request = &exchange->request;
     exchange->route = routes_find(method, path, request, &exchange->response, &exchange->err);
     enum access needed = exchange->route ? exchange->route->access : ACCESS_METRICS;
-    bool allowed = gate_admit(&client->services->gate, &client->caller,
-                              header(exchange, "Authorization"), needed, &exchange->err);
+    bool allowed = access_control_admit(&client->services->access_control, &client->caller,
+                                        header(exchange, "Authorization"), needed, &exchange->err);
     request->scope = client->caller.scope;
     exchange->audited = needed == ACCESS_CONTROL && request->scope != SCOPE_NONE;
     if (!allowed)

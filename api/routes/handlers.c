@@ -36,8 +36,8 @@ bool handle_info(const struct request *request, struct response *response, struc
     struct writer started = writer_fixed(storage, sizeof storage);
     times_write_rfc3339(&started, request->agent_started_ns);
     json_t *info = json_pack("{s:s, s:s, s:s, s:o}", "version", CLRPROBE_VERSION, "started",
-                             writer_as_text(&started), "scope", tokens_scope_name(request->scope),
-                             "limits", limits);
+                             writer_as_text(&started), "scope",
+                             bearer_tokens_scope_name(request->scope), "limits", limits);
     return info ? response_json(response, 200, info, err) : error_out_of_memory(err);
 }
 

@@ -3,31 +3,33 @@
 #include "agent/support/log.h"
 #include "profiler/shared/base/clock.h"
 
-static bool check_certificate(struct gate *gate, struct caller *caller, struct error *err)
+static bool check_certificate(struct access_control *access_control, struct caller *caller,
+                              struct error *err)
 {
-    struct tls_keys *keys = credentials_tls_keys(gate->credentials);
+    struct tls_keys *keys = credentials_tls_keys(access_control->credentials);
     bool ok = tls_keys_verify_client(keys, caller->session, caller->subject, err);
     tls_keys_release(keys);
     return ok;
 }
 
 /* Returns how many there have been in this minute. */
-static uint64_t count_wrong_token(struct gate *gate)
+static uint64_t count_wrong_token(struct access_control *access_control)
 {
-    pthread_mutex_lock(&gate->lock);
-    if (clock_monotonic_ns() >= gate->minute_end_ns) {
-        gate->minute_end_ns = clock_deadline_ns(60 * 1000);
-        gate->wrong_tokens = 0;
+    pthread_mutex_lock(&access_control->lock);
+    if (clock_monotonic_ns() >= access_control->minute_end_ns) {
+        access_control->minute_end_ns = clock_deadline_ns(60 * 1000);
+        access_control->wrong_tokens = 0;
     }
-    uint64_t count = ++gate->wrong_tokens;
-    pthread_mutex_unlock(&gate->lock);
+    uint64_t count = ++access_control->wrong_tokens;
+    pthread_mutex_unlock(&access_control->lock);
     return count;
 }
 
 /* It logs two lines a minute at most, so that a stranger can't fill the log. */
-static bool refuse_wrong_token(struct gate *gate, const struct caller *caller, struct error *err)
+static bool refuse_wrong_token(struct access_control *access_control, const struct caller *caller,
+                               struct error *err)
 {
-    uint64_t count = count_wrong_token(gate);
+    uint64_t count = count_wrong_token(access_control);
     if (count == 1)
         log_line("%s sent a wrong token", caller->address);
     if (count == GATE_WRONG_TOKENS_PER_MINUTE + 1)
@@ -54,25 +56,25 @@ static bool check_scope(enum scope scope, enum access needed, struct error *err)
     return true;
 }
 
-bool gate_admit(struct gate *gate, struct caller *caller, const char *authorization,
-                enum access needed, struct error *err)
+bool access_control_admit(struct access_control *access_control, struct caller *caller,
+                          const char *authorization, enum access needed, struct error *err)
 {
     caller->scope = SCOPE_NONE;
     if (needed == ACCESS_LIVENESS)
         return true;
-    if (!check_certificate(gate, caller, err))
+    if (!check_certificate(access_control, caller, err))
         return false;
     if (needed == ACCESS_PUBLIC)
         return true;
 
-    struct reader token = tokens_parse_header(authorization);
+    struct reader token = bearer_tokens_parse_header(authorization);
     if (token.left == 0)
         return error_set(err, ERR_UNAUTHORIZED,
                          "the token is missing; send the header \"Authorization: Bearer TOKEN\", "
                          "with the token that `clrprobe token` prints");
-    struct tokens tokens = credentials_tokens(gate->credentials);
-    caller->scope = tokens_find(&tokens, token);
+    struct tokens tokens = credentials_tokens(access_control->credentials);
+    caller->scope = bearer_tokens_find(&tokens, token);
     if (caller->scope == SCOPE_NONE)
-        return refuse_wrong_token(gate, caller, err);
+        return refuse_wrong_token(access_control, caller, err);
     return check_scope(caller->scope, needed, err);
 }

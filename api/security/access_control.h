@@ -24,12 +24,12 @@ struct caller {
     char address[64];
     gnutls_session_t session;
 
-    /* Filled by gate_admit. */
+    /* Filled by access_control_admit. */
     char subject[TLS_NAME_BYTES]; /* of its certificate, or empty */
     enum scope scope;
 };
 
-struct gate {
+struct access_control {
     struct credentials *credentials;
 
     pthread_mutex_t lock; /* for what follows */
@@ -38,9 +38,10 @@ struct gate {
 };
 
 #define GATE_WITH(credentials_)                                                                    \
-    ((struct gate){.credentials = (credentials_), .lock = PTHREAD_MUTEX_INITIALIZER})
+    ((struct access_control){.credentials = (credentials_), .lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* `authorization` is that header's value, or NULL. Past the limit on wrong tokens, another wrong
  * one is ERR_BUSY; a right one always passes, so nobody can lock the real user out. */
-MUST_USE bool gate_admit(struct gate *gate, struct caller *caller, const char *authorization,
-                         enum access needed, struct error *err);
+MUST_USE bool access_control_admit(struct access_control *access_control, struct caller *caller,
+                                   const char *authorization, enum access needed,
+                                   struct error *err);

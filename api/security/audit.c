@@ -42,7 +42,7 @@ void audit_action(const struct caller *caller, const char *action, unsigned stat
     struct tm utc;
     strftime(when, sizeof when, "%FT%TZ", gmtime_r(&now, &utc));
     json_t *entry = json_pack("{s:s, s:s, s:s, s:o*, s:o, s:i}", "time", when, "client",
-                              caller->address, "scope", tokens_scope_name(caller->scope),
+                              caller->address, "scope", bearer_tokens_scope_name(caller->scope),
                               "certificate", caller->subject[0] ? text_of(caller->subject) : NULL,
                               "action", text_of(action), "status", (int)status);
     add_details(entry, (json_t *)details);

@@ -19,13 +19,13 @@ enum {
 };
 _Static_assert(TOKEN_DIGEST_BYTES == SHA256_DIGEST_LENGTH, "a digest is SHA-256");
 
-const char *tokens_scope_name(enum scope scope)
+const char *bearer_tokens_scope_name(enum scope scope)
 {
     static const char *const names[SCOPE_COUNT] = {"none", "metrics", "read", "full"};
     return names[scope];
 }
 
-bool tokens_make_file(const char *path, struct error *err)
+bool bearer_tokens_make_file(const char *path, struct error *err)
 {
     if (access(path, F_OK) == 0 || errno != ENOENT)
         return true;
@@ -54,7 +54,7 @@ static struct reader bare_token(struct reader text)
     return trim(typed_text_skip_bom(trim(text)));
 }
 
-bool tokens_parse_file(struct reader *contents, const char *path, struct error *err)
+bool bearer_tokens_parse_file(struct reader *contents, const char *path, struct error *err)
 {
     *contents = bare_token(*contents);
     if (contents->left == 0)
@@ -68,16 +68,16 @@ bool tokens_parse_file(struct reader *contents, const char *path, struct error *
     return true;
 }
 
-bool tokens_add(struct tokens *tokens, enum scope scope, struct reader contents, const char *path,
-                struct error *err)
+bool bearer_tokens_add(struct tokens *tokens, enum scope scope, struct reader contents,
+                       const char *path, struct error *err)
 {
-    if (!tokens_parse_file(&contents, path, err))
+    if (!bearer_tokens_parse_file(&contents, path, err))
         return false;
-    enum scope other = tokens_find(tokens, contents);
+    enum scope other = bearer_tokens_find(tokens, contents);
     if (other != SCOPE_NONE)
         return error_set(err, ERR_INVALID,
                          "the %s token in %s is the same as the %s token; give each its own",
-                         tokens_scope_name(scope), path, tokens_scope_name(other));
+                         bearer_tokens_scope_name(scope), path, bearer_tokens_scope_name(other));
     if (contents.left < GUESSABLE_BELOW_BYTES)
         log_line(
             "the token in %s is short enough to guess; `openssl rand -hex 32` makes a good one",
@@ -86,7 +86,7 @@ bool tokens_add(struct tokens *tokens, enum scope scope, struct reader contents,
     return tokens->present[scope] || error_out_of_memory(err);
 }
 
-struct reader tokens_parse_header(const char *authorization)
+struct reader bearer_tokens_parse_header(const char *authorization)
 {
     static const char scheme[] = "Bearer ";
     bool is_bearer = authorization && strncasecmp(authorization, scheme, strlen(scheme)) == 0;
@@ -95,7 +95,7 @@ struct reader tokens_parse_header(const char *authorization)
 }
 
 /* Digests have one length, so not even a token's length shows. */
-enum scope tokens_find(const struct tokens *tokens, struct reader token)
+enum scope bearer_tokens_find(const struct tokens *tokens, struct reader token)
 {
     uint8_t digest[TOKEN_DIGEST_BYTES];
     if (!SHA256(token.next, token.left, digest))

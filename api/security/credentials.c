@@ -45,9 +45,9 @@ static bool load_tokens(struct credentials *credentials, struct error *err)
     for (enum scope scope = SCOPE_FULL; scope > SCOPE_NONE; scope--) {
         const struct watched_file *file = &credentials->token_files[scope];
         if (!watched_file_check(file, err))
-            return error_wrap(err, "no %s token", tokens_scope_name(scope));
+            return error_wrap(err, "no %s token", bearer_tokens_scope_name(scope));
         if (file->path &&
-            !tokens_add(&tokens, scope, writer_contents(&file->contents), file->path, err))
+            !bearer_tokens_add(&tokens, scope, writer_contents(&file->contents), file->path, err))
             return false;
     }
     pthread_mutex_lock(&credentials->lock);

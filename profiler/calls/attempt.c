@@ -3,7 +3,7 @@
 #include "profiler/calls/delays.h"
 #include "profiler/os/quick_clock.h"
 
-void round_stop_clock(struct app_thread *thread, struct invocation *invocation, int64_t now_ns)
+void attempt_stop_clock(struct app_thread *thread, struct invocation *invocation, int64_t now_ns)
 {
     if (invocation->end.own_ns != 0)
         return;
@@ -11,31 +11,31 @@ void round_stop_clock(struct app_thread *thread, struct invocation *invocation, 
     invocation->end = delays_time_of(invocation, now_ns);
 }
 
-uint32_t round_resume_call(const struct visit *visit)
+uint32_t attempt_resume_call(const struct probe_hit *hit)
 {
-    uint32_t depth = visit->thread->trail.depth;
-    if (visit->invocation)
-        delays_catch_up(visit->thread, visit->invocation);
-    delays_run_call(visit->thread, visit->invocation);
-    watches_resume(visit, visit->point->traced);
-    return trail_mark(&visit->thread->trail, depth);
+    uint32_t depth = hit->thread->trace_stack.depth;
+    if (hit->invocation)
+        delays_catch_up(hit->thread, hit->invocation);
+    delays_run_call(hit->thread, hit->invocation);
+    call_captures_resume(hit, hit->method->traced);
+    return trace_stack_mark(&hit->thread->trace_stack, depth);
 }
 
-enum probe_reply round_end_call(struct visit *visit, uint64_t *call, uint64_t *progress)
+enum probe_reply attempt_end_call(struct probe_hit *hit, uint64_t *call, uint64_t *progress)
 {
-    visit->invocation = invocation_from_id(*call);
-    if (!visit->invocation)
+    hit->invocation = invocation_from_id(*call);
+    if (!hit->invocation)
         return progress_done(progress);
-    if (!visit->thread)
-        return round_register_thread(visit, progress);
-    round_stop_clock(visit->thread, visit->invocation, quick_clock_ns());
+    if (!hit->thread)
+        return attempt_register_thread(hit, progress);
+    attempt_stop_clock(hit->thread, hit->invocation, quick_clock_ns());
 
-    app_thread_enter(visit->thread);
-    enum probe_reply reply = watches_call_ends(visit);
-    app_thread_leave(visit->thread);
+    app_thread_enter(hit->thread);
+    enum probe_reply reply = call_captures_call_ends(hit);
+    app_thread_leave(hit->thread);
     if (reply == PROBE_DONE) {
-        invocation_close(visit->invocation);
+        invocation_close(hit->invocation);
         *call = 0;
     }
-    return round_answer(visit, progress, reply);
+    return attempt_answer(hit, progress, reply);
 }

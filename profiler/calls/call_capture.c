@@ -12,148 +12,152 @@
 
 #include <stdlib.h>
 
-struct watch *_Atomic watches[CAPTURE_SLOT_COUNT];
-_Atomic uint32_t watches_with_trees;
+struct call_capture *_Atomic call_captures[CAPTURE_SLOT_COUNT];
+_Atomic uint32_t call_captures_with_trees;
 
-bool visit_has_invocation(struct visit *visit)
+bool hit_has_invocation(struct probe_hit *hit)
 {
-    if (!visit->invocation && (visit->invocation = invocation_open(visit->point)))
-        delays_start_call(visit->thread, visit->invocation);
-    return visit->invocation;
+    if (!hit->invocation && (hit->invocation = invocation_open(hit->method)))
+        delays_start_call(hit->thread, hit->invocation);
+    return hit->invocation;
 }
 
 /* Without memory for them, calls only take the longer way. */
-static void create_gates(struct watch *watch, uint32_t row_count)
+static void create_fast_rejects(struct call_capture *capture, uint32_t row_count)
 {
-    watch->gates = calloc(row_count + 1, sizeof *watch->gates);
-    for (uint32_t row = 0; watch->gates && row < row_count; row++)
-        watch->gates[row] = (struct gate){sieve_opening(watch->sieve, row), row, watch->counters};
+    capture->fast_rejects = calloc(row_count + 1, sizeof *capture->fast_rejects);
+    for (uint32_t row = 0; capture->fast_rejects && row < row_count; row++)
+        capture->fast_rejects[row] = (struct fast_reject){
+            prefilter_first_test(capture->prefilter, row), row, capture->counters};
 }
 
-static bool load_parts(struct watch *watch, const struct arguments_request *request,
+static bool load_parts(struct call_capture *capture, const struct arguments_request *request,
                        uint32_t method_count, struct error *err)
 {
     /* It has the runtime report the compilations that are to be left out of durations. */
-    watch->has_jit_mask = masks_acquire(MASK_JIT_COMPILATION, err);
-    if (!watch->has_jit_mask)
+    capture->has_jit_mask = event_mask_acquire(MASK_JIT_COMPILATION, err);
+    if (!capture->has_jit_mask)
         return false;
-    watch->has_workspaces = workspaces_acquire();
-    if (!watch->has_workspaces)
+    capture->has_workspaces = workspaces_acquire();
+    if (!capture->has_workspaces)
         return error_out_of_memory(err);
     if (request->selection.left > 0) {
-        watch->selection = selection_load(request->selection, method_count, err);
-        if (!watch->selection)
+        capture->selection = selection_load(request->selection, method_count, err);
+        if (!capture->selection)
             return false;
     }
     if (request->condition.left == 0)
         return true;
-    watch->parking = parking_create();
-    if (!watch->parking)
+    capture->pending_entries = pending_entries_create();
+    if (!capture->pending_entries)
         return error_out_of_memory(err);
-    watch->condition = condition_load(request->condition, method_count, err);
-    if (!watch->condition)
+    capture->condition = condition_load(request->condition, method_count, err);
+    if (!capture->condition)
         return false;
-    watch->least_wanted_ns = condition_least_duration_ns(watch->condition);
-    watch->parks_every_call = condition_tests_only_duration(watch->condition);
-    watch->sieve = condition_sieve(watch->condition);
-    if (watch->sieve)
-        create_gates(watch, method_count);
+    capture->least_wanted_ns = condition_least_duration_ns(capture->condition);
+    capture->defers_every_call = condition_tests_only_duration(capture->condition);
+    capture->prefilter = condition_prefilter(capture->condition);
+    if (capture->prefilter)
+        create_fast_rejects(capture, method_count);
     return true;
 }
 
-struct watch *watch_create(struct capture *capture, const struct arguments_request *request,
-                           uint32_t method_count, struct error *err)
+struct call_capture *call_capture_create(struct capture *owner,
+                                         const struct arguments_request *request,
+                                         uint32_t method_count, struct error *err)
 {
     static uint16_t last_serial;
-    struct watch *watch = pages_map(sizeof *watch);
-    if (!watch) {
+    struct call_capture *capture = pages_map(sizeof *capture);
+    if (!capture) {
         error_out_of_memory(err);
         return NULL;
     }
     quick_clock_start();
     last_serial = last_serial == UINT16_MAX ? 1 : last_serial + 1;
-    watch->serial = last_serial;
-    watch->slot = capture->slot;
-    watch->counters = capture->counters;
-    watch->limits = request->limits;
-    watch->with_this = request->with_this;
-    watch->keep_counting = request->keep_counting;
-    admission_init(&watch->admission, request->max_events, request->max_per_second);
-    if (load_parts(watch, request, method_count, err) &&
-        (!request->with_stack || callers_start(capture, watch->serial, err))) {
-        watch->callers_of = request->with_stack ? capture : NULL;
-        return watch;
+    capture->serial = last_serial;
+    capture->slot = owner->slot;
+    capture->counters = owner->counters;
+    capture->limits = request->limits;
+    capture->with_this = request->with_this;
+    capture->keep_counting = request->keep_counting;
+    admission_init(&capture->admission, request->max_events, request->max_per_second);
+    if (load_parts(capture, request, method_count, err) &&
+        (!request->with_stack || callers_start(owner, capture->serial, err))) {
+        capture->callers_of = request->with_stack ? owner : NULL;
+        return capture;
     }
-    watch_end(watch);
+    call_capture_end(capture);
     return NULL;
 }
 
-bool watch_add_trees(struct watch *watch, const struct trace_request *request, struct error *err)
+bool call_capture_add_trees(struct call_capture *capture, const struct trace_request *request,
+                            struct error *err)
 {
-    watch->root_count = request->root_count;
-    watch->tracer = tracer_create(watch->slot, watch->serial, request, err);
-    return watch->tracer;
+    capture->root_count = request->root_count;
+    capture->tracer = tracer_create(capture->slot, capture->serial, request, err);
+    return capture->tracer;
 }
 
-void watch_send_sums(struct watch *watch)
+void call_capture_send_sums(struct call_capture *capture)
 {
-    tracer_send_sums(watch->tracer);
+    tracer_send_sums(capture->tracer);
 }
 
-uint64_t watch_count_gated_calls(const struct watch *watch)
+uint64_t call_capture_count_fast_rejects(const struct call_capture *capture)
 {
     uint64_t calls = 0;
-    for (uint32_t row = 0; watch->gates && !watch->tracer && row < watch->counters.rows; row++)
-        calls += counters_sum(&watch->counters, row, COUNTER_CALLS);
+    for (uint32_t row = 0;
+         capture->fast_rejects && !capture->tracer && row < capture->counters.rows; row++)
+        calls += counters_sum(&capture->counters, row, COUNTER_CALLS);
     return calls;
 }
 
-void watch_note_partial(struct watch *watch, uint32_t row)
+void call_capture_note_partial(struct call_capture *capture, uint32_t row)
 {
-    if (watch->tracer)
-        tracer_mark_partial(watch->tracer, row);
+    if (capture->tracer)
+        tracer_mark_partial(capture->tracer, row);
 }
 
-void watch_publish(struct watch *watch)
+void call_capture_publish(struct call_capture *capture)
 {
-    watches[watch->slot] = watch;
-    watches_with_trees |= (uint32_t)(watch->tracer != NULL) << watch->slot;
+    call_captures[capture->slot] = capture;
+    call_captures_with_trees |= (uint32_t)(capture->tracer != NULL) << capture->slot;
 }
 
 /* In a tree a call that fails the condition may yet be a callee. */
-const struct gate *watches_gate(const struct point *point)
+const struct fast_reject *call_captures_fast_reject(const struct method_context *method)
 {
-    uint32_t armed = point->armed;
-    if (armed == 0 || (armed & (armed - 1)) != 0 || point->may_reenter)
+    uint32_t armed = method->armed;
+    if (armed == 0 || (armed & (armed - 1)) != 0 || method->may_reenter)
         return NULL;
-    const struct watch *watch = watches[lowest_slot(armed)];
-    if (!watch || !watch->gates || watch->tracer)
+    const struct call_capture *capture = call_captures[lowest_slot(armed)];
+    if (!capture || !capture->fast_rejects || capture->tracer)
         return NULL;
-    const struct gate *gate = &watch->gates[point->rows[watch->slot]];
-    return gate->test.route ? gate : NULL;
+    const struct fast_reject *fast_reject = &capture->fast_rejects[method->rows[capture->slot]];
+    return fast_reject->test.bound ? fast_reject : NULL;
 }
 
-void watch_end(struct watch *watch)
+void call_capture_end(struct call_capture *capture)
 {
-    if (!watch)
+    if (!capture)
         return;
-    if (watches[watch->slot] == watch) {
-        watches_with_trees &= ~(UINT32_C(1) << watch->slot);
-        watches[watch->slot] = NULL;
+    if (call_captures[capture->slot] == capture) {
+        call_captures_with_trees &= ~(UINT32_C(1) << capture->slot);
+        call_captures[capture->slot] = NULL;
         app_threads_wait_for_probes();
-        watch_judge_open_calls(watch);
-        invocations_forget_slot(watch->slot);
+        call_capture_judge_open_calls(capture);
+        invocations_forget_slot(capture->slot);
     }
-    if (watch->callers_of)
-        callers_stop(watch->callers_of);
-    free(watch->gates);
-    condition_free(watch->condition);
-    selection_free(watch->selection);
-    parking_free(watch->parking);
-    tracer_free(watch->tracer);
-    if (watch->has_jit_mask)
-        masks_release(MASK_JIT_COMPILATION);
-    if (watch->has_workspaces)
+    if (capture->callers_of)
+        callers_stop(capture->callers_of);
+    free(capture->fast_rejects);
+    condition_free(capture->condition);
+    selection_free(capture->selection);
+    pending_entries_free(capture->pending_entries);
+    tracer_free(capture->tracer);
+    if (capture->has_jit_mask)
+        event_mask_release(MASK_JIT_COMPILATION);
+    if (capture->has_workspaces)
         workspaces_release();
-    pages_unmap(watch, sizeof *watch);
+    pages_unmap(capture, sizeof *capture);
 }

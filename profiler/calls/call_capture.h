@@ -1,8 +1,9 @@
-/* One capture's view of the calls of its methods: it judges, counts, times and records them.
+/* A call capture judges, counts, times and records the calls of its methods.
  * It does not know how a call was noticed, so every engine can drive it.
  *
- * For call trees, watches_dismiss and watches_call_begins may add steps to the thread's trail. The
- * engine takes a trail_mark around them, and gives it to watches_leave however the call leaves. */
+ * For call trees, call_captures_prefilter and call_captures_call_begins may add steps to the
+ * thread's trace stack. The engine takes a trace_stack_mark around them, and gives it to
+ * call_captures_leave however the call leaves. */
 #pragma once
 
 #include "profiler/calls/invocations.h"
@@ -13,96 +14,101 @@
 #include "profiler/runtime/app_threads.h"
 #include "profiler/shared/wire/trace.h"
 
-struct watch;
+struct call_capture;
 
 /* Control thread. */
-MUST_USE struct watch *watch_create(struct capture *capture,
-                                    const struct arguments_request *request, uint32_t method_count,
-                                    struct error *err);
+MUST_USE struct call_capture *call_capture_create(struct capture *owner,
+                                                  const struct arguments_request *request,
+                                                  uint32_t method_count, struct error *err);
 /* Before it is published: has it build call trees. The methods that follow those which it was
  * created with are callees. */
-MUST_USE bool watch_add_trees(struct watch *watch, const struct trace_request *request,
-                              struct error *err);
-/* For a watch with trees, a few times a second. */
-void watch_send_sums(struct watch *watch);
-/* The calls so far, if a gate may have rejected them. Otherwise 0. */
-uint64_t watch_count_gated_calls(const struct watch *watch);
+MUST_USE bool call_capture_add_trees(struct call_capture *capture,
+                                     const struct trace_request *request, struct error *err);
+/* For a capture with trees, a few times a second. */
+void call_capture_send_sums(struct call_capture *capture);
+/* The calls so far, if the capture has a fast reject. Otherwise 0. */
+uint64_t call_capture_count_fast_rejects(const struct call_capture *capture);
 /* Some calls of this method cannot be seen. */
-void watch_note_partial(struct watch *watch, uint32_t row);
-/* Makes it the watch of its slot. */
-void watch_publish(struct watch *watch);
+void call_capture_note_partial(struct call_capture *capture, uint32_t row);
+/* Makes it the capture of its slot. */
+void call_capture_publish(struct call_capture *capture);
 /* Takes it from its slot, waits for probes, settles the calls that are still open, and frees it.
  * Accepts NULL, and one that was never published. */
-void watch_end(struct watch *watch);
+void call_capture_end(struct call_capture *capture);
 
-extern struct watch *_Atomic watches[CAPTURE_SLOT_COUNT];
+extern struct call_capture *_Atomic call_captures[CAPTURE_SLOT_COUNT];
 
 static inline uint32_t lowest_slot(uint32_t slots)
 {
     return (uint32_t)__builtin_ctz(slots);
 }
 
-/* Control thread. The gate for the slots that are armed now, or NULL. */
-const struct gate *watches_gate(const struct point *point);
+/* Control thread. The fast reject for the slots that are armed now, or NULL. */
+const struct fast_reject *call_captures_fast_reject(const struct method_context *method);
 
-/* Counts a call for each watch whose condition it plainly fails, and places it in the trees of
+/* Counts a call for each capture whose condition it plainly fails, and places it in the trees of
  * those for which it is a callee. True if that is all of them; otherwise it sets the slots of
- * those. `arguments` is as for sieve_rejects. */
-bool watches_dismiss(const struct point *point, struct app_thread *thread,
-                     const void *const *arguments, uint32_t *done_slots);
+ * those. `arguments` is as for prefilter_rejects. */
+bool call_captures_prefilter(const struct method_context *method, struct app_thread *thread,
+                             const void *const *arguments, uint32_t *done_slots);
 
-/* As watches_dismiss where the method is a mere callee to every watch, which needs no arguments.
- * Otherwise it is false, and does nothing. The point is not `awaited`. */
-bool watches_place_callee(const struct point *point, struct app_thread *thread);
+/* As call_captures_prefilter where the method is a mere callee to every capture, which needs no
+ * arguments. Otherwise it is false, and does nothing. The method is not `awaited`. */
+bool call_captures_place_callee(const struct method_context *method, struct app_thread *thread);
 
-enum short_way {
-    SHORT_WAY_CLOSED,
-    SHORT_WAY_TAKEN,
-    SHORT_WAY_NEEDS_THREAD, /* the call's values will be kept, so ask for a second round at once */
+enum fast_path {
+    FAST_PATH_CLOSED,
+    FAST_PATH_TAKEN,
+    FAST_PATH_NEEDS_THREAD, /* the call's values will be kept, so ask for a second attempt at once
+                             */
 };
 
-/* For a first round, in place of watches_call_begins. If it is taken, `*call` is the call's id. */
-enum short_way watches_begin_briefly(const struct point *point, struct app_thread *thread,
-                                     uint64_t *call);
-/* For the first round of a return, in place of watches_call_ends. True if the call is closed. */
-bool watches_return_briefly(struct app_thread *thread, uint64_t call);
+/* For a first attempt, in place of call_captures_call_begins. If it is taken, `*call` is the call's
+ * id. */
+enum fast_path call_captures_fast_begin(const struct method_context *method,
+                                        struct app_thread *thread, uint64_t *call);
+/* For the first attempt of a return, in place of call_captures_call_ends. True if the call is
+ * closed. */
+bool call_captures_fast_return(struct app_thread *thread, uint64_t call);
 
-/* Takes the steps from `mark` on off the thread's trail. It comes before watches_call_ends. */
-void watches_leave(struct app_thread *thread, uint32_t mark);
+/* Takes the steps from `mark` on off the thread's trace stack. It comes before
+ * call_captures_call_ends. */
+void call_captures_leave(struct app_thread *thread, uint32_t mark);
 
 /* We have delayed the thread by this much. */
-void watches_charge_delay(struct app_thread *thread, int64_t delay_ns);
+void call_captures_charge_delay(struct app_thread *thread, int64_t delay_ns);
 
 /* Whether a call that began now would be in some tree. */
-bool watches_are_in_tree(struct app_thread *thread);
+bool call_captures_are_in_tree(struct app_thread *thread);
 
-struct visit;
-/* For each of these slots, adds a step with the place of the visit's invocation in that watch's
+struct probe_hit;
+/* For each of these slots, adds a step with the place of the hit's invocation in that capture's
  * tree. Where it has none, or is NULL, the step hides the tree. */
-void watches_resume(const struct visit *visit, uint32_t slots);
+void call_captures_resume(const struct probe_hit *hit, uint32_t slots);
 
-/* A probe's run. The rest of this file is for use between app_thread_enter and app_thread_leave. */
-struct visit {
+/* A probe hit is one run of a probe. The rest of this file is for use between app_thread_enter and
+ * app_thread_leave. */
+struct probe_hit {
     struct app_thread *thread;
     struct frame frame;
     struct progress progress;
-    const struct point *point;
-    /* On entry it is NULL until a watch wants to see the call's end. */
+    const struct method_context *method;
+    /* On entry it is NULL until a capture wants to see the call's end. */
     struct invocation *invocation;
     bool wants_callers; /* rather than layouts, from its PROBE_WAIT */
     bool end_is_unseen; /* the call goes on, but cannot be followed: the frame has no outcome */
 };
 
 /* Opens one if need be. False when too many calls are open. */
-bool visit_has_invocation(struct visit *visit);
+bool hit_has_invocation(struct probe_hit *hit);
 
-/* Gives visit->invocation the current place in each tree, until watches_call_lost. */
-void watches_keep_place(struct visit *visit);
+/* Gives hit->invocation the current place in each tree, until call_captures_call_lost. */
+void call_captures_keep_place(struct probe_hit *hit);
 
-/* Shows the call to each armed watch that is not among progress.done_slots, and adds it there. One
- * that asks for another round has counted nothing. */
-enum probe_reply watches_call_begins(struct visit *visit);
-/* Each of these is for the watches of visit->invocation, which the caller closes afterwards. */
-enum probe_reply watches_call_ends(struct visit *visit);
+/* Shows the call to each armed capture that is not among progress.done_slots, and adds it there.
+ * One that asks for another attempt has counted nothing. */
+enum probe_reply call_captures_call_begins(struct probe_hit *hit);
+/* Each of these is for the captures of hit->invocation, which the caller closes afterwards. */
+enum probe_reply call_captures_call_ends(struct probe_hit *hit);
 /* The call's end will never be seen, by those that have not seen it yet. */
-void watches_call_lost(const struct visit *visit);
+void call_captures_call_lost(const struct probe_hit *hit);

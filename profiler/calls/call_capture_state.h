@@ -1,4 +1,4 @@
-/* The inside of a watch, for watch.c and the watch_*.c beside it. */
+/* The inside of a call capture, for call_capture.c and the files that handle entries and exits. */
 #pragma once
 
 #include "profiler/calls/call_capture.h"
@@ -9,7 +9,7 @@
 enum call_state {
     CALL_NONE,
     CALL_TIMED,    /* it matched, and is past a limit */
-    CALL_PARKED,   /* its condition needs the outcome */
+    CALL_PENDING,  /* its condition needs the outcome */
     CALL_RECORDED, /* its entry is in the ring */
     CALL_CALLEE,   /* an async call that is no more than a node of a tree */
     CALL_PLACE,    /* no call, but a task that is to run below a node */
@@ -18,77 +18,78 @@ enum call_state {
 struct open_call {
     uint64_t id;
     struct call_time start;
-    /* CALL_PARKED: the memo as a block, then the entry record unless max_events was reached. */
+    /* CALL_PENDING: the memo as a block, then the entry record unless max_events was reached. */
     uint32_t ticket;
     uint16_t row;
     uint8_t state;
     _Atomic uint32_t node; /* in its tree, or NO_NODE */
 };
 
-struct watch {
+struct call_capture {
     struct counters counters;
     struct capture *callers_of; /* NULL unless stacks are wanted */
-    const struct sieve *sieve;
-    struct gate *gates;    /* by row; NULL without a sieve */
-    struct tracer *tracer; /* NULL unless trees are wanted */
+    const struct prefilter *prefilter;
+    struct fast_reject *fast_rejects; /* by row; NULL without a prefilter */
+    struct tracer *tracer;            /* NULL unless trees are wanted */
     uint32_t root_count;
     struct condition *condition;
     struct selection *selection;
-    struct parking *parking;
+    struct pending_entries *pending_entries;
     struct value_limits limits;
     int64_t least_wanted_ns; /* a quicker call fails the condition */
     uint16_t serial;
     uint8_t slot;
-    bool with_this, keep_counting, parks_every_call, has_workspaces, has_jit_mask;
+    bool with_this, keep_counting, defers_every_call, has_workspaces, has_jit_mask;
     _Alignas(64) struct admission admission;
     _Alignas(64) struct open_call calls[INVOCATION_COUNT];
 };
 
-/* One watch's dealings with one call. */
-struct task {
-    struct watch *watch;
-    struct visit *visit;
+/* One capture's turn at a probe hit. */
+struct capture_turn {
+    struct call_capture *capture;
+    struct probe_hit *hit;
     uint32_t row;
 };
 
-static inline void count(struct task task, enum counter counter, int amount)
+static inline void count(struct capture_turn turn, enum counter counter, int amount)
 {
-    counters_add_own(&task.watch->counters, task.visit->thread->number, task.row, counter, amount);
+    counters_add_own(&turn.capture->counters, turn.hit->thread->number, turn.row, counter, amount);
 }
 
-static inline void settle(struct task task)
+static inline void settle(struct capture_turn turn)
 {
-    atomic_fetch_add(task.watch->counters.settled, 1);
+    atomic_fetch_add(turn.capture->counters.settled, 1);
 }
 
-static inline void drop(struct task task)
+static inline void drop(struct capture_turn turn)
 {
-    count(task, COUNTER_DROPPED, 1);
-    settle(task);
+    count(turn, COUNTER_DROPPED, 1);
+    settle(turn);
 }
 
-static inline struct open_call *call_of(const struct watch *watch, const struct visit *visit)
+static inline struct open_call *call_of(const struct call_capture *capture,
+                                        const struct probe_hit *hit)
 {
-    return (struct open_call *)&watch->calls[invocation_index(visit->invocation->id)];
+    return (struct open_call *)&capture->calls[invocation_index(hit->invocation->id)];
 }
 
-/* After one watch's long work, the probe leaves before the next of `slots` has its turn. */
-static inline bool lets_collector_in(const struct visit *visit, uint32_t slots)
+/* After one capture's long work, the probe leaves before the next of `slots` has its turn. */
+static inline bool lets_collector_in(const struct probe_hit *hit, uint32_t slots)
 {
-    return (slots & (slots - 1)) != 0 && !visit->frame.last_try;
+    return (slots & (slots - 1)) != 0 && !hit->frame.last_try;
 }
 
-static inline uint8_t node_flags(const struct point *point)
+static inline uint8_t node_flags(const struct method_context *method)
 {
-    return point->awaited ? NODE_AWAITED : point->hands_task ? NODE_HANDS_TASK : 0;
+    return method->awaited ? NODE_AWAITED : method->hands_task ? NODE_HANDS_TASK : 0;
 }
 
-/* The slots of the watches that build trees. */
-extern _Atomic uint32_t watches_with_trees;
+/* The slots of the captures that build trees. */
+extern _Atomic uint32_t call_captures_with_trees;
 
-/* For a watch with trees: gives the call its place in one. Whether it is then done with the call.
+/* For a capture with trees: gives the call its place in one. Whether it is then done with the call.
  */
-bool watch_place_callee(struct task task);
+bool call_capture_place_callee(struct capture_turn turn);
 
-/* Control thread, once no probe can see the watch. */
-void watch_judge_open_calls(struct watch *watch);
+/* Control thread, once no probe can see the capture. */
+void call_capture_judge_open_calls(struct call_capture *capture);

@@ -1,4 +1,4 @@
-/* What a watch does when a call begins. */
+/* What a capture does when a call begins. */
 #include "profiler/calls/call_capture_state.h"
 #include "profiler/calls/callers.h"
 #include "profiler/calls/delays.h"
@@ -8,206 +8,208 @@
 #include "profiler/capture/outbox.h"
 #include "profiler/os/quick_clock.h"
 
-static bool sees_end(struct task task)
+static bool sees_end(struct capture_turn turn)
 {
-    return task.visit->point->sees_end || (task.watch->tracer && task.visit->point->hands_task);
+    return turn.hit->method->sees_end || (turn.capture->tracer && turn.hit->method->hands_task);
 }
 
 /* The clock is read last, so that a duration leaves our work out. */
-static void follow(struct task task, enum call_state state, uint32_t ticket)
+static void follow(struct capture_turn turn, enum call_state state, uint32_t ticket)
 {
-    struct tracer *tracer = task.watch->tracer;
-    struct call_time start = delays_time_of(task.visit->invocation, quick_clock_ns());
-    uint32_t root = tracer
-                        ? tracer_begin_root(tracer, &task.visit->thread->trail, (uint16_t)task.row,
-                                            node_flags(task.visit->point), start.own_ns)
-                        : NO_NODE;
-    *call_of(task.watch, task.visit) = (struct open_call){
-        task.visit->invocation->id, start, ticket, (uint16_t)task.row, (uint8_t)state, root};
-    invocation_add_slot(task.visit->invocation, task.watch->slot);
-    count(task, COUNTER_IN_FLIGHT, 1);
+    struct tracer *tracer = turn.capture->tracer;
+    struct call_time start = delays_time_of(turn.hit->invocation, quick_clock_ns());
+    uint32_t root =
+        tracer ? tracer_begin_root(tracer, &turn.hit->thread->trace_stack, (uint16_t)turn.row,
+                                   node_flags(turn.hit->method), start.own_ns)
+               : NO_NODE;
+    *call_of(turn.capture, turn.hit) = (struct open_call){
+        turn.hit->invocation->id, start, ticket, (uint16_t)turn.row, (uint8_t)state, root};
+    invocation_add_slot(turn.hit->invocation, turn.capture->slot);
+    count(turn, COUNTER_IN_FLIGHT, 1);
 }
 
-/* False if layouts are lacking. Most parked calls are never sent, so they get their start_ns then.
+/* False if layouts are lacking. Most pending calls are never sent, so they get their start_ns then.
  */
-static bool write_entry(struct task task, bool is_parked, struct workspace *workspace,
+static bool write_entry(struct capture_turn turn, bool is_pending, struct workspace *workspace,
                         struct writer *out)
 {
-    const struct watch *watch = task.watch;
-    const struct visit *visit = task.visit;
+    const struct call_capture *capture = turn.capture;
+    const struct probe_hit *hit = turn.hit;
     struct writer record = writer_fixed(out->data + out->size, CALL_ENTRY_MAX_BYTES);
-    const struct value_sink sink = {&record, watch->limits, workspace->scratch};
+    const struct value_sink sink = {&record, capture->limits, workspace->scratch};
     writer_extend(&record, sizeof(struct call_entry));
-    if (watch->callers_of) {
+    if (capture->callers_of) {
         size_t part = part_begin(&record, PART_CALLERS, 0);
-        writer_u64(&record, visit->thread->callers.key);
+        writer_u64(&record, hit->thread->callers.key);
         writer_block_end(&record, part);
     }
-    if (!values_write_context(&visit->frame, &sink))
+    if (!values_write_context(&hit->frame, &sink))
         return false;
-    if (watch->selection ? !selection_write_entry(watch->selection, task.row, &visit->frame,
-                                                  watch->with_this, &sink)
-                         : !values_write_entry(&visit->frame, watch->with_this, &sink))
+    if (capture->selection ? !selection_write_entry(capture->selection, turn.row, &hit->frame,
+                                                    capture->with_this, &sink)
+                           : !values_write_entry(&hit->frame, capture->with_this, &sink))
         return false;
-    if (visit->invocation)
-        visit->invocation->naming = (uint8_t)values_naming(&visit->frame);
+    if (hit->invocation)
+        hit->invocation->naming = (uint8_t)values_naming(&hit->frame);
 
-    const struct call_entry entry = {.call_id = sees_end(task) ? visit->invocation->id : 0,
-                                     .start_ns = is_parked ? 0 : clock_monotonic_ns(),
-                                     .method_index = task.row,
-                                     .thread_id = visit->thread->os_id};
+    const struct call_entry entry = {.call_id = sees_end(turn) ? hit->invocation->id : 0,
+                                     .start_ns = is_pending ? 0 : clock_monotonic_ns(),
+                                     .method_index = turn.row,
+                                     .thread_id = hit->thread->os_id};
     memcpy(record.data, &entry, sizeof entry);
     out->size += record.size;
     return true;
 }
 
-static void skip(struct task task)
+static void skip(struct capture_turn turn)
 {
-    count(task, COUNTER_MATCHED, 1);
-    count(task, COUNTER_SKIPPED, 1);
-    if (task.watch->keep_counting && sees_end(task) && visit_has_invocation(task.visit))
-        follow(task, CALL_TIMED, POOL_NONE);
+    count(turn, COUNTER_MATCHED, 1);
+    count(turn, COUNTER_SKIPPED, 1);
+    if (turn.capture->keep_counting && sees_end(turn) && hit_has_invocation(turn.hit))
+        follow(turn, CALL_TIMED, POOL_NONE);
 }
 
-/* The IL fetches the managed Thread only for a second round, which most calls never need. */
-static bool lacks_managed_thread(const struct visit *visit)
+/* The IL fetches the managed Thread only for a second attempt, which most calls never need. */
+static bool lacks_managed_thread(const struct probe_hit *hit)
 {
-    return visit->progress.round == 0;
+    return hit->progress.attempt == 0;
 }
 
 /* A walk of the stack never blocks for long, so it is done even on the last try. */
-static bool lacks_callers(struct task task)
+static bool lacks_callers(struct capture_turn turn)
 {
-    const struct watch *watch = task.watch;
-    task.visit->wants_callers =
-        watch->callers_of && !callers_are_taken(task.visit->thread, watch->slot, watch->serial);
-    return task.visit->wants_callers;
+    const struct call_capture *capture = turn.capture;
+    turn.hit->wants_callers =
+        capture->callers_of && !callers_are_taken(turn.hit->thread, capture->slot, capture->serial);
+    return turn.hit->wants_callers;
 }
 
-static enum probe_reply record_entry(struct task task)
+static enum probe_reply record_entry(struct capture_turn turn)
 {
-    struct visit *visit = task.visit;
-    if (lacks_callers(task))
+    struct probe_hit *hit = turn.hit;
+    if (lacks_callers(turn))
         return PROBE_WAIT;
-    if (lacks_managed_thread(visit))
+    if (lacks_managed_thread(hit))
         return PROBE_AGAIN;
-    bool has_end = sees_end(task);
+    bool has_end = sees_end(turn);
     struct workspace *workspace =
-        outbox_has_room(RING_OPENING) && (!has_end || visit_has_invocation(visit))
-            ? workspace_take(visit->thread)
+        outbox_has_room(RING_OPENING) && (!has_end || hit_has_invocation(hit))
+            ? workspace_take(hit->thread)
             : NULL;
     bool sent = false;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
-        bool written = write_entry(task, false, workspace, &out);
-        sent = written && outbox_write(RING_OPENING, RECORD_CALL_ENTRY, task.watch->slot,
+        bool written = write_entry(turn, false, workspace, &out);
+        sent = written && outbox_write(RING_OPENING, RECORD_CALL_ENTRY, turn.capture->slot,
                                        writer_contents(&out));
         workspace_give(workspace);
-        if (!written && !visit->frame.last_try)
+        if (!written && !hit->frame.last_try)
             return PROBE_WAIT;
     }
 
-    count(task, COUNTER_MATCHED, 1);
+    count(turn, COUNTER_MATCHED, 1);
     if (!sent)
-        drop(task);
+        drop(turn);
     else if (has_end)
-        follow(task, CALL_RECORDED, POOL_NONE);
+        follow(turn, CALL_RECORDED, POOL_NONE);
     else
-        settle(task);
+        settle(turn);
     return PROBE_DONE;
 }
 
-static enum probe_reply park(struct task task, struct reader memo)
+static enum probe_reply defer(struct capture_turn turn, struct reader memo)
 {
-    struct visit *visit = task.visit;
-    bool needs_values = !admission_is_over(&task.watch->admission);
-    if (needs_values && lacks_callers(task))
+    struct probe_hit *hit = turn.hit;
+    bool needs_values = !admission_is_over(&turn.capture->admission);
+    if (needs_values && lacks_callers(turn))
         return PROBE_WAIT;
-    if (needs_values && lacks_managed_thread(visit))
+    if (needs_values && lacks_managed_thread(hit))
         return PROBE_AGAIN;
     struct workspace *workspace =
-        sees_end(task) && visit_has_invocation(visit) ? workspace_take(visit->thread) : NULL;
+        sees_end(turn) && hit_has_invocation(hit) ? workspace_take(hit->thread) : NULL;
     uint32_t ticket = POOL_NONE;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
         writer_block(&out, memo);
         if (!needs_values) /* The rest of the condition may still read the result. */
-            visit->invocation->naming = (uint8_t)values_naming(&visit->frame);
-        bool written = !needs_values || write_entry(task, true, workspace, &out);
+            hit->invocation->naming = (uint8_t)values_naming(&hit->frame);
+        bool written = !needs_values || write_entry(turn, true, workspace, &out);
         if (written)
-            ticket = parking_store(task.watch->parking, writer_contents(&out));
+            ticket = pending_entries_store(turn.capture->pending_entries, writer_contents(&out));
         workspace_give(workspace);
-        if (!written && !visit->frame.last_try)
+        if (!written && !hit->frame.last_try)
             return PROBE_WAIT;
     }
 
     if (ticket == POOL_NONE)
-        count(task, COUNTER_UNDECIDED, 1);
+        count(turn, COUNTER_UNDECIDED, 1);
     else
-        follow(task, CALL_PARKED, ticket);
+        follow(turn, CALL_PENDING, ticket);
     return PROBE_DONE;
 }
 
-static enum probe_reply admit_or_skip(struct task task)
+static enum probe_reply admit_or_skip(struct capture_turn turn)
 {
-    if (!admission_admit(&task.watch->admission)) {
-        skip(task);
+    if (!admission_admit(&turn.capture->admission)) {
+        skip(turn);
         return PROBE_DONE;
     }
-    task.visit->progress.admitted_serial = task.watch->serial;
-    return record_entry(task);
+    turn.hit->progress.admitted_serial = turn.capture->serial;
+    return record_entry(turn);
 }
 
-static enum probe_reply judge_entry(struct task task)
+static enum probe_reply judge_entry(struct capture_turn turn)
 {
-    if (task.watch->parks_every_call)
-        return park(task, reader_of("", 0));
+    if (turn.capture->defers_every_call)
+        return defer(turn, reader_of("", 0));
     uint8_t storage[CONDITION_MEMO_MAX_BYTES];
     struct writer memo = writer_fixed(storage, sizeof storage);
-    switch (condition_judge_entry(task.watch->condition, task.row, &task.visit->frame, &memo)) {
+    switch (condition_judge_entry(turn.capture->condition, turn.row, &turn.hit->frame, &memo)) {
     case VERDICT_NO:
         return PROBE_DONE;
     case VERDICT_YES:
-        return admit_or_skip(task);
+        return admit_or_skip(turn);
     case VERDICT_LATER:
-        return park(task, writer_contents(&memo));
+        return defer(turn, writer_contents(&memo));
     case VERDICT_WAIT:
         return PROBE_WAIT;
     default:
-        count(task, COUNTER_UNDECIDED, 1);
+        count(turn, COUNTER_UNDECIDED, 1);
         return PROBE_DONE;
     }
 }
 
-static enum probe_reply call_begins(struct watch *watch, uint32_t row, struct visit *visit)
+static enum probe_reply call_begins(struct call_capture *capture, uint32_t row,
+                                    struct probe_hit *hit)
 {
-    struct task task = {watch, visit, row};
-    if (watch->tracer && watch_place_callee(task))
+    struct capture_turn turn = {capture, hit, row};
+    if (capture->tracer && call_capture_place_callee(turn))
         return PROBE_DONE;
-    enum probe_reply reply = visit->progress.admitted_serial == watch->serial ? record_entry(task)
-                             : watch->condition                               ? judge_entry(task)
-                                                                              : admit_or_skip(task);
+    enum probe_reply reply = hit->progress.admitted_serial == capture->serial ? record_entry(turn)
+                             : capture->condition                             ? judge_entry(turn)
+                                                                              : admit_or_skip(turn);
     if (reply != PROBE_DONE)
         return reply;
-    count(task, COUNTER_CALLS, 1);
-    if (watch->callers_of)
-        callers_forget(visit->thread);
+    count(turn, COUNTER_CALLS, 1);
+    if (capture->callers_of)
+        callers_forget(hit->thread);
     return PROBE_DONE;
 }
 
-enum probe_reply watches_call_begins(struct visit *visit)
+enum probe_reply call_captures_call_begins(struct probe_hit *hit)
 {
-    const struct point *point = visit->point;
-    for (uint32_t todo = point->armed & ~visit->progress.done_slots; todo; todo &= todo - 1) {
+    const struct method_context *method = hit->method;
+    for (uint32_t todo = method->armed & ~hit->progress.done_slots; todo; todo &= todo - 1) {
         uint32_t slot = lowest_slot(todo);
-        struct watch *watch = watches[slot];
-        visit->frame.time_limit = overhead_begin_watch(visit->thread);
-        enum probe_reply reply = watch ? call_begins(watch, point->rows[slot], visit) : PROBE_DONE;
-        bool was_long = overhead_end_watch(visit->thread, (uint8_t)slot);
+        struct call_capture *capture = call_captures[slot];
+        hit->frame.time_limit = overhead_begin_capture(hit->thread);
+        enum probe_reply reply =
+            capture ? call_begins(capture, method->rows[slot], hit) : PROBE_DONE;
+        bool was_long = overhead_end_capture(hit->thread, (uint8_t)slot);
         if (reply != PROBE_DONE)
             return reply;
-        visit->progress.done_slots |= UINT32_C(1) << slot;
-        if (was_long && lets_collector_in(visit, todo))
+        hit->progress.done_slots |= UINT32_C(1) << slot;
+        if (was_long && lets_collector_in(hit, todo))
             return PROBE_WAIT;
     }
     return PROBE_DONE;

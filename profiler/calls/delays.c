@@ -12,8 +12,8 @@ enum {
     LEAST_DOUBT_NS = NS_PER_MS,
     LEAST_DOUBT_SHARE = 20, /* one part in this many */
     MAX_AWAITERS = 256,
-    /* Trees need the rest of the trail. */
-    MAX_CALL_STEP_DEPTH = TRAIL_MAX_STEPS / 8,
+    /* Trees need the rest of the trace stack. */
+    MAX_CALL_STEP_DEPTH = TRACE_STACK_MAX_STEPS / 8,
     THREAD_NAME_BYTES = 16,
 };
 
@@ -40,7 +40,8 @@ void delay_begin(void)
     delays->start_ns = clock_monotonic_ns();
 }
 
-/* The serial keeps a call that awaits several of those on the trail from being charged twice. */
+/* The serial keeps a call that awaits several of those on the trace stack from being charged twice.
+ */
 static void charge(struct invocation *invocation, uint32_t serial, int64_t delay_ns)
 {
     for (int i = 0; invocation && i < MAX_AWAITERS; i++) {
@@ -51,11 +52,11 @@ static void charge(struct invocation *invocation, uint32_t serial, int64_t delay
     }
 }
 
-static struct invocation *running_call(const struct trail *trail)
+static struct invocation *running_call(const struct trace_stack *trace_stack)
 {
-    for (uint32_t i = trail->depth; i-- > 0 && trail->steps[i].kind != STEP_SCOPE;) {
-        struct invocation *invocation = trail->steps[i].kind == STEP_ASYNC_CALL
-                                            ? invocation_from_tag(trail->steps[i].node)
+    for (uint32_t i = trace_stack->depth; i-- > 0 && trace_stack->steps[i].kind != STEP_SCOPE;) {
+        struct invocation *invocation = trace_stack->steps[i].kind == STEP_ASYNC_CALL
+                                            ? invocation_from_tag(trace_stack->steps[i].node)
                                             : NULL;
         if (invocation)
             return invocation;
@@ -88,11 +89,11 @@ void delay_end(void)
 
     uint32_t serial = ++last_serial;
     delays->total_ns += delay_ns;
-    for (uint32_t i = 0; i < thread->trail.depth; i++)
-        if (thread->trail.steps[i].kind == STEP_ASYNC_CALL)
-            charge(invocation_from_tag(thread->trail.steps[i].node), serial, delay_ns);
-    watches_charge_delay(thread, delay_ns);
-    if (!running_call(&thread->trail))
+    for (uint32_t i = 0; i < thread->trace_stack.depth; i++)
+        if (thread->trace_stack.steps[i].kind == STEP_ASYNC_CALL)
+            charge(invocation_from_tag(thread->trace_stack.steps[i].node), serial, delay_ns);
+    call_captures_charge_delay(thread, delay_ns);
+    if (!running_call(&thread->trace_stack))
         keep_uncharged(delays, serial, end_ns);
     delays->start_ns = 0;
 }
@@ -113,23 +114,23 @@ struct call_time delays_duration(struct call_time start, struct call_time end)
 
 void delays_start_call(struct app_thread *thread, struct invocation *invocation)
 {
-    bool is_async = invocation->point->awaited;
+    bool is_async = invocation->method->awaited;
     invocation->thread = is_async ? NULL : thread;
     atomic_store_explicit(&invocation->charged_ns, is_async ? 0 : -thread->delays.total_ns,
                           memory_order_relaxed);
     if (!is_async)
         return;
-    const struct invocation *awaiter = running_call(&thread->trail);
+    const struct invocation *awaiter = running_call(&thread->trace_stack);
     invocation->awaiter = awaiter ? invocation_tag(awaiter) : 0;
     invocation->opened_ns = clock_monotonic_ns();
 }
 
 void delays_run_call(struct app_thread *thread, const struct invocation *invocation)
 {
-    struct trail *trail = &thread->trail;
-    if (invocation && trail->depth < MAX_CALL_STEP_DEPTH)
-        trail->steps[trail->depth++] =
-            (struct trail_step){.node = invocation_tag(invocation), .kind = STEP_ASYNC_CALL};
+    struct trace_stack *trace_stack = &thread->trace_stack;
+    if (invocation && trace_stack->depth < MAX_CALL_STEP_DEPTH)
+        trace_stack->steps[trace_stack->depth++] =
+            (struct trace_step){.node = invocation_tag(invocation), .kind = STEP_ASYNC_CALL};
 }
 
 void delays_catch_up(struct app_thread *thread, struct invocation *invocation)

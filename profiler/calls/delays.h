@@ -46,7 +46,8 @@ struct call_time delays_duration(struct call_time start, struct call_time end);
 /* For a call that has just been opened on this thread. */
 void delays_start_call(struct app_thread *thread, struct invocation *invocation);
 
-/* Adds a step to the thread's trail, which says that this async call runs here. Accepts NULL. */
+/* Adds a step to the thread's trace stack, which says that this async call runs here. Accepts NULL.
+ */
 void delays_run_call(struct app_thread *thread, const struct invocation *invocation);
 
 /* This thread is about to resume or to end an async call. Charges it with the delays that the

@@ -32,7 +32,7 @@ static struct invocation *take(void)
     return index == POOL_NONE ? NULL : &invocations[index];
 }
 
-struct invocation *invocation_open(const struct point *point)
+struct invocation *invocation_open(const struct method_context *method)
 {
     struct invocation *invocation = take();
     if (!invocation)
@@ -46,7 +46,7 @@ struct invocation *invocation_open(const struct point *point)
     invocation->next_waiting = 0;
     invocation->exception_count = 0;
     atomic_store_explicit(&invocation->slots, 0, memory_order_relaxed);
-    atomic_store_explicit(&invocation->point, point, memory_order_relaxed);
+    atomic_store_explicit(&invocation->method, method, memory_order_relaxed);
     atomic_store_explicit(&invocation->id, (uint64_t)invocation->generation << 32 | index,
                           memory_order_relaxed);
     return invocation;
@@ -96,26 +96,26 @@ bool invocation_suspend(struct invocation *invocation, uint64_t key)
     return false;
 }
 
-static struct invocation *find(const struct point *point, uint64_t key, bool takes_it)
+static struct invocation *find(const struct method_context *method, uint64_t key, bool takes_it)
 {
     for (uint32_t distance = 0; distance < SEARCH_WINDOW; distance++) {
         uint64_t id = *place_of(key, distance);
         struct invocation *invocation = &invocations[invocation_index(id)];
-        if (id != 0 && invocation->key == key && invocation->point == point &&
+        if (id != 0 && invocation->key == key && invocation->method == method &&
             (!takes_it || atomic_compare_exchange_strong(place_of(key, distance), &id, 0)))
             return invocation;
     }
     return NULL;
 }
 
-struct invocation *invocation_resume(const struct point *point, uint64_t key)
+struct invocation *invocation_resume(const struct method_context *method, uint64_t key)
 {
-    return find(point, key, true);
+    return find(method, key, true);
 }
 
-struct invocation *invocation_find_suspended(const struct point *point, uint64_t key)
+struct invocation *invocation_find_suspended(const struct method_context *method, uint64_t key)
 {
-    return find(point, key, false);
+    return find(method, key, false);
 }
 
 void invocation_release(struct invocation *invocation)

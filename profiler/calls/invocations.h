@@ -14,7 +14,7 @@ enum {
     INVOCATION_COUNT = 16384
 };
 
-struct point;
+struct method_context;
 
 /* An instant or a duration, on the three clocks of delays.h. */
 struct call_time {
@@ -26,7 +26,7 @@ struct invocation {
     _Alignas(64) _Atomic uint64_t id; /* 0 while free */
     uint32_t generation;
     _Atomic uint32_t slots; /* the captures that have yet to see its end */
-    const struct point *_Atomic point;
+    const struct method_context *_Atomic method;
     _Atomic uint64_t key; /* while suspended */
     struct call_time end; /* zeros until it is read */
     union {               /* the next call up its thread's stack that is at the same stage */
@@ -57,7 +57,7 @@ struct invocation {
 };
 
 /* NULL when too many calls are open. */
-struct invocation *invocation_open(const struct point *point);
+struct invocation *invocation_open(const struct method_context *method);
 void invocation_close(struct invocation *invocation);
 
 /* The control thread only ever clears bits, so the first needs no locked instruction. */
@@ -94,9 +94,9 @@ uint32_t invocations_used_count(void);
 /* Gives up ownership, so that the call can be found by the key of its task. False if it is full. */
 bool invocation_suspend(struct invocation *invocation, uint64_t key);
 /* Takes ownership. NULL if no call of this method is suspended under the key. */
-struct invocation *invocation_resume(const struct point *point, uint64_t key);
+struct invocation *invocation_resume(const struct method_context *method, uint64_t key);
 /* The same, but the call stays filed. */
-struct invocation *invocation_find_suspended(const struct point *point, uint64_t key);
+struct invocation *invocation_find_suspended(const struct method_context *method, uint64_t key);
 
 /* The runtime suspends a runtime-async call unseen, and may never resume it. So its probes give it
  * up as they leave, and claim it again. That gives NULL if it has been closed meanwhile. */

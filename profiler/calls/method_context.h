@@ -7,10 +7,10 @@
 
 #include <stdatomic.h>
 
-struct gate;
+struct fast_reject;
 struct shape;
 
-struct point {
+struct method_context {
     _Atomic uint32_t armed;   /* a bit for each slot; no call is looked at while it is 0 */
     _Atomic uint32_t traced;  /* those of them that build call trees */
     _Atomic uint32_t callees; /* those of these for which it is never a root */
@@ -25,7 +25,7 @@ struct point {
     bool hands_task; /* it is not `sees_end`, but hooks see it return a task that is not followed */
     bool gives_source_result; /* see task_sources.h */
     const struct shape *shape;
-    const struct gate *_Atomic gate;   /* NULL unless the armed slots have one */
+    const struct fast_reject *_Atomic fast_reject; /* NULL unless the armed slots have one */
     uint16_t rows[CAPTURE_SLOT_COUNT]; /* the method's index in each armed slot's capture */
 
     /* Async calls that have handed on their continuation, and are not yet filed under a key. */

@@ -11,10 +11,10 @@ enum {
     /* Longer work is timed in full, so the thread of a longer sample was preempted. */
     MAX_SAMPLE_NS = 20 * NS_PER_US,
 
-    /* What no clock in a probe can see: the added IL and its call, and the whole of a gate.
+    /* What no clock in a probe can see: the added IL and its call, and the whole of a fast reject.
      * `tests/bench/run 'overhead.*'` checks them. */
     CALL_CYCLES = 20,
-    GATE_CYCLES = 46,
+    FAST_REJECT_CYCLES = 46,
     CALIBRATION_STEPS = 2000,
     CYCLES_PER_STEP = 4,
     CALIBRATION_TRIES = 8,
@@ -39,7 +39,7 @@ void overhead_begin_sample(struct app_thread *thread)
 {
     struct cost_sample *sample = &thread->cost_sample;
     sample->is_running = true;
-    sample->watch_slots = 0;
+    sample->capture_slots = 0;
     sample->lap_ns = quick_clock_ns();
 }
 
@@ -50,7 +50,7 @@ static int64_t take_lap(struct cost_sample *sample)
     return MIN_OF(MAX_OF(lap_ns, 0), MAX_SAMPLE_NS) * MAX_OF(sample->weight, 1);
 }
 
-void overhead_charge_watch(struct app_thread *thread, uint8_t slot)
+void overhead_charge_capture(struct app_thread *thread, uint8_t slot)
 {
     struct cost_sample *sample = &thread->cost_sample;
     if (time_limit_has_started(&thread->time_limit)) {
@@ -59,7 +59,7 @@ void overhead_charge_watch(struct app_thread *thread, uint8_t slot)
     }
     if (sample->is_running) {
         overhead_add(slot, take_lap(sample));
-        sample->watch_slots |= UINT32_C(1) << slot;
+        sample->capture_slots |= UINT32_C(1) << slot;
         sample->lap_ns = quick_clock_ns();
     }
 }
@@ -80,7 +80,7 @@ void overhead_end_sample(struct timed_probe probe)
 {
     struct cost_sample *sample = &probe.thread->cost_sample;
     int64_t rest_ns = take_lap(sample) + call_ns * MAX_OF(sample->weight, 1);
-    uint32_t slots = sample->watch_slots ? sample->watch_slots : probe.slots;
+    uint32_t slots = sample->capture_slots ? sample->capture_slots : probe.slots;
     for (uint32_t todo = slots; todo; todo &= todo - 1)
         overhead_add((uint8_t)__builtin_ctz(todo), rest_ns / __builtin_popcount(slots));
     plan_next_sample(sample);
@@ -121,9 +121,9 @@ void overhead_start(struct overhead_budget *budget, uint8_t slot, uint32_t max_s
     start_second(budget, 0);
 }
 
-int64_t overhead_total_ns(const struct overhead_budget *budget, uint64_t gated_calls)
+int64_t overhead_total_ns(const struct overhead_budget *budget, uint64_t fast_rejects)
 {
-    return spent[budget->slot].ns + (int64_t)((double)gated_calls * GATE_CYCLES * cycle_ns);
+    return spent[budget->slot].ns + (int64_t)((double)fast_rejects * FAST_REJECT_CYCLES * cycle_ns);
 }
 
 bool overhead_is_over_budget(struct overhead_budget *budget, int64_t total_ns)

@@ -2,7 +2,7 @@
  *
  * Reading a clock would double the cost of the cheapest probes, so the time comes from three
  * places:
- * - Calls that a gate rejects all cost about the same, and are only counted.
+ * - Calls that a fast reject rejects all cost about the same, and are only counted.
  * - Of other probes, a thread times one in so many, and takes it to stand for the rest.
  * - Long work may be too rare to sample. Its time limit has timed it already. */
 #pragma once
@@ -19,7 +19,7 @@ struct timed_probe {
 
 void overhead_begin_sample(struct app_thread *thread);
 void overhead_end_sample(struct timed_probe probe);
-void overhead_charge_watch(struct app_thread *thread, uint8_t slot);
+void overhead_charge_capture(struct app_thread *thread, uint8_t slot);
 
 static inline struct timed_probe overhead_begin_probe(uint32_t slots)
 {
@@ -41,20 +41,20 @@ static inline void overhead_end_probe(const struct timed_probe *probe)
     __attribute__((cleanup(overhead_end_probe))) MAYBE_UNUSED const struct timed_probe timed_ =    \
         overhead_begin_probe(slots)
 
-/* Around one watch's work on a call, which may be far more than that of the others. The second is
+/* Around one capture's work on a call, which may be far more than that of the others. The second is
  * true if the work was long. */
-static inline struct time_limit *overhead_begin_watch(struct app_thread *thread)
+static inline struct time_limit *overhead_begin_capture(struct app_thread *thread)
 {
     thread->time_limit.steps = thread->time_limit.next_check = 0;
     thread->time_limit.is_over = false;
     return &thread->time_limit;
 }
 
-static inline bool overhead_end_watch(struct app_thread *thread, uint8_t slot)
+static inline bool overhead_end_capture(struct app_thread *thread, uint8_t slot)
 {
     bool was_long = time_limit_has_started(&thread->time_limit);
     if (was_long || thread->cost_sample.is_running)
-        overhead_charge_watch(thread, slot);
+        overhead_charge_capture(thread, slot);
     return was_long;
 }
 
@@ -74,7 +74,7 @@ struct overhead_budget {
 
 /* Before the slot's probes are armed. */
 void overhead_start(struct overhead_budget *budget, uint8_t slot, uint32_t max_share);
-/* The estimate so far, given the number of calls that may have passed a gate. */
-int64_t overhead_total_ns(const struct overhead_budget *budget, uint64_t gated_calls);
+/* The estimate so far, given the number of calls that may have passed a fast reject. */
+int64_t overhead_total_ns(const struct overhead_budget *budget, uint64_t fast_rejects);
 /* To be called a few times a second. True once the capture is to end. */
 bool overhead_is_over_budget(struct overhead_budget *budget, int64_t total_ns);

@@ -13,38 +13,38 @@ struct chunk {
     uint8_t data[CHUNK_DATA_BYTES];
 };
 
-struct parking {
+struct pending_entries {
     struct pool pool;
     _Atomic uint32_t links[CHUNK_COUNT];
     struct chunk chunks[CHUNK_COUNT];
 };
 
-struct parking *parking_create(void)
+struct pending_entries *pending_entries_create(void)
 {
-    struct parking *parking = pages_map(sizeof *parking);
-    if (parking) {
-        parking->pool.capacity = CHUNK_COUNT;
-        parking->pool.links = parking->links;
+    struct pending_entries *pending_entries = pages_map(sizeof *pending_entries);
+    if (pending_entries) {
+        pending_entries->pool.capacity = CHUNK_COUNT;
+        pending_entries->pool.links = pending_entries->links;
     }
-    return parking;
+    return pending_entries;
 }
 
-void parking_free(struct parking *parking)
+void pending_entries_free(struct pending_entries *pending_entries)
 {
-    pages_unmap(parking, sizeof *parking);
+    pages_unmap(pending_entries, sizeof *pending_entries);
 }
 
-uint32_t parking_store(struct parking *parking, struct reader bytes)
+uint32_t pending_entries_store(struct pending_entries *pending_entries, struct reader bytes)
 {
     uint32_t ticket = POOL_NONE;
     uint32_t *link = &ticket;
     do {
-        *link = pool_take(&parking->pool);
+        *link = pool_take(&pending_entries->pool);
         if (*link == POOL_NONE) {
-            parking_release(parking, ticket);
+            pending_entries_release(pending_entries, ticket);
             return POOL_NONE;
         }
-        struct chunk *chunk = &parking->chunks[*link];
+        struct chunk *chunk = &pending_entries->chunks[*link];
         chunk->next = POOL_NONE;
         chunk->size = (uint32_t)MIN_OF(bytes.left, sizeof chunk->data);
         reader_copy(&bytes, chunk->data, chunk->size);
@@ -53,21 +53,22 @@ uint32_t parking_store(struct parking *parking, struct reader bytes)
     return ticket;
 }
 
-void parking_fetch(const struct parking *parking, uint32_t ticket, size_t max_size,
-                   struct writer *out)
+void pending_entries_fetch(const struct pending_entries *pending_entries, uint32_t ticket,
+                           size_t max_size, struct writer *out)
 {
-    for (uint32_t at = ticket; at != POOL_NONE && max_size > 0; at = parking->chunks[at].next) {
-        size_t size = MIN_OF(max_size, parking->chunks[at].size);
-        writer_bytes(out, parking->chunks[at].data, size);
+    for (uint32_t at = ticket; at != POOL_NONE && max_size > 0;
+         at = pending_entries->chunks[at].next) {
+        size_t size = MIN_OF(max_size, pending_entries->chunks[at].size);
+        writer_bytes(out, pending_entries->chunks[at].data, size);
         max_size -= size;
     }
 }
 
-void parking_release(struct parking *parking, uint32_t ticket)
+void pending_entries_release(struct pending_entries *pending_entries, uint32_t ticket)
 {
     while (ticket != POOL_NONE) {
-        uint32_t next = parking->chunks[ticket].next;
-        pool_give(&parking->pool, ticket);
+        uint32_t next = pending_entries->chunks[ticket].next;
+        pool_give(&pending_entries->pool, ticket);
         ticket = next;
     }
 }

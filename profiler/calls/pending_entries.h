@@ -5,14 +5,15 @@
 #include "profiler/os/pool.h"
 #include "profiler/shared/base/writer.h"
 
-struct parking;
+struct pending_entries;
 
-struct parking *parking_create(void);       /* NULL when out of memory */
-void parking_free(struct parking *parking); /* accepts NULL */
+struct pending_entries *pending_entries_create(void);               /* NULL when out of memory */
+void pending_entries_free(struct pending_entries *pending_entries); /* accepts NULL */
 
 /* Returns a ticket for a copy of the bytes, or POOL_NONE if there is no room. */
-uint32_t parking_store(struct parking *parking, struct reader bytes);
+uint32_t pending_entries_store(struct pending_entries *pending_entries, struct reader bytes);
 /* Appends up to `max_size` of the ticket's bytes, from the start. */
-void parking_fetch(const struct parking *parking, uint32_t ticket, size_t max_size,
-                   struct writer *out);
-void parking_release(struct parking *parking, uint32_t ticket); /* accepts POOL_NONE */
+void pending_entries_fetch(const struct pending_entries *pending_entries, uint32_t ticket,
+                           size_t max_size, struct writer *out);
+void pending_entries_release(struct pending_entries *pending_entries,
+                             uint32_t ticket); /* accepts POOL_NONE */

@@ -83,7 +83,7 @@ enum task_type {
 
 /* The bits of `call` that the IL of a runtime-async method tests. */
 #define CALL_IS_AWAITING UINT64_C(0x8000)
-#define CALL_TRAIL_MARK UINT64_C(0xffff0000)
+#define CALL_TRACE_MARK UINT64_C(0xffff0000)
 
 enum {
     PROBE_MAX_SLOTS = 96,
@@ -91,12 +91,12 @@ enum {
     TASK_FILTER_SIZE = 1 << 16, /* see task_points.h */
 };
 
-struct point;
+struct method_context;
 
 /* Past the slots that were passed lie the frames of the probe's callers, which it must not change.
  */
 #define PROBE_PARAMETERS                                                                           \
-    MAYBE_UNUSED const struct point *point, MAYBE_UNUSED uint64_t *call,                           \
+    MAYBE_UNUSED const struct method_context *method, MAYBE_UNUSED uint64_t *call,                 \
         MAYBE_UNUSED uint64_t *progress, MAYBE_UNUSED const void *const *slots
 
 typedef intptr_t probe_function(PROBE_PARAMETERS);

@@ -1,13 +1,13 @@
 #include "profiler/calls/progress.h"
 
 enum {
-    LAST_ROUND = 31
+    LAST_ATTEMPT = 31
 };
 
 enum probe_reply progress_again(uint64_t *local, struct progress progress)
 {
-    if (progress.round < LAST_ROUND)
-        progress.round++;
+    if (progress.attempt < LAST_ATTEMPT)
+        progress.attempt++;
     else
         progress.last_try = true;
     memcpy(local, &progress, sizeof progress);

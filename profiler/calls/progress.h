@@ -1,7 +1,7 @@
-/* What a probe remembers between the rounds of its retry loop, in the `progress` local of the
- * generated IL, and the waits between those rounds. However they add up, a point holds up the app's
- * thread for about WAIT_LIMIT_MS at most, and as long again for each stack that is new. The wait
- * for a revert has a limit of its own. */
+/* What a probe remembers between the attempts of its retry loop, in the `progress` local of the
+ * generated IL, and the waits between those attempts. However they add up, a point holds up the
+ * app's thread for about WAIT_LIMIT_MS at most, and as long again for each stack that is new. The
+ * wait for a revert has a limit of its own. */
 #pragma once
 
 #include "profiler/calls/probe_abi.h"
@@ -18,12 +18,12 @@ enum wait_cause {
     WAIT_FOR_REVERT, /* see recursion.h */
 };
 
-/* All zero in the first round. */
+/* All zero in the first attempt. */
 struct progress {
     uint32_t done_slots;
-    uint16_t admitted_serial; /* of the watch that has counted this call against its limits */
+    uint16_t admitted_serial; /* of the capture that has counted this call against its limits */
     uint16_t waited_steps : 7;
-    uint16_t round : 5, cause : 3, last_try : 1;
+    uint16_t attempt : 5, cause : 3, last_try : 1;
 };
 _Static_assert(sizeof(struct progress) == sizeof(uint64_t), "it lives in one 64-bit local");
 

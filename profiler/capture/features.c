@@ -19,16 +19,16 @@ bool features_check(enum feature feature, struct error *obstacle)
         return error_set(obstacle, ERR_UNSUPPORTED,
                          "Enter/Leave hooks depend on details that have not been tested with this "
                          "version of .NET; use the engine `rejit`, or a newer clrprobe");
-    if (residence_mode == PROFILER_OBSERVER) {
+    if (load_mode == PROFILER_OBSERVER) {
         char library[512];
         return error_set(obstacle, ERR_UNSUPPORTED,
                          "another profiler (%s) holds the one slot from which .NET lets methods be "
                          "probed; to capture arguments, restart the app without it "
                          "(%s=0). Stacks, CPU, GC and exceptions work as it is",
-                         residence_other_profiler(library, sizeof library) ? library : "unknown",
+                         load_mode_other_profiler(library, sizeof library) ? library : "unknown",
                          dotnet_profiling_switch(self_checks_major_version()));
     }
-    return feature == FEATURE_REJIT || residence_mode == PROFILER_STARTUP ||
+    return feature == FEATURE_REJIT || load_mode == PROFILER_STARTUP ||
            error_set(obstacle, ERR_UNSUPPORTED,
                      "the runtime allows Enter/Leave hooks only to a profiler that was there at "
                      "start-up; restart the app with the variables that `clrprobe prepare DIR` "

@@ -1,11 +1,11 @@
-/* One test of a sieve, bound to one method and to the classes that it has met. It holds no layout,
- * and no class that can be unloaded. */
+/* One test of a prefilter, bound to one method and to the classes that it has met. It holds no
+ * layout, and no class that can be unloaded. */
 #pragma once
 
 #include "profiler/conditions/compare.h"
 
 enum {
-    ROUTE_MAX_HOPS = 4
+    BOUND_TEST_MAX_HOPS = 4
 };
 
 /* From a reference to a place in its object. */
@@ -14,7 +14,7 @@ struct hop {
     uintptr_t offset;
 };
 
-enum route_end {
+enum bound_test_end {
     END_UNKNOWN, /* not learnt yet */
     END_LEARNING,
     END_NEVER, /* there is no short way */
@@ -32,8 +32,8 @@ enum route_end {
 };
 
 /* Start it at zero. The rest is written once, before `end`. */
-struct route {
-    _Atomic uint8_t end; /* enum route_end */
+struct bound_test {
+    _Atomic uint8_t end; /* enum bound_test_end */
     uint8_t opcode, argument, hop_count;
     bool negated; /* it holds outside the range, or where the literal differs */
     bool if_null;
@@ -46,19 +46,19 @@ struct route {
         const struct literal *text;
         const struct number_literal *number;
     };
-    struct hop hops[ROUTE_MAX_HOPS];
+    struct hop hops[BOUND_TEST_MAX_HOPS];
 };
 
 /* Whether `test` has the form of one: a path of members, alone or beside a literal. */
-bool route_suits(const struct node *test);
+bool bound_test_suits(const struct node *test);
 
 /* Does nothing if it is learnt, or if this call does not show the way. */
-void route_learn(struct route *route, const struct node *test, const uint16_t *parameters,
-                 const struct frame *frame);
+void bound_test_bind(struct bound_test *bound, const struct node *test, const uint16_t *parameters,
+                     const struct frame *frame);
 
-enum truth route_judge_rare(const struct route *route, uintptr_t address);
+enum truth bound_test_judge_rare(const struct bound_test *bound, uintptr_t address);
 
-static inline bool route_text_equals(const struct literal *text, const struct literal *wanted)
+static inline bool bound_test_text_equals(const struct literal *text, const struct literal *wanted)
 {
     if (text->length != wanted->length)
         return false;
@@ -70,35 +70,35 @@ static inline bool route_text_equals(const struct literal *text, const struct li
 }
 
 /* TRUTH_UNKNOWN if it cannot tell or, with `inline_only`, if that would take a call. */
-static inline enum truth route_judge(const struct route *route, const void *const *arguments,
-                                     bool inline_only)
+static inline enum truth bound_test_judge(const struct bound_test *bound,
+                                          const void *const *arguments, bool inline_only)
 {
-    enum route_end end = atomic_load_explicit(&route->end, memory_order_acquire);
+    enum bound_test_end end = atomic_load_explicit(&bound->end, memory_order_acquire);
     if (end <= END_NEVER)
         return TRUTH_UNKNOWN;
-    uintptr_t address = (uintptr_t)arguments[route->argument] + route->offset;
-    for (uint32_t i = 0; i < route->hop_count; i++) {
+    uintptr_t address = (uintptr_t)arguments[bound->argument] + bound->offset;
+    for (uint32_t i = 0; i < bound->hop_count; i++) {
         const uintptr_t *object = *(const uintptr_t *const volatile *)address;
         if (!object)
-            return (enum truth)route->if_null;
-        if (*object != route->hops[i].class)
+            return (enum truth)bound->if_null;
+        if (*object != bound->hops[i].class)
             return TRUTH_UNKNOWN;
-        address = (uintptr_t)object + route->hops[i].offset;
+        address = (uintptr_t)object + bound->hops[i].offset;
     }
 
     bool holds;
     if (end == END_BITS_32) {
         uint32_t bits;
         memcpy(&bits, (const void *)address, sizeof bits);
-        holds = (uint32_t)(bits - route->range.low) <= route->range.span;
+        holds = (uint32_t)(bits - bound->range.low) <= bound->range.span;
     } else if (end == END_TEXT_EQUAL) {
-        holds = route_text_equals((const struct literal *)address, route->text);
+        holds = bound_test_text_equals((const struct literal *)address, bound->text);
     } else if (end == END_BITS_64) {
         uint64_t bits;
         memcpy(&bits, (const void *)address, sizeof bits);
-        holds = bits - route->range.low <= route->range.span;
+        holds = bits - bound->range.low <= bound->range.span;
     } else {
-        return inline_only ? TRUTH_UNKNOWN : route_judge_rare(route, address);
+        return inline_only ? TRUTH_UNKNOWN : bound_test_judge_rare(bound, address);
     }
-    return (enum truth)(holds != route->negated);
+    return (enum truth)(holds != bound->negated);
 }

@@ -14,7 +14,7 @@
 
 struct condition {
     struct program program;
-    struct sieve *sieve;
+    struct prefilter *prefilter;
 };
 
 struct judgement {
@@ -36,7 +36,7 @@ struct condition *condition_load(struct reader bytecode, uint32_t method_count, 
         condition_free(condition);
         return NULL;
     }
-    condition->sieve = sieve_create(&condition->program);
+    condition->prefilter = prefilter_create(&condition->program);
     return condition;
 }
 
@@ -44,14 +44,14 @@ void condition_free(struct condition *condition)
 {
     if (!condition)
         return;
-    sieve_free(condition->sieve);
+    prefilter_free(condition->prefilter);
     program_free(&condition->program);
     free(condition);
 }
 
-const struct sieve *condition_sieve(const struct condition *condition)
+const struct prefilter *condition_prefilter(const struct condition *condition)
 {
-    return condition->sieve;
+    return condition->prefilter;
 }
 
 static int64_t least_duration_ns(const struct node *node)
@@ -280,8 +280,8 @@ enum verdict condition_judge_entry(const struct condition *condition, uint32_t m
     enum verdict verdict = verdict_of(truth, &judgement.scope.reading);
     if (verdict != VERDICT_LATER)
         writer_rewind(memo, 0);
-    if (condition->sieve && verdict != VERDICT_WAIT)
-        sieve_learn(condition->sieve, method_index, frame);
+    if (condition->prefilter && verdict != VERDICT_WAIT)
+        prefilter_learn(condition->prefilter, method_index, frame);
     return verdict;
 }
 

@@ -4,7 +4,7 @@
 #include "profiler/values/values.h"
 
 struct condition;
-struct sieve;
+struct prefilter;
 
 /* Control thread, between values_start and values_stop. Checks the bytecode, and copies it. */
 MUST_USE struct condition *condition_load(struct reader bytecode, uint32_t method_count,
@@ -13,7 +13,7 @@ MUST_USE struct condition *condition_load(struct reader bytecode, uint32_t metho
 void condition_free(struct condition *condition);
 
 /* A quicker way to VERDICT_NO, which learns from condition_judge_entry. NULL if there is none. */
-const struct sieve *condition_sieve(const struct condition *condition);
+const struct prefilter *condition_prefilter(const struct condition *condition);
 
 /* Any call that takes less fails it, as under `$duration > 1s && ...`. 0 if none is known to. */
 int64_t condition_least_duration_ns(const struct condition *condition);

@@ -9,7 +9,7 @@ static const struct node *path_of(const struct node *test)
     return test->opcode == OP_PATH ? test : test->first;
 }
 
-bool route_suits(const struct node *test)
+bool bound_test_suits(const struct node *test)
 {
     if (test->uses_outcome || (test->opcode != OP_PATH && test->opcode < OP_EQUAL))
         return false;
@@ -24,20 +24,20 @@ bool route_suits(const struct node *test)
 }
 
 struct lesson {
-    struct route route;
+    struct bound_test bound;
     const struct layout *type; /* of what lies at `address` */
     uintptr_t address;
-    const struct node *literal; /* NULL for a path that stands alone */
-    enum route_end failure;     /* END_UNKNOWN if another call may do better */
+    const struct node *literal;  /* NULL for a path that stands alone */
+    enum bound_test_end failure; /* END_UNKNOWN if another call may do better */
     bool met_null;
 };
 
 static void move_by(struct lesson *lesson, uint32_t offset, const struct layout *type)
 {
-    if (lesson->route.hop_count == 0)
-        lesson->route.offset += offset;
+    if (lesson->bound.hop_count == 0)
+        lesson->bound.offset += offset;
     else
-        lesson->route.hops[lesson->route.hop_count - 1].offset += offset;
+        lesson->bound.hops[lesson->bound.hop_count - 1].offset += offset;
     lesson->address += offset;
     lesson->type = type;
 }
@@ -47,7 +47,7 @@ static bool enter_value(struct lesson *lesson)
 {
     if (lesson->type != &layout_reference)
         return !lesson->type->resolve && !value_is_absent(value_of(lesson->type));
-    if (lesson->route.hop_count == ROUTE_MAX_HOPS)
+    if (lesson->bound.hop_count == BOUND_TEST_MAX_HOPS)
         return false;
     const uintptr_t *object = *(const uintptr_t *const volatile *)lesson->address;
     const struct layout *layout = object ? lookup_find(&layouts_by_class, *object) : NULL;
@@ -56,7 +56,7 @@ static bool enter_value(struct lesson *lesson)
         lesson->met_null = !object;
         return false;
     }
-    lesson->route.hops[lesson->route.hop_count++] = (struct hop){*object, OBJECT_FIELDS_OFFSET};
+    lesson->bound.hops[lesson->bound.hop_count++] = (struct hop){*object, OBJECT_FIELDS_OFFSET};
     lesson->address = (uintptr_t)object + OBJECT_FIELDS_OFFSET;
     lesson->type = layout;
     return !layout->resolve && !layout->collectible && !value_is_absent(value_of(layout));
@@ -76,9 +76,9 @@ static bool take_step(struct lesson *lesson, struct step *step)
     return enter_value(lesson);
 }
 
-/* The values of a field of this type that compare so with `bound`. */
-static enum route_end learn_range(struct route *route, const struct layout *type,
-                                  enum opcode opcode, __int128 bound)
+/* The values of a field of this type that compare so with `limit`. */
+static enum bound_test_end learn_range(struct bound_test *bound, const struct layout *type,
+                                       enum opcode opcode, __int128 limit)
 {
     if (type->size == 0 || type->size > sizeof(uint64_t))
         return END_NEVER;
@@ -87,35 +87,35 @@ static enum route_end learn_range(struct route *route, const struct layout *type
     bool below = compare_accepts(opcode, ORDER_LESS),
          above = compare_accepts(opcode, ORDER_GREATER);
     bool strict = !compare_accepts(opcode, ORDER_EQUAL);
-    __int128 low = bound, high = bound;
-    route->negated = opcode == OP_NOT_EQUAL;
+    __int128 low = limit, high = limit;
+    bound->negated = opcode == OP_NOT_EQUAL;
     if (below != above) {
-        low = below ? least : bound + strict;
-        high = below ? bound - strict : most;
+        low = below ? least : limit + strict;
+        high = below ? limit - strict : most;
     }
     low = MAX_OF(low, least);
     high = MIN_OF(high, most);
     if (low > high) {
-        route->negated = !route->negated;
+        bound->negated = !bound->negated;
         low = least;
         high = most;
     }
-    route->range.low = (uint64_t)low;
-    route->range.span = (uint64_t)(high - low);
+    bound->range.low = (uint64_t)low;
+    bound->range.span = (uint64_t)(high - low);
     return type->size == 1   ? END_BITS_8
            : type->size == 2 ? END_BITS_16
            : type->size == 4 ? END_BITS_32
                              : END_BITS_64;
 }
 
-static enum route_end learn_bool(struct lesson *lesson)
+static enum bound_test_end learn_bool(struct lesson *lesson)
 {
     const struct node *literal = lesson->literal;
-    enum opcode opcode = lesson->route.opcode;
+    enum opcode opcode = lesson->bound.opcode;
     if (literal && (opcode > OP_NOT_EQUAL || literal->opcode > OP_TRUE))
         return END_NEVER;
     bool wanted = !literal || (literal->opcode == OP_TRUE) == (opcode == OP_EQUAL);
-    return learn_range(&lesson->route, lesson->type, wanted ? OP_NOT_EQUAL : OP_EQUAL, 0);
+    return learn_range(&lesson->bound, lesson->type, wanted ? OP_NOT_EQUAL : OP_EQUAL, 0);
 }
 
 /* Whether its fields lie as those of struct scalar do. */
@@ -125,13 +125,13 @@ static bool is_plain_decimal(const struct layout *type)
            type->parts[1]->offset == 4 && type->parts[2]->offset == 8;
 }
 
-static enum route_end learn_number(struct lesson *lesson, const struct number_literal *number)
+static enum bound_test_end learn_number(struct lesson *lesson, const struct number_literal *number)
 {
     const struct layout *type = lesson->type;
     if (type->kind >= LAYOUT_CHAR && type->kind <= LAYOUT_ENUM && number->is_integer &&
         number->flags & NUMBER_REAL)
-        return learn_range(&lesson->route, type, lesson->route.opcode, number->integer);
-    lesson->route.number = number;
+        return learn_range(&lesson->bound, type, lesson->bound.opcode, number->integer);
+    lesson->bound.number = number;
     if (!(number->flags & NUMBER_REAL))
         return END_NEVER;
     if (type == &layout_float || type == &layout_double)
@@ -139,35 +139,35 @@ static enum route_end learn_number(struct lesson *lesson, const struct number_li
     return is_plain_decimal(type) && number->flags & NUMBER_EXACT ? END_DECIMAL : END_NEVER;
 }
 
-static enum route_end learn_text(struct lesson *lesson, const struct text_literal *text)
+static enum bound_test_end learn_text(struct lesson *lesson, const struct text_literal *text)
 {
-    struct route *route = &lesson->route;
+    struct bound_test *bound = &lesson->bound;
     const struct layout *type = lesson->type;
-    bool is_equality = route->opcode <= OP_NOT_EQUAL, is_search = route->opcode >= OP_CONTAINS;
+    bool is_equality = bound->opcode <= OP_NOT_EQUAL, is_search = bound->opcode >= OP_CONTAINS;
     uint64_t bits;
     if (type->kind == LAYOUT_ENUM && !is_search && compare_constant_named(type, text, &bits))
-        return learn_range(route, type, route->opcode,
+        return learn_range(bound, type, bound->opcode,
                            type->is_signed ? (__int128)(int64_t)bits : (__int128)bits);
     if (type->kind == LAYOUT_GUID && is_equality)
-        return spell_read_guid(text->utf8, route->guid) && text->units->length == strlen(text->utf8)
+        return spell_read_guid(text->utf8, bound->guid) && text->units->length == strlen(text->utf8)
                    ? END_GUID
                    : END_NEVER;
-    route->text = text->units;
+    bound->text = text->units;
     if (type != &layout_string)
         return END_NEVER;
     return is_equality ? END_TEXT_EQUAL : is_search ? END_TEXT_SEARCH : END_NEVER;
 }
 
-static enum route_end learn_end(struct lesson *lesson)
+static enum bound_test_end learn_end(struct lesson *lesson)
 {
     const struct node *literal = lesson->literal;
     if (literal && literal->opcode == OP_NULL)
-        return lesson->route.opcode <= OP_NOT_EQUAL ? END_PRESENT : END_NEVER;
+        return lesson->bound.opcode <= OP_NOT_EQUAL ? END_PRESENT : END_NEVER;
     if (lesson->type->kind == LAYOUT_BOOL)
         return learn_bool(lesson);
     if (literal && literal->opcode == OP_TEXT)
         return learn_text(lesson, &literal->text);
-    if (literal && literal->opcode == OP_NUMBER && lesson->route.opcode < OP_CONTAINS)
+    if (literal && literal->opcode == OP_NUMBER && lesson->bound.opcode < OP_CONTAINS)
         return learn_number(lesson, &literal->number);
     return END_NEVER;
 }
@@ -182,21 +182,21 @@ static bool find_root(struct lesson *lesson, const struct path *path, const uint
         uint16_t index = parameters[path->variable];
         lesson->type = index < UINT8_MAX ? storage_of_parameter(frame, index) : NULL;
         lesson->address = lesson->type ? (uintptr_t)frame->parameters[index] : 0;
-        lesson->route.argument = (uint8_t)(index + 1);
+        lesson->bound.argument = (uint8_t)(index + 1);
     }
     if (lesson->type == &layout_pending)
         lesson->failure = END_UNKNOWN;
     return lesson->type && enter_value(lesson);
 }
 
-NEVER_INLINE static enum route_end study(struct route *route, const struct node *test,
-                                         const uint16_t *parameters, const struct frame *frame)
+NEVER_INLINE static enum bound_test_end study(struct bound_test *bound, const struct node *test,
+                                              const uint16_t *parameters, const struct frame *frame)
 {
     const struct path *path = &path_of(test)->path;
     const struct node *literal = test->opcode == OP_PATH ? NULL : test->first->next;
     bool with_null = literal && literal->opcode == OP_NULL;
     struct lesson lesson = {
-        .route = {.opcode = (uint8_t)test->opcode,
+        .bound = {.opcode = (uint8_t)test->opcode,
                   .negated = test->opcode == OP_NOT_EQUAL,
                   .if_null = test->opcode == (with_null ? OP_EQUAL : OP_NOT_EQUAL)},
         .literal = literal,
@@ -208,21 +208,21 @@ NEVER_INLINE static enum route_end study(struct route *route, const struct node 
         found = take_step(&lesson, &path->steps[taken++]);
     /* `!= null` may wait long for its first object, and needs no class to reject what is null. */
     if (lesson.met_null && taken == path->step_count && with_null && test->opcode == OP_NOT_EQUAL) {
-        lesson.route.hop_count++;
+        lesson.bound.hop_count++;
         found = true;
     }
-    enum route_end end = found ? learn_end(&lesson) : lesson.failure;
-    size_t start = offsetof(struct route, opcode);
-    memcpy((char *)route + start, (char *)&lesson.route + start, sizeof *route - start);
+    enum bound_test_end end = found ? learn_end(&lesson) : lesson.failure;
+    size_t start = offsetof(struct bound_test, opcode);
+    memcpy((char *)bound + start, (char *)&lesson.bound + start, sizeof *bound - start);
     return end;
 }
 
-void route_learn(struct route *route, const struct node *test, const uint16_t *parameters,
-                 const struct frame *frame)
+void bound_test_bind(struct bound_test *bound, const struct node *test, const uint16_t *parameters,
+                     const struct frame *frame)
 {
     uint8_t expected = END_UNKNOWN;
-    if (atomic_load_explicit(&route->end, memory_order_relaxed) == END_UNKNOWN &&
-        atomic_compare_exchange_strong(&route->end, &expected, END_LEARNING))
-        atomic_store_explicit(&route->end, (uint8_t)study(route, test, parameters, frame),
+    if (atomic_load_explicit(&bound->end, memory_order_relaxed) == END_UNKNOWN &&
+        atomic_compare_exchange_strong(&bound->end, &expected, END_LEARNING))
+        atomic_store_explicit(&bound->end, (uint8_t)study(bound, test, parameters, frame),
                               memory_order_release);
 }

@@ -102,10 +102,10 @@ static hresult on_initialize(UNUSED void *self, void *info)
     const hresult cancel_activation = (hresult)0x80131375;
     struct attach_data data;
     struct error ignored;
-    residence_mode = PROFILER_STARTUP;
-    residence_pin("it was loaded at start-up");
+    load_mode = PROFILER_STARTUP;
+    load_mode_pin("it was loaded at start-up");
     return runtime_adopt(info) && startup_learn_settings(&data) &&
-                   masks_acquire(MASK_MODULE_LOADS, &ignored) && hooks_install() &&
+                   event_mask_acquire(MASK_MODULE_LOADS, &ignored) && hooks_install() &&
                    hr_succeeded(start(&data))
                ? HR_OK
                : cancel_activation;
@@ -123,7 +123,7 @@ static hresult on_attach(UNUSED void *self, void *info, const void *client_data,
 
 static hresult on_load_as_notification_only(UNUSED void *self, int32_t *answer)
 {
-    *answer = residence_mode == PROFILER_OBSERVER;
+    *answer = load_mode == PROFILER_OBSERVER;
     return HR_OK;
 }
 
@@ -228,13 +228,13 @@ static hresult on_get_rejit_parameters(UNUSED void *self, runtime_module_id modu
 static hresult on_rejit_started(void *self, function_id function)
 {
     delay_begin();
-    return window_on_rejit_started(self, function);
+    return hook_window_on_rejit_started(self, function);
 }
 
 static hresult on_rejit_finished(void *self, function_id function)
 {
     delay_end();
-    return window_on_rejit_finished(self, function);
+    return hook_window_on_rejit_finished(self, function);
 }
 
 static hresult on_rejit_error(UNUSED void *self, runtime_module_id module, uint32_t method,
@@ -312,6 +312,6 @@ hresult DllGetClassObject(const struct guid *clsid, const struct guid *iid, void
     if (runtime_info || memcmp(clsid, our_clsid, sizeof our_clsid - 1) != 0 ||
         (!observer && last != our_clsid[sizeof our_clsid - 1]))
         return HR_CLASS_NOT_AVAILABLE;
-    residence_mode = observer ? PROFILER_OBSERVER : PROFILER_ATTACHED;
+    load_mode = observer ? PROFILER_OBSERVER : PROFILER_ATTACHED;
     return factory_query(&factory, iid, out);
 }

@@ -6,7 +6,7 @@
 #include "profiler/shared/base/clock.h"
 
 enum {
-    START_PATIENCE_MS = 10000 /* after which the agent has given up on it */
+    START_TIMEOUT_MS = 10000 /* after which the agent has given up on it */
 };
 
 struct slot {
@@ -36,7 +36,7 @@ static bool start_kind(const struct kind *kind, struct slot *slot, struct reader
     end_disarmed();
     slot->disarmed_ns = 0;
     starting = slot;
-    start_deadline_ns = clock_deadline_ns(START_PATIENCE_MS);
+    start_deadline_ns = clock_deadline_ns(START_TIMEOUT_MS);
     bool started = kind->start(&slot->capture, request, reply, err);
     if (started && slot->disarmed_ns != 0) {
         kind->stop(&slot->capture);

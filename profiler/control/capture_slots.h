@@ -13,8 +13,8 @@ MUST_USE bool capture_slots_stop(struct reader request, struct error *err);
 /* Also gives kinds their ticks. Returns when to call it again, or INT64_MAX. */
 int64_t capture_slots_end_overdue(void);
 void capture_slots_end_all(void);
-/* For when the control thread is held up in the middle of any of these (runtime/patience.h). It
- * disarms the captures that should have ended, and reverts once no other has probes. */
+/* For when the control thread is held up in the middle of any of these (profiler/os/stall_guard.h).
+ * It disarms the captures that should have ended, and reverts once no other has probes. */
 void capture_slots_remove_overdue_probes(bool agent_has_left, bool may_revert);
 
 /* The captures that use a feature. Their labels are listed as strings. */

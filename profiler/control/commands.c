@@ -18,7 +18,7 @@ static void stop_tracking_modules(void)
     modules_lock();
     modules_forget_collectible();
     modules_unlock();
-    masks_release(MASK_MODULE_LOADS);
+    event_mask_release(MASK_MODULE_LOADS);
 }
 
 bool commands_controller_arrived(const struct message *request, struct error *err)
@@ -34,7 +34,7 @@ bool commands_controller_arrived(const struct message *request, struct error *er
         return false;
     outbox_capabilities = reader_u64(&payload);
     /* Unloads must be reported from before we first look at a module. */
-    if (masks_acquire(MASK_MODULE_LOADS, err)) {
+    if (event_mask_acquire(MASK_MODULE_LOADS, err)) {
         modules_lock();
         modules_refresh();
         modules_unlock();
@@ -60,11 +60,11 @@ static bool detach(struct error *err)
     enum {
         LONGEST_CALLBACK_MS = 300
     };
-    if (residence_pinned_by())
+    if (load_mode_pinned_by())
         return error_set(err, ERR_UNSUPPORTED,
                          "the profiler can't be detached, because %s. It is idle while no capture "
                          "runs, and goes when the app restarts",
-                         residence_pinned_by());
+                         load_mode_pinned_by());
     capture_slots_end_all();
     switches_reset();
     if (!event_pipe_finish_changes(err))

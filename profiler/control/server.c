@@ -86,7 +86,7 @@ static bool greet(int peer)
     struct hello hello = {.version = WIRE_VERSION,
                           .capabilities = kinds_capabilities() | CAPABILITY_COVERAGE |
                                           CAPABILITY_OVERHEAD | CAPABILITY_SHAPES,
-                          .mode = residence_mode,
+                          .mode = load_mode,
                           .has_controller = controller >= 0,
                           .arch = ARCH_NAME};
     memcpy(hello.cookie, settings.cookie, sizeof hello.cookie);
@@ -165,7 +165,7 @@ static void while_held_up(bool may_revert)
 
 static void control_loop(void)
 {
-    patience_start(while_held_up);
+    stall_guard_start(while_held_up);
     while (!detaching) {
         begin_work();
         task_sources_serve();
@@ -191,7 +191,7 @@ static void control_loop(void)
     unlink(socket_path);
     if (controller >= 0)
         commands_controller_left();
-    patience_stop();
+    stall_guard_stop();
 }
 
 bool server_start(const struct attach_data *data)

@@ -23,7 +23,7 @@ enum {
 static bool read_settings_file(struct attach_data *data)
 {
     char path[PATH_MAX];
-    if (!residence_own_library(path, sizeof path - strlen(STARTUP_SETTINGS_SUFFIX)))
+    if (!load_mode_own_library(path, sizeof path - strlen(STARTUP_SETTINGS_SUFFIX)))
         return false;
     memcpy(path + strlen(path), STARTUP_SETTINGS_SUFFIX, sizeof STARTUP_SETTINGS_SUFFIX);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

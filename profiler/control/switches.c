@@ -7,12 +7,12 @@
 
 static bool hold_rejit(struct error *err)
 {
-    return masks_acquire(MASK_REJIT, err);
+    return event_mask_acquire(MASK_REJIT, err);
 }
 
 static void release_rejit(void)
 {
-    masks_release(MASK_REJIT);
+    event_mask_release(MASK_REJIT);
 }
 
 /* What the setting `on` holds. The runtime's ELT bit is set only while a hooked method compiles, so
@@ -67,7 +67,7 @@ bool switches_change(struct reader request, struct writer *reply, struct error *
         if (!apply(feature, wanted[feature], err))
             return false;
 
-    writer_u64(reply, masks_read_back());
+    writer_u64(reply, event_mask_read_back());
     for (enum feature feature = 0; feature < FEATURE_COUNT; feature++)
         describe(feature, reply);
     return true;
@@ -76,7 +76,7 @@ bool switches_change(struct reader request, struct writer *reply, struct error *
 void switches_read_totals(struct writer *reply)
 {
     size_t block = writer_block_begin(reply);
-    if (masks_is_held(MASK_BASIC_GC)) {
+    if (event_mask_is_held(MASK_BASIC_GC)) {
         struct gc_totals totals;
         collections_read_totals(&totals);
         writer_bytes(reply, &totals, sizeof totals);

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 enum {
-    PATIENCE_MS = 5000 /* half of the agent's, for a reply */
+    TIMEOUT_MS = 5000 /* half of the agent's, for a reply */
 };
 
 static const uint16_t runtime_provider_name[] = u"Microsoft-Windows-DotNETRuntime";
@@ -21,30 +21,30 @@ static struct event_source *_Atomic first_source; /* the list only grows */
 static struct worker keeper = WORKER_INITIALIZER;
 
 /* What the keeper hands to a throw-away thread, which it then waits for. */
-static struct event_source *errand_source;
-static hresult errand_result;
+static struct event_source *one_shot_source;
+static hresult one_shot_result;
 
 static void start_session(void)
 {
-    const struct provider_config provider = {runtime_provider_name, errand_source->keywords,
-                                             errand_source->level, NULL};
-    errand_result =
-        RUNTIME_CALL(EventPipeStartSession, 1, &provider, false, &errand_source->session);
+    const struct provider_config provider = {runtime_provider_name, one_shot_source->keywords,
+                                             one_shot_source->level, NULL};
+    one_shot_result =
+        RUNTIME_CALL(EventPipeStartSession, 1, &provider, false, &one_shot_source->session);
 }
 
 static void stop_session(void)
 {
-    errand_result = RUNTIME_CALL(EventPipeStopSession, errand_source->session);
+    one_shot_result = RUNTIME_CALL(EventPipeStopSession, one_shot_source->session);
 }
 
 /* Starting or stopping a session runs managed code, which makes the thread a managed one for good.
  * From then on the runtime refuses it most of the profiling interface. */
-static bool run_on_throw_away_thread(void (*errand)(void), struct event_source *source,
-                                     struct error *err)
+static bool run_on_one_shot_thread(void (*work)(void), struct event_source *source,
+                                   struct error *err)
 {
     pthread_t thread;
-    errand_source = source;
-    if (!own_thread_start(&thread, "clrprobe-errand", errand, err))
+    one_shot_source = source;
+    if (!own_thread_start(&thread, "clrprobe-once", work, err))
         return false;
     pthread_join(thread, NULL);
     return true;
@@ -52,28 +52,28 @@ static bool run_on_throw_away_thread(void (*errand)(void), struct event_source *
 
 static bool open_session(struct event_source *source, struct error *err)
 {
-    if (!masks_acquire(MASK_EVENT_PIPE, err))
+    if (!event_mask_acquire(MASK_EVENT_PIPE, err))
         return false;
-    if (run_on_throw_away_thread(start_session, source, err)) {
-        if (hr_succeeded(errand_result))
+    if (run_on_one_shot_thread(start_session, source, err)) {
+        if (hr_succeeded(one_shot_result))
             return true;
         error_set(err, ERR_UNSUPPORTED,
                   "the runtime refused an EventPipe session (0x%08x); it allows 64 at once, so "
                   "stop other tracing tools",
-                  (unsigned)errand_result);
+                  (unsigned)one_shot_result);
     }
     source->session = 0;
-    masks_release(MASK_EVENT_PIPE);
+    event_mask_release(MASK_EVENT_PIPE);
     return false;
 }
 
 /* If no thread can be had, the session runs on unheard until the next pass. */
 static void close_session(struct event_source *source)
 {
-    if (!run_on_throw_away_thread(stop_session, source, &source->failure))
+    if (!run_on_one_shot_thread(stop_session, source, &source->failure))
         return;
     source->session = 0;
-    masks_release(MASK_EVENT_PIPE);
+    event_mask_release(MASK_EVENT_PIPE);
 }
 
 static void keep_sessions(void)
@@ -93,12 +93,12 @@ bool event_pipe_finish_changes(struct error *err)
 {
     if (!worker_is_running(&keeper))
         return true;
-    if (!worker_await_unless_overdue(&keeper, clock_deadline_ns(PATIENCE_MS)))
+    if (!worker_await_unless_overdue(&keeper, clock_deadline_ns(TIMEOUT_MS)))
         return error_set(
             err, ERR_UNSUPPORTED,
             "the app has not let an EventPipe session start or stop for %d s; one of its "
             "threads may be stuck in an EventListener, which a `stacks` capture would show",
-            PATIENCE_MS / 1000);
+            TIMEOUT_MS / 1000);
     worker_stop(&keeper);
     return true;
 }

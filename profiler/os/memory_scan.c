@@ -27,7 +27,7 @@ static bool scan_into(uintptr_t *words, struct span span, scan_function *take, v
     return true;
 }
 
-bool scan_span(struct span span, scan_function *take, void *context)
+bool memory_scan_span(struct span span, scan_function *take, void *context)
 {
     uintptr_t *words = malloc(CHUNK_BYTES);
     bool finished = words && scan_into(words, span, take, context);
@@ -35,11 +35,11 @@ bool scan_span(struct span span, scan_function *take, void *context)
     return finished;
 }
 
-bool scan_spans(const struct writer *spans, scan_function *take, void *context)
+bool memory_scan_spans(const struct writer *spans, scan_function *take, void *context)
 {
     const struct span *all = (const struct span *)spans->data;
     for (size_t i = 0; i < spans->size / sizeof *all; i++)
-        if (!scan_span(all[i], take, context))
+        if (!memory_scan_span(all[i], take, context))
             return false;
     return true;
 }

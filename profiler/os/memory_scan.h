@@ -7,6 +7,6 @@
 typedef bool scan_function(void *context, uintptr_t address, const uintptr_t *words, size_t count);
 
 /* Pages that have gone are left out. False if it was stopped, or had no memory. */
-bool scan_span(struct span span, scan_function *take, void *context);
+bool memory_scan_span(struct span span, scan_function *take, void *context);
 /* The same for each struct span in `spans`. */
-bool scan_spans(const struct writer *spans, scan_function *take, void *context);
+bool memory_scan_spans(const struct writer *spans, scan_function *take, void *context);

@@ -11,23 +11,23 @@ enum {
 static _Atomic pthread_t control_thread;
 static void (*on_step)(bool may_revert);
 
-void patience_start(void (*meanwhile)(bool may_revert))
+void stall_guard_start(void (*meanwhile)(bool may_revert))
 {
     on_step = meanwhile;
     control_thread = pthread_self();
 }
 
-void patience_stop(void)
+void stall_guard_stop(void)
 {
     control_thread = 0;
 }
 
-int64_t patience_deadline_ns(void)
+int64_t stall_guard_deadline_ns(void)
 {
     return pthread_self() == control_thread ? clock_deadline_ns(STEP_MS) : INT64_MAX;
 }
 
-void patience_step(bool may_revert)
+void stall_guard_step(bool may_revert)
 {
     static bool is_reverting;
     bool was_reverting = is_reverting;

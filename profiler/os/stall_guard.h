@@ -6,11 +6,11 @@
 #include <stdint.h>
 
 /* Control thread, first of all. `may_revert` is false in a wait that a revert itself can meet. */
-void patience_start(void (*meanwhile)(bool may_revert));
-void patience_stop(void);
+void stall_guard_start(void (*meanwhile)(bool may_revert));
+void stall_guard_stop(void);
 
 /* Any thread. When the next step of a wait ends, on the monotonic clock. On any thread but the
  * control thread that is INT64_MAX. */
-int64_t patience_deadline_ns(void);
+int64_t stall_guard_deadline_ns(void);
 /* After a step that has run out, with no lock held that it waited for. */
-void patience_step(bool may_revert);
+void stall_guard_step(bool may_revert);

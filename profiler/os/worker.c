@@ -40,8 +40,8 @@ bool worker_start(struct worker *worker, const char *name, void (*run)(void), st
 void worker_stop(struct worker *worker)
 {
     set_running(worker, false);
-    for (;; patience_step(true)) {
-        int64_t step_ns = patience_deadline_ns() - clock_monotonic_ns();
+    for (;; stall_guard_step(true)) {
+        int64_t step_ns = stall_guard_deadline_ns() - clock_monotonic_ns();
         const struct timespec deadline = clock_timespec(clock_wall_ns() + step_ns);
         if (pthread_timedjoin_np(worker->thread, NULL, &deadline) != ETIMEDOUT)
             return;
@@ -93,13 +93,13 @@ static uint64_t take_ticket(struct worker *worker)
 /* As wait_on, but the control thread comes back early, when it has seen to its deadlines. */
 static bool wait_for_service(struct worker *worker, int64_t deadline_ns)
 {
-    int64_t step_ns = patience_deadline_ns();
+    int64_t step_ns = stall_guard_deadline_ns();
     if (wait_on(worker, &worker->ticket_served, MIN_OF(step_ns, deadline_ns)))
         return true;
     if (deadline_ns <= step_ns)
         return false;
     pthread_mutex_unlock(&worker->lock);
-    patience_step(true);
+    stall_guard_step(true);
     pthread_mutex_lock(&worker->lock);
     return true;
 }

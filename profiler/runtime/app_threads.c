@@ -71,7 +71,7 @@ bool app_thread_register(void)
     struct app_thread *thread = take_record();
     if (!thread)
         return false;
-    thread->trail.depth = 0;
+    thread->trace_stack.depth = 0;
     thread->delays.start_ns = 0;
     thread->shadow.is_ready = false;
     stack_window_open(&thread->stack);

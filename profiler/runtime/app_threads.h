@@ -53,7 +53,7 @@ struct completion {
 struct cost_sample {
     int32_t countdown; /* of the probes before the next that is timed */
     uint32_t weight;   /* how many that one stands for */
-    uint32_t random, watch_slots;
+    uint32_t random, capture_slots;
     bool is_running;
     int64_t lap_ns, previous_ns;
 };
@@ -77,7 +77,7 @@ struct app_thread {
     struct completion completion;
     const void *const *beginning_task; /* see profiler/engines/rejit/probes/scope_probes.c */
     struct thread_delays delays;
-    struct trail trail;
+    struct trace_stack trace_stack;
     struct shadow_stack shadow;
     struct window *window; /* see profiler/engines/elt/hook_window.h */
 };

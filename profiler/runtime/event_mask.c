@@ -16,14 +16,14 @@ static hresult apply(void)
     return RUNTIME_CALL(SetEventMask2, (uint32_t)mask, (uint32_t)(mask >> 32));
 }
 
-bool masks_acquire(enum mask_bit bit, struct error *err)
+bool event_mask_acquire(enum mask_bit bit, struct error *err)
 {
     pthread_mutex_lock(&lock);
     hresult result = user_counts[bit]++ == 0 ? apply() : HR_OK;
     if (!hr_succeeded(result))
         user_counts[bit]--;
     else if (bit == MASK_REJIT)
-        residence_pin("ReJIT has been switched on in it, and the runtime never unloads a profiler "
+        load_mode_pin("ReJIT has been switched on in it, and the runtime never unloads a profiler "
                       "after that");
     pthread_mutex_unlock(&lock);
     return hr_succeeded(result) ||
@@ -33,7 +33,7 @@ bool masks_acquire(enum mask_bit bit, struct error *err)
                      bit, (unsigned)result);
 }
 
-void masks_release(enum mask_bit bit)
+void event_mask_release(enum mask_bit bit)
 {
     pthread_mutex_lock(&lock);
     if (--user_counts[bit] == 0)
@@ -41,7 +41,7 @@ void masks_release(enum mask_bit bit)
     pthread_mutex_unlock(&lock);
 }
 
-bool masks_is_held(enum mask_bit bit)
+bool event_mask_is_held(enum mask_bit bit)
 {
     pthread_mutex_lock(&lock);
     bool held = user_counts[bit] > 0;
@@ -49,7 +49,7 @@ bool masks_is_held(enum mask_bit bit)
     return held;
 }
 
-uint64_t masks_read_back(void)
+uint64_t event_mask_read_back(void)
 {
     uint32_t low = 0, high = 0;
     RUNTIME_CALL(GetEventMask2, &low, &high);

@@ -24,9 +24,9 @@ enum mask_bit {
     MASK_EVENT_PIPE = 39,
 };
 
-MUST_USE bool masks_acquire(enum mask_bit bit, struct error *err);
-void masks_release(enum mask_bit bit);
-bool masks_is_held(enum mask_bit bit);
+MUST_USE bool event_mask_acquire(enum mask_bit bit, struct error *err);
+void event_mask_release(enum mask_bit bit);
+bool event_mask_is_held(enum mask_bit bit);
 
 /* All 64 bits, as the runtime has them. */
-uint64_t masks_read_back(void);
+uint64_t event_mask_read_back(void);

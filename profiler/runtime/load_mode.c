@@ -3,16 +3,16 @@
 #include <link.h>
 #include <stdatomic.h>
 
-enum profiler_mode residence_mode;
+enum profiler_mode load_mode;
 static const char *_Atomic pinned_by;
 
-void residence_pin(const char *reason)
+void load_mode_pin(const char *reason)
 {
     const char *none = NULL;
     atomic_compare_exchange_strong(&pinned_by, &none, reason);
 }
 
-const char *residence_pinned_by(void)
+const char *load_mode_pinned_by(void)
 {
     return pinned_by;
 }
@@ -22,7 +22,7 @@ static bool is_this_library(const struct dl_phdr_info *library)
     for (size_t i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD &&
-            (uintptr_t)&residence_mode - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            (uintptr_t)&load_mode - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
             return true;
     }
     return false;
@@ -70,12 +70,12 @@ static int consider(struct dl_phdr_info *library, size_t info_size, void *contex
            (size_t)snprintf(search->path, search->size, "%s", library->dlpi_name) < search->size;
 }
 
-bool residence_own_library(char *path, size_t size)
+bool load_mode_own_library(char *path, size_t size)
 {
     return dl_iterate_phdr(consider, &(struct search){is_this_library, path, size}) != 0;
 }
 
-bool residence_other_profiler(char *path, size_t size)
+bool load_mode_other_profiler(char *path, size_t size)
 {
     return dl_iterate_phdr(consider, &(struct search){is_other_profiler, path, size}) != 0;
 }

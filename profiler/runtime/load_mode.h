@@ -4,14 +4,14 @@
 #include "profiler/shared/wire/messages.h"
 
 /* Set before any thread of ours starts. */
-extern enum profiler_mode residence_mode;
+extern enum profiler_mode load_mode;
 
 /* Notes that the library can never be unloaded. `reason` is static text that completes "it can't be
  * detached, because ...". The first one stands. */
-void residence_pin(const char *reason);
-const char *residence_pinned_by(void); /* NULL if nothing has */
+void load_mode_pin(const char *reason);
+const char *load_mode_pinned_by(void); /* NULL if nothing has */
 
 /* These copy a path of at most `size` bytes, and are false if there is none. */
-bool residence_own_library(char *path, size_t size);
+bool load_mode_own_library(char *path, size_t size);
 /* Another library that offers the runtime a profiler. */
-bool residence_other_profiler(char *path, size_t size);
+bool load_mode_other_profiler(char *path, size_t size);

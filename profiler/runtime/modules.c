@@ -37,7 +37,7 @@ static uint32_t last_id;
 
 static void take_lock(void)
 {
-    int64_t step_ns = patience_deadline_ns();
+    int64_t step_ns = stall_guard_deadline_ns();
     if (step_ns == INT64_MAX) {
         pthread_mutex_lock(&lock);
         return;
@@ -46,8 +46,8 @@ static void take_lock(void)
         clock_nap(LOCK_RETRY_US * NS_PER_US);
         if (clock_monotonic_ns() < step_ns)
             continue;
-        patience_step(false);
-        step_ns = patience_deadline_ns();
+        stall_guard_step(false);
+        step_ns = stall_guard_deadline_ns();
     }
 }
 

@@ -23,13 +23,13 @@ static _Atomic uint32_t load_count;
 
 bool runtime_has_started(void)
 {
-    return residence_mode != PROFILER_STARTUP || load_count >= LOADS_WHEN_STARTED;
+    return load_mode != PROFILER_STARTUP || load_count >= LOADS_WHEN_STARTED;
 }
 
 void runtime_note_module_loaded(void)
 {
     if (!runtime_has_started() && ++load_count == LOADS_WHEN_STARTED)
-        masks_release(MASK_MODULE_LOADS);
+        event_mask_release(MASK_MODULE_LOADS);
 }
 
 /* A ReJIT request is the only call that sets a thread up. This one names no method, so all that

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 enum {
-    TRAIL_MAX_STEPS = 512
+    TRACE_STACK_MAX_STEPS = 512
 };
 
 enum step_kind {
@@ -20,21 +20,22 @@ enum step_kind {
     STEP_ASYNC_CALL, /* see profiler/calls/delays.h; `node` is an invocation's tag */
 };
 
-struct trail_step {
+struct trace_step {
     uint32_t node;
     uint16_t serial; /* tells the captures that have used one slot apart */
     uint8_t slot;
     uint8_t kind; /* enum step_kind */
 };
 
-struct trail {
+struct trace_stack {
     uint32_t depth;
-    struct trail_step steps[TRAIL_MAX_STEPS];
+    struct trace_step steps[TRACE_STACK_MAX_STEPS];
 };
 
 /* Where to go back to when a call leaves, given the depth before it began. 0 if it added no step.
  */
-static inline uint32_t trail_mark(const struct trail *trail, uint32_t depth_before)
+static inline uint32_t trace_stack_mark(const struct trace_stack *trace_stack,
+                                        uint32_t depth_before)
 {
-    return trail->depth > depth_before ? depth_before + 1 : 0;
+    return trace_stack->depth > depth_before ? depth_before + 1 : 0;
 }

@@ -202,14 +202,14 @@ static bool start_thread(struct error *err)
 
 static bool start(struct error *err)
 {
-    if (!masks_acquire(MASK_STACK_SNAPSHOT, err))
+    if (!event_mask_acquire(MASK_STACK_SNAPSHOT, err))
         return false;
-    if (masks_acquire(MASK_DYNAMIC_METHOD_UNLOADS, err)) {
+    if (event_mask_acquire(MASK_DYNAMIC_METHOD_UNLOADS, err)) {
         if (start_thread(err))
             return true;
-        masks_release(MASK_DYNAMIC_METHOD_UNLOADS);
+        event_mask_release(MASK_DYNAMIC_METHOD_UNLOADS);
     }
-    masks_release(MASK_STACK_SNAPSHOT);
+    event_mask_release(MASK_STACK_SNAPSHOT);
     return false;
 }
 
@@ -217,8 +217,8 @@ static void stop(void)
 {
     worker_stop(&worker);
     free_memory();
-    masks_release(MASK_DYNAMIC_METHOD_UNLOADS);
-    masks_release(MASK_STACK_SNAPSHOT);
+    event_mask_release(MASK_DYNAMIC_METHOD_UNLOADS);
+    event_mask_release(MASK_STACK_SNAPSHOT);
 }
 
 static void set_client(uint8_t slot, struct client client)

@@ -33,7 +33,7 @@ static hresult take_frame(function_id function, uintptr_t address, uintptr_t fra
 
 /* The runtime refuses while another thread is walking or hijacking this one, and during the moment
  * in which a thread that leaves native code finds out that it must stop. */
-static hresult walk_with_retries(runtime_thread_id thread, struct walk *walk, int64_t patience_ns)
+static hresult walk_with_retries(runtime_thread_id thread, struct walk *walk, int64_t timeout_ns)
 {
     int64_t deadline_ns = 0;
     for (int tries = 1;; tries++) {
@@ -41,16 +41,16 @@ static hresult walk_with_retries(runtime_thread_id thread, struct walk *walk, in
         if (walk->count > 0 || (result != HR_SNAPSHOT_UNSAFE && result != HR_NOT_IMPLEMENTED))
             return result;
         if (tries == 1)
-            deadline_ns = clock_monotonic_ns() + patience_ns;
+            deadline_ns = clock_monotonic_ns() + timeout_ns;
         if (tries >= LEAST_TRIES && clock_monotonic_ns() >= deadline_ns)
             return result;
         sched_yield();
     }
 }
 
-static struct addresses take(runtime_thread_id thread, struct walk walk, int64_t patience_ns)
+static struct addresses take(runtime_thread_id thread, struct walk walk, int64_t timeout_ns)
 {
-    hresult result = walk_with_retries(thread, &walk, patience_ns);
+    hresult result = walk_with_retries(thread, &walk, timeout_ns);
     /* HR_FAIL is also the answer for a thread with no managed frames. */
     if (hr_succeeded(result) || (result == HR_FAIL && walk.count == 0))
         return (struct addresses){walk.storage, walk.count};

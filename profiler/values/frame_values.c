@@ -40,7 +40,7 @@ static const struct slots *ask_for_slots(struct reading *reading, const struct f
                               .shape = frame->shape,
                               .type_arguments = frame->type_arguments,
                               .type_argument_count = type_argument_count(frame)};
-    reading->failure = requests_ask(reading, &request);
+    reading->failure = layout_requests_ask(reading, &request);
     return NULL;
 }
 
@@ -55,15 +55,15 @@ static inline const struct slots *find_slots(struct reading *reading, const stru
     return slots ? slots : ask_for_slots(reading, frame, REQUEST_FRAME);
 }
 
-bool values_foresee(const struct frame *frame)
+bool values_prefetch(const struct frame *frame)
 {
     struct reading reading = reading_of(frame);
     if (type_argument_count(frame) == 0 || frame->type_arguments)
-        ask_for_slots(&reading, frame, REQUEST_FORESIGHT);
+        ask_for_slots(&reading, frame, REQUEST_PREFETCH);
     return !reading.asked;
 }
 
-bool values_foresee_exception(const void *exception)
+bool values_prefetch_exception(const void *exception)
 {
     const struct frame frame = {.exception = exception};
     struct reading reading = reading_of(&frame);

@@ -76,8 +76,8 @@ bool values_write_context(const struct frame *frame, const struct value_sink *si
     parts_begin(&parts, frame, &own, 1);
     struct value thread =
         value_at(&parts.reading, &layout_reference, (uintptr_t)frame->thread, true);
-    struct value name = context_thread_name(&parts.reading, thread);
-    struct value trace_id = context_trace_id(&parts.reading, thread);
+    struct value name = thread_context_name(&parts.reading, thread);
+    struct value trace_id = thread_context_trace_id(&parts.reading, thread);
     if (parts.reading.asked)
         return false;
     if (name.layout == &layout_string)

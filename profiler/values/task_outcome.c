@@ -21,7 +21,7 @@ static struct value cancellation(struct reading *reading)
     const struct request request = {.kind = REQUEST_CANCELLATION,
                                     .key = lookup_mix(REQUEST_CANCELLATION, 0)};
     const struct layout *layout = lookup_find(&layouts_by_class, request.key);
-    return value_of(layout ? layout : requests_ask(reading, &request));
+    return value_of(layout ? layout : layout_requests_ask(reading, &request));
 }
 
 struct value task_outcome_exception(struct reading *reading, const void *task)

@@ -7,7 +7,7 @@ enum {
     MAX_ASYNC_LOCALS = 256
 };
 
-struct value context_thread_name(struct reading *reading, struct value thread)
+struct value thread_context_name(struct reading *reading, struct value thread)
 {
     static struct field_name name = {.name = "_name"};
     return value_field(reading, thread, &name);
@@ -61,7 +61,7 @@ static struct value activity_in_map(struct reading *reading, struct value map)
     return found;
 }
 
-struct value context_trace_id(struct reading *reading, struct value thread)
+struct value thread_context_trace_id(struct reading *reading, struct value thread)
 {
     static struct field_name context = {.name = "_executionContext"},
                              locals = {.name = "m_localValues"}, trace_id = {.name = "_traceId"};

@@ -4,4 +4,4 @@
 
 #include "profiler/values/reading/access.h"
 
-value_function context_thread_name, context_trace_id;
+value_function thread_context_name, thread_context_trace_id;

@@ -30,8 +30,8 @@ static void serve(const struct request *request)
     struct builder builder = {.views = view_lists};
     if (request->kind == REQUEST_FRAME)
         shape_build_slots(&builder, request);
-    else if (request->kind == REQUEST_FORESIGHT)
-        foresight_build(&builder, request);
+    else if (request->kind == REQUEST_PREFETCH)
+        prefetch_layouts(&builder, request);
     else if (request->kind == REQUEST_CANCELLATION)
         builder_add_copy(&builder, request->key, &exception_of_cancelled_task);
     else if (request->kind == REQUEST_TYPE_NAME)
@@ -45,7 +45,7 @@ static void run(void)
 {
     while (worker_begin_pass(&worker, WORKER_NEVER)) {
         modules_pin();
-        requests_drain(serve);
+        layout_requests_drain(serve);
         modules_unpin();
         worker_end_pass(&worker);
     }
@@ -59,11 +59,11 @@ bool values_wait(int timeout_ms)
 /* If the worker's lock is taken, the next call tries again. */
 void values_hurry(void)
 {
-    if (!atomic_load_explicit(&requests_are_unannounced, memory_order_relaxed))
+    if (!atomic_load_explicit(&layout_requests_are_unannounced, memory_order_relaxed))
         return;
-    requests_are_unannounced = false;
+    layout_requests_are_unannounced = false;
     if (!worker_try_wake(&worker))
-        requests_are_unannounced = true;
+        layout_requests_are_unannounced = true;
 }
 
 bool values_start(const struct redaction_words *words, struct error *err)
@@ -87,7 +87,7 @@ void values_stop(void)
 
     modules_lock();
     catalog_clear();
-    requests_drain(NULL);
+    layout_requests_drain(NULL);
     modules_unlock();
     safe_read_stop();
     redaction_stop();
@@ -97,6 +97,6 @@ void values_stop(void)
 void values_module_unloading(void)
 {
     modules_await_unpinned();
-    requests_drain(NULL);
+    layout_requests_drain(NULL);
     catalog_drop_collectible();
 }

@@ -62,12 +62,12 @@ enum naming values_naming(const struct frame *frame);
  * time ran out, and at once while an earlier wait's layouts are still overdue. */
 bool values_wait(int timeout_ms);
 
-/* For hooks, which cannot wait. Each `foresee` asks for layouts ahead of need, and is false if
+/* For hooks, which cannot wait. Each `prefetch` asks for layouts ahead of need, and is false if
  * values_wait is then worth calling. */
 
 /* Those of the method's declared types. In a probe, or on the control thread. */
-bool values_foresee(const struct frame *frame);
+bool values_prefetch(const struct frame *frame);
 /* That of an exception, given the address of a reference to it. In a probe. */
-bool values_foresee_exception(const void *exception);
+bool values_prefetch_exception(const void *exception);
 /* Has the layouts built that were lacking on a last try. It never blocks. */
 void values_hurry(void);

@@ -8,7 +8,7 @@
 enum {
     MAX_BYTES = 16 << 20,
     BACKLOG_MAX_BYTES = 4 << 20,
-    BACKLOG_PATIENCE_MS = 2000,
+    BACKLOG_TIMEOUT_MS = 2000,
 };
 
 bool callers_open(struct callers *callers, struct recording *recording, bool stacks_lag,
@@ -87,7 +87,7 @@ static void hold(struct callers *callers, uint32_t row, struct reader key, struc
 {
     size_t start = callers->backlog.size;
     if (start == 0)
-        callers->backlog_deadline_ns = clock_deadline_ns(BACKLOG_PATIENCE_MS);
+        callers->backlog_deadline_ns = clock_deadline_ns(BACKLOG_TIMEOUT_MS);
     writer_u32(&callers->backlog, row);
     writer_block(&callers->backlog, key);
     writer_block(&callers->backlog, event);
@@ -128,7 +128,7 @@ void callers_flush(struct callers *callers, bool is_last)
         writer_rewind(&event, 0);
         writer_bytes(&event, body.next, body.left);
         add_with_stack(callers, row, key, &event);
-        callers->backlog_deadline_ns = clock_deadline_ns(BACKLOG_PATIENCE_MS);
+        callers->backlog_deadline_ns = clock_deadline_ns(BACKLOG_TIMEOUT_MS);
     }
     writer_free(&event);
     memmove(callers->backlog.data, rest.next, rest.left);

@@ -18,7 +18,7 @@ enum {
     ROUND_BYTES = 1 << 20,      /* of records, between two looks at the socket */
     MAX_QUEUED_BYTES = 4 << 20, /* in all feeds; past it the ring fills, and the app counts drops */
     RECORD_COST_BYTES = 64,     /* so that empty records fill a round too */
-    PATIENCE_MS_PER_ROW = 20, /* a method costs the app about 1 ms of CPU, which may be rationed */
+    TIMEOUT_MS_PER_ROW = 20, /* a method costs the app about 1 ms of CPU, which may be rationed */
 };
 
 /* Lives on the stack of the caller, which takes it back if it stops waiting. */
@@ -78,8 +78,8 @@ static bool compose_start(struct link *link, const struct link_capture *capture,
                              .is_unhurried = capture->is_unhurried,
                              .is_armed_later = is_armed_later(link, capture),
                              .duration_ms = capture->duration_ms,
-                             .patience_ms = link->options->reply_timeout_ms +
-                                            (int64_t)capture->counter_rows * PATIENCE_MS_PER_ROW};
+                             .timeout_ms = link->options->reply_timeout_ms +
+                                           (int64_t)capture->counter_rows * TIMEOUT_MS_PER_ROW};
     struct start_request start = {.kind = capture->kind,
                                   .duration_ms = capture->duration_ms,
                                   .counter_rows = capture->counter_rows};

@@ -29,7 +29,7 @@ struct slot {
     /* A short capture's last record can overtake the reply to its start. */
     enum feed_end announced;
     int64_t announced_ns;
-    int64_t patience_left_ns, last_round_ns;
+    int64_t wait_left_ns, last_round_ns;
 };
 
 struct slots {
@@ -82,7 +82,7 @@ bool slots_claim(struct slots *slots, const struct slot_user *user, uint8_t *slo
             continue;
         slots->slot[i] = (struct slot){.phase = PHASE_STARTING,
                                        .user = *user,
-                                       .patience_left_ns = user->patience_ms * NS_PER_MS,
+                                       .wait_left_ns = user->timeout_ms * NS_PER_MS,
                                        .last_round_ns = clock_monotonic_ns()};
         live_types_visit(&slots->types, put_type, user->feed);
         *slot = (uint8_t)i;
@@ -98,7 +98,7 @@ static void begin_running(struct slot *slot, struct reader reply)
 {
     slot->phase = PHASE_RUNNING;
     int64_t run_ms = slot->stop_wanted ? 0 : slot->user.duration_ms;
-    slot->patience_left_ns = (run_ms + slot->user.patience_ms) * NS_PER_MS;
+    slot->wait_left_ns = (run_ms + slot->user.timeout_ms) * NS_PER_MS;
     /* Changes of state must be known by the time that the reply is passed on to the client. */
     if (slot->user.feed && slot->user.is_armed_later)
         feed_put_records_first(slot->user.feed);
@@ -130,7 +130,7 @@ void slots_start_answered(struct slots *slots, uint8_t slot, const struct messag
         return;
     }
     started->phase = PHASE_ARMING;
-    started->patience_left_ns = (ARMING_MS + started->user.patience_ms) * NS_PER_MS;
+    started->wait_left_ns = (ARMING_MS + started->user.timeout_ms) * NS_PER_MS;
     writer_bytes(&started->reply, payload.next, payload.left);
 }
 
@@ -199,11 +199,11 @@ static size_t end_round(struct slot *slot, bool caught_up, int64_t now_ns)
     slot->is_awaited = status.is_awaited;
     if (status.stop_wanted) {
         slot->stop_wanted = true;
-        slot->patience_left_ns = MIN_OF(slot->patience_left_ns, slot->user.patience_ms * NS_PER_MS);
+        slot->wait_left_ns = MIN_OF(slot->wait_left_ns, slot->user.timeout_ms * NS_PER_MS);
     }
-    slot->patience_left_ns -= MIN_OF(now_ns - slot->last_round_ns, MAX_ROUND_MS * NS_PER_MS);
+    slot->wait_left_ns -= MIN_OF(now_ns - slot->last_round_ns, MAX_ROUND_MS * NS_PER_MS);
     slot->last_round_ns = now_ns;
-    if (slot->patience_left_ns < 0) {
+    if (slot->wait_left_ns < 0) {
         struct feed_ending ending = {.how = FEED_ABANDONED};
         error_set(&ending.error, ERR_TIMEOUT,
                   "the process did not answer in time, and may be paused; the probes are removed "

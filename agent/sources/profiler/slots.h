@@ -13,7 +13,7 @@ struct slot_user {
     bool is_unhurried;
     bool is_armed_later; /* by RECORD_ARMED, until which the reply to its start is held back */
     uint32_t duration_ms;
-    int64_t patience_ms; /* how long the profiler may take to start it, or to end it */
+    int64_t timeout_ms; /* how long the profiler may take to start it, or to end it */
 };
 
 struct slots;

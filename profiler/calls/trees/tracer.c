@@ -21,7 +21,7 @@ struct tracer {
     uint32_t row_count;
     _Alignas(64) _Atomic bool has_sums;
     _Atomic uint32_t open_count; /* of trees */
-    _Alignas(64) struct forest forest;
+    _Alignas(64) struct tree_pool trees;
 };
 
 static bool find_roaming_methods(struct tracer *tracer)
@@ -57,8 +57,8 @@ struct tracer *tracer_create(uint8_t slot, uint16_t serial, const struct trace_r
     tracer->slot = slot;
     tracer->serial = serial;
     quick_clock_start();
-    forest_init(&tracer->forest);
-    tracer->sums = forest_plant(&tracer->forest, 0, 0);
+    tree_pool_init(&tracer->trees);
+    tracer->sums = tree_pool_add_root(&tracer->trees, 0, 0);
     return tracer;
 }
 
@@ -93,7 +93,7 @@ static bool has_edge(const struct tracer *tracer, uint64_t edge)
 
 static bool is_handed_on(const struct tracer *tracer, uint32_t parent, uint16_t row)
 {
-    const struct forest_node *nodes = tracer->forest.nodes;
+    const struct tree_pool_node *nodes = tracer->trees.nodes;
     for (uint32_t at = parent; at != NO_NODE; at = nodes[at].parent)
         if (has_edge(tracer, call_edge(row, EDGE_HANDS_ON, nodes[at].row)))
             return true;
@@ -104,182 +104,187 @@ static bool is_handed_on(const struct tracer *tracer, uint32_t parent, uint16_t 
  * also run such work by itself, so a call is placed only where the IL has a way to it. */
 static bool may_be_below(const struct tracer *tracer, uint32_t parent, uint16_t row)
 {
-    if (has_edge(tracer, call_edge(row, EDGE_CALLS, tracer->forest.nodes[parent].row)))
+    if (has_edge(tracer, call_edge(row, EDGE_CALLS, tracer->trees.nodes[parent].row)))
         return true;
     return row < tracer->row_count && tracer->methods[row].roams &&
            (is_handed_on(tracer, parent, row) ||
             has_edge(tracer, call_edge(row, EDGE_ANYWHERE, 0)));
 }
 
-static struct trail_step *last_step(const struct tracer *tracer, const struct trail *trail)
+static struct trace_step *last_step(const struct tracer *tracer,
+                                    const struct trace_stack *trace_stack)
 {
-    for (uint32_t depth = trail->depth; depth > 0 && trail->steps[depth - 1].kind != STEP_SCOPE;
-         depth--)
-        if (trail->steps[depth - 1].serial == tracer->serial)
-            return (struct trail_step *)&trail->steps[depth - 1];
+    for (uint32_t depth = trace_stack->depth;
+         depth > 0 && trace_stack->steps[depth - 1].kind != STEP_SCOPE; depth--)
+        if (trace_stack->steps[depth - 1].serial == tracer->serial)
+            return (struct trace_step *)&trace_stack->steps[depth - 1];
     return NULL;
 }
 
-uint32_t tracer_current(const struct tracer *tracer, const struct trail *trail)
+uint32_t tracer_current(const struct tracer *tracer, const struct trace_stack *trace_stack)
 {
-    const struct trail_step *step = last_step(tracer, trail);
-    /* A full trail has no room for a step that hides, so it hides by itself. */
-    if (!step || step->kind == STEP_SPENT || trail->depth == TRAIL_MAX_STEPS)
+    const struct trace_step *step = last_step(tracer, trace_stack);
+    /* A full trace stack has no room for a step that hides, so it hides by itself. */
+    if (!step || step->kind == STEP_SPENT || trace_stack->depth == TRACE_STACK_MAX_STEPS)
         return NO_NODE;
     /* Work that outlives its root is in no tree, and may begin one of its own. */
-    const struct forest_node *nodes = tracer->forest.nodes;
+    const struct tree_pool_node *nodes = tracer->trees.nodes;
     return atomic_load_explicit(&nodes[nodes[step->node].root].closed, memory_order_relaxed)
                ? NO_NODE
                : step->node;
 }
 
-bool tracer_is_below_cut(const struct tracer *tracer, const struct trail *trail)
+bool tracer_is_below_cut(const struct tracer *tracer, const struct trace_stack *trace_stack)
 {
-    const struct trail_step *step = last_step(tracer, trail);
+    const struct trace_step *step = last_step(tracer, trace_stack);
     return step && step->kind == STEP_CUT;
 }
 
-static void add_step(const struct tracer *tracer, struct trail *trail, enum step_kind kind,
-                     uint32_t node)
+static void add_step(const struct tracer *tracer, struct trace_stack *trace_stack,
+                     enum step_kind kind, uint32_t node)
 {
-    trail->steps[trail->depth++] = (struct trail_step){node, tracer->serial, tracer->slot, kind};
+    trace_stack->steps[trace_stack->depth++] =
+        (struct trace_step){node, tracer->serial, tracer->slot, kind};
 }
 
-static bool add_run(struct tracer *tracer, struct trail *trail, uint32_t node)
+static bool add_run(struct tracer *tracer, struct trace_stack *trace_stack, uint32_t node)
 {
-    if (trail->depth == TRAIL_MAX_STEPS || !forest_hold(&tracer->forest, node))
+    if (trace_stack->depth == TRACE_STACK_MAX_STEPS || !tree_pool_hold(&tracer->trees, node))
         return false;
-    add_step(tracer, trail, STEP_RUN, node);
+    add_step(tracer, trace_stack, STEP_RUN, node);
     return true;
 }
 
-void tracer_hide(const struct tracer *tracer, struct trail *trail)
+void tracer_hide(const struct tracer *tracer, struct trace_stack *trace_stack)
 {
-    if (tracer_current(tracer, trail) != NO_NODE)
-        add_step(tracer, trail, STEP_HIDES, NO_NODE);
+    if (tracer_current(tracer, trace_stack) != NO_NODE)
+        add_step(tracer, trace_stack, STEP_HIDES, NO_NODE);
 }
 
-uint32_t tracer_begin_root(struct tracer *tracer, struct trail *trail, uint16_t row, uint8_t flags,
-                           int64_t start_ns)
+uint32_t tracer_begin_root(struct tracer *tracer, struct trace_stack *trace_stack, uint16_t row,
+                           uint8_t flags, int64_t start_ns)
 {
-    uint32_t root = forest_plant(&tracer->forest, row, flags);
+    uint32_t root = tree_pool_add_root(&tracer->trees, row, flags);
     if (root != NO_NODE) {
-        node_start_call(&tracer->forest.nodes[root], start_ns);
-        add_run(tracer, trail, root);
+        node_start_call(&tracer->trees.nodes[root], start_ns);
+        add_run(tracer, trace_stack, root);
         tracer->open_count++;
     }
     return root;
 }
 
-void tracer_cut_callee(struct tracer *tracer, struct trail *trail, uint32_t parent)
+void tracer_cut_callee(struct tracer *tracer, struct trace_stack *trace_stack, uint32_t parent)
 {
-    tracer->forest.nodes[parent].cut_calls++;
-    add_step(tracer, trail, STEP_CUT, NO_NODE);
+    tracer->trees.nodes[parent].cut_calls++;
+    add_step(tracer, trace_stack, STEP_CUT, NO_NODE);
 }
 
-NEVER_INLINE static uint32_t add_callee(struct tracer *tracer, struct trail *trail, uint32_t parent,
-                                        uint16_t row, uint8_t flags)
+NEVER_INLINE static uint32_t add_callee(struct tracer *tracer, struct trace_stack *trace_stack,
+                                        uint32_t parent, uint16_t row, uint8_t flags)
 {
     if (!may_be_below(tracer, parent, row)) {
         tracer_leave_out(tracer, row);
-        add_step(tracer, trail, STEP_HIDES, NO_NODE);
+        add_step(tracer, trace_stack, STEP_HIDES, NO_NODE);
         return NO_NODE;
     }
-    uint32_t node = trail->depth < TRAIL_MAX_STEPS - 1
-                        ? forest_add_child(&tracer->forest, parent, row, flags)
+    uint32_t node = trace_stack->depth < TRACE_STACK_MAX_STEPS - 1
+                        ? tree_pool_add_child(&tracer->trees, parent, row, flags)
                         : NO_NODE;
     if (node == NO_NODE)
-        tracer_cut_callee(tracer, trail, parent);
+        tracer_cut_callee(tracer, trace_stack, parent);
     return node;
 }
 
 /* A library may start a task for one request that goes on to serve others, as a Dataflow block
  * does. So only a delegate that the tree's own methods made shows that a task works for that tree.
  */
-NEVER_INLINE static bool admit_to_task(struct tracer *tracer, struct trail *trail, uint32_t parent,
-                                       uint16_t row)
+NEVER_INLINE static bool admit_to_task(struct tracer *tracer, struct trace_stack *trace_stack,
+                                       uint32_t parent, uint16_t row)
 {
     if (is_handed_on(tracer, parent, row))
         return true;
     if (row < tracer->row_count)
         tracer->methods[row].left_out_count++;
-    add_step(tracer, trail, STEP_HIDES, NO_NODE);
+    add_step(tracer, trace_stack, STEP_HIDES, NO_NODE);
     return false;
 }
 
-static inline uint32_t node_for(struct tracer *tracer, struct trail *trail, uint32_t parent,
-                                uint16_t row, uint8_t flags)
+static inline uint32_t node_for(struct tracer *tracer, struct trace_stack *trace_stack,
+                                uint32_t parent, uint16_t row, uint8_t flags)
 {
-    if (last_step(tracer, trail)->kind == STEP_TASK && !admit_to_task(tracer, trail, parent, row))
+    if (last_step(tracer, trace_stack)->kind == STEP_TASK &&
+        !admit_to_task(tracer, trace_stack, parent, row))
         return NO_NODE;
-    uint32_t node = forest_find_child(&tracer->forest, parent, row);
-    return node == NO_NODE || trail->depth == TRAIL_MAX_STEPS - 1
-               ? add_callee(tracer, trail, parent, row, flags)
+    uint32_t node = tree_pool_find_child(&tracer->trees, parent, row);
+    return node == NO_NODE || trace_stack->depth == TRACE_STACK_MAX_STEPS - 1
+               ? add_callee(tracer, trace_stack, parent, row, flags)
                : node;
 }
 
-uint32_t tracer_begin_callee(struct tracer *tracer, struct trail *trail, uint32_t parent,
-                             uint16_t row, uint8_t flags)
+uint32_t tracer_begin_callee(struct tracer *tracer, struct trace_stack *trace_stack,
+                             uint32_t parent, uint16_t row, uint8_t flags)
 {
-    uint32_t node = node_for(tracer, trail, parent, row, flags);
+    uint32_t node = node_for(tracer, trace_stack, parent, row, flags);
     if (node != NO_NODE) {
-        add_step(tracer, trail, STEP_CALL, node);
-        node_start_call(&tracer->forest.nodes[node], quick_clock_ns());
+        add_step(tracer, trace_stack, STEP_CALL, node);
+        node_start_call(&tracer->trees.nodes[node], quick_clock_ns());
     }
     return node;
 }
 
-uint32_t tracer_begin_awaited(struct tracer *tracer, struct trail *trail, uint32_t parent,
-                              uint16_t row, int64_t start_ns)
+uint32_t tracer_begin_awaited(struct tracer *tracer, struct trace_stack *trace_stack,
+                              uint32_t parent, uint16_t row, int64_t start_ns)
 {
-    uint32_t node = node_for(tracer, trail, parent, row, NODE_AWAITED);
+    uint32_t node = node_for(tracer, trace_stack, parent, row, NODE_AWAITED);
     if (node != NO_NODE) {
-        forest_hold(&tracer->forest, node);
-        add_run(tracer, trail, node);
-        node_start_call(&tracer->forest.nodes[node], start_ns);
+        tree_pool_hold(&tracer->trees, node);
+        add_run(tracer, trace_stack, node);
+        node_start_call(&tracer->trees.nodes[node], start_ns);
     }
     return node;
 }
 
 /* Two pooled boxes can share a key, and then the call that was found may be ending elsewhere. */
-void tracer_resume(struct tracer *tracer, struct trail *trail, enum step_kind kind,
+void tracer_resume(struct tracer *tracer, struct trace_stack *trace_stack, enum step_kind kind,
                    const _Atomic uint32_t *node)
 {
-    struct forest *forest = &tracer->forest;
-    uint32_t found = *node, root = forest->nodes[found].root;
-    bool held = found != NO_NODE && trail->depth < TRAIL_MAX_STEPS && forest_hold(forest, root);
-    if (held && *node == found && forest->nodes[found].root == root) {
-        add_step(tracer, trail, kind, found);
+    struct tree_pool *trees = &tracer->trees;
+    uint32_t found = *node, root = trees->nodes[found].root;
+    bool held = found != NO_NODE && trace_stack->depth < TRACE_STACK_MAX_STEPS &&
+                tree_pool_hold(trees, root);
+    if (held && *node == found && trees->nodes[found].root == root) {
+        add_step(tracer, trace_stack, kind, found);
         return;
     }
     if (held)
-        forest_release(forest, root);
-    tracer_hide(tracer, trail);
+        tree_pool_release(trees, root);
+    tracer_hide(tracer, trace_stack);
 }
 
-void tracer_leave(struct tracer *tracer, struct trail_step step)
+void tracer_leave(struct tracer *tracer, struct trace_step step)
 {
     if (step.serial != tracer->serial)
         return;
     if (step.kind == STEP_CALL)
-        node_end_call(&tracer->forest.nodes[step.node], quick_clock_ns());
+        node_end_call(&tracer->trees.nodes[step.node], quick_clock_ns());
     else if (step.node != NO_NODE)
-        forest_release(&tracer->forest, step.node);
+        tree_pool_release(&tracer->trees, step.node);
 }
 
 /* Completing the call's task comes next, and that runs whoever awaits it, below this step. */
-static void spend_run(const struct tracer *tracer, struct trail *trail, uint32_t node)
+static void spend_run(const struct tracer *tracer, struct trace_stack *trace_stack, uint32_t node)
 {
-    struct trail_step *step = last_step(tracer, trail);
+    struct trace_step *step = last_step(tracer, trace_stack);
     if (step && step->kind == STEP_RUN && step->node == node)
         step->kind = STEP_SPENT;
 }
 
-void tracer_end_awaited(struct tracer *tracer, struct trail *trail, uint32_t node, int64_t end_ns)
+void tracer_end_awaited(struct tracer *tracer, struct trace_stack *trace_stack, uint32_t node,
+                        int64_t end_ns)
 {
-    node_end_call(&tracer->forest.nodes[node], end_ns);
-    spend_run(tracer, trail, node);
-    forest_release(&tracer->forest, node);
+    node_end_call(&tracer->trees.nodes[node], end_ns);
+    spend_run(tracer, trace_stack, node);
+    tree_pool_release(&tracer->trees, node);
 }
 
 /* A method that is only ever called directly by those that we follow would have a current node, if
@@ -292,25 +297,25 @@ void tracer_leave_out(struct tracer *tracer, uint16_t row)
 
 void tracer_mark_incomplete(struct tracer *tracer, uint32_t node)
 {
-    tracer->forest.nodes[node].flags |= NODE_INCOMPLETE;
+    tracer->trees.nodes[node].flags |= NODE_INCOMPLETE;
 }
 
 /* Roots and awaited calls are timed by their invocations, which are charged by themselves. */
-void tracer_charge_delay(struct tracer *tracer, struct trail_step step, int64_t delay_ns)
+void tracer_charge_delay(struct tracer *tracer, struct trace_step step, int64_t delay_ns)
 {
     if (step.serial == tracer->serial && step.kind == STEP_CALL)
-        node_charge_delay(&tracer->forest.nodes[step.node], delay_ns);
+        node_charge_delay(&tracer->trees.nodes[step.node], delay_ns);
 }
 
-uint32_t tracer_keep_place(struct tracer *tracer, const struct trail *trail)
+uint32_t tracer_keep_place(struct tracer *tracer, const struct trace_stack *trace_stack)
 {
-    uint32_t node = tracer_current(tracer, trail);
-    return node != NO_NODE && forest_hold(&tracer->forest, node) ? node : NO_NODE;
+    uint32_t node = tracer_current(tracer, trace_stack);
+    return node != NO_NODE && tree_pool_hold(&tracer->trees, node) ? node : NO_NODE;
 }
 
 void tracer_drop_place(struct tracer *tracer, uint32_t node)
 {
-    forest_release(&tracer->forest, node);
+    tree_pool_release(&tracer->trees, node);
 }
 
 void tracer_mark_partial(struct tracer *tracer, uint32_t row)
@@ -333,28 +338,28 @@ static void flag_partial_nodes(const struct tracer *tracer, struct writer *out, 
 void tracer_write(const struct tracer *tracer, uint32_t root, int64_t now_ns, struct writer *out)
 {
     size_t start = out->size;
-    forest_write(&tracer->forest, root, now_ns, out);
+    tree_pool_write(&tracer->trees, root, now_ns, out);
     flag_partial_nodes(tracer, out, start);
 }
 
 void tracer_add_to_sums(struct tracer *tracer, uint32_t root, int64_t end_ns)
 {
-    forest_add_to_sums(&tracer->forest, tracer->sums, root, end_ns);
+    tree_pool_add_to_sums(&tracer->trees, tracer->sums, root, end_ns);
     if (!tracer->has_sums)
         tracer->has_sums = true;
 }
 
-void tracer_close(struct tracer *tracer, struct trail *trail, uint32_t root)
+void tracer_close(struct tracer *tracer, struct trace_stack *trace_stack, uint32_t root)
 {
-    atomic_store_explicit(&tracer->forest.nodes[root].closed, true, memory_order_relaxed);
+    atomic_store_explicit(&tracer->trees.nodes[root].closed, true, memory_order_relaxed);
     tracer->open_count--;
-    spend_run(tracer, trail, root);
-    forest_release(&tracer->forest, root);
+    spend_run(tracer, trace_stack, root);
+    tree_pool_release(&tracer->trees, root);
 }
 
 uint32_t tracer_used_count(const struct tracer *tracer)
 {
-    return tracer->forest.pool.used_count;
+    return tracer->trees.pool.used_count;
 }
 
 static void send_left_out(struct tracer *tracer)
@@ -382,7 +387,7 @@ void tracer_send_sums(struct tracer *tracer)
 {
     send_left_out(tracer);
     if (send_unsent_sums(tracer) && atomic_exchange(&tracer->has_sums, false)) {
-        forest_drain_sums(&tracer->forest, tracer->sums, &tracer->unsent_sums);
+        tree_pool_drain_sums(&tracer->trees, tracer->sums, &tracer->unsent_sums);
         flag_partial_nodes(tracer, &tracer->unsent_sums, 0);
         send_unsent_sums(tracer);
     }

@@ -13,16 +13,16 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct site *buckets[BUCKET_COUNT];
 
-const struct site *site_of(const struct point *point, function_id function)
+const struct site *site_of(const struct method_context *context, function_id function)
 {
     pthread_mutex_lock(&lock);
     struct site **link = &buckets[function / sizeof(void *) % BUCKET_COUNT];
-    while (*link && ((*link)->function != function || (*link)->point != point))
+    while (*link && ((*link)->function != function || (*link)->method != context))
         link = &(*link)->next;
     if (!*link) {
         *link = malloc(sizeof **link);
         if (*link)
-            **link = (struct site){.point = point, .function = function};
+            **link = (struct site){.method = context, .function = function};
     }
     const struct site *site = *link;
     pthread_mutex_unlock(&lock);
@@ -43,9 +43,9 @@ static bool find_arguments_of_type(class_id type, uint32_t expected_count, class
 const uintptr_t *site_find_type_arguments(const struct site *site, uintptr_t frame_info,
                                           struct site_type_arguments *storage)
 {
-    if (site->point->type_argument_count == 0)
+    if (site->method->type_argument_count == 0)
         return NULL;
-    const struct shape *shape = site->point->shape;
+    const struct shape *shape = site->method->shape;
     runtime_module_id module;
     class_id type = 0;
     uint32_t token, count = 0;

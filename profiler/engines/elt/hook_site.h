@@ -7,13 +7,13 @@
 #include "profiler/values/reading/layout_requests.h"
 
 struct site {
-    const struct point *point;
+    const struct method_context *method;
     function_id function;
     struct site *next;
 };
 
 /* Any thread, outside hooks. NULL when out of memory. */
-const struct site *site_of(const struct point *point, function_id function);
+const struct site *site_of(const struct method_context *context, function_id function);
 
 struct site_type_arguments {
     uintptr_t at[REQUEST_MAX_TYPE_ARGUMENTS];

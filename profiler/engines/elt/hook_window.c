@@ -22,7 +22,7 @@ struct window {
 static void shut(struct window *window)
 {
     if (window->is_open)
-        masks_release(MASK_ENTER_LEAVE);
+        event_mask_release(MASK_ENTER_LEAVE);
     window->is_open = false;
 }
 
@@ -31,7 +31,7 @@ static void forget_innermost(struct app_thread *thread)
     struct window *window = thread->window;
     thread->window = window->outer;
     shut(window);
-    masks_release(MASK_JIT_COMPILATION);
+    event_mask_release(MASK_JIT_COMPILATION);
     free(window);
 }
 
@@ -40,10 +40,10 @@ static void forget_innermost(struct app_thread *thread)
 static void await_layouts(struct app_thread *thread, const struct site *site)
 {
     struct site_type_arguments storage;
-    const struct frame frame = {.shape = site->point->shape,
+    const struct frame frame = {.shape = site->method->shape,
                                 .type_arguments = site_find_type_arguments(site, 0, &storage)};
     app_thread_enter(thread);
-    bool ready = (site->point->armed & ~site->point->callees) == 0 || values_foresee(&frame);
+    bool ready = (site->method->armed & ~site->method->callees) == 0 || values_prefetch(&frame);
     app_thread_leave(thread);
     if (!ready)
         values_wait(LAYOUT_WAIT_MS);
@@ -54,14 +54,14 @@ static const struct site *site_to_hook(function_id function)
     class_id type;
     runtime_module_id module;
     uint32_t method;
-    const struct point *point =
+    const struct method_context *context =
         hr_succeeded(RUNTIME_CALL(GetFunctionInfo, function, &type, &module, &method))
-            ? rejit_hooked_point(module, method)
+            ? rejit_hooked_method(module, method)
             : NULL;
-    return point ? site_of(point, function) : NULL;
+    return context ? site_of(context, function) : NULL;
 }
 
-hresult window_on_rejit_started(void *self, function_id function)
+hresult hook_window_on_rejit_started(void *self, function_id function)
 {
     (void)self;
     const struct site *site = site_to_hook(function);
@@ -73,11 +73,11 @@ hresult window_on_rejit_started(void *self, function_id function)
     /* The window holds the bit that reports its end, as the last capture may stop meanwhile. */
     struct error ignored;
     struct window *window = malloc(sizeof *window);
-    if (!window || !masks_acquire(MASK_JIT_COMPILATION, &ignored)) {
+    if (!window || !event_mask_acquire(MASK_JIT_COMPILATION, &ignored)) {
         free(window);
         return HR_OK;
     }
-    *window = (struct window){thread->window, site, masks_acquire(MASK_ENTER_LEAVE, &ignored)};
+    *window = (struct window){thread->window, site, event_mask_acquire(MASK_ENTER_LEAVE, &ignored)};
     thread->window = window;
     return HR_OK;
 }
@@ -102,7 +102,7 @@ uintptr_t window_map_function(function_id function, void *data, int32_t *wants_h
     return (uintptr_t)window->site;
 }
 
-hresult window_on_rejit_finished(void *self, function_id function)
+hresult hook_window_on_rejit_finished(void *self, function_id function)
 {
     (void)self;
     if (window_for(function))

@@ -11,8 +11,8 @@
 
 #include "profiler/runtime/corprof.h"
 
-hresult window_on_rejit_started(void *self, function_id function);
-hresult window_on_rejit_finished(void *self, function_id function);
+hresult hook_window_on_rejit_started(void *self, function_id function);
+hresult hook_window_on_rejit_finished(void *self, function_id function);
 function_mapper window_map_function;
 
 /* A compilation that throws is never reported as finished. Call it for each exception. */

@@ -42,16 +42,16 @@ NEVER_INLINE static struct app_thread *prepare_thread(void)
 
 static bool find_arguments(struct entry *entry)
 {
-    const struct point *point = entry->site->point;
+    const struct method_context *method = entry->site->method;
     struct argument_ranges ranges;
     uint32_t size = sizeof ranges;
     if (!hr_succeeded(RUNTIME_CALL(GetFunctionEnter3Info, entry->site->function, entry->info,
                                    &entry->frame_info, &size, &ranges)) ||
-        ranges.count < (uint32_t)point->parameter_count + point->has_this)
+        ranges.count < (uint32_t)method->parameter_count + method->has_this)
         return false;
-    const struct value_range *parameters = ranges.at + ranges.count - point->parameter_count;
-    entry->addresses[0] = point->has_this ? ranges.at[0].start : NULL;
-    for (uint32_t i = 0; i < point->parameter_count; i++)
+    const struct value_range *parameters = ranges.at + ranges.count - method->parameter_count;
+    entry->addresses[0] = method->has_this ? ranges.at[0].start : NULL;
+    for (uint32_t i = 0; i < method->parameter_count; i++)
         entry->addresses[1 + i] = parameters[i].start;
     return true;
 }
@@ -62,46 +62,46 @@ NEVER_INLINE static void take_callers(struct app_thread *thread, const struct ho
     callers_give(thread, frames_find_callers(info, snapshot.storage, COUNT_OF(snapshot.storage)));
 }
 
-/* On its last try a watch waits only for callers, and is done once it has them. */
-static void show_beginning(struct visit *visit, const struct hook_info *info)
+/* On its last try a capture waits only for callers, and is done once it has them. */
+static void show_beginning(struct probe_hit *hit, const struct hook_info *info)
 {
-    while (watches_call_begins(visit) != PROBE_DONE && visit->wants_callers) {
-        take_callers(visit->thread, info);
-        visit->wants_callers = false;
+    while (call_captures_call_begins(hit) != PROBE_DONE && hit->wants_callers) {
+        take_callers(hit->thread, info);
+        hit->wants_callers = false;
     }
 }
 
-static void keep_type_arguments(const struct visit *visit)
+static void keep_type_arguments(const struct probe_hit *hit)
 {
-    uintptr_t *kept = kept_type_arguments[invocation_index(visit->invocation->id)].at;
+    uintptr_t *kept = kept_type_arguments[invocation_index(hit->invocation->id)].at;
     kept[0] = 0;
-    if (visit->frame.type_arguments)
-        memcpy(kept, visit->frame.type_arguments, visit->point->type_argument_count * sizeof *kept);
+    if (hit->frame.type_arguments)
+        memcpy(kept, hit->frame.type_arguments, hit->method->type_argument_count * sizeof *kept);
 }
 
 /* Returns an invocation if some capture wants to see the call's end. */
 NEVER_INLINE static struct invocation *begin_call(struct app_thread *thread,
                                                   const struct entry *entry, uint32_t dismissed)
 {
-    const struct point *point = entry->site->point;
+    const struct method_context *method = entry->site->method;
     struct site_type_arguments storage;
-    struct visit visit = shadow_stack_visit(thread, point);
-    visit.progress.done_slots = dismissed;
-    visit.frame.type_arguments = site_find_type_arguments(entry->site, entry->frame_info, &storage);
-    visit.frame.self = entry->addresses[0];
-    visit.frame.parameters = entry->addresses + 1;
+    struct probe_hit hit = shadow_stack_hit(thread, method);
+    hit.progress.done_slots = dismissed;
+    hit.frame.type_arguments = site_find_type_arguments(entry->site, entry->frame_info, &storage);
+    hit.frame.self = entry->addresses[0];
+    hit.frame.parameters = entry->addresses + 1;
 
     app_thread_enter(thread);
-    show_beginning(&visit, entry->info);
+    show_beginning(&hit, entry->info);
     app_thread_leave(thread);
     values_hurry();
-    if (visit.invocation && visit.invocation->slots == 0) {
-        invocation_close(visit.invocation);
+    if (hit.invocation && hit.invocation->slots == 0) {
+        invocation_close(hit.invocation);
         return NULL;
     }
-    if (visit.invocation && point->type_argument_count > 0)
-        keep_type_arguments(&visit);
-    return visit.invocation;
+    if (hit.invocation && method->type_argument_count > 0)
+        keep_type_arguments(&hit);
+    return hit.invocation;
 }
 
 NEVER_INLINE static struct invocation *
@@ -112,32 +112,32 @@ read_and_begin(struct app_thread *thread, const struct site *site, const struct 
     entry.info = info;
     uint32_t dismissed = 0;
     return find_arguments(&entry) &&
-                   !watches_dismiss(site->point, thread, entry.addresses, &dismissed)
+                   !call_captures_prefilter(site->method, thread, entry.addresses, &dismissed)
                ? begin_call(thread, &entry, dismissed)
                : NULL;
 }
 
 static void on_enter(const struct site *site, const struct hook_info *info)
 {
-    OVERHEAD_UNTIL_RETURN(site->point->armed);
+    OVERHEAD_UNTIL_RETURN(site->method->armed);
     struct app_thread *thread = app_thread_current();
     if (!thread || !thread->shadow.is_ready)
         thread = prepare_thread();
     if (!thread)
         return;
-    struct shadow_call call = {.place = frames_place_of_call(info), .point = site->point};
+    struct shadow_call call = {.place = frames_place_of_call(info), .method = site->method};
     if (recursion_look_is_due(thread, call.place))
         recursion_look_in_hook(thread, site->function, call.place);
-    if (site->point->armed == 0)
+    if (site->method->armed == 0)
         return;
     shadow_stack_drop_dead(thread, call.place);
 
     /* Finding the arguments is most of a hook's cost, and a mere callee in a tree needs none. */
-    uint32_t depth = thread->trail.depth;
-    if (!site->point->callees || !watches_place_callee(site->point, thread))
+    uint32_t depth = thread->trace_stack.depth;
+    if (!site->method->callees || !call_captures_place_callee(site->method, thread))
         call.invocation = read_and_begin(thread, site, info);
-    call.trail_mark = trail_mark(&thread->trail, depth);
-    if (call.invocation || call.trail_mark != 0)
+    call.trace_stack_mark = trace_stack_mark(&thread->trace_stack, depth);
+    if (call.invocation || call.trace_stack_mark != 0)
         shadow_stack_push(thread, call);
 }
 
@@ -145,28 +145,28 @@ static void on_enter(const struct site *site, const struct hook_info *info)
 static struct invocation *leave(const struct site *site, const struct hook_info *info)
 {
     struct app_thread *thread = shadow_stack_busy_thread();
-    return thread ? shadow_stack_pop(thread, frames_place_of_call(info), site->point) : NULL;
+    return thread ? shadow_stack_pop(thread, frames_place_of_call(info), site->method) : NULL;
 }
 
 NEVER_INLINE static void end_call(const struct site *site, const struct hook_info *info,
                                   struct invocation *invocation)
 {
-    struct visit visit = shadow_stack_visit(app_thread_current(), site->point);
-    visit.invocation = invocation;
+    struct probe_hit hit = shadow_stack_hit(app_thread_current(), site->method);
+    hit.invocation = invocation;
     const uintptr_t *kept = kept_type_arguments[invocation_index(invocation->id)].at;
-    if (site->point->type_argument_count > 0 && kept[0] != 0)
-        visit.frame.type_arguments = kept;
+    if (site->method->type_argument_count > 0 && kept[0] != 0)
+        hit.frame.type_arguments = kept;
     struct value_range result;
     uintptr_t frame_info;
-    if (site->point->has_result && hr_succeeded(RUNTIME_CALL(GetFunctionLeave3Info, site->function,
-                                                             info, &frame_info, &result)))
-        visit.frame.result = result.start;
-    shadow_stack_end_call(&visit);
+    if (site->method->has_result && hr_succeeded(RUNTIME_CALL(GetFunctionLeave3Info, site->function,
+                                                              info, &frame_info, &result)))
+        hit.frame.result = result.start;
+    shadow_stack_end_call(&hit);
 }
 
 static void on_leave(const struct site *site, const struct hook_info *info)
 {
-    OVERHEAD_UNTIL_RETURN(site->point->armed);
+    OVERHEAD_UNTIL_RETURN(site->method->armed);
     struct invocation *invocation = leave(site, info);
     if (invocation)
         end_call(site, info, invocation);
@@ -178,10 +178,10 @@ static void on_tail_call(const struct site *site, const struct hook_info *info)
     struct invocation *invocation = leave(site, info);
     if (!invocation)
         return;
-    struct visit visit = shadow_stack_visit(app_thread_current(), site->point);
-    visit.invocation = invocation;
-    visit.frame.result_is_handed_on = site->point->has_result;
-    shadow_stack_end_call(&visit);
+    struct probe_hit hit = shadow_stack_hit(app_thread_current(), site->method);
+    hit.invocation = invocation;
+    hit.frame.result_is_handed_on = site->method->has_result;
+    shadow_stack_end_call(&hit);
 }
 
 /* The runtime takes these bits only now, so they are held for good. */
@@ -189,9 +189,9 @@ bool hooks_install(void)
 {
     struct error ignored;
     kept_type_arguments = pages_map(INVOCATION_COUNT * sizeof *kept_type_arguments);
-    return kept_type_arguments && masks_acquire(MASK_FUNCTION_ARGUMENTS, &ignored) &&
-           masks_acquire(MASK_FUNCTION_RESULT, &ignored) &&
-           masks_acquire(MASK_FRAME_INFO, &ignored) &&
+    return kept_type_arguments && event_mask_acquire(MASK_FUNCTION_ARGUMENTS, &ignored) &&
+           event_mask_acquire(MASK_FUNCTION_RESULT, &ignored) &&
+           event_mask_acquire(MASK_FRAME_INFO, &ignored) &&
            hr_succeeded(RUNTIME_CALL(SetEnterLeaveFunctionHooks3WithInfo, on_enter, on_leave,
                                      on_tail_call)) &&
            hr_succeeded(RUNTIME_CALL(SetFunctionIDMapper2, window_map_function, NULL));

@@ -15,27 +15,27 @@ static void forget_exceptions_from(struct shadow_stack *stack, uint32_t first)
         RUNTIME_CALL(DestroyHandle, stack->exceptions[--stack->exception_count]);
 }
 
-static void show_end(struct visit *visit, bool was_seen)
+static void show_end(struct probe_hit *hit, bool was_seen)
 {
-    app_thread_enter(visit->thread);
-    if (!was_seen || watches_call_ends(visit) != PROBE_DONE)
-        watches_call_lost(visit);
-    app_thread_leave(visit->thread);
-    invocation_close(visit->invocation);
+    app_thread_enter(hit->thread);
+    if (!was_seen || call_captures_call_ends(hit) != PROBE_DONE)
+        call_captures_call_lost(hit);
+    app_thread_leave(hit->thread);
+    invocation_close(hit->invocation);
     values_hurry();
 }
 
-void shadow_stack_end_call(struct visit *visit)
+void shadow_stack_end_call(struct probe_hit *hit)
 {
-    show_end(visit, true);
+    show_end(hit, true);
 }
 
 static inline struct invocation *take_innermost(struct app_thread *thread)
 {
     struct shadow_stack *stack = &thread->shadow;
     const struct shadow_call *call = &stack->calls[--stack->depth];
-    if (call->trail_mark != 0)
-        watches_leave(thread, call->trail_mark);
+    if (call->trace_stack_mark != 0)
+        call_captures_leave(thread, call->trace_stack_mark);
     if (stack->depth == 0 && stack->exception_count > 0)
         forget_exceptions_from(stack, 0);
     return call->invocation;
@@ -48,11 +48,11 @@ static void fail_dead(struct app_thread *thread, uintptr_t place, const void *ex
         struct invocation *invocation = take_innermost(thread);
         if (!invocation)
             continue;
-        round_stop_clock(thread, invocation, thread->shadow.unwinding_ns);
-        struct visit visit = shadow_stack_visit(thread, invocation->point);
-        visit.invocation = invocation;
-        visit.frame.exception = &exception;
-        show_end(&visit, exception != NULL);
+        attempt_stop_clock(thread, invocation, thread->shadow.unwinding_ns);
+        struct probe_hit hit = shadow_stack_hit(thread, invocation->method);
+        hit.invocation = invocation;
+        hit.frame.exception = &exception;
+        show_end(&hit, exception != NULL);
     }
 }
 
@@ -61,7 +61,7 @@ bool shadow_stack_create(struct app_thread *thread)
 {
     struct shadow_stack *stack = &thread->shadow;
     for (uint32_t i = 0; i < stack->depth; i++)
-        stack->calls[i].trail_mark = 0;
+        stack->calls[i].trace_stack_mark = 0;
     fail_dead(thread, UINTPTR_MAX, NULL);
     if (!stack->calls)
         stack->calls = pages_map(SHADOW_MAX_DEPTH * sizeof *stack->calls);
@@ -73,7 +73,7 @@ bool shadow_stack_is_watched(const struct app_thread *thread)
 {
     for (uint32_t i = thread->shadow.depth; i-- > 0;) {
         const struct invocation *invocation = thread->shadow.calls[i].invocation;
-        if (invocation && invocation->slots & invocation->point->armed)
+        if (invocation && invocation->slots & invocation->method->armed)
             return true;
     }
     return false;
@@ -99,15 +99,15 @@ void shadow_stack_fail_dead(struct app_thread *thread, uintptr_t place)
 }
 
 struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
-                                    const struct point *point)
+                                    const struct method_context *method)
 {
     const struct shadow_stack *stack = &thread->shadow;
     shadow_stack_drop_dead(thread, place - 1);
-    if (!shadow_stack_has_dead(stack, place) || stack->calls[stack->depth - 1].point != point)
+    if (!shadow_stack_has_dead(stack, place) || stack->calls[stack->depth - 1].method != method)
         return NULL;
     struct invocation *invocation = take_innermost(thread);
     if (invocation)
-        round_stop_clock(thread, invocation, quick_clock_ns());
+        attempt_stop_clock(thread, invocation, quick_clock_ns());
     return invocation;
 }
 
@@ -144,11 +144,11 @@ void shadow_stack_note_finally(struct app_thread *thread, uintptr_t handler_plac
     struct shadow_stack *stack = &thread->shadow;
     for (uint32_t i = stack->depth; i-- > 0 && stack->calls[i].place <= handler_place;) {
         struct shadow_call *call = &stack->calls[i];
-        if (call->trail_mark != 0)
-            watches_leave(thread, call->trail_mark);
+        if (call->trace_stack_mark != 0)
+            call_captures_leave(thread, call->trace_stack_mark);
         if (call->invocation && !call->is_unwound)
-            round_stop_clock(thread, call->invocation, stack->unwinding_ns);
-        call->trail_mark = 0;
+            attempt_stop_clock(thread, call->invocation, stack->unwinding_ns);
+        call->trace_stack_mark = 0;
         call->is_unwound = true;
     }
 }

@@ -12,28 +12,29 @@
 #include "profiler/calls/method_context.h"
 
 enum {
-    SHADOW_MAX_DEPTH = INVOCATION_COUNT + TRAIL_MAX_STEPS
+    SHADOW_MAX_DEPTH = INVOCATION_COUNT + TRACE_STACK_MAX_STEPS
 };
 
 /* It has an invocation, or a mark, or both. */
 struct shadow_call {
     uintptr_t place;
-    const struct point *point;
+    const struct method_context *method;
     struct invocation *invocation;
-    uint32_t trail_mark;
+    uint32_t trace_stack_mark;
     bool is_unwound;
 };
 
 /* Once for each thread, before the rest. False when out of memory. */
 MUST_USE bool shadow_stack_create(struct app_thread *thread);
 
-/* A visit as hooks make them: it can neither wait nor go another round. */
-static inline struct visit shadow_stack_visit(struct app_thread *thread, const struct point *point)
+/* A hit as hooks make them: it can neither wait nor make another attempt. */
+static inline struct probe_hit shadow_stack_hit(struct app_thread *thread,
+                                                const struct method_context *method)
 {
-    return (struct visit){.thread = thread,
-                          .frame = {.shape = point->shape, .last_try = true},
-                          .progress = {.round = 1, .last_try = true},
-                          .point = point};
+    return (struct probe_hit){.thread = thread,
+                              .frame = {.shape = method->shape, .last_try = true},
+                              .progress = {.attempt = 1, .last_try = true},
+                              .method = method};
 }
 
 /* The current thread's record, or NULL if it has no call here. */
@@ -74,9 +75,9 @@ static inline void shadow_stack_drop_dead(struct app_thread *thread, uintptr_t p
 
 /* Takes off the call at `place`, if it is here. Returns its invocation, if any, for the next. */
 struct invocation *shadow_stack_pop(struct app_thread *thread, uintptr_t place,
-                                    const struct point *point);
-/* Shows the watches the end of visit->invocation, with the outcome in visit->frame. */
-void shadow_stack_end_call(struct visit *visit);
+                                    const struct method_context *method);
+/* Shows the captures the end of hit->invocation, with the outcome in hit->frame. */
+void shadow_stack_end_call(struct probe_hit *hit);
 
 void shadow_stack_note_thrown(struct app_thread *thread, const void *exception);
 /* `handler_place` lies in the frame that has the handler, or is 0 if that is not known. */

@@ -25,7 +25,7 @@ void unwinding_on_thrown(const void *exception)
     shadow_stack_note_thrown(thread, exception);
     app_thread_enter(thread);
     thread->shadow.lacks_layouts =
-        shadow_stack_is_watched(thread) && !values_foresee_exception(&exception);
+        shadow_stack_is_watched(thread) && !values_prefetch_exception(&exception);
     app_thread_leave(thread);
 }
 

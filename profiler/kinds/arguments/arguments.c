@@ -19,13 +19,13 @@
 enum {
     TICK_INTERVAL_MS = 250,
     RESEND_INTERVAL_MS = 5,
-    FORESIGHT_LIMIT_MS = 1000,
+    PREFETCH_LIMIT_MS = 1000,
     /* Page faults in the ring would be a quarter of what a recorded call costs the app. */
     USUAL_EVENT_BYTES = 512,
 };
 
 struct arguments_capture {
-    struct watch *watch;
+    struct call_capture *calls;
     struct coverage *coverage;
     struct overhead_budget budget;
     struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
@@ -71,16 +71,16 @@ static void acquire_all(struct arguments_capture *state, struct reader refs,
     patches_free(&patches);
 }
 
-static bool create_watch(struct capture *capture, const struct arguments_request *request,
-                         const struct trace_request *trace, struct error *err)
+static bool create_call_capture(struct capture *capture, const struct arguments_request *request,
+                                const struct trace_request *trace, struct error *err)
 {
     struct arguments_capture *state = capture->state;
-    state->watch = watch_create(capture, request, state->root_count, err);
-    if (!state->watch || !trace)
-        return state->watch;
+    state->calls = call_capture_create(capture, request, state->root_count, err);
+    if (!state->calls || !trace)
+        return state->calls;
     state->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_TREES, err);
     return state->has_task_hooks
-               ? watch_add_trees(state->watch, trace, err)
+               ? call_capture_add_trees(state->calls, trace, err)
                : error_wrap(err, "the trees of different requests could not be kept apart");
 }
 
@@ -92,19 +92,19 @@ static struct method_status status_of(const struct arguments_capture *state,
         "it returns its task; use the engine `rejit` for the rest";
     struct method_status status = probed_method_status(method);
     if (state->has_trees && status.state == METHOD_ENTRY_ONLY &&
-        probed_method_point(method)->hands_task)
+        probed_method_context(method)->hands_task)
         return (struct method_status){METHOD_ARMED, hooked_task_reason};
     return status;
 }
 
 /* A hook cannot wait for layouts, and a busy method may be compiled before it is armed. */
-static void foresee_layouts(const struct arguments_capture *state)
+static void prefetch_for_hooks(const struct arguments_capture *state)
 {
-    int64_t deadline_ns = clock_deadline_ns(FORESIGHT_LIMIT_MS);
+    int64_t deadline_ns = clock_deadline_ns(PREFETCH_LIMIT_MS);
     for (uint32_t row = 0; row < state->root_count && clock_monotonic_ns() < deadline_ns; row++)
-        if (state->methods[row] && !values_foresee(&(struct frame){
-                                       .shape = probed_method_point(state->methods[row])->shape}))
-            values_wait(FORESIGHT_LIMIT_MS);
+        if (state->methods[row] && !values_prefetch(&(struct frame){
+                                       .shape = probed_method_context(state->methods[row])->shape}))
+            values_wait(PREFETCH_LIMIT_MS);
 }
 
 static enum tree_role role_of(const struct arguments_capture *state, uint32_t row)
@@ -146,7 +146,7 @@ static void queue_status(struct arguments_capture *state, uint32_t row, struct m
 static void on_partial(void *context, uint32_t row, const char *reason)
 {
     struct arguments_capture *state = context;
-    watch_note_partial(state->watch, row);
+    call_capture_note_partial(state->calls, row);
     queue_status(state, row, (struct method_status){METHOD_PARTIAL, reason});
 }
 
@@ -170,7 +170,7 @@ static void arm(struct capture *capture)
 {
     struct arguments_capture *state = capture->state;
     overhead_start(&state->budget, capture->slot, state->budget.max_share);
-    watch_publish(state->watch);
+    call_capture_publish(state->calls);
     for (uint32_t row = 0; row < state->method_count; row++) {
         struct probed_method *method = state->methods[row];
         if (!method)
@@ -191,7 +191,8 @@ static void arm(struct capture *capture)
 static int64_t publish_overhead(const struct capture *capture)
 {
     const struct arguments_capture *state = capture->state;
-    int64_t total_ns = overhead_total_ns(&state->budget, watch_count_gated_calls(state->watch));
+    int64_t total_ns =
+        overhead_total_ns(&state->budget, call_capture_count_fast_rejects(state->calls));
     *capture->counters.overhead_ns = (uint64_t)total_ns;
     return total_ns;
 }
@@ -219,7 +220,7 @@ static int64_t tick(struct capture *capture)
         return next_ns;
     enforce_budget(capture);
     if (state->has_trees)
-        watch_send_sums(state->watch);
+        call_capture_send_sums(state->calls);
     return MIN_OF(next_ns, clock_deadline_ns(TICK_INTERVAL_MS));
 }
 
@@ -232,7 +233,7 @@ static void stop(struct capture *capture)
     if (state->is_armed)
         publish_overhead(capture);
     coverage_destroy(state->coverage);
-    watch_end(state->watch);
+    call_capture_end(state->calls);
     if (state->has_task_hooks)
         task_hooks_release(TASK_HOOKS_FOR_TREES);
     send_queued(capture);
@@ -273,11 +274,11 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     assemblies_begin();
     acquire_all(state, request.methods, &refusals);
     if (state->engine == ENGINE_ELT)
-        foresee_layouts(state);
+        prefetch_for_hooks(state);
     ring_map_ahead(outbox_ring, (size_t)request.max_events * USUAL_EVENT_BYTES);
     state->coverage = coverage_create(state->methods, count, on_partial, state);
     bool started = (state->coverage || error_out_of_memory(err)) &&
-                   create_watch(capture, &request, trace, err) && rejit_reconcile(err);
+                   create_call_capture(capture, &request, trace, err) && rejit_reconcile(err);
     assemblies_end();
     if (started) {
         coverage_start(state->coverage);

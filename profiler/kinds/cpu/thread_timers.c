@@ -341,7 +341,7 @@ bool thread_timers_start(uint8_t slot, int64_t period_ns, bool may_signal, struc
     if (!has_key && pthread_key_create(&ending_key, on_thread_ending) != 0)
         return error_set(err, ERR_INTERNAL, "the app has used up its thread-local keys");
     has_key = true;
-    if (!masks_acquire(MASK_THREADS, err))
+    if (!event_mask_acquire(MASK_THREADS, err))
         return false;
     timer_signal_open_slot(slot);
     struct timer_set *set = &sets[slot];
@@ -366,7 +366,7 @@ void thread_timers_stop(uint8_t slot)
 {
     struct timer_set *set = &sets[slot];
     timer_signal_close_slot(slot);
-    masks_release(MASK_THREADS);
+    event_mask_release(MASK_THREADS);
     /* Without leave to signal, the last reading takes each thread's timer. */
     forbid_signals(set);
     search(set);

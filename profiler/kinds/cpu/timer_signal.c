@@ -197,7 +197,7 @@ static const char *install(void)
         return "SIGRTMIN does not have the runtime's usual handler";
     if (!own_stack_prepare())
         return "this kernel gives no safe way to copy a stack";
-    residence_pin(
+    load_mode_pin(
         "a CPU capture has installed a signal handler, which can never be removed safely");
     runtime_signal = SIGRTMIN;
     runtime_handler = action.sa_sigaction;

@@ -23,7 +23,7 @@
 enum {
     TICK_MS = 10,
     /* A faulted task may never be awaited, so the wait for a further catch has to end. */
-    PATIENCE_MS = 3000,
+    TIMEOUT_MS = 3000,
 };
 
 struct flight {
@@ -172,7 +172,7 @@ static void take_throw(struct capture *capture, const struct exception_notice *n
     if (flight->number)
         land(self, flight);
     *flight =
-        (struct flight){notice->number, clock_deadline_ns(PATIENCE_MS),
+        (struct flight){notice->number, clock_deadline_ns(TIMEOUT_MS),
                         .exception = {type->name_hash, .head = {notice->thrown.time_ns,
                                                                 notice->thrown.thread_id, 0}}};
     self->last_number = notice->number;
@@ -209,7 +209,7 @@ static void take_catch(struct capture *capture, const struct exception_notice *n
     if (!flight->was_caught && ends->thrown_at)
         correct_throw_site(capture->slot, &flight->exception.frames, ends->thrown_at);
     flight->was_caught = true;
-    flight->deadline_ns = clock_deadline_ns(PATIENCE_MS);
+    flight->deadline_ns = clock_deadline_ns(TIMEOUT_MS);
 
     uint32_t id = ends->caught_at ? places_find(ends->caught_at).frame_id : FRAME_ID_UNKNOWN;
     if (id == FRAME_ID_UNKNOWN)

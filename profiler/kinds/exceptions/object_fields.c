@@ -9,14 +9,14 @@
 
 enum {
     MAX_FIELDS = 64,
-    PATIENCE_MS = 1, /* since every collection waits for this thread */
+    TIMEOUT_MS = 1, /* since every collection waits for this thread */
 };
 
 static const struct module *find_module(runtime_module_id id)
 {
     if (id == modules_core()->runtime_id)
         return modules_core();
-    for (int64_t deadline_ns = clock_deadline_ns(PATIENCE_MS); !modules_try_lock(); sched_yield())
+    for (int64_t deadline_ns = clock_deadline_ns(TIMEOUT_MS); !modules_try_lock(); sched_yield())
         if (clock_monotonic_ns() >= deadline_ns)
             return NULL;
     const struct module *module = modules_from_runtime_id(id);

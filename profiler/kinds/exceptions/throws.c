@@ -13,7 +13,7 @@
 
 enum {
     DETAILS_BYTES = 5000, /* on the app's stack */
-    RESOLVER_PATIENCE_MS = 500,
+    RESOLVER_TIMEOUT_MS = 500,
 };
 
 static struct subscribers subscribers;
@@ -30,7 +30,7 @@ bool throws_acquire(struct error *err)
         return error_set(err, ERR_UNSUPPORTED,
                          "this runtime's System.Exception is not laid out as clrprobe expects; "
                          "use a newer clrprobe");
-    if (!masks_acquire(MASK_EXCEPTIONS, err))
+    if (!event_mask_acquire(MASK_EXCEPTIONS, err))
         return false;
     type_totals_open();
     user_count++;
@@ -41,7 +41,7 @@ void throws_release(void)
 {
     if (--user_count == 0)
         type_totals_close();
-    masks_release(MASK_EXCEPTIONS);
+    event_mask_release(MASK_EXCEPTIONS);
 }
 
 bool throws_join(struct capture *capture, const struct resolver_client *client, struct error *err)
@@ -145,7 +145,7 @@ static void post_last_frame(struct capture *capture, const void *notice)
 {
     const uint64_t before = unhandled_count;
     post_catch(capture, notice);
-    if (resolver_wait(RESOLVER_PATIENCE_MS) && unhandled_count != before)
+    if (resolver_wait(RESOLVER_TIMEOUT_MS) && unhandled_count != before)
         unhandled_await_agent(capture->slot);
 }
 

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 enum {
-    PATIENCE_MS = 1000,
+    TIMEOUT_MS = 1000,
     SEARCH_COUNT = 256,
 };
 
@@ -78,7 +78,7 @@ bool unhandled_on_search(function_id function, struct last_frame *out)
 void unhandled_await_agent(uint8_t slot)
 {
     const struct exceptions_counted none = {0};
-    int64_t deadline_ns = clock_deadline_ns(PATIENCE_MS);
+    int64_t deadline_ns = clock_deadline_ns(TIMEOUT_MS);
     bool is_sent =
         outbox_write(RING_CLOSING, RECORD_EXCEPTIONS_COUNTED, slot, reader_of(&none, sizeof none));
     uint64_t end = outbox_ring->head;

@@ -128,11 +128,11 @@ hresult collections_on_finished(void *self)
 
 static bool acquire_masks(struct error *err)
 {
-    if (!masks_acquire(MASK_BASIC_GC, err))
+    if (!event_mask_acquire(MASK_BASIC_GC, err))
         return false;
-    if (masks_acquire(MASK_SUSPENDS, err))
+    if (event_mask_acquire(MASK_SUSPENDS, err))
         return true;
-    masks_release(MASK_BASIC_GC);
+    event_mask_release(MASK_BASIC_GC);
     return false;
 }
 
@@ -159,8 +159,8 @@ void collections_release(void)
 {
     if (--user_count > 0)
         return;
-    masks_release(MASK_SUSPENDS);
-    masks_release(MASK_BASIC_GC);
+    event_mask_release(MASK_SUSPENDS);
+    event_mask_release(MASK_BASIC_GC);
     pages_unmap(enter(), sizeof *ranges);
     ranges = NULL;
     memset(totals.heap_bytes, 0, sizeof totals.heap_bytes);

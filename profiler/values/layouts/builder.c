@@ -132,7 +132,7 @@ static void fill(struct draft *draft, struct layout *layout, const struct type *
     else if (!fields_fill(draft, layout, type, &lineage))
         make_unreadable(draft, layout, "the runtime does not say where its fields lie");
     else if (!fill_special_struct(draft, layout, type))
-        views_apply(draft, layout, &lineage);
+        view_apply(draft, layout, &lineage);
 }
 
 static const struct layout *publish(struct draft *draft, uint64_t key, struct layout *layout)

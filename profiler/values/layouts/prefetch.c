@@ -136,7 +136,7 @@ static void build_for_receiver(struct builder *builder, const struct type_scope 
     writer_free(&signature);
 }
 
-void foresight_build(struct builder *builder, const struct request *request)
+void prefetch_layouts(struct builder *builder, const struct request *request)
 {
     const struct shape *shape = request->shape;
     struct draft draft = {.builder = builder};

@@ -5,4 +5,4 @@
 #include "profiler/values/layouts/builder.h"
 #include "profiler/values/reading/layout_requests.h"
 
-void foresight_build(struct builder *builder, const struct request *request);
+void prefetch_layouts(struct builder *builder, const struct request *request);

@@ -99,7 +99,7 @@ static void show_fsharp_union(struct draft *draft, struct layout *layout,
     } else if (level == 1 && layout->field_count == 0 &&
                lineage->types[0]->module == type->module) {
         const char *name = metadata_name(md, lineage->types[0]->token);
-        layout->text = views_literal(draft, name + (name[0] == '_'));
+        layout->text = view_literal(draft, name + (name[0] == '_'));
         layout->resolve = resolve_to_case;
     }
     if (layout->resolve)
@@ -170,7 +170,7 @@ static void show_message(struct draft *draft, struct layout *layout, const struc
     }
 }
 
-void union_views_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage)
+void unions_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage)
 {
     for (uint32_t level = 0; level < MIN_OF(lineage->count, 2); level++) {
         const struct type *type = lineage->types[level];

@@ -6,4 +6,4 @@
 #include "profiler/values/layouts/fields.h"
 
 /* Does nothing to any other type. */
-void union_views_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage);
+void unions_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage);

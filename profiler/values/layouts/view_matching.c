@@ -13,7 +13,7 @@ static void finish_service(const struct view_draft *draft)
 {
     bool is_context =
         type_is(draft->lineage->types[draft->level], "Microsoft.EntityFrameworkCore", "DbContext");
-    views_show_fields(draft, is_context ? draft->level : 0);
+    view_show_fields(draft, is_context ? draft->level : 0);
 }
 
 static const struct view *find_view(const struct builder *builder, const struct type *type)
@@ -154,7 +154,7 @@ static void make_absent(struct layout *layout, enum layout_kind kind, const char
     *layout = (struct layout){.kind = kind, .size = layout->size, .name = reason};
 }
 
-void views_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage)
+void view_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage)
 {
     if (hidden_types_holds_key(lineage)) {
         make_absent(layout, LAYOUT_REDACTED, "");
@@ -165,7 +165,7 @@ void views_apply(struct draft *draft, struct layout *layout, const struct lineag
     while (level < lineage->count && !(view = find_view(draft->builder, lineage->types[level])))
         level++;
     if (!view)
-        union_views_apply(draft, layout, lineage);
+        unions_apply(draft, layout, lineage);
     const struct member **parts =
         view ? arena_allocate(&draft->memory, VIEW_MAX_PARTS, sizeof *parts) : NULL;
     uint32_t first_field = view && !view->is_abstract ? lineage->first_field[level] : 0;
@@ -199,7 +199,7 @@ static bool is_shown(const struct layout *layout, const char *name)
     return false;
 }
 
-void views_show_fields(const struct view_draft *draft, uint32_t level_count)
+void view_show_fields(const struct view_draft *draft, uint32_t level_count)
 {
     struct layout *layout = draft->layout;
     uint32_t count = draft->lineage->first_field[level_count];
@@ -216,7 +216,7 @@ void views_show_fields(const struct view_draft *draft, uint32_t level_count)
             members[layout->member_count++] = *field;
 }
 
-const struct layout *views_second_layout(const struct view_draft *draft, struct layout second)
+const struct layout *view_second_layout(const struct view_draft *draft, struct layout second)
 {
     struct layout *kept = arena_allocate(&draft->draft->memory, 1, sizeof *kept);
     if (kept) {
@@ -227,14 +227,14 @@ const struct layout *views_second_layout(const struct view_draft *draft, struct 
     return kept;
 }
 
-const struct type *views_type_argument(const struct view_draft *draft)
+const struct type *view_type_argument(const struct view_draft *draft)
 {
     static const struct type none = {.storage = STORED_BY_REFERENCE, .name = "object"};
     const struct type_arguments *arguments = &draft->lineage->types[draft->level]->arguments;
     return arguments->count > 0 ? arguments->at[0] : &none;
 }
 
-const struct literal *views_literal(struct draft *draft, const char *text)
+const struct literal *view_literal(struct draft *draft, const char *text)
 {
     size_t most_bytes = strlen(text) * sizeof(uint16_t);
     struct literal *literal = arena_allocate(&draft->memory, 1, sizeof *literal + most_bytes);

@@ -5,14 +5,14 @@
 #include "profiler/values/reading/view.h"
 
 /* Layout thread. Applies the view of the type or of its nearest base type, if there is one. */
-void views_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage);
+void view_apply(struct draft *draft, struct layout *layout, const struct lineage *lineage);
 
 /* For `finish`. The first type argument of the view's type; and text that the layout keeps. */
-const struct type *views_type_argument(const struct view_draft *draft);
-const struct literal *views_literal(struct draft *draft, const char *text);
+const struct type *view_type_argument(const struct view_draft *draft);
+const struct literal *view_literal(struct draft *draft, const char *text);
 
 /* For `finish`: another way to read the same object, by the same view and parts. */
-const struct layout *views_second_layout(const struct view_draft *draft, struct layout second);
+const struct layout *view_second_layout(const struct view_draft *draft, struct layout second);
 
 /* For `finish`: shows the fields of the most derived classes after the summary. */
-void views_show_fields(const struct view_draft *draft, uint32_t level_count);
+void view_show_fields(const struct view_draft *draft, uint32_t level_count);

@@ -36,7 +36,7 @@ static const struct layout *find_or_ask(struct reading *reading, struct request 
     reading->failure = &not_an_object;
     if (!trusted && !method_table_is_real(reading, request.class_id))
         return reading->failure;
-    return requests_ask(reading, &request);
+    return layout_requests_ask(reading, &request);
 }
 
 struct value resolve_object(struct reading *reading, uintptr_t object, bool trusted)

@@ -13,7 +13,7 @@ enum {
 static const struct layout overdue =
     LAYOUT_OF_PROBLEM("its type was met for the first time, and the app could not wait");
 
-_Atomic bool requests_are_unannounced;
+_Atomic bool layout_requests_are_unannounced;
 
 static _Atomic uint64_t states[SLOT_COUNT];
 static struct slot {
@@ -30,7 +30,7 @@ static void fill(struct slot *slot, const struct request *request)
 }
 
 /* A request that finds no slot is made again when the probe retries. */
-const struct layout *requests_ask(struct reading *reading, const struct request *request)
+const struct layout *layout_requests_ask(struct reading *reading, const struct request *request)
 {
     for (size_t i = 0; i < SLOT_COUNT && states[i] != request->key; i++) {
         uint64_t expected = SLOT_FREE;
@@ -42,14 +42,14 @@ const struct layout *requests_ask(struct reading *reading, const struct request 
         }
     }
     if (reading->last_try) {
-        requests_are_unannounced = true;
+        layout_requests_are_unannounced = true;
         return &overdue;
     }
     reading->asked = true;
     return &layout_pending;
 }
 
-void requests_drain(void (*serve)(const struct request *request))
+void layout_requests_drain(void (*serve)(const struct request *request))
 {
     for (size_t i = 0; i < SLOT_COUNT; i++) {
         if (states[i] <= SLOT_FILLING)

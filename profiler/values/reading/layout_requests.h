@@ -11,7 +11,7 @@ enum request_kind {
     REQUEST_CLASS = 1,
     REQUEST_TYPE_NAME,
     REQUEST_FRAME,
-    REQUEST_FORESIGHT,    /* a frame, and the types that it declares */
+    REQUEST_PREFETCH,     /* a frame, and the types that it declares */
     REQUEST_CANCELLATION, /* what awaiting a cancelled task throws; no object stands for it */
 };
 
@@ -25,10 +25,10 @@ struct request {
 };
 
 /* In a probe. Copies the request, and returns what stands in for the answer meanwhile. */
-const struct layout *requests_ask(struct reading *reading, const struct request *request);
+const struct layout *layout_requests_ask(struct reading *reading, const struct request *request);
 
 /* Set by a request whose maker will not wait, and so will not wake the layout thread by that. */
-extern _Atomic bool requests_are_unannounced;
+extern _Atomic bool layout_requests_are_unannounced;
 
 /* While unloads are held back. Hands each to `serve`, which may be NULL, and then forgets it. */
-void requests_drain(void (*serve)(const struct request *request));
+void layout_requests_drain(void (*serve)(const struct request *request));

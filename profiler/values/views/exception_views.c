@@ -221,7 +221,7 @@ static void finish_exception(const struct view_draft *draft)
            !type_is(draft->lineage->types[base_level], "System", "Exception"))
         base_level++;
     layout->is_exception = true;
-    views_show_fields(draft, base_level);
+    view_show_fields(draft, base_level);
     if (draft->draft->memory.failed)
         return;
     ((struct member *)layout->members)[0].compute = exception_message;
@@ -238,13 +238,13 @@ static void finish_exception(const struct view_draft *draft)
             writer_text(&text, layout->name);
         writer_text(&text, "' was thrown.");
         layout->text =
-            views_literal(draft->draft, arena_take_text(&draft->draft->builder->scratch, &text));
+            view_literal(draft->draft, arena_take_text(&draft->draft->builder->scratch, &text));
     }
     struct layout as_text = {.kind = LAYOUT_TEXT, .name = "string", .text = layout->text};
     struct layout as_start = as_text;
     as_start.is_partial = true;
-    as_text.element = views_second_layout(draft, as_start);
-    layout->element = views_second_layout(draft, as_text);
+    as_text.element = view_second_layout(draft, as_start);
+    layout->element = view_second_layout(draft, as_text);
 }
 
 #define EXCEPTION_VIEW(its_namespace, its_name, detail, other, message)                            \

@@ -138,8 +138,8 @@ static void finish_known_headers(const struct view_draft *draft)
         fields[i] = layout->fields[i];
         if (fields[i].field_name[0] == '_' && is_capital(fields[i].field_name[1]))
             fields[i].header_name =
-                views_literal(draft->draft, header_of_field(&draft->draft->builder->scratch,
-                                                            fields[i].field_name));
+                view_literal(draft->draft, header_of_field(&draft->draft->builder->scratch,
+                                                           fields[i].field_name));
     }
     layout->fields = fields;
 }

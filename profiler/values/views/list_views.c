@@ -54,7 +54,7 @@ static bool whole_array_items(struct reading *reading, struct value value, struc
 /* Only arrays, spans and memories of byte are base64, so this one needs a layout as a list. */
 static void finish_immutable_array(const struct view_draft *draft)
 {
-    draft->layout->element = views_second_layout(
+    draft->layout->element = view_second_layout(
         draft, (struct layout){.kind = LAYOUT_LIST, .name = draft->layout->name});
 }
 
@@ -97,7 +97,7 @@ static bool memory_items(struct reading *reading, struct value memory, struct it
 
 static void finish_memory(const struct view_draft *draft)
 {
-    const struct type *element = views_type_argument(draft);
+    const struct type *element = view_type_argument(draft);
     draft->layout->is_bytes =
         type_is(element, "System", "Byte") && element->module == modules_core();
     if (type_is(element, "System", "Char") && element->module == modules_core())

@@ -20,7 +20,7 @@ bool map_comparer_ignores_case(struct reading *reading, struct value comparer)
 
 void map_finish(const struct view_draft *draft)
 {
-    const struct type *key = views_type_argument(draft);
+    const struct type *key = view_type_argument(draft);
     enum layout_kind kind = draft_storage(draft->draft, key)->kind;
     draft->layout->has_plain_keys = strcmp(key->name, "string") == 0 || kind == LAYOUT_INTEGER ||
                                     kind == LAYOUT_WIDE_INTEGER || kind == LAYOUT_FLOAT ||

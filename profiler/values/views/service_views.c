@@ -99,7 +99,7 @@ static bool content_items(struct reading *reading, struct value content, struct 
 
 static void finish_byte_content(const struct view_draft *draft)
 {
-    draft->layout->element = views_second_layout(
+    draft->layout->element = view_second_layout(
         draft, (struct layout){.kind = LAYOUT_LIST, .name = "byte[]", .is_bytes = true});
 }
 

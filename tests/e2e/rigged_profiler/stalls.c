@@ -48,7 +48,7 @@ void rigged_await(struct copies copies, const struct budget *budget)
 
 bool rigged_start(pthread_t *thread, const char *name, void (*run)(void), struct error *err)
 {
-    if (strcmp(name, "clrprobe-errand") == 0)
+    if (strcmp(name, "clrprobe-once") == 0)
         stall("events");
     return real_start(thread, name, run, err);
 }

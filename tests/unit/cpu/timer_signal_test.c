@@ -56,14 +56,14 @@ TEST(nothing_is_installed_in_an_untested_runtime_or_without_its_handler)
     install_runtime_handler();
     runtime_major = NEWEST_TESTED_MAJOR_VERSION + 1;
     assert_refused("not been tested");
-    assert_null(residence_pinned_by());
+    assert_null(load_mode_pinned_by());
     runtime_major = 10;
 }
 
 TEST(all_signals_but_its_own_reach_the_runtime)
 {
     assert_null(timer_signal_prepare());
-    assert_non_null(residence_pinned_by());
+    assert_non_null(load_mode_pinned_by());
     assert_int_equal(forwarded_count, 0);
 
     assert_int_equal(raise(SIGRTMIN), 0);

@@ -66,26 +66,28 @@ TEST(full_parking_refuses_and_loses_no_room)
     static uint8_t bytes[700000];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)(i % 251);
-    struct parking *parking = parking_create();
+    struct pending_entries *pending_entries = pending_entries_create();
     uint32_t last = POOL_NONE;
-    for (uint32_t ticket;
-         (ticket = parking_store(parking, reader_of(bytes, sizeof bytes))) != POOL_NONE;)
+    for (uint32_t ticket; (ticket = pending_entries_store(
+                               pending_entries, reader_of(bytes, sizeof bytes))) != POOL_NONE;)
         last = ticket;
-    assert_int_not_equal(parking_store(parking, reader_of(bytes, 10000)), POOL_NONE);
+    assert_int_not_equal(pending_entries_store(pending_entries, reader_of(bytes, 10000)),
+                         POOL_NONE);
 
     struct writer fetched = {0};
-    parking_fetch(parking, last, SIZE_MAX, &fetched);
+    pending_entries_fetch(pending_entries, last, SIZE_MAX, &fetched);
     assert_int_equal(fetched.size, sizeof bytes);
     assert_memory_equal(fetched.data, bytes, sizeof bytes);
-    parking_release(parking, last);
-    assert_int_not_equal(parking_store(parking, reader_of(bytes, sizeof bytes)), POOL_NONE);
+    pending_entries_release(pending_entries, last);
+    assert_int_not_equal(pending_entries_store(pending_entries, reader_of(bytes, sizeof bytes)),
+                         POOL_NONE);
     writer_free(&fetched);
-    parking_free(parking);
+    pending_entries_free(pending_entries);
 }
 
 TEST(a_suspended_call_is_resumed_once_and_only_by_its_own_method)
 {
-    static struct point method, other;
+    static struct method_context method, other;
     struct invocation *invocation = invocation_open(&method);
     uint64_t id = invocation->id;
     assert_true(invocation_suspend(invocation, 77));
@@ -102,7 +104,7 @@ TEST(a_suspended_call_is_resumed_once_and_only_by_its_own_method)
 
 TEST(a_suspended_call_is_closed_with_the_last_capture_that_waits_for_it)
 {
-    static struct point method;
+    static struct method_context method;
     struct invocation *invocation = invocation_open(&method);
     uint64_t id = invocation->id;
     invocation->slots = 1U << 3 | 1U << 31;

@@ -130,7 +130,7 @@ struct rewrite_request specimen_request(struct specimen *s, uint32_t method, enu
     static struct probe_point points[POINT_FAILURE + 1];
     for (enum point_kind kind = first; kind <= last; kind++)
         points[kind].kind = kind;
-    request.context = (const struct point *)s;
+    request.context = (const struct method_context *)s;
     request.points = points + first;
     request.point_count = last - first + 1;
     return request;

@@ -25,14 +25,16 @@ static struct tracer *open_tracer(void)
     return tracer;
 }
 
-static uint32_t enter(struct tracer *tracer, struct trail *trail, uint16_t row, uint8_t flags)
+static uint32_t enter(struct tracer *tracer, struct trace_stack *trace_stack, uint16_t row,
+                      uint8_t flags)
 {
-    return tracer_begin_callee(tracer, trail, tracer_current(tracer, trail), row, flags);
+    return tracer_begin_callee(tracer, trace_stack, tracer_current(tracer, trace_stack), row,
+                               flags);
 }
 
-static void leave(struct tracer *tracer, struct trail *trail)
+static void leave(struct tracer *tracer, struct trace_stack *trace_stack)
 {
-    tracer_leave(tracer, trail->steps[--trail->depth]);
+    tracer_leave(tracer, trace_stack->steps[--trace_stack->depth]);
 }
 
 static struct frame any_frame(const void *context, uint32_t method_index)
@@ -77,29 +79,29 @@ static json_t *finish(struct tracer *tracer, uint32_t root)
 TEST(a_tree_is_freed_when_its_last_callee_ends_and_no_sooner)
 {
     struct tracer *tracer = open_tracer();
-    struct trail trail = {0};
+    struct trace_stack trace_stack = {0};
     uint32_t used_count = 0;
-    for (int round = 0; round < 3; round++) {
-        uint32_t root = tracer_begin_root(tracer, &trail, 0, 0, 0);
-        _Atomic uint32_t callee = tracer_begin_awaited(tracer, &trail, root, 1, 0);
-        leave(tracer, &trail);
-        leave(tracer, &trail);
-        tracer_close(tracer, &trail, root);
+    for (int attempt = 0; attempt < 3; attempt++) {
+        uint32_t root = tracer_begin_root(tracer, &trace_stack, 0, 0, 0);
+        _Atomic uint32_t callee = tracer_begin_awaited(tracer, &trace_stack, root, 1, 0);
+        leave(tracer, &trace_stack);
+        leave(tracer, &trace_stack);
+        tracer_close(tracer, &trace_stack, root);
 
-        uint32_t other = tracer_begin_root(tracer, &trail, 0, 0, 0);
+        uint32_t other = tracer_begin_root(tracer, &trace_stack, 0, 0, 0);
         assert_true(other != root && other != callee);
-        tracer_resume(tracer, &trail, STEP_RUN, &callee);
+        tracer_resume(tracer, &trace_stack, STEP_RUN, &callee);
         /* It holds its own tree, which is closed and so takes no more calls. */
-        assert_int_equal(trail.steps[trail.depth - 1].node, callee);
-        assert_int_equal(tracer_current(tracer, &trail), NO_NODE);
-        tracer_end_awaited(tracer, &trail, callee, 0);
-        assert_int_equal(tracer_current(tracer, &trail), NO_NODE);
-        leave(tracer, &trail);
-        assert_int_equal(tracer_current(tracer, &trail), other);
-        leave(tracer, &trail);
-        tracer_close(tracer, &trail, other);
+        assert_int_equal(trace_stack.steps[trace_stack.depth - 1].node, callee);
+        assert_int_equal(tracer_current(tracer, &trace_stack), NO_NODE);
+        tracer_end_awaited(tracer, &trace_stack, callee, 0);
+        assert_int_equal(tracer_current(tracer, &trace_stack), NO_NODE);
+        leave(tracer, &trace_stack);
+        assert_int_equal(tracer_current(tracer, &trace_stack), other);
+        leave(tracer, &trace_stack);
+        tracer_close(tracer, &trace_stack, other);
 
-        used_count = round == 0 ? tracer_used_count(tracer) : used_count;
+        used_count = attempt == 0 ? tracer_used_count(tracer) : used_count;
         assert_int_equal(tracer_used_count(tracer), used_count);
     }
     tracer_free(tracer);
@@ -108,11 +110,11 @@ TEST(a_tree_is_freed_when_its_last_callee_ends_and_no_sooner)
 TEST(calls_past_the_size_of_a_tree_are_counted)
 {
     struct tracer *tracer = open_tracer();
-    struct trail trail = {0};
-    uint32_t root = tracer_begin_root(tracer, &trail, 0, 0, 0);
+    struct trace_stack trace_stack = {0};
+    uint32_t root = tracer_begin_root(tracer, &trace_stack, 0, 0, 0);
     for (uint32_t row = 1; row < METHOD_COUNT; row++) {
-        enter(tracer, &trail, (uint16_t)row, 0);
-        leave(tracer, &trail);
+        enter(tracer, &trace_stack, (uint16_t)row, 0);
+        leave(tracer, &trace_stack);
     }
     json_t *all = finish(tracer, root), *cut = child_of(child_of(all, 0), TREE_MAX_NODES - 1);
     assert_string_equal(json_string_value(json_object_get(cut, "method")), "[cut]");
@@ -128,12 +130,12 @@ struct shared_call {
 static void *call_below(void *argument)
 {
     struct shared_call *call = argument;
-    struct trail trail = {0};
+    struct trace_stack trace_stack = {0};
     for (int i = 0; i < CALLS_PER_THREAD; i++) {
-        tracer_resume(call->tracer, &trail, STEP_RUN, &call->root);
-        enter(call->tracer, &trail, 1 + i % SHARED_CALLEES, 0);
-        leave(call->tracer, &trail);
-        leave(call->tracer, &trail);
+        tracer_resume(call->tracer, &trace_stack, STEP_RUN, &call->root);
+        enter(call->tracer, &trace_stack, 1 + i % SHARED_CALLEES, 0);
+        leave(call->tracer, &trace_stack);
+        leave(call->tracer, &trace_stack);
     }
     return NULL;
 }
@@ -141,7 +143,7 @@ static void *call_below(void *argument)
 TEST(threads_in_one_tree_share_its_nodes)
 {
     struct shared_call call = {.tracer = open_tracer()};
-    call.root = tracer_begin_root(call.tracer, &(struct trail){0}, 0, NODE_AWAITED, 0);
+    call.root = tracer_begin_root(call.tracer, &(struct trace_stack){0}, 0, NODE_AWAITED, 0);
     pthread_t threads[THREAD_COUNT];
     for (int i = 0; i < THREAD_COUNT; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, call_below, &call), 0);

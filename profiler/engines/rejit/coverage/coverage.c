@@ -113,7 +113,7 @@ struct coverage *coverage_create(struct probed_method *const *methods, uint32_t 
     coverage->row_count = count;
     coverage->late_count = compilations_late_count();
     struct error ignored;
-    coverage->holds_mask = masks_acquire(MASK_JIT_COMPILATION, &ignored);
+    coverage->holds_mask = event_mask_acquire(MASK_JIT_COMPILATION, &ignored);
     bool is_whole = coverage->holds_mask;
     for (uint32_t row = 0; is_whole && row < count; row++) {
         struct shared *shared = methods[row] ? share(methods[row]) : NULL;
@@ -342,7 +342,7 @@ void coverage_destroy(struct coverage *coverage)
     for (uint32_t row = 0; row < coverage->row_count; row++)
         unshare_method(coverage->rows[row].shared);
     if (coverage->holds_mask)
-        masks_release(MASK_JIT_COMPILATION);
+        event_mask_release(MASK_JIT_COMPILATION);
     writer_free(&coverage->bodies);
     free(coverage);
     if (--coverage_count == 0)

@@ -85,7 +85,7 @@ enum obstacle direct_calls_find(const struct entry_set *set, const struct budget
         layout_is_known(set) && mappings_of_code(&spans) ? OBSTACLE_NONE : OBSTACLE_SELF_CHECK;
     for (size_t i = 0; obstacle == OBSTACLE_NONE && i < spans.size / sizeof search.span; i++) {
         search.span = ((const struct span *)spans.data)[i];
-        if (!scan_span(search.span, find_callers, &search))
+        if (!memory_scan_span(search.span, find_callers, &search))
             obstacle = OBSTACLE_SEARCH_UNFINISHED;
     }
     writer_free(&spans);

@@ -199,7 +199,7 @@ static enum obstacle check_collectible(function_id function, uint32_t *collectio
 static void spare_collectible(struct copies copies, const struct budget *budget)
 {
     struct error ignored;
-    bool has_mask = masks_acquire(MASK_BASIC_GC, &ignored);
+    bool has_mask = event_mask_acquire(MASK_BASIC_GC, &ignored);
     uint32_t collections = heap_search_collection_count() - 1; /* one may be running */
     for (struct copy *copy = copies.at; copy < copies.at + copies.count; copy++) {
         if (copy > copies.at && copy->is_generated && copy[-1].function == copy->function)
@@ -209,7 +209,7 @@ static void spare_collectible(struct copies copies, const struct budget *budget)
                                       : OBSTACLE_NO_RESOURCES;
     }
     if (has_mask)
-        masks_release(MASK_BASIC_GC);
+        event_mask_release(MASK_BASIC_GC);
 }
 
 void generated_begin_search(void)

@@ -147,7 +147,7 @@ static enum obstacle run(struct search *search)
     search->at_first = count_collections();
     const struct writer *spans = search->visitor->likely ? search->visitor->likely : &search->spans;
     for (;; spans = &search->spans) {
-        bool was_read = scan_spans(spans, find_places, search);
+        bool was_read = memory_scan_spans(spans, find_places, search);
         search->was_still = search->stage == STAGE_WHOLE_HEAP;
         if (spans->failed || search->places.failed)
             return OBSTACLE_NO_RESOURCES;
@@ -177,10 +177,10 @@ enum obstacle heap_search_run(const struct heap_visitor *visitor, const struct b
 {
     struct search search = {.visitor = visitor, .budget = budget};
     struct error ignored;
-    if (!masks_acquire(MASK_BASIC_GC, &ignored))
+    if (!event_mask_acquire(MASK_BASIC_GC, &ignored))
         return OBSTACLE_NO_RESOURCES;
     enum obstacle obstacle = run(&search);
-    masks_release(MASK_BASIC_GC);
+    event_mask_release(MASK_BASIC_GC);
     writer_free(&search.spans);
     writer_free(&search.places);
     *was_still = search.was_still;

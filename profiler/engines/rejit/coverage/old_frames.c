@@ -261,9 +261,9 @@ void old_frames_await(struct copies copies, const struct budget *budget)
         widen(&watch.generated, copies.at[i].generated);
     }
     struct error ignored;
-    if (is_needed && masks_acquire(MASK_STACK_SNAPSHOT, &ignored)) {
+    if (is_needed && event_mask_acquire(MASK_STACK_SNAPSHOT, &ignored)) {
         all_read = await(&watch, budget);
-        masks_release(MASK_STACK_SNAPSHOT);
+        event_mask_release(MASK_STACK_SNAPSHOT);
     }
     for (size_t i = 0; !all_read && i < copies.count; i++)
         if (can_be_running(&copies.at[i]))

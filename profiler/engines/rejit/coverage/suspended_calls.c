@@ -265,13 +265,13 @@ static enum obstacle await_with_masks(struct search *search, const struct budget
 {
     struct error ignored;
     enum obstacle obstacle = OBSTACLE_NO_RESOURCES;
-    if (!masks_acquire(MASK_BASIC_GC, &ignored))
+    if (!event_mask_acquire(MASK_BASIC_GC, &ignored))
         return obstacle;
-    if (masks_acquire(MASK_STACK_SNAPSHOT, &ignored)) {
+    if (event_mask_acquire(MASK_STACK_SNAPSHOT, &ignored)) {
         obstacle = await(search, budget);
-        masks_release(MASK_STACK_SNAPSHOT);
+        event_mask_release(MASK_STACK_SNAPSHOT);
     }
-    masks_release(MASK_BASIC_GC);
+    event_mask_release(MASK_BASIC_GC);
     return obstacle;
 }
 

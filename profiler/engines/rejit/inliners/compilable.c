@@ -362,11 +362,11 @@ static bool has_been_inlined(struct method_def method)
 {
     struct writer copies = {0};
     struct error ignored;
-    if (!masks_acquire(MASK_REJIT, &ignored))
+    if (!event_mask_acquire(MASK_REJIT, &ignored))
         return false;
     if (runtime_prepare_thread_for_loading())
         inliners_list(&(struct probed_body){method.module, method.token, 0}, 1, &copies);
-    masks_release(MASK_REJIT);
+    event_mask_release(MASK_REJIT);
     bool found = copies.size > 0;
     writer_free(&copies);
     return found;

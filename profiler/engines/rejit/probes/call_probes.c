@@ -6,8 +6,8 @@
 #include "profiler/engines/rejit/probes/probes.h"
 #include "profiler/engines/rejit/reconciler/recursion.h"
 
-/* The IL's `call` is an invocation's id, with a mark of the thread's trail and CALL_IS_AWAITING in
- * bits that ids lack. */
+/* The IL's `call` is an invocation's id, with a mark of the thread's trace stack and
+ * CALL_IS_AWAITING in bits that ids lack. */
 enum {
     MARK_SHIFT = 16,
     /* The runtime dispatches an exception on top of the stack of the one before, which takes far
@@ -15,14 +15,14 @@ enum {
      * handlers further down. */
     SAME_DISPATCH_BYTES = 1024,
 };
-_Static_assert(INVOCATION_COUNT <= CALL_IS_AWAITING && TRAIL_MAX_STEPS < UINT16_MAX &&
-                   CALL_TRAIL_MARK == (uint64_t)UINT16_MAX << MARK_SHIFT,
+_Static_assert(INVOCATION_COUNT <= CALL_IS_AWAITING && TRACE_STACK_MAX_STEPS < UINT16_MAX &&
+                   CALL_TRACE_MARK == (uint64_t)UINT16_MAX << MARK_SHIFT,
                "all three fit");
 
 static uint32_t take_mark(uint64_t *call)
 {
     uint32_t mark = (uint16_t)(*call >> MARK_SHIFT);
-    *call &= ~(CALL_TRAIL_MARK | CALL_IS_AWAITING);
+    *call &= ~(CALL_TRACE_MARK | CALL_IS_AWAITING);
     return mark;
 }
 
@@ -32,135 +32,140 @@ static void put_mark(uint64_t *call, uint32_t mark)
 }
 
 /* Returns the id for the IL to keep. */
-static uint64_t keep_if_wanted(struct visit *visit)
+static uint64_t keep_if_wanted(struct probe_hit *hit)
 {
-    struct invocation *invocation = visit->invocation;
+    struct invocation *invocation = hit->invocation;
     if (invocation->slots == 0) {
         invocation_close(invocation);
         return 0;
     }
-    if (visit->point->has_state_machine) {
-        invocation->outer_starting_call = visit->thread->starting_call;
-        visit->thread->starting_call = invocation->id;
+    if (hit->method->has_state_machine) {
+        invocation->outer_starting_call = hit->thread->starting_call;
+        hit->thread->starting_call = invocation->id;
     }
     uint64_t id = invocation->id;
-    if (visit->point->is_runtime_async)
+    if (hit->method->is_runtime_async)
         invocation_release(invocation);
     return id;
 }
 
-/* As sieve_rejects wants them. Without a `this`, the first is some other slot, and is not used. */
-static const void *const *arguments_in(const void *const *slots, const struct point *point)
+/* As prefilter_rejects wants them. Without a `this`, the first is some other slot, and is not used.
+ */
+static const void *const *arguments_in(const void *const *slots,
+                                       const struct method_context *method)
 {
-    return slots + point->type_argument_count + point->has_this;
+    return slots + method->type_argument_count + method->has_this;
 }
 
 /* A step makes each await of a runtime-async method allocate a task, so there it is added only
  * where trees need one anyway, or delays are to be expected. */
-static bool is_worth_a_step(const struct visit *visit)
+static bool is_worth_a_step(const struct probe_hit *hit)
 {
-    return !visit->point->is_runtime_async || visit->point->traced || delays_are_recent();
+    return !hit->method->is_runtime_async || hit->method->traced || delays_are_recent();
 }
 
 /* A returned task is read by the method's layouts. By then its work has begun, and a wait could not
  * be told from that work's time. */
-static enum probe_reply show_beginning(struct visit *visit)
+static enum probe_reply show_beginning(struct probe_hit *hit)
 {
-    if (visit->point->returned_task != NO_TASK && !values_are_laid_out(&visit->frame))
+    if (hit->method->returned_task != NO_TASK && !values_are_laid_out(&hit->frame))
         return PROBE_WAIT;
-    return watches_call_begins(visit);
+    return call_captures_call_begins(hit);
 }
 
-NEVER_INLINE static enum probe_reply begin_call(const struct point *point, uint64_t *call,
+NEVER_INLINE static enum probe_reply begin_call(const struct method_context *method, uint64_t *call,
                                                 uint64_t *progress, const void *const *slots,
                                                 uint32_t dismissed)
 {
-    struct visit visit = round_begin(point, progress);
-    if (!visit.thread)
-        return round_register_thread(&visit, progress);
-    visit.progress.done_slots |= dismissed;
-    visit.frame.thread = slots[0];
-    const void *const *values = round_take_type_arguments(&visit, slots + 1);
-    visit.frame.self = point->has_this ? values[0] : NULL;
-    visit.frame.parameters = values + point->has_this;
-    uint32_t mark = take_mark(call), depth = visit.thread->trail.depth;
-    visit.invocation = *call ? invocation_from_id(*call) : NULL;
+    struct probe_hit hit = attempt_begin(method, progress);
+    if (!hit.thread)
+        return attempt_register_thread(&hit, progress);
+    hit.progress.done_slots |= dismissed;
+    hit.frame.thread = slots[0];
+    const void *const *values = attempt_take_type_arguments(&hit, slots + 1);
+    hit.frame.self = method->has_this ? values[0] : NULL;
+    hit.frame.parameters = values + method->has_this;
+    uint32_t mark = take_mark(call), depth = hit.thread->trace_stack.depth;
+    hit.invocation = *call ? invocation_from_id(*call) : NULL;
 
-    app_thread_enter(visit.thread);
-    enum probe_reply reply = show_beginning(&visit);
-    app_thread_leave(visit.thread);
-    if (visit.invocation && point->awaited && *call == 0 && is_worth_a_step(&visit))
-        delays_run_call(visit.thread, visit.invocation);
-    if (visit.invocation)
-        *call = reply == PROBE_DONE ? keep_if_wanted(&visit) : visit.invocation->id;
-    put_mark(call, mark ? mark : trail_mark(&visit.thread->trail, depth));
-    return round_answer(&visit, progress, reply);
+    app_thread_enter(hit.thread);
+    enum probe_reply reply = show_beginning(&hit);
+    app_thread_leave(hit.thread);
+    if (hit.invocation && method->awaited && *call == 0 && is_worth_a_step(&hit))
+        delays_run_call(hit.thread, hit.invocation);
+    if (hit.invocation)
+        *call = reply == PROBE_DONE ? keep_if_wanted(&hit) : hit.invocation->id;
+    put_mark(call, mark ? mark : trace_stack_mark(&hit.thread->trace_stack, depth));
+    return attempt_answer(&hit, progress, reply);
 }
 
 /* If this call is not followed, its state machine would take over an outer call that has yet to
  * start its own. So that one is left to the task that it returns. */
-static void note_reentry(const struct point *point, const struct app_thread *thread)
+static void note_reentry(const struct method_context *method, const struct app_thread *thread)
 {
     struct invocation *outer = invocation_from_id(thread->starting_call);
-    if (outer && outer->point == point)
+    if (outer && outer->method == method)
         outer->was_reentered = true;
 }
 
-NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct point *point, uint64_t *call,
-                                                      uint64_t *progress, const void *const *slots)
+NEVER_INLINE static enum probe_reply dismiss_or_begin(const struct method_context *method,
+                                                      uint64_t *call, uint64_t *progress,
+                                                      const void *const *slots)
 {
-    OVERHEAD_UNTIL_RETURN(point->armed);
+    OVERHEAD_UNTIL_RETURN(method->armed);
     struct app_thread *thread = app_thread_current();
     if (!thread)
-        return begin_call(point, call, progress, slots, 0);
-    if (point->may_reenter)
-        note_reentry(point, thread);
+        return begin_call(method, call, progress, slots, 0);
+    if (method->may_reenter)
+        note_reentry(method, thread);
     if (recursion_look_is_due(thread, (uintptr_t)progress))
         return progress_wait_for(progress, (struct progress){0}, WAIT_FOR_REVERT);
-    if (point->armed == 0)
+    if (method->armed == 0)
         return PROBE_DONE;
-    enum short_way way =
-        point->traced ? SHORT_WAY_CLOSED : watches_begin_briefly(point, thread, call);
-    if (way != SHORT_WAY_CLOSED)
-        return way == SHORT_WAY_TAKEN ? PROBE_DONE : progress_again(progress, (struct progress){0});
-    uint32_t dismissed = 0, depth = thread->trail.depth;
-    bool is_done = (point->callees && !point->awaited && watches_place_callee(point, thread)) ||
-                   watches_dismiss(point, thread, arguments_in(slots, point), &dismissed);
-    put_mark(call, trail_mark(&thread->trail, depth));
-    return is_done ? PROBE_DONE : begin_call(point, call, progress, slots, dismissed);
+    enum fast_path way =
+        method->traced ? FAST_PATH_CLOSED : call_captures_fast_begin(method, thread, call);
+    if (way != FAST_PATH_CLOSED)
+        return way == FAST_PATH_TAKEN ? PROBE_DONE : progress_again(progress, (struct progress){0});
+    uint32_t dismissed = 0, depth = thread->trace_stack.depth;
+    bool is_done =
+        (method->callees && !method->awaited && call_captures_place_callee(method, thread)) ||
+        call_captures_prefilter(method, thread, arguments_in(slots, method), &dismissed);
+    put_mark(call, trace_stack_mark(&thread->trace_stack, depth));
+    return is_done ? PROBE_DONE : begin_call(method, call, progress, slots, dismissed);
 }
 
-NEVER_INLINE static enum probe_reply go_on_beginning(const struct point *point, uint64_t *call,
-                                                     uint64_t *progress, const void *const *slots)
+NEVER_INLINE static enum probe_reply go_on_beginning(const struct method_context *method,
+                                                     uint64_t *call, uint64_t *progress,
+                                                     const void *const *slots)
 {
-    OVERHEAD_UNTIL_RETURN(point->armed);
-    if (point->armed == 0 && *call == 0)
+    OVERHEAD_UNTIL_RETURN(method->armed);
+    if (method->armed == 0 && *call == 0)
         return progress_done(progress);
-    return begin_call(point, call, progress, slots, 0);
+    return begin_call(method, call, progress, slots, 0);
 }
 
 /* Most calls under a condition end here, so this does as little as it can. */
 intptr_t probe_entry(PROBE_PARAMETERS)
 {
-    /* By a later round the call may have been admitted, and must go on. */
+    /* By a later attempt the call may have been admitted, and must go on. */
     if (*progress != 0)
-        return go_on_beginning(point, call, progress, slots);
+        return go_on_beginning(method, call, progress, slots);
     struct app_thread *thread = app_thread_hinted();
     if (thread && stack_window_holds(&thread->stack, (uintptr_t)progress) &&
-        gate_dismisses(point, thread, arguments_in(slots, point)))
+        fast_reject_call(method, thread, arguments_in(slots, method)))
         return PROBE_DONE;
-    return dismiss_or_begin(point, call, progress, slots);
+    return dismiss_or_begin(method, call, progress, slots);
 }
 
 /* A source's GetResult runs this whether or not any capture is armed for it. */
 intptr_t probe_source_entry(PROBE_PARAMETERS)
 {
-    enum probe_reply reply = *progress != 0      ? go_on_beginning(point, call, progress, slots)
-                             : point->armed != 0 ? dismiss_or_begin(point, call, progress, slots)
-                                                 : PROBE_DONE;
+    enum probe_reply reply = *progress != 0       ? go_on_beginning(method, call, progress, slots)
+                             : method->armed != 0 ? dismiss_or_begin(method, call, progress, slots)
+                                                  : PROBE_DONE;
     if (reply == PROBE_DONE) {
         uint32_t mark = take_mark(call);
-        source_consumed(point, call, slots);
+        source_consumed(method, call, slots);
         put_mark(call, mark);
     }
     return reply;
@@ -169,11 +174,11 @@ intptr_t probe_source_entry(PROBE_PARAMETERS)
 /* The kickoff method of a state machine is leaving. As a rule MoveNext has taken the call over. It
  * has not if the method has code of its own, as in F#, or if the probes were removed in between.
  * A runtime-async call has been taken, and closed, if its captures ended while it was suspended. */
-static bool is_taken_over(const struct point *point, uint64_t call, uint64_t progress)
+static bool is_taken_over(const struct method_context *method, uint64_t call, uint64_t progress)
 {
-    if (point->is_runtime_async && progress == 0)
+    if (method->is_runtime_async && progress == 0)
         return !invocation_claim(call);
-    if (!point->has_state_machine || progress != 0)
+    if (!method->has_state_machine || progress != 0)
         return false;
     struct app_thread *thread = app_thread_current();
     if (!thread || thread->starting_call != call)
@@ -182,76 +187,77 @@ static bool is_taken_over(const struct point *point, uint64_t call, uint64_t pro
     return false;
 }
 
-/* Whether the method, which is leaving, was on the trail and nothing more. */
-static inline bool leave_trail(uint64_t *call)
+/* Whether the method, which is leaving, was on the trace stack and nothing more. */
+static inline bool pop_trace_stack(uint64_t *call)
 {
     uint32_t mark = take_mark(call);
     if (mark != 0)
-        watches_leave(app_thread_current(), mark);
+        call_captures_leave(app_thread_current(), mark);
     return *call == 0;
 }
 
-static enum probe_reply end_call(struct visit *visit, uint64_t *call, uint64_t *progress)
+static enum probe_reply end_call(struct probe_hit *hit, uint64_t *call, uint64_t *progress)
 {
     enum probe_reply reply =
-        visit->point->gives_source_result ? source_answered(visit, *call, progress) : PROBE_DONE;
-    return reply == PROBE_DONE ? round_end_call(visit, call, progress) : reply;
+        hit->method->gives_source_result ? source_answered(hit, *call, progress) : PROBE_DONE;
+    return reply == PROBE_DONE ? attempt_end_call(hit, call, progress) : reply;
 }
 
-/* Its steps stay on the trail meanwhile, so that the call is charged with the waits. */
-NEVER_INLINE static enum probe_reply return_task(const struct point *point, uint64_t *call,
-                                                 uint64_t *progress, const void *const *slots)
+/* Its steps stay on the trace stack meanwhile, so that the call is charged with the waits. */
+NEVER_INLINE static enum probe_reply return_task(const struct method_context *method,
+                                                 uint64_t *call, uint64_t *progress,
+                                                 const void *const *slots)
 {
     uint32_t mark = take_mark(call);
-    enum probe_reply reply = *call == 0 || is_taken_over(point, *call, *progress)
+    enum probe_reply reply = *call == 0 || is_taken_over(method, *call, *progress)
                                  ? PROBE_DONE
-                                 : task_returned(point, call, progress, slots);
+                                 : task_returned(method, call, progress, slots);
     put_mark(call, mark);
     if (reply == PROBE_DONE)
-        leave_trail(call);
+        pop_trace_stack(call);
     return reply;
 }
 
 intptr_t probe_return(PROBE_PARAMETERS)
 {
-    OVERHEAD_UNTIL_RETURN(point->armed);
-    if (point->returned_task != NO_TASK)
-        return return_task(point, call, progress, slots);
-    if (leave_trail(call) || is_taken_over(point, *call, *progress))
+    OVERHEAD_UNTIL_RETURN(method->armed);
+    if (method->returned_task != NO_TASK)
+        return return_task(method, call, progress, slots);
+    if (pop_trace_stack(call) || is_taken_over(method, *call, *progress))
         return progress_done(progress);
     struct app_thread *thread =
-        *progress || point->gives_source_result ? NULL : app_thread_hinted();
-    if (thread && watches_return_briefly(thread, *call)) {
+        *progress || method->gives_source_result ? NULL : app_thread_hinted();
+    if (thread && call_captures_fast_return(thread, *call)) {
         *call = 0;
         return PROBE_DONE;
     }
-    struct visit visit = round_begin(point, progress);
-    const void *const *values = round_take_type_arguments(&visit, slots);
-    visit.end_is_unseen = point->has_state_machine;
-    visit.frame.result = point->has_result ? values[0] : NULL;
-    visit.frame.parameters = values + point->has_result;
-    return end_call(&visit, call, progress);
+    struct probe_hit hit = attempt_begin(method, progress);
+    const void *const *values = attempt_take_type_arguments(&hit, slots);
+    hit.end_is_unseen = method->has_state_machine;
+    hit.frame.result = method->has_result ? values[0] : NULL;
+    hit.frame.parameters = values + method->has_result;
+    return end_call(&hit, call, progress);
 }
 
 intptr_t probe_awaiting(PROBE_PARAMETERS)
 {
-    OVERHEAD_UNTIL_RETURN(point->armed);
-    leave_trail(call);
+    OVERHEAD_UNTIL_RETURN(method->armed);
+    pop_trace_stack(call);
     *call |= CALL_IS_AWAITING;
     return PROBE_DONE;
 }
 
 intptr_t probe_awaited(PROBE_PARAMETERS)
 {
-    OVERHEAD_UNTIL_RETURN(point->armed);
+    OVERHEAD_UNTIL_RETURN(method->armed);
     take_mark(call);
-    const struct visit visit = {.thread = app_thread_current_or_new(),
-                                .point = point,
-                                .invocation = invocation_claim(*call)};
-    if (visit.thread)
-        put_mark(call, round_resume_call(&visit));
-    if (visit.invocation)
-        invocation_release(visit.invocation);
+    const struct probe_hit hit = {.thread = app_thread_current_or_new(),
+                                  .method = method,
+                                  .invocation = invocation_claim(*call)};
+    if (hit.thread)
+        put_mark(call, attempt_resume_call(&hit));
+    if (hit.invocation)
+        invocation_release(hit.invocation);
     return PROBE_DONE;
 }
 
@@ -289,28 +295,28 @@ static void keep_exceptions(struct invocation *invocation, const void *const *sl
 
 intptr_t probe_filter(PROBE_PARAMETERS)
 {
-    uint64_t id = *call & ~(CALL_TRAIL_MARK | CALL_IS_AWAITING);
+    uint64_t id = *call & ~(CALL_TRACE_MARK | CALL_IS_AWAITING);
     struct invocation *invocation =
-        point->is_runtime_async ? invocation_claim(id) : invocation_from_id(id);
+        method->is_runtime_async ? invocation_claim(id) : invocation_from_id(id);
     if (invocation)
         keep_exceptions(invocation, slots);
-    if (invocation && point->is_runtime_async)
+    if (invocation && method->is_runtime_async)
         invocation_release(invocation);
     return PROBE_DONE;
 }
 
 intptr_t probe_throw(PROBE_PARAMETERS)
 {
-    OVERHEAD_UNTIL_RETURN(point->armed);
-    if (leave_trail(call) || is_taken_over(point, *call, *progress))
+    OVERHEAD_UNTIL_RETURN(method->armed);
+    if (pop_trace_stack(call) || is_taken_over(method, *call, *progress))
         return progress_done(progress);
     const struct invocation *invocation = invocation_from_id(*call);
     if (!invocation)
         return progress_done(progress);
-    struct visit visit = round_begin(point, progress);
+    struct probe_hit hit = attempt_begin(method, progress);
     uint32_t index = latest_above(invocation, (uintptr_t)slots - SAME_DISPATCH_BYTES);
     bool is_kept = index < invocation->exception_count;
-    visit.frame.exception = slots[is_kept ? index : 0];
-    visit.frame.outcome_place = is_kept ? OUTCOME_HERE : OUTCOME_FORGOTTEN;
-    return end_call(&visit, call, progress);
+    hit.frame.exception = slots[is_kept ? index : 0];
+    hit.frame.outcome_place = is_kept ? OUTCOME_HERE : OUTCOME_FORGOTTEN;
+    return end_call(&hit, call, progress);
 }

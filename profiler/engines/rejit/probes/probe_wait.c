@@ -25,7 +25,7 @@ static bool wait_once(const struct progress *progress)
     if (progress->cause == WAIT_FOR_SOURCE)
         wakeup_send();
     const struct timespec nap = clock_timespec(
-        MIN_OF((int64_t)FIRST_NAP_US << progress->round, LONGEST_NAP_US) * NS_PER_US);
+        MIN_OF((int64_t)FIRST_NAP_US << progress->attempt, LONGEST_NAP_US) * NS_PER_US);
     nanosleep(&nap, NULL);
     return true;
 }

@@ -51,7 +51,7 @@ static const struct probe_point move_next_points[] = {
 };
 
 struct probed_method {
-    struct point point;
+    struct method_context context;
     struct probed_method *next;
     enum engine engine;
     struct plan plan;
@@ -81,12 +81,12 @@ static void on_rejected(void *owner, hresult status)
     struct probed_method *method = owner;
     if (atomic_exchange(&method->rejected, true) || !app_thread_register())
         return;
-    /* As in a probe, a slot's watch keeps the outbox open while we are inside. */
+    /* As in a probe, a slot's capture keeps the outbox open while we are inside. */
     struct app_thread *thread = app_thread_current();
     app_thread_enter(thread);
     for (uint32_t slot = 0; slot < CAPTURE_SLOT_COUNT; slot++)
-        if (method->point.armed >> slot & 1 && watches[slot])
-            report_refusal((uint8_t)slot, method->point.rows[slot]);
+        if (method->context.armed >> slot & 1 && call_captures[slot])
+            report_refusal((uint8_t)slot, method->context.rows[slot]);
     app_thread_leave(thread);
 }
 
@@ -108,21 +108,21 @@ static bool describe_slots(struct probed_method *method, struct error *err)
 {
     const struct metadata *md = method->body.module->metadata;
     uint32_t token = method->body.method;
-    struct point *point = &method->point;
+    struct method_context *context = &method->context;
     struct parameters list;
     if (!parameters_begin(&list, md, token))
         return error_set(err, ERR_UNSUPPORTED, "its signature is malformed");
     struct token_range of_type = metadata_generic_params(md, metadata_owner(md, token));
-    uint32_t type_argument_count = shape_needs_type_arguments(point->shape)
+    uint32_t type_argument_count = shape_needs_type_arguments(context->shape)
                                        ? of_type.end - of_type.first + list.signature.generic_count
                                        : 0;
     if (type_argument_count + list.signature.params.count > PROBE_MAX_SLOTS)
         return error_set(err, ERR_UNSUPPORTED, "it has too many parameters");
 
-    point->type_argument_count = (uint8_t)type_argument_count;
-    point->parameter_count = (uint8_t)list.signature.params.count;
-    point->has_this = list.signature.has_this && strcmp(metadata_name(md, token), ".ctor") != 0;
-    point->has_result = has_result(&list.signature, point->awaited);
+    context->type_argument_count = (uint8_t)type_argument_count;
+    context->parameter_count = (uint8_t)list.signature.params.count;
+    context->has_this = list.signature.has_this && strcmp(metadata_name(md, token), ".ctor") != 0;
+    context->has_result = has_result(&list.signature, context->awaited);
     return true;
 }
 
@@ -161,20 +161,20 @@ static enum task_type task_type_of(const struct metadata *md, uint32_t token)
 static void describe_ending(struct probed_method *method)
 {
     const struct metadata *md = method->body.module->metadata;
-    struct point *point = &method->point;
+    struct method_context *context = &method->context;
     enum probe_style style = method->plan.style;
     bool is_async = style != STYLE_CALL && style != STYLE_ENTRY_ONLY;
-    point->hands_task = is_async && method->engine == ENGINE_ELT;
-    point->awaited = is_async && method->engine == ENGINE_REJIT;
-    point->sees_end = style == STYLE_CALL || point->awaited;
-    point->has_state_machine = point->awaited && style == STYLE_AWAITED;
-    point->is_runtime_async = point->awaited && style == STYLE_RUNTIME_ASYNC;
-    point->may_reenter = point->has_state_machine && method->plan.may_reenter;
-    if (point->awaited && (style == STYLE_HANDS_TASK || method->plan.may_return_other_task))
-        point->returned_task = task_type_of(md, method->body.method);
-    point->gives_source_result = style == STYLE_CALL && method->engine == ENGINE_REJIT &&
-                                 probed_method_gives_source_result(md, method->body.method);
-    method->reason = point->hands_task           ? unawaited_reason
+    context->hands_task = is_async && method->engine == ENGINE_ELT;
+    context->awaited = is_async && method->engine == ENGINE_REJIT;
+    context->sees_end = style == STYLE_CALL || context->awaited;
+    context->has_state_machine = context->awaited && style == STYLE_AWAITED;
+    context->is_runtime_async = context->awaited && style == STYLE_RUNTIME_ASYNC;
+    context->may_reenter = context->has_state_machine && method->plan.may_reenter;
+    if (context->awaited && (style == STYLE_HANDS_TASK || method->plan.may_return_other_task))
+        context->returned_task = task_type_of(md, method->body.method);
+    context->gives_source_result = style == STYLE_CALL && method->engine == ENGINE_REJIT &&
+                                   probed_method_gives_source_result(md, method->body.method);
+    method->reason = context->hands_task         ? unawaited_reason
                      : style == STYLE_ENTRY_ONLY ? method->plan.reason
                                                  : NULL;
 }
@@ -208,14 +208,14 @@ static struct probed_method *create(struct module *module, uint32_t token, enum 
     method->plan = *plan;
     method->body = (struct replacement){module, token, .rejected = on_rejected,
                                         .bypassed = on_bypassed, .owner = method};
-    method->body.hooked = engine == ENGINE_ELT ? &method->point : NULL;
+    method->body.hooked = engine == ENGINE_ELT ? &method->context : NULL;
     for (uint32_t i = 0; i < plan->machine_count; i++) {
         method->move_nexts[i] = method->body;
         method->move_nexts[i].method = plan->machines[i].move_next;
     }
     describe_ending(method);
-    method->point.shape = shape_create(module, token, method->point.awaited, err);
-    if (method->point.shape && describe_slots(method, err))
+    method->context.shape = shape_create(module, token, method->context.awaited, err);
+    if (method->context.shape && describe_slots(method, err))
         return method;
     free(method);
     return NULL;
@@ -227,29 +227,29 @@ static const void *switch_of(const struct probed_method *method,
                              const struct replacement *replacement)
 {
     static const uint32_t always = 1;
-    if (method->point.gives_source_result)
+    if (method->context.gives_source_result)
         return &method->user_count;
-    return replacement == &method->body ? (const void *)&always : &method->point.armed;
+    return replacement == &method->body ? (const void *)&always : &method->context.armed;
 }
 
 static bool rewrite(struct probed_method *method, struct replacement *replacement,
                     const struct probe_point *points, size_t point_count, struct error *err)
 {
-    const struct point *point = &method->point;
+    const struct method_context *context = &method->context;
     struct rewrite_request request = {
         .metadata = replacement->module->metadata,
         .method = replacement->method,
         .body = module_method_body(replacement->module, replacement->method),
-        .tokens = tokens_of_module(replacement->module, err),
+        .tokens = metadata_emit_for(replacement->module, err),
         .armed = switch_of(method, replacement),
-        .traced = &point->armed,
-        .context = point,
+        .traced = &context->armed,
+        .context = context,
         .points = points,
         .point_count = point_count,
         .wait = probe_wait,
-        .pass_type_arguments = point->type_argument_count > 0,
-        .pass_identity_hash = point->gives_source_result,
-        .returned_task = point->returned_task,
+        .pass_type_arguments = context->type_argument_count > 0,
+        .pass_identity_hash = context->gives_source_result,
+        .returned_task = context->returned_task,
     };
     if (replacement != &method->body)
         request.builder = method->plan.machines[replacement - method->move_nexts].builder;
@@ -281,7 +281,7 @@ static void discard_il(struct probed_method *method)
 
 static bool follow_returned_tasks(struct probed_method *method, struct error *err)
 {
-    enum task_type type = method->point.returned_task;
+    enum task_type type = method->context.returned_task;
     if (type == NO_TASK)
         return true;
     method->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_OUTCOMES, err);
@@ -293,13 +293,13 @@ static bool follow_returned_tasks(struct probed_method *method, struct error *er
 
 static uint32_t followed_machine_count(const struct probed_method *method)
 {
-    return method->point.has_state_machine ? method->plan.machine_count : 0;
+    return method->context.has_state_machine ? method->plan.machine_count : 0;
 }
 
 static bool build_il_with_end(struct probed_method *method, struct error *err)
 {
     const struct probe_point *points =
-        method->point.gives_source_result ? source_points : call_points;
+        method->context.gives_source_result ? source_points : call_points;
     bool built = rewrite(method, &method->body, points, COUNT_OF(call_points), err);
     for (uint32_t i = 0; built && i < followed_machine_count(method); i++)
         built = rewrite(method, &method->move_nexts[i], move_next_points,
@@ -307,24 +307,24 @@ static bool build_il_with_end(struct probed_method *method, struct error *err)
     return built && follow_returned_tasks(method, err);
 }
 
-/* A point may not change its style once code that relies on it may be running. */
+/* A method may not change its style once code that relies on it may be running. */
 static bool build_il(struct probed_method *method, struct error *err)
 {
-    struct point *point = &method->point;
-    while (point->sees_end) {
+    struct method_context *context = &method->context;
+    while (context->sees_end) {
         if (build_il_with_end(method, err))
             return true;
         if (err->kind != ERR_UNSUPPORTED || method->was_installed)
             return false;
         discard_il(method);
         /* A state machine that cannot be probed still has the outcome of its task. */
-        point->returned_task =
-            point->has_state_machine
+        context->returned_task =
+            context->has_state_machine
                 ? task_type_of(method->body.module->metadata, method->body.method)
                 : NO_TASK;
-        point->sees_end = point->awaited = point->returned_task != NO_TASK;
-        point->has_state_machine = point->gives_source_result = false;
-        method->reason = point->sees_end ? NULL : strdup(err->detail);
+        context->sees_end = context->awaited = context->returned_task != NO_TASK;
+        context->has_state_machine = context->gives_source_result = false;
+        method->reason = context->sees_end ? NULL : strdup(err->detail);
     }
     return rewrite(method, &method->body, call_points, 1, err);
 }
@@ -403,16 +403,16 @@ void probed_method_release(struct probed_method *method)
         discard_il(method);
 }
 
-const struct point *probed_method_point(const struct probed_method *method)
+const struct method_context *probed_method_context(const struct probed_method *method)
 {
-    return &method->point;
+    return &method->context;
 }
 
 struct method_status probed_method_status(const struct probed_method *method)
 {
     if (method->rejected)
         return (struct method_status){METHOD_REFUSED, rejected_reason};
-    return (struct method_status){method->point.sees_end ? METHOD_ARMED : METHOD_ENTRY_ONLY,
+    return (struct method_status){method->context.sees_end ? METHOD_ARMED : METHOD_ENTRY_ONLY,
                                   method->reason ? method->reason : ""};
 }
 
@@ -424,17 +424,17 @@ const char *probed_method_bypass_reason(const struct probed_method *method)
 void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
                        enum tree_role role)
 {
-    method->point.rows[slot] = row;
-    method->point.callees |= (uint32_t)(role == IN_TREES_AS_CALLEE) << slot;
-    method->point.traced |= (uint32_t)(role != IN_NO_TREE) << slot;
-    method->point.armed |= UINT32_C(1) << slot;
-    method->point.gate = watches_gate(&method->point);
+    method->context.rows[slot] = row;
+    method->context.callees |= (uint32_t)(role == IN_TREES_AS_CALLEE) << slot;
+    method->context.traced |= (uint32_t)(role != IN_NO_TREE) << slot;
+    method->context.armed |= UINT32_C(1) << slot;
+    method->context.fast_reject = call_captures_fast_reject(&method->context);
 }
 
 void probed_method_disarm(struct probed_method *method, uint8_t slot)
 {
-    method->point.armed &= ~(UINT32_C(1) << slot);
-    method->point.traced &= ~(UINT32_C(1) << slot);
-    method->point.callees &= ~(UINT32_C(1) << slot);
-    method->point.gate = watches_gate(&method->point);
+    method->context.armed &= ~(UINT32_C(1) << slot);
+    method->context.traced &= ~(UINT32_C(1) << slot);
+    method->context.callees &= ~(UINT32_C(1) << slot);
+    method->context.fast_reject = call_captures_fast_reject(&method->context);
 }

@@ -20,7 +20,7 @@ bool probed_method_gives_source_result(const struct metadata *md, uint32_t token
 /* The last user's leaving has them removed by the next rejit_reconcile. */
 void probed_method_release(struct probed_method *method);
 
-const struct point *probed_method_point(const struct probed_method *method);
+const struct method_context *probed_method_context(const struct probed_method *method);
 struct method_status probed_method_status(const struct probed_method *method);
 /* NULL, or why some calls do not reach its probes until its last user has left. */
 const char *probed_method_bypass_reason(const struct probed_method *method);
@@ -31,7 +31,7 @@ enum tree_role {
     IN_TREES_AS_CALLEE,
 };
 
-/* Shows the method's calls to a slot's watch, as its method number `row`. */
+/* Shows the method's calls to a slot's capture, as its method number `row`. */
 void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
                        enum tree_role role);
 void probed_method_disarm(struct probed_method *method, uint8_t slot);

@@ -1,5 +1,5 @@
 /* The functions that generated IL calls, as profiler/calls/probe_abi.h describes them.
- * They unpack the slots, follow a call from its entry to its end, and show it to the watches. */
+ * They unpack the slots, follow a call from its entry to its end, and show it to the captures. */
 #pragma once
 
 #include "profiler/calls/call_capture.h"
@@ -13,15 +13,15 @@ probe_function probe_entry, probe_source_entry, probe_return, probe_awaiting, pr
 probe_function probe_first_run, probe_suspending, probe_suspended, probe_leaving, probe_resumed,
     probe_result, probe_failure;
 
-/* task_probes.c. In the first three, `call` holds no mark of the trail. */
+/* task_probes.c. In the first three, `call` holds no mark of the trace stack. */
 
 /* POINT_RETURN of a method whose task is followed. */
-enum probe_reply task_returned(const struct point *point, uint64_t *call, uint64_t *progress,
-                               const void *const *slots);
+enum probe_reply task_returned(const struct method_context *method, uint64_t *call,
+                               uint64_t *progress, const void *const *slots);
 /* After POINT_ENTRY of a source's GetResult. */
-void source_consumed(const struct point *point, uint64_t *call, const void *const *slots);
+void source_consumed(const struct method_context *method, uint64_t *call, const void *const *slots);
 /* Before that call ends, with its outcome in own->frame. */
-enum probe_reply source_answered(const struct visit *own, uint64_t call, uint64_t *progress);
+enum probe_reply source_answered(const struct probe_hit *own, uint64_t call, uint64_t *progress);
 task_probe probe_task_completed;
 int32_t probe_task_wait(intptr_t zero);
 

@@ -83,7 +83,7 @@ static bool install(const struct hook *hook, struct replacement *replacement, st
         .metadata = core->metadata,
         .method = replacement->method,
         .body = module_method_body(core, replacement->method),
-        .tokens = tokens_of_module(core, err),
+        .tokens = metadata_emit_for(core, err),
         .completed = hook->completed,
         .scheduled = hook->scheduled,
         .scope_begins = hook->scope_begins,

@@ -21,26 +21,26 @@ static void stop_clocks(struct app_thread *thread, uint64_t calls)
     struct invocation *invocation = invocation_from_id(calls);
     for (int64_t now_ns = invocation ? quick_clock_ns() : 0; invocation;
          invocation = invocation_from_id(invocation->next_waiting))
-        round_stop_clock(thread, invocation, now_ns);
+        attempt_stop_clock(thread, invocation, now_ns);
 }
 
-/* Ends the list of calls that starts at *calls, with the outcome in visit->frame. After an answer
+/* Ends the list of calls that starts at *calls, with the outcome in hit->frame. After an answer
  * other than PROBE_DONE, *calls is the rest of it. */
-static enum probe_reply end_calls(struct visit *visit, uint64_t *calls, uint64_t *progress)
+static enum probe_reply end_calls(struct probe_hit *hit, uint64_t *calls, uint64_t *progress)
 {
-    const void *result = visit->frame.result;
-    while ((visit->invocation = invocation_from_id(*calls))) {
-        visit->point = visit->invocation->point;
-        visit->frame.shape = visit->point->shape;
-        visit->frame.result = visit->point->has_result ? result : NULL;
-        visit->frame.result_secrecy = visit->invocation->result_secrecy;
-        app_thread_enter(visit->thread);
-        enum probe_reply reply = watches_call_ends(visit);
-        app_thread_leave(visit->thread);
+    const void *result = hit->frame.result;
+    while ((hit->invocation = invocation_from_id(*calls))) {
+        hit->method = hit->invocation->method;
+        hit->frame.shape = hit->method->shape;
+        hit->frame.result = hit->method->has_result ? result : NULL;
+        hit->frame.result_secrecy = hit->invocation->result_secrecy;
+        app_thread_enter(hit->thread);
+        enum probe_reply reply = call_captures_call_ends(hit);
+        app_thread_leave(hit->thread);
         if (reply != PROBE_DONE)
-            return round_answer(visit, progress, reply);
-        *calls = visit->invocation->next_waiting;
-        invocation_close(visit->invocation);
+            return attempt_answer(hit, progress, reply);
+        *calls = hit->invocation->next_waiting;
+        invocation_close(hit->invocation);
     }
     *calls = 0;
     return progress_done(progress);
@@ -50,7 +50,7 @@ static void end_unseen(struct app_thread *thread, uint64_t calls)
 {
     uint64_t progress = 0;
     stop_clocks(thread, calls);
-    end_calls(&(struct visit){.thread = thread, .frame.last_try = true, .end_is_unseen = true},
+    end_calls(&(struct probe_hit){.thread = thread, .frame.last_try = true, .end_is_unseen = true},
               &calls, &progress);
 }
 
@@ -95,10 +95,10 @@ static uint64_t take_calls_of(struct app_thread *thread, const void *task)
 static enum probe_reply end_calls_of(struct app_thread *thread, const void *const *task,
                                      uint64_t *calls, uint64_t *progress)
 {
-    struct visit visit = {.thread = thread, .progress = progress_load(progress)};
-    visit.frame.last_try = visit.progress.last_try;
-    take_outcome(&visit.frame, task);
-    return end_calls(&visit, calls, progress);
+    struct probe_hit hit = {.thread = thread, .progress = progress_load(progress)};
+    hit.frame.last_try = hit.progress.last_try;
+    take_outcome(&hit.frame, task);
+    return end_calls(&hit, calls, progress);
 }
 
 const void *probe_task_completed(const void *const *task)
@@ -126,31 +126,31 @@ int32_t probe_task_wait(intptr_t zero)
 
 /* The return */
 
-static enum probe_reply give_up(struct visit *visit, uint64_t *call, uint64_t *progress)
+static enum probe_reply give_up(struct probe_hit *hit, uint64_t *call, uint64_t *progress)
 {
-    visit->end_is_unseen = true;
-    visit->frame.last_try = true;
-    return round_end_call(visit, call, progress);
+    hit->end_is_unseen = true;
+    hit->frame.last_try = true;
+    return attempt_end_call(hit, call, progress);
 }
 
 /* The task may end at any moment, and then its hook may have found nobody waiting. So its state is
  * read again afterwards: whoever takes the calls ends them. */
-static enum probe_reply wait_for_task(struct visit *visit, uint64_t *call, uint64_t *progress,
+static enum probe_reply wait_for_task(struct probe_hit *hit, uint64_t *call, uint64_t *progress,
                                       const void *const *task)
 {
     uint32_t id = task_object_id(*task);
     if (id == 0) {
-        progress_again(progress, visit->progress);
+        progress_again(progress, hit->progress);
         return PROBE_NAME_TASK;
     }
-    app_thread_enter(visit->thread);
-    bool waits = visit->invocation->slots != 0 &&
-                 invocation_wait_for(visit->invocation, WAITING_FOR_TASK | id);
-    app_thread_leave(visit->thread);
+    app_thread_enter(hit->thread);
+    bool waits =
+        hit->invocation->slots != 0 && invocation_wait_for(hit->invocation, WAITING_FOR_TASK | id);
+    app_thread_leave(hit->thread);
     if (!waits)
-        return give_up(visit, call, progress);
-    *call = task_object_state(*task) == TASK_PENDING ? 0 : take_calls_of(visit->thread, *task);
-    return end_calls_of(visit->thread, task, call, progress);
+        return give_up(hit, call, progress);
+    *call = task_object_state(*task) == TASK_PENDING ? 0 : take_calls_of(hit->thread, *task);
+    return end_calls_of(hit->thread, task, call, progress);
 }
 
 /* Calls inside this one may have returned the same ValueTask. They wait again, ahead of it. */
@@ -173,101 +173,101 @@ static void wait_for_use(struct app_thread *thread, struct invocation *own, uint
     }
 }
 
-static enum probe_reply wait_for_source(struct visit *visit, uint64_t *call, uint64_t *progress,
+static enum probe_reply wait_for_source(struct probe_hit *hit, uint64_t *call, uint64_t *progress,
                                         const struct returned_task *returned, uint32_t hash)
 {
     if (hash == 0) {
-        progress_again(progress, visit->progress);
+        progress_again(progress, hit->progress);
         return PROBE_NAME_SOURCE;
     }
-    app_thread_enter(visit->thread);
+    app_thread_enter(hit->thread);
     enum source_state state =
-        visit->invocation->slots != 0 ? task_sources_ask(returned->object) : SOURCE_OUT_OF_REACH;
-    app_thread_leave(visit->thread);
-    if (state == SOURCE_WANTED && !visit->progress.last_try)
-        return progress_wait_for(progress, visit->progress, WAIT_FOR_SOURCE);
+        hit->invocation->slots != 0 ? task_sources_ask(returned->object) : SOURCE_OUT_OF_REACH;
+    app_thread_leave(hit->thread);
+    if (state == SOURCE_WANTED && !hit->progress.last_try)
+        return progress_wait_for(progress, hit->progress, WAIT_FOR_SOURCE);
     if (state != SOURCE_PROBED)
-        return give_up(visit, call, progress);
-    visit->invocation->source_token = returned->token;
-    wait_for_use(visit->thread, visit->invocation, key_of_source(returned->object, hash));
+        return give_up(hit, call, progress);
+    hit->invocation->source_token = returned->token;
+    wait_for_use(hit->thread, hit->invocation, key_of_source(returned->object, hash));
     *call = 0;
     return progress_done(progress);
 }
 
-enum probe_reply task_returned(const struct point *point, uint64_t *call, uint64_t *progress,
-                               const void *const *slots)
+enum probe_reply task_returned(const struct method_context *method, uint64_t *call,
+                               uint64_t *progress, const void *const *slots)
 {
     const void **object = (const void **)slots[0];
-    struct visit visit = round_begin(point, progress);
-    visit.invocation = invocation_from_id(*call);
-    if (!visit.invocation || !visit.thread)
+    struct probe_hit hit = attempt_begin(method, progress);
+    hit.invocation = invocation_from_id(*call);
+    if (!hit.invocation || !hit.thread)
         return progress_done(progress);
-    if (visit.invocation->is_waiting)
-        return end_calls_of(visit.thread, object, call, progress);
+    if (hit.invocation->is_waiting)
+        return end_calls_of(hit.thread, object, call, progress);
 
-    const void *const *values = round_take_type_arguments(&visit, slots + 2);
+    const void *const *values = attempt_take_type_arguments(&hit, slots + 2);
     struct returned_task returned;
-    app_thread_enter(visit.thread);
-    bool is_read = visit.invocation->slots != 0 &&
-                   values_read_returned_task(&visit.frame, values[0], &returned);
-    app_thread_leave(visit.thread);
+    app_thread_enter(hit.thread);
+    bool is_read =
+        hit.invocation->slots != 0 && values_read_returned_task(&hit.frame, values[0], &returned);
+    app_thread_leave(hit.thread);
     if (!is_read)
-        return visit.invocation->slots != 0 && !visit.progress.last_try
-                   ? progress_wait_for(progress, visit.progress, WAIT_FOR_LAYOUTS)
-                   : give_up(&visit, call, progress);
+        return hit.invocation->slots != 0 && !hit.progress.last_try
+                   ? progress_wait_for(progress, hit.progress, WAIT_FOR_LAYOUTS)
+                   : give_up(&hit, call, progress);
 
     *object = returned.object;
-    visit.frame.parameters = values + 1;
-    visit.frame.result_secrecy = visit.invocation->result_secrecy = returned.result_secrecy;
+    hit.frame.parameters = values + 1;
+    hit.frame.result_secrecy = hit.invocation->result_secrecy = returned.result_secrecy;
     if (!returned.object) {
-        visit.frame.result = returned.result;
-        if (point->has_result && !returned.result)
-            visit.frame.outcome_place = OUTCOME_IN_NULL_TASK;
-        return round_end_call(&visit, call, progress);
+        hit.frame.result = returned.result;
+        if (method->has_result && !returned.result)
+            hit.frame.outcome_place = OUTCOME_IN_NULL_TASK;
+        return attempt_end_call(&hit, call, progress);
     }
     if (!task_object_is_task(returned.object))
-        return wait_for_source(&visit, call, progress, &returned, (uint32_t)(uintptr_t)slots[1]);
+        return wait_for_source(&hit, call, progress, &returned, (uint32_t)(uintptr_t)slots[1]);
     if (task_object_state(returned.object) == TASK_PENDING)
-        return wait_for_task(&visit, call, progress, object);
-    take_outcome(&visit.frame, object);
-    return round_end_call(&visit, call, progress);
+        return wait_for_task(&hit, call, progress, object);
+    take_outcome(&hit.frame, object);
+    return attempt_end_call(&hit, call, progress);
 }
 
-/* GetResult of a source. Captures may watch it as they do any method, so the usual probes run too.
- * Its invocation carries the calls that it consumes, whether or not any capture watches it. */
+/* GetResult of a source. Captures may probe it as they do any method, so the usual probes run too.
+ * Its invocation carries the calls that it consumes, whether or not any capture probes it. */
 
-void source_consumed(const struct point *point, uint64_t *call, const void *const *slots)
+void source_consumed(const struct method_context *method, uint64_t *call, const void *const *slots)
 {
-    const void *const *values = slots + 1 + point->type_argument_count;
+    const void *const *values = slots + 1 + method->type_argument_count;
     const void *source = *(const void *const *)values[0];
     uint64_t key = key_of_source(source, (uint32_t)(uintptr_t)values[2]);
-    struct visit visit = {.thread =
-                              invocations_may_wait_for(key) ? app_thread_current_or_new() : NULL,
-                          .point = point,
-                          .invocation = invocation_from_id(*call)};
+    struct probe_hit hit = {.thread =
+                                invocations_may_wait_for(key) ? app_thread_current_or_new() : NULL,
+                            .method = method,
+                            .invocation = invocation_from_id(*call)};
     uint64_t calls =
-        visit.thread ? take_calls_of_use(visit.thread, key, *(const uint16_t *)values[1], 0) : 0;
+        hit.thread ? take_calls_of_use(hit.thread, key, *(const uint16_t *)values[1], 0) : 0;
     if (calls == 0)
         return;
-    if (visit_has_invocation(&visit)) {
-        visit.invocation->next_waiting = calls;
-        *call = visit.invocation->id;
+    if (hit_has_invocation(&hit)) {
+        hit.invocation->next_waiting = calls;
+        *call = hit.invocation->id;
     } else {
-        end_unseen(visit.thread, calls);
+        end_unseen(hit.thread, calls);
     }
 }
 
-enum probe_reply source_answered(const struct visit *own, uint64_t call, uint64_t *progress)
+enum probe_reply source_answered(const struct probe_hit *own, uint64_t call, uint64_t *progress)
 {
     struct invocation *carrier = invocation_from_id(call);
     if (!carrier || carrier->next_waiting == 0)
         return PROBE_DONE;
-    struct visit visit = {.thread = own->thread,
-                          .progress = own->progress,
-                          .frame = {.last_try = own->frame.last_try,
-                                    .exception = own->frame.exception,
-                                    .result = own->frame.exception ? NULL : &own->frame,
-                                    .outcome_place = OUTCOME_FROM_SOURCE}};
-    stop_clocks(visit.thread, carrier->next_waiting);
-    return end_calls(&visit, &carrier->next_waiting, progress);
+    struct probe_hit hit = {.thread = own->thread,
+                            .progress = own->progress,
+                            .frame = {.last_try = own->frame.last_try,
+                                      .exception = own->frame.exception,
+                                      .result = own->frame.exception ? NULL : &own->frame,
+                                      .outcome_place = OUTCOME_FROM_SOURCE}};
+    stop_clocks(hit.thread, carrier->next_waiting);
+    return end_calls(&hit, &carrier->next_waiting, progress);
 }

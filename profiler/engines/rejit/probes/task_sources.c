@@ -69,7 +69,7 @@ static bool probe_results_of(struct module *module, uint32_t type, bool *found_a
         if (!method)
             return false;
         writer_u64(&probed, (uintptr_t)method);
-        if (!probed_method_point(method)->gives_source_result)
+        if (!probed_method_context(method)->gives_source_result)
             return false;
         *found_any = true;
     }

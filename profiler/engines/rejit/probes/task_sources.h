@@ -20,5 +20,6 @@ enum source_state {
     SOURCE_OUT_OF_REACH,
 };
 
-/* In a probe, between app_thread_enter and app_thread_leave, for a call that some watch follows. */
+/* In a probe, between app_thread_enter and app_thread_leave, for a call that some capture follows.
+ */
 enum source_state task_sources_ask(const void *source);

@@ -91,7 +91,7 @@ static void build_il(struct checked_method *checked)
         .metadata = module->metadata,
         .method = checked->method,
         .body = module_method_body(module, checked->method),
-        .tokens = tokens_of_module(module, &ignored),
+        .tokens = metadata_emit_for(module, &ignored),
         .check = recursion_check,
         .wait = recursion_wait,
     };

@@ -267,7 +267,7 @@ static bool open_emitter(struct module_tokens *tokens)
     return tokens->core_ref != 0;
 }
 
-struct token_source *tokens_of_module(const struct module *module, struct error *err)
+struct token_source *metadata_emit_for(const struct module *module, struct error *err)
 {
     struct module_tokens *tokens = opened;
     while (tokens && tokens->module != module)

@@ -8,4 +8,4 @@ struct module;
 /* Opening a module's metadata slows its reflection for good, so ask only in order to rewrite.
  * CoreLib's is opened only for a row that it lacks.
  * The module must not be collectible. The result is never freed. */
-struct token_source *tokens_of_module(const struct module *module, struct error *err);
+struct token_source *metadata_emit_for(const struct module *module, struct error *err);

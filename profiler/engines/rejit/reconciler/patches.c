@@ -92,7 +92,7 @@ static bool covers_generic(struct patches *patches, runtime_module_id module, ui
 {
     struct writer spans = {0};
     if (!patches->is_filled && patches_library_is_loaded() && mappings_of_code(&spans))
-        scan_spans(&spans, find_patched, &patches->generic_methods);
+        memory_scan_spans(&spans, find_patched, &patches->generic_methods);
     writer_free(&spans);
     patches->is_filled = true;
     const struct method_def *found = (const struct method_def *)patches->generic_methods.data;

@@ -68,18 +68,18 @@ static const struct replacement **place_for(struct entry *entry,
 /* Hooks go in during a compilation, and a call that throws gets no Leave hook. */
 static bool hold_hook_masks(struct error *err)
 {
-    if (holds_hook_masks || !masks_acquire(MASK_JIT_COMPILATION, err))
+    if (holds_hook_masks || !event_mask_acquire(MASK_JIT_COMPILATION, err))
         return holds_hook_masks;
-    holds_hook_masks = masks_acquire(MASK_EXCEPTIONS, err);
+    holds_hook_masks = event_mask_acquire(MASK_EXCEPTIONS, err);
     if (!holds_hook_masks)
-        masks_release(MASK_JIT_COMPILATION);
+        event_mask_release(MASK_JIT_COMPILATION);
     return holds_hook_masks;
 }
 
 static void release_hook_masks(void)
 {
-    masks_release(MASK_EXCEPTIONS);
-    masks_release(MASK_JIT_COMPILATION);
+    event_mask_release(MASK_EXCEPTIONS);
+    event_mask_release(MASK_JIT_COMPILATION);
     holds_hook_masks = false;
 }
 
@@ -88,10 +88,10 @@ static bool hold_mask(struct error *err)
 {
     if (!wakeup_acquire(err))
         return false;
-    if (masks_acquire(MASK_STACK_SNAPSHOT, err)) {
-        if (masks_acquire(MASK_REJIT, err))
+    if (event_mask_acquire(MASK_STACK_SNAPSHOT, err)) {
+        if (event_mask_acquire(MASK_REJIT, err))
             return true;
-        masks_release(MASK_STACK_SNAPSHOT);
+        event_mask_release(MASK_STACK_SNAPSHOT);
     }
     wakeup_release();
     return false;
@@ -99,8 +99,8 @@ static bool hold_mask(struct error *err)
 
 static void release_mask(void)
 {
-    masks_release(MASK_REJIT);
-    masks_release(MASK_STACK_SNAPSHOT);
+    event_mask_release(MASK_REJIT);
+    event_mask_release(MASK_STACK_SNAPSHOT);
     wakeup_release();
 }
 
@@ -394,13 +394,13 @@ static hresult hand_over(const struct rewritten *il, struct function_control *co
     return control->vtbl->SetILInstrumentedCodeMap(control, (uint32_t)il->map_count, il->map);
 }
 
-const struct point *rejit_hooked_point(runtime_module_id module, uint32_t method)
+const struct method_context *rejit_hooked_method(runtime_module_id module, uint32_t method)
 {
     pthread_mutex_lock(&lock);
     const struct entry *entry = find(module, method, false);
-    const struct point *point = entry && entry->hooks ? entry->hooks->hooked : NULL;
+    const struct method_context *context = entry && entry->hooks ? entry->hooks->hooked : NULL;
     pthread_mutex_unlock(&lock);
-    return point;
+    return context;
 }
 
 /* Given no IL, the runtime compiles the original. */

@@ -6,7 +6,7 @@
 #include "profiler/runtime/corprof.h"
 
 struct module;
-struct point;
+struct method_context;
 
 /* One method's new IL. A method may have one with hooks and one without, whose IL then serves both.
  * It is borrowed from rejit_want until rejit_withdraw. */
@@ -14,7 +14,7 @@ struct replacement {
     const struct module *module;
     uint32_t method;
     struct rewritten il;
-    const struct point *hooked; /* what its hooks are to be given, or NULL for none */
+    const struct method_context *hooked; /* what its hooks are to be given, or NULL for none */
     /* Runs on any thread, perhaps long after the request, and even after rejit_withdraw. */
     void (*rejected)(void *owner, hresult status);
     /* Control thread. Calls may bypass this IL from now on, since a deep recursion has had the
@@ -45,7 +45,7 @@ bool rejit_revert_is_asked(void);
 void rejit_revert_asked(void);
 
 /* Any thread, outside probes. NULL unless hooks are wanted for the method. */
-const struct point *rejit_hooked_point(runtime_module_id module, uint32_t method);
+const struct method_context *rejit_hooked_method(runtime_module_id module, uint32_t method);
 
 /* The runtime's GetReJITParameters and ReJITError. */
 hresult rejit_provide_il(runtime_module_id module, uint32_t method,

@@ -2,7 +2,7 @@
  * the task, the JIT joins the two and allocates no task. A point between them would undo that, so
  * both forms are kept:
  *
- *     if (call & CALL_TRAIL_MARK) {
+ *     if (call & CALL_TRACE_MARK) {
  *         task = Callee();
  *         AWAITING(); result = AsyncHelpers.Await(task); AWAITED();
  *     } else {
@@ -131,7 +131,7 @@ uint32_t await_points_emit(struct emitter *e, const uint8_t *found, uint32_t ind
     if (!(found[index] & STARTS_AWAIT))
         return 0;
 
-    uint32_t joined = test_call_bits(e, CALL_TRAIL_MARK), done = assembler_label(code);
+    uint32_t joined = test_call_bits(e, CALL_TRACE_MARK), done = assembler_label(code);
     uint32_t await = index;
     for (; !(found[await] & IS_AWAIT); await++)
         assembler_copy(code, await);

@@ -36,8 +36,8 @@ struct rewrite_request {
     uint32_t method;
     struct reader body; /* from the method's header on; it may run past the method's end */
     struct token_source *tokens;
-    const void *armed, *traced;  /* 32-bit words */
-    const struct point *context; /* what each probe is given */
+    const void *armed, *traced;           /* 32-bit words */
+    const struct method_context *context; /* what each probe is given */
     const struct probe_point *points;
     size_t point_count;
     probe_wait_function *wait;
