@@ -29,8 +29,7 @@ static bool write_event(struct event_cursor *cursor, const struct kind *kind, st
         writer_text(out, cursor->written > 0 ? ",\n" : "\n");
     if (!kind->write_event || !kind->write_event(out, &event, cursor->format)) {
         writer_rewind(out, start);
-        return error_set(err, ERR_UNSUPPORTED, "event %llu is damaged",
-                         (unsigned long long)event.seq);
+        return error_set(err, ERR_DAMAGED, "event %llu is damaged", (unsigned long long)event.seq);
     }
     if (!cursor->as_array_items && cursor->format == FORMAT_JSON)
         writer_u8(out, '\n');

@@ -47,7 +47,7 @@ static bool prepare(struct recorder *recorder, struct target *target, struct err
 {
     const struct kind *kind = recorder->kind;
     if (!(target->capabilities & CAPABILITY_OF_KIND(kind->wire_kind)))
-        return error_set(err, ERR_UNSUPPORTED,
+        return error_set(err, ERR_VERSION,
                          "the profiler in %s is from an older clrprobe, which has no `%s` "
                          "captures; restart the app to replace it",
                          target->process.info.name, kind->name);

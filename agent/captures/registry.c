@@ -99,7 +99,7 @@ static struct capture *add_member(struct captures *captures, struct recorder *re
     if (!member) {
         recorder_destroy(recorder);
         if (captures->closed)
-            error_set(err, ERR_UNSUPPORTED, "the agent is shutting down");
+            error_set(err, ERR_SHUTTING_DOWN, "the agent is shutting down");
         else
             error_out_of_memory(err);
         return NULL;

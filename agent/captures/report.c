@@ -25,7 +25,7 @@ bool report_check_format(const struct kind *kind, enum output_format format, str
 
 static bool fail_as_damaged(struct error *err)
 {
-    return error_set(err, ERR_UNSUPPORTED, "the stored report is damaged");
+    return error_set(err, ERR_DAMAGED, "the stored report is damaged");
 }
 
 /* The stored text is passed on as it is: as a jansson tree it would be ten times as large. */

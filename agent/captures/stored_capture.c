@@ -12,7 +12,7 @@ static json_t *parse(const struct stored *stored, struct reader text, struct err
     if (json_is_object(document))
         return document;
     json_decref(document);
-    error_set(err, ERR_UNSUPPORTED, "the file of capture %s is damaged", stored->found.id.text);
+    error_set(err, ERR_DAMAGED, "the file of capture %s is damaged", stored->found.id.text);
     return NULL;
 }
 
@@ -51,7 +51,7 @@ static bool open_or_set_aside(struct stored *stored, struct error *err)
         return true;
     store_reader_close(stored->reader);
     stored->reader = NULL;
-    if (err->kind == ERR_UNSUPPORTED && store_set_aside(stored->found.store, &stored->found.id))
+    if (err->kind == ERR_DAMAGED && store_set_aside(stored->found.store, &stored->found.id))
         error_append(err, "; it has been moved to the folder `damaged` beside it");
     return false;
 }

@@ -53,7 +53,7 @@ static bool attach(struct stream *stream, struct captures *captures, const char 
     if (!stored_open(&stream->stored, captures, id, err))
         return false;
     if (!stream->stored.kind)
-        return error_set(err, ERR_UNSUPPORTED,
+        return error_set(err, ERR_VERSION,
                          "capture %s is of a kind that only a newer clrprobe can show", id);
     if (!stream->until_end || !stream->stored.found.live)
         return true;

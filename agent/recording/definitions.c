@@ -68,7 +68,7 @@ bool definitions_add(struct definitions *definitions, struct reader stored, stru
     uint8_t type = reader_u8(&stored);
     uint32_t id = reader_u32(&stored);
     if (stored.failed)
-        return error_set(err, ERR_UNSUPPORTED, "a stored definition is damaged");
+        return error_set(err, ERR_DAMAGED, "a stored definition is damaged");
     if (!definitions->types)
         definitions->types = type_table_create();
     if (!definitions->types)

@@ -73,7 +73,7 @@ bool database_fail(sqlite3 *db, struct error *err)
     case SQLITE_ERROR: /* our statements are fixed, so a table is missing */
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-        return error_set(err, ERR_UNSUPPORTED, "the file is damaged (%s)", sqlite3_errmsg(db));
+        return error_set(err, ERR_DAMAGED, "the file is damaged (%s)", sqlite3_errmsg(db));
     default:
         return error_set(err, ERR_INTERNAL, "%s", sqlite3_errmsg(db));
     }

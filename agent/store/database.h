@@ -23,7 +23,7 @@ MUST_USE bool database_select_integer(sqlite3 *db, const char *sql, int64_t *val
                                       struct error *err);
 
 /* Turns the connection's last failure into an error, and returns false. Lack of space is
- * ERR_TOO_LARGE, and a damaged file ERR_UNSUPPORTED. */
+ * ERR_TOO_LARGE, and a damaged file ERR_DAMAGED. */
 bool database_fail(sqlite3 *db, struct error *err);
 
 bool database_fail_for_errno(int error_number, struct error *err);

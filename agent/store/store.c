@@ -283,7 +283,7 @@ static bool check_entry(const struct entry *entry, const char *id, struct error 
             "there is no capture \"%.64s\"; GET /v1/captures lists those that are kept", id);
     if (entry->newer)
         return error_set(
-            err, ERR_UNSUPPORTED,
+            err, ERR_VERSION,
             "capture %s was stored by a newer clrprobe, in a format later than this "
             "one's version %d; it is left as it is, for that clrprobe to read or delete",
             id, CAPTURE_FILE_VERSION);

@@ -26,7 +26,7 @@ void store_path(const struct store *store, const struct capture_id *id, char pat
  * False if there is none. */
 bool store_previous(struct store *store, struct capture_id *id);
 
-/* Fails with ERR_NOT_FOUND unless `text` is the id of a capture, and with ERR_UNSUPPORTED if its
+/* Fails with ERR_NOT_FOUND unless `text` is the id of a capture, and with ERR_VERSION if its
  * file is in a newer format. Such a file is never opened or removed, and is outside the limit. */
 MUST_USE bool store_find(struct store *store, const char *text, struct capture_id *id,
                          struct error *err);

@@ -134,7 +134,7 @@ bool store_reader_events(struct store_reader *reader, uint64_t after_seq, struct
     if (!fetch(reader, reader->select_events, blocks, &row, err))
         return false;
     if (row.key > after && !trim_row(blocks, row, after))
-        return error_set(err, ERR_UNSUPPORTED, "the file is damaged after event %lld",
+        return error_set(err, ERR_DAMAGED, "the file is damaged after event %lld",
                          (long long)after);
     return true;
 }

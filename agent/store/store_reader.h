@@ -1,6 +1,6 @@
 /* Reads one capture's file, also while it is being written. Every call copies its result out and
  * leaves no cursor open, as an open one would let the write-ahead log grow without bound.
- * One thread at a time. A damaged file is ERR_UNSUPPORTED, and is left as it is. */
+ * One thread at a time. A damaged file is ERR_DAMAGED, and is left as it is. */
 #pragma once
 
 #include "profiler/shared/base/error.h"

@@ -57,7 +57,7 @@ static bool check_hello(const struct hello *hello, const struct runtime_info *in
                         struct error *err)
 {
     if (hello->version == 0 || hello->version > WIRE_VERSION)
-        return error_set(err, ERR_UNSUPPORTED,
+        return error_set(err, ERR_VERSION,
                          "it speaks protocol version %u and this agent only up to %d; use a newer "
                          "clrprobe, or restart the app",
                          hello->version, WIRE_VERSION);

@@ -230,7 +230,7 @@ static enum feed_end serve(struct link *link, struct error *err)
         if (fds[1].revents)
             doorbell_clear(link->wake_fd);
         if (fds[2].revents || is_closing(link)) {
-            error_set(err, ERR_UNSUPPORTED, "the agent is shutting down");
+            error_set(err, ERR_SHUTTING_DOWN, "the agent is shutting down");
             return FEED_ABANDONED;
         }
         if (fds[0].revents && !receive_reply(link, err))

@@ -17,6 +17,10 @@ enum error_kind {
     ERR_TIMEOUT,      /* the other side did not answer */
     ERR_UNAUTHORIZED, /* no valid token */
     ERR_FORBIDDEN,    /* a valid token without this right */
+    /* Only the agent sets these, since an older one would take them for ERR_INTERNAL. */
+    ERR_SHUTTING_DOWN,
+    ERR_VERSION, /* a profiler or a file is too old or too new for this clrprobe */
+    ERR_DAMAGED, /* a stored capture cannot be read */
     ERR_KIND_COUNT
 };
 

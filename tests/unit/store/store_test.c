@@ -307,7 +307,7 @@ TEST(a_newer_file_is_refused_and_left_alone)
     struct writer before = contents_of(path_of(&id));
     reopen();
     assert_false(is_kept(&id));
-    assert_int_equal(err.kind, ERR_UNSUPPORTED);
+    assert_int_equal(err.kind, ERR_VERSION);
     assert_non_null(strstr(err.detail, "newer clrprobe"));
     assert_false(store_remove(store, &id, &err));
     for (int i = 0; i < 12; i++)
