@@ -26,7 +26,7 @@ enum {
 struct agent {
     struct writer redact, unredact;
     struct secret_names secrets;
-    struct captures *captures;
+    struct registry *registry;
     struct targets *targets;
 };
 
@@ -57,8 +57,8 @@ static bool open_parts(struct agent *agent, const struct agent_options *options,
     if (agent->redact.failed || agent->unredact.failed ||
         !secret_names_load(&agent->secrets, reach.redaction.redact, reach.redaction.unredact))
         return error_out_of_memory(err);
-    agent->captures = captures_open(options->data_dir, options->max_store_bytes, err);
-    agent->targets = agent->captures ? targets_open(&reach, err) : NULL;
+    agent->registry = registry_open(options->data_dir, options->max_store_bytes, err);
+    agent->targets = agent->registry ? targets_open(&reach, err) : NULL;
     return agent->targets && (!options->diagnostic_port || open_port(options, err));
 }
 
@@ -78,9 +78,9 @@ struct agent *agent_open(const struct agent_options *options, struct error *err)
 
 void agent_shut_down(struct agent *agent)
 {
-    captures_shut_down(agent->captures, clock_deadline_ns(SHUTDOWN_TIMEOUT_MS));
+    registry_shut_down(agent->registry, clock_deadline_ns(SHUTDOWN_TIMEOUT_MS));
     targets_cancel(agent->targets);
-    captures_shut_down(agent->captures, INT64_MAX);
+    registry_shut_down(agent->registry, INT64_MAX);
 }
 
 void agent_close(struct agent *agent)
@@ -91,7 +91,7 @@ void agent_close(struct agent *agent)
         agent_shut_down(agent);
     port_checkup_stop();
     port_close();
-    captures_close(agent->captures);
+    registry_close(agent->registry);
     targets_close(agent->targets);
     secret_names_free(&agent->secrets);
     writer_free(&agent->redact);
@@ -102,14 +102,14 @@ void agent_close(struct agent *agent)
 json_t *agent_limits(const struct agent *agent)
 {
     return json_pack("{s:I, s:i, s:i}", "store_bytes",
-                     (json_int_t)store_max_bytes(captures_store(agent->captures)),
+                     (json_int_t)store_max_bytes(registry_store(agent->registry)),
                      "captures_per_process", CAPTURE_SLOT_COUNT, "duration_s",
                      REQUEST_MAX_DURATION_S);
 }
 
 bool agent_write_metrics(struct agent *agent, struct writer *out, struct error *err)
 {
-    return metrics_write(agent->targets, captures_store(agent->captures), out, err);
+    return metrics_write(agent->targets, registry_store(agent->registry), out, err);
 }
 
 static const char *mode_name(uint8_t mode)
@@ -216,7 +216,7 @@ static void await_users(struct agent *agent, const json_t *feature)
     const json_t *users = json_object_get(feature, "used_by");
     struct error deleted;
     for (size_t i = 0; i < json_array_size(users); i++)
-        captures_stop(agent->captures, json_string_value(json_array_get(users, i)), &deleted);
+        registry_stop(agent->registry, json_string_value(json_array_get(users, i)), &deleted);
 }
 
 static json_t *change_masks(struct agent *agent, struct target *target,
@@ -263,14 +263,14 @@ json_t *agent_search_methods(struct agent *agent, const char *process, const cha
 
 static json_t *read_capture(struct agent *agent, const char *id, bool catch_up, struct error *err)
 {
-    struct stored stored;
+    struct stored_capture stored;
     json_t *capture = NULL;
-    if (stored_open(&stored, agent->captures, id, err)) {
+    if (stored_capture_open(&stored, agent->registry, id, err)) {
         if (catch_up)
-            stored_catch_up(&stored, DEMAND_SUMMARY);
-        capture = stored_capture(&stored, NULL, err);
+            stored_capture_catch_up(&stored, DEMAND_SUMMARY);
+        capture = stored_capture_describe(&stored, NULL, err);
     }
-    stored_close(&stored);
+    stored_capture_close(&stored);
     return capture;
 }
 
@@ -281,7 +281,7 @@ json_t *agent_start_capture(struct agent *agent, const json_t *request, struct e
     struct target *target = capture_request_parse(&parsed, request, err)
                                 ? targets_attach(agent->targets, parsed.process, err)
                                 : NULL;
-    bool started = target && captures_start(agent->captures, &parsed, target, &id, err);
+    bool started = target && registry_start(agent->registry, &parsed, target, &id, err);
     target_release(target);
     capture_request_free(&parsed);
     return started ? read_capture(agent, id.text, false, err) : NULL;
@@ -290,7 +290,7 @@ json_t *agent_start_capture(struct agent *agent, const json_t *request, struct e
 json_t *agent_list_captures(struct agent *agent, size_t limit, const char *before,
                             struct error *err)
 {
-    return listing_page(agent->captures, limit, before, err);
+    return listing_page(agent->registry, limit, before, err);
 }
 
 json_t *agent_get_capture(struct agent *agent, const char *id, struct error *err)
@@ -300,27 +300,27 @@ json_t *agent_get_capture(struct agent *agent, const char *id, struct error *err
 
 json_t *agent_stop_capture(struct agent *agent, const char *id, struct error *err)
 {
-    return captures_stop(agent->captures, id, err) ? read_capture(agent, id, false, err) : NULL;
+    return registry_stop(agent->registry, id, err) ? read_capture(agent, id, false, err) : NULL;
 }
 
 bool agent_delete_capture(struct agent *agent, const char *id, struct error *err)
 {
-    return captures_delete(agent->captures, id, err);
+    return registry_delete(agent->registry, id, err);
 }
 
 struct stream *agent_open_events(struct agent *agent, const char *id,
                                  const struct event_query *query, struct error *err)
 {
-    return stream_open_events(agent->captures, id, query, err);
+    return stream_open_events(agent->registry, id, query, err);
 }
 
 struct stream *agent_open_report(struct agent *agent, const char *id, enum output_format format,
                                  bool wait, struct error *err)
 {
-    return stream_open_report(agent->captures, id, format, wait, err);
+    return stream_open_report(agent->registry, id, format, wait, err);
 }
 
 struct stream *agent_open_export(struct agent *agent, const char *id, struct error *err)
 {
-    return stream_open_export(agent->captures, id, err);
+    return stream_open_export(agent->registry, id, err);
 }

@@ -4,7 +4,8 @@ enum {
     KEPT_BUFFER_BYTES = 64 << 10 /* a follower that has stalled should hold little */
 };
 
-static bool load_definitions(struct event_cursor *cursor, struct stored *stored, struct error *err)
+static bool load_definitions(struct event_cursor *cursor, struct stored_capture *stored,
+                             struct error *err)
 {
     do {
         if (!store_reader_definitions(stored->reader, &cursor->scratch, err))
@@ -45,8 +46,8 @@ static void shrink(struct writer *buffer)
         writer_free(buffer);
 }
 
-bool event_cursor_write(struct event_cursor *cursor, struct stored *stored, struct writer *out,
-                        struct error *err)
+bool event_cursor_write(struct event_cursor *cursor, struct stored_capture *stored,
+                        struct writer *out, struct error *err)
 {
     if (cursor->left == 0)
         return true;

@@ -15,6 +15,6 @@ struct event_cursor {
 };
 
 /* Appends some tens of kilobytes of events, or nothing if no more are stored or wanted. */
-MUST_USE bool event_cursor_write(struct event_cursor *cursor, struct stored *stored,
+MUST_USE bool event_cursor_write(struct event_cursor *cursor, struct stored_capture *stored,
                                  struct writer *out, struct error *err);
 void event_cursor_free(struct event_cursor *cursor);

@@ -8,19 +8,19 @@ enum {
 };
 
 /* One capture that cannot be read must not hide the others. */
-static json_t *read_if_possible(struct captures *captures, const struct capture_id *id,
+static json_t *read_if_possible(struct registry *registry, const struct capture_id *id,
                                 size_t *size_bytes)
 {
-    struct stored stored;
+    struct stored_capture stored;
     struct error ignored;
-    json_t *capture = stored_open(&stored, captures, id->text, &ignored)
-                          ? stored_capture(&stored, size_bytes, &ignored)
+    json_t *capture = stored_capture_open(&stored, registry, id->text, &ignored)
+                          ? stored_capture_describe(&stored, size_bytes, &ignored)
                           : NULL;
-    stored_close(&stored);
+    stored_capture_close(&stored);
     return capture;
 }
 
-json_t *listing_page(struct captures *captures, size_t limit, const char *before, struct error *err)
+json_t *listing_page(struct registry *registry, size_t limit, const char *before, struct error *err)
 {
     struct capture_id id = {0};
     if (before && !capture_id_parse(before, "", &id)) {
@@ -34,9 +34,9 @@ json_t *listing_page(struct captures *captures, size_t limit, const char *before
     struct capture_id last = id;
     size_t size_bytes = 0;
     bool more = false;
-    while (!more && store_previous(captures_store(captures), &id)) {
+    while (!more && store_previous(registry_store(registry), &id)) {
         bool full = json_array_size(list) >= limit || size_bytes >= PAGE_MAX_BYTES;
-        json_t *capture = read_if_possible(captures, &id, &size_bytes);
+        json_t *capture = read_if_possible(registry, &id, &size_bytes);
         more = capture && full;
         if (capture && !full && json_array_append(list, capture) == 0)
             last = id;

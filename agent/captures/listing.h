@@ -5,5 +5,5 @@
 
 /* {captures, next}. `before` is an id, or NULL. A page of very large captures ends early; `next` is
  * null only at the end. Running captures are shown as they were up to a second ago. */
-json_t *listing_page(struct captures *captures, size_t limit, const char *before,
+json_t *listing_page(struct registry *registry, size_t limit, const char *before,
                      struct error *err);

@@ -1,39 +1,49 @@
-/* A capture that this agent has started, and the thread that records it. Any thread may call. */
+/* A capture that this agent has started, as other threads see it. Any thread may call. */
 #pragma once
 
-#include "agent/captures/recorder.h"
+#include "agent/captures/request.h"
 
-struct capture;
-
-/* Takes the recorder over, also when it fails, and makes its file. Follow it with capture_run. */
-MUST_USE struct capture *capture_create(struct recorder *recorder, struct store *store,
-                                        struct error *err);
-/* Returns once it is armed. After a failure it has ended, and its file is gone. */
-MUST_USE bool capture_run(struct capture *capture, struct error *err);
-
-struct capture *capture_hold(struct capture *capture);
-void capture_release(struct capture *capture); /* accepts NULL; the last only after it has ended */
-
-const struct capture_id *capture_id_of(const struct capture *capture);
-
-enum capture_phase {
-    CAPTURE_STARTING, /* clients do not know of it yet */
-    CAPTURE_RUNNING,
-    CAPTURE_ENDED, /* nothing more will be stored */
+/* A capture's whole life. It only ever moves down this list. */
+enum capture_state {
+    CAPTURE_STARTING, /* its source has been asked */
+    CAPTURE_ARMED,    /* its source is recording, but clients do not know of it yet */
+    CAPTURE_RUNNING,  /* its summary is stored */
+    CAPTURE_ENDED,    /* nothing more will be stored */
+    CAPTURE_REFUSED,  /* in place of the last two: it never ran, and its file is gone */
 };
 
-enum capture_phase capture_phase_of(struct capture *capture);
+struct live_capture;
+
+/* Takes the request over, also when it fails, and prepares the kind. Nothing is armed or stored. */
+MUST_USE struct live_capture *live_capture_create(struct capture_request *request,
+                                                  struct target *target, struct error *err);
+/* Makes its file, and starts its thread. */
+MUST_USE bool live_capture_start(struct live_capture *capture, struct store *store,
+                                 struct error *err);
+/* False if it is refused. */
+MUST_USE bool live_capture_await_start(struct live_capture *capture, struct error *err);
+
+struct live_capture *live_capture_hold(struct live_capture *capture);
+/* Accepts NULL. The last release of one that has started comes only after its end. */
+void live_capture_release(struct live_capture *capture);
+
+const struct capture_id *live_capture_id(const struct live_capture *capture);
+enum capture_state live_capture_state(const struct live_capture *capture);
+/* Its last summary if that could not be stored, or NULL. It lives as long as the capture. */
+const char *live_capture_unsaved_summary(const struct live_capture *capture);
 
 /* Does not wait. `warning`, which may be NULL, must last for ever. */
-void capture_ask_to_stop(struct capture *capture, const char *warning);
+void live_capture_ask_to_stop(struct live_capture *capture, const char *warning);
 /* False if the monotonic deadline came first. */
-bool capture_await_end(struct capture *capture, int64_t deadline_ns);
+bool live_capture_await_end(struct live_capture *capture, int64_t deadline_ns);
+
+enum demand {
+    DEMAND_SUMMARY,
+    DEMAND_REPORT, /* and the summary */
+};
 
 /* Waits briefly until the store has all that the app has recorded so far. */
-void capture_catch_up(struct capture *capture, enum recorder_demand demand);
-
-/* Its last summary if that could not be stored, or NULL. It lives as long as the capture. */
-const char *capture_unsaved_summary(struct capture *capture);
+void live_capture_catch_up(struct live_capture *capture, enum demand demand);
 
 /* Its doorbell is rung after each commit and at the end. */
 struct capture_watcher {
@@ -41,5 +51,5 @@ struct capture_watcher {
     struct capture_watcher *prev, *next;
 };
 
-void capture_watch(struct capture *capture, struct capture_watcher *watcher);
-void capture_unwatch(struct capture *capture, struct capture_watcher *watcher);
+void live_capture_watch(struct live_capture *capture, struct capture_watcher *watcher);
+void live_capture_unwatch(struct live_capture *capture, struct capture_watcher *watcher);

@@ -6,11 +6,11 @@
 #include <utlist.h>
 
 struct member {
-    struct capture *capture;
+    struct live_capture *capture;
     struct member *next;
 };
 
-struct captures {
+struct registry {
     struct store *store;
     /* Guards the rest. It is held while a file is made, so that whoever sees an id in the store
      * also finds its capture here. */
@@ -19,158 +19,153 @@ struct captures {
     bool closed;
 };
 
-struct captures *captures_open(const char *data_dir, uint64_t max_store_bytes, struct error *err)
+struct registry *registry_open(const char *data_dir, uint64_t max_store_bytes, struct error *err)
 {
     struct store *store = store_open(data_dir, max_store_bytes, err);
     if (!store)
         return NULL;
-    struct captures *captures = malloc(sizeof *captures);
-    if (!captures) {
+    struct registry *registry = malloc(sizeof *registry);
+    if (!registry) {
         store_close(store);
         error_out_of_memory(err);
         return NULL;
     }
-    *captures = (struct captures){.store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
-    stored_recover_all(store);
-    return captures;
+    *registry = (struct registry){.store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
+    stored_capture_recover_all(store);
+    return registry;
 }
 
 static void remove_member(struct member **place)
 {
     struct member *member = *place;
     *place = member->next;
-    capture_release(member->capture);
+    live_capture_release(member->capture);
     free(member);
 }
 
-void captures_close(struct captures *captures)
+void registry_close(struct registry *registry)
 {
-    if (!captures)
+    if (!registry)
         return;
-    while (captures->members)
-        remove_member(&captures->members);
-    store_close(captures->store);
-    free(captures);
+    while (registry->members)
+        remove_member(&registry->members);
+    store_close(registry->store);
+    free(registry);
 }
 
-struct store *captures_store(const struct captures *captures)
+struct store *registry_store(const struct registry *registry)
 {
-    return captures->store;
+    return registry->store;
 }
 
-static bool is_spent(struct captures *captures, struct capture *capture)
+static bool is_spent(struct registry *registry, struct live_capture *capture)
 {
     struct capture_id id;
     struct error absent;
-    return capture_phase_of(capture) == CAPTURE_ENDED &&
-           (!capture_unsaved_summary(capture) ||
-            !store_find(captures->store, capture_id_of(capture)->text, &id, &absent));
+    return live_capture_state(capture) >= CAPTURE_ENDED &&
+           (!live_capture_unsaved_summary(capture) ||
+            !store_find(registry->store, live_capture_id(capture)->text, &id, &absent));
 }
 
 /* Takes the lock, and lets go of the captures that have nothing more to tell. */
-static void enter(struct captures *captures)
+static void enter(struct registry *registry)
 {
-    pthread_mutex_lock(&captures->lock);
-    for (struct member **place = &captures->members; *place;) {
+    pthread_mutex_lock(&registry->lock);
+    for (struct member **place = &registry->members; *place;) {
         const struct member *member = *place;
-        if (is_spent(captures, member->capture))
+        if (is_spent(registry, member->capture))
             remove_member(place);
         else
             place = &(*place)->next;
     }
 }
 
-void captures_shut_down(struct captures *captures, int64_t deadline_ns)
+void registry_shut_down(struct registry *registry, int64_t deadline_ns)
 {
-    enter(captures);
-    captures->closed = true;
-    for (const struct member *member = captures->members; member; member = member->next)
-        capture_ask_to_stop(member->capture, "The capture was stopped as the agent shut down.");
-    for (const struct member *member = captures->members; member; member = member->next)
-        capture_await_end(member->capture, deadline_ns);
-    pthread_mutex_unlock(&captures->lock);
+    enter(registry);
+    registry->closed = true;
+    for (const struct member *member = registry->members; member; member = member->next)
+        live_capture_ask_to_stop(member->capture,
+                                 "The capture was stopped as the agent shut down.");
+    for (const struct member *member = registry->members; member; member = member->next)
+        live_capture_await_end(member->capture, deadline_ns);
+    pthread_mutex_unlock(&registry->lock);
 }
 
-/* Takes the recorder over. The caller releases the result. */
-static struct capture *add_member(struct captures *captures, struct recorder *recorder,
-                                  struct error *err)
+/* With the lock. */
+static bool add_member(struct registry *registry, struct live_capture *capture, struct error *err)
 {
-    struct member *member = captures->closed ? NULL : malloc(sizeof *member);
-    if (!member) {
-        recorder_destroy(recorder);
-        if (captures->closed)
-            error_set(err, ERR_SHUTTING_DOWN, "the agent is shutting down");
-        else
-            error_out_of_memory(err);
-        return NULL;
-    }
-    member->capture = capture_create(recorder, captures->store, err);
-    if (!member->capture) {
+    if (registry->closed)
+        return error_set(err, ERR_SHUTTING_DOWN, "the agent is shutting down");
+    struct member *member = malloc(sizeof *member);
+    if (!member)
+        return error_out_of_memory(err);
+    if (!live_capture_start(capture, registry->store, err)) {
         free(member);
-        return NULL;
+        return false;
     }
-    LL_PREPEND(captures->members, member);
-    return capture_hold(member->capture);
+    member->capture = live_capture_hold(capture);
+    LL_PREPEND(registry->members, member);
+    return true;
 }
 
-bool captures_start(struct captures *captures, struct capture_request *request,
+bool registry_start(struct registry *registry, struct capture_request *request,
                     struct target *target, struct capture_id *id, struct error *err)
 {
-    struct recorder *recorder = recorder_create(request, target, err);
-    if (!recorder)
+    struct live_capture *capture = live_capture_create(request, target, err);
+    if (!capture)
         return false;
-    enter(captures);
-    struct capture *capture = add_member(captures, recorder, err);
-    pthread_mutex_unlock(&captures->lock);
-
-    bool started = capture && capture_run(capture, err);
+    enter(registry);
+    bool is_added = add_member(registry, capture, err);
+    pthread_mutex_unlock(&registry->lock);
+    bool started = is_added && live_capture_await_start(capture, err);
     if (started)
-        *id = *capture_id_of(capture);
+        *id = *live_capture_id(capture);
     else if (err->kind == ERR_TOO_LARGE) /* the store is too small; the request is not too large */
         err->kind = ERR_UNSUPPORTED;
-    capture_release(capture);
+    live_capture_release(capture);
     return started;
 }
 
-bool captures_find(struct captures *captures, const char *id, struct found_capture *found,
+bool registry_find(struct registry *registry, const char *id, struct found_capture *found,
                    struct error *err)
 {
-    *found = (struct found_capture){.store = captures->store};
-    if (!store_find(captures->store, id, &found->id, err))
+    *found = (struct found_capture){.store = registry->store};
+    if (!store_find(registry->store, id, &found->id, err))
         return false;
-    enter(captures);
-    const struct member *member = captures->members;
-    while (member && strcmp(capture_id_of(member->capture)->text, id) != 0)
+    enter(registry);
+    const struct member *member = registry->members;
+    while (member && strcmp(live_capture_id(member->capture)->text, id) != 0)
         member = member->next;
-    bool starting = member && capture_phase_of(member->capture) == CAPTURE_STARTING;
+    bool starting = member && live_capture_state(member->capture) < CAPTURE_RUNNING;
     if (member && !starting)
-        found->live = capture_hold(member->capture);
-    pthread_mutex_unlock(&captures->lock);
+        found->live = live_capture_hold(member->capture);
+    pthread_mutex_unlock(&registry->lock);
     return !starting || error_set(err, ERR_NOT_FOUND, "capture %s has not started yet", id);
 }
 
-static bool stop(struct captures *captures, const char *id, struct found_capture *found,
+static bool stop(struct registry *registry, const char *id, struct found_capture *found,
                  struct error *err)
 {
-    if (!captures_find(captures, id, found, err))
+    if (!registry_find(registry, id, found, err))
         return false;
     if (found->live) {
-        capture_ask_to_stop(found->live, NULL);
-        capture_await_end(found->live, INT64_MAX); /* the link gives up on a silent process */
+        live_capture_ask_to_stop(found->live, NULL);
+        live_capture_await_end(found->live, INT64_MAX); /* the link gives up on a silent process */
     }
-    capture_release(found->live);
+    live_capture_release(found->live);
     found->live = NULL;
     return true;
 }
 
-bool captures_stop(struct captures *captures, const char *id, struct error *err)
+bool registry_stop(struct registry *registry, const char *id, struct error *err)
 {
     struct found_capture found;
-    return stop(captures, id, &found, err);
+    return stop(registry, id, &found, err);
 }
 
-bool captures_delete(struct captures *captures, const char *id, struct error *err)
+bool registry_delete(struct registry *registry, const char *id, struct error *err)
 {
     struct found_capture found;
-    return stop(captures, id, &found, err) && store_remove(captures->store, &found.id, err);
+    return stop(registry, id, &found, err) && store_remove(registry->store, &found.id, err);
 }

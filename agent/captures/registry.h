@@ -1,34 +1,34 @@
-/* All captures, running and stored. Any thread may call. */
+/* Finds, starts and stops captures, whether they are live or only stored. Any thread may call. */
 #pragma once
 
 #include "agent/captures/live_capture.h"
 
-struct captures;
+struct registry;
 
 /* Opens the store, and tidies up after an agent that was killed. */
-MUST_USE struct captures *captures_open(const char *data_dir, uint64_t max_store_bytes,
+MUST_USE struct registry *registry_open(const char *data_dir, uint64_t max_store_bytes,
                                         struct error *err);
-void captures_close(struct captures *captures); /* accepts NULL; all must have ended */
+void registry_close(struct registry *registry); /* accepts NULL; all must have ended */
 
-struct store *captures_store(const struct captures *captures);
+struct store *registry_store(const struct registry *registry);
 
 /* Refuses new captures and stops the running ones. Waits for them up to the monotonic deadline. */
-void captures_shut_down(struct captures *captures, int64_t deadline_ns);
+void registry_shut_down(struct registry *registry, int64_t deadline_ns);
 
 /* Takes the request over. Returns once the capture is armed. */
-MUST_USE bool captures_start(struct captures *captures, struct capture_request *request,
+MUST_USE bool registry_start(struct registry *registry, struct capture_request *request,
                              struct target *target, struct capture_id *id, struct error *err);
 
 /* A capture that a client may know of. */
 struct found_capture {
     struct store *store;
     struct capture_id id;
-    struct capture *live; /* held; NULL if all there is to know is in the store */
+    struct live_capture *live; /* held; NULL if all there is to know is in the store */
 };
 
-MUST_USE bool captures_find(struct captures *captures, const char *id, struct found_capture *found,
+MUST_USE bool registry_find(struct registry *registry, const char *id, struct found_capture *found,
                             struct error *err);
 
 /* These two return once its probes are removed and its events are stored. */
-bool captures_stop(struct captures *captures, const char *id, struct error *err);
-MUST_USE bool captures_delete(struct captures *captures, const char *id, struct error *err);
+bool registry_stop(struct registry *registry, const char *id, struct error *err);
+MUST_USE bool registry_delete(struct registry *registry, const char *id, struct error *err);

@@ -72,7 +72,7 @@ static bool write_by_kind(struct writer *out, const struct kind *kind, enum outp
     return true;
 }
 
-bool report_write(struct stored *stored, const json_t *capture, enum output_format format,
+bool report_write(struct stored_capture *stored, const json_t *capture, enum output_format format,
                   struct writer *out, struct error *err)
 {
     struct writer text = {0};

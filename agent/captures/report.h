@@ -8,5 +8,5 @@ MUST_USE bool report_check_format(const struct kind *kind, enum output_format fo
                                   struct error *err);
 
 /* `capture` is from stored_capture. JSON has no newline after it. */
-MUST_USE bool report_write(struct stored *stored, const json_t *capture, enum output_format format,
-                           struct writer *out, struct error *err);
+MUST_USE bool report_write(struct stored_capture *stored, const json_t *capture,
+                           enum output_format format, struct writer *out, struct error *err);

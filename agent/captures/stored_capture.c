@@ -6,7 +6,7 @@
 #include "agent/support/document.h"
 #include "agent/support/log.h"
 
-static json_t *parse(const struct stored *stored, struct reader text, struct error *err)
+static json_t *parse(const struct stored_capture *stored, struct reader text, struct error *err)
 {
     json_t *document = json_loadb((const char *)text.next, text.left, 0, NULL);
     if (json_is_object(document))
@@ -17,7 +17,7 @@ static json_t *parse(const struct stored *stored, struct reader text, struct err
 }
 
 /* A missing document is an empty object. */
-static json_t *read_document(struct stored *stored, const char *name, size_t *size_bytes,
+static json_t *read_document(struct stored_capture *stored, const char *name, size_t *size_bytes,
                              struct error *err)
 {
     struct writer text = {0};
@@ -30,7 +30,7 @@ static json_t *read_document(struct stored *stored, const char *name, size_t *si
     return document;
 }
 
-static bool open_file(struct stored *stored, struct error *err)
+static bool open_file(struct stored_capture *stored, struct error *err)
 {
     char path[PATH_MAX];
     store_path(stored->found.store, &stored->found.id, path);
@@ -45,7 +45,7 @@ static bool open_file(struct stored *stored, struct error *err)
            error_set(err, ERR_NOT_FOUND, "capture %s never started", stored->found.id.text);
 }
 
-static bool open_or_set_aside(struct stored *stored, struct error *err)
+static bool open_or_set_aside(struct stored_capture *stored, struct error *err)
 {
     if (open_file(stored, err))
         return true;
@@ -56,35 +56,36 @@ static bool open_or_set_aside(struct stored *stored, struct error *err)
     return false;
 }
 
-bool stored_open(struct stored *stored, struct captures *captures, const char *id,
-                 struct error *err)
+bool stored_capture_open(struct stored_capture *stored, struct registry *registry, const char *id,
+                         struct error *err)
 {
-    *stored = (struct stored){0};
-    return captures_find(captures, id, &stored->found, err) && open_or_set_aside(stored, err);
+    *stored = (struct stored_capture){0};
+    return registry_find(registry, id, &stored->found, err) && open_or_set_aside(stored, err);
 }
 
-void stored_close(struct stored *stored)
+void stored_capture_close(struct stored_capture *stored)
 {
     store_reader_close(stored->reader);
-    capture_release(stored->found.live);
-    *stored = (struct stored){0};
+    live_capture_release(stored->found.live);
+    *stored = (struct stored_capture){0};
 }
 
-bool stored_is_running(const struct stored *stored)
+bool stored_capture_is_running(const struct stored_capture *stored)
 {
-    return stored->found.live && capture_phase_of(stored->found.live) != CAPTURE_ENDED;
+    return stored->found.live && live_capture_state(stored->found.live) < CAPTURE_ENDED;
 }
 
-void stored_catch_up(const struct stored *stored, enum recorder_demand demand)
+void stored_capture_catch_up(const struct stored_capture *stored, enum demand demand)
 {
     if (stored->found.live)
-        capture_catch_up(stored->found.live, demand);
+        live_capture_catch_up(stored->found.live, demand);
 }
 
-json_t *stored_capture(struct stored *stored, size_t *size_bytes, struct error *err)
+json_t *stored_capture_describe(struct stored_capture *stored, size_t *size_bytes,
+                                struct error *err)
 {
-    struct capture *live = stored->found.live;
-    const char *unsaved = live ? capture_unsaved_summary(live) : NULL;
+    struct live_capture *live = stored->found.live;
+    const char *unsaved = live ? live_capture_unsaved_summary(live) : NULL;
     json_t *capture = unsaved ? parse(stored, reader_of(unsaved, strlen(unsaved)), err)
                               : read_document(stored, DOCUMENT_SUMMARY, size_bytes, err);
     json_t *details = capture ? read_document(stored, DOCUMENT_DETAILS, size_bytes, err) : NULL;
@@ -100,17 +101,17 @@ json_t *stored_capture(struct stored *stored, size_t *size_bytes, struct error *
 
 static void recover(struct store *store, const struct capture_id *id)
 {
-    struct stored stored = {.found = {.store = store, .id = *id}};
+    struct stored_capture stored = {.found = {.store = store, .id = *id}};
     struct error err;
     bool opened = open_or_set_aside(&stored, &err);
-    stored_close(&stored);
+    stored_capture_close(&stored);
     if (opened)
         store_finish(store, id);
     else if (err.kind != ERR_NOT_FOUND || !store_remove(store, id, &err))
         log_line("%s", err.detail);
 }
 
-void stored_recover_all(struct store *store)
+void stored_capture_recover_all(struct store *store)
 {
     for (struct capture_id id = {0}; store_previous(store, &id);) {
         if (store_was_left_open(store, &id))

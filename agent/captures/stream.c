@@ -19,7 +19,7 @@ typedef bool frame_writer(struct stream *stream, const json_t *capture, struct w
 
 /* Every stream is an optional head, any number of events, and an optional tail. */
 struct stream {
-    struct stored stored;
+    struct stored_capture stored;
     frame_writer *head, *tail;
     struct event_cursor events;
     bool until_end;
@@ -33,11 +33,11 @@ void stream_close(struct stream *stream)
     if (!stream)
         return;
     if (stream->watcher.doorbell >= 0) {
-        capture_unwatch(stream->stored.found.live, &stream->watcher);
+        live_capture_unwatch(stream->stored.found.live, &stream->watcher);
         close(stream->watcher.doorbell);
     }
     event_cursor_free(&stream->events);
-    stored_close(&stream->stored);
+    stored_capture_close(&stream->stored);
     free(stream);
 }
 
@@ -47,10 +47,10 @@ static struct stream *abandon(struct stream *stream)
     return NULL;
 }
 
-static bool attach(struct stream *stream, struct captures *captures, const char *id,
+static bool attach(struct stream *stream, struct registry *registry, const char *id,
                    struct error *err)
 {
-    if (!stored_open(&stream->stored, captures, id, err))
+    if (!stored_capture_open(&stream->stored, registry, id, err))
         return false;
     if (!stream->stored.kind)
         return error_set(err, ERR_VERSION,
@@ -60,11 +60,11 @@ static bool attach(struct stream *stream, struct captures *captures, const char 
     stream->watcher.doorbell = doorbell_create(err);
     if (stream->watcher.doorbell < 0)
         return false;
-    capture_watch(stream->stored.found.live, &stream->watcher);
+    live_capture_watch(stream->stored.found.live, &stream->watcher);
     return true;
 }
 
-static struct stream *open_stream(struct captures *captures, const char *id, bool until_end,
+static struct stream *open_stream(struct registry *registry, const char *id, bool until_end,
                                   struct error *err)
 {
     struct stream *stream = malloc(sizeof *stream);
@@ -73,7 +73,7 @@ static struct stream *open_stream(struct captures *captures, const char *id, boo
         return NULL;
     }
     *stream = (struct stream){.until_end = until_end, .watcher.doorbell = -1};
-    return attach(stream, captures, id, err) ? stream : abandon(stream);
+    return attach(stream, registry, id, err) ? stream : abandon(stream);
 }
 
 /* Leaves out the events that are stored after now, so that a busy capture's stream ends too. */
@@ -108,7 +108,7 @@ static bool write_text_tail(struct stream *stream, const json_t *capture, struct
     return true;
 }
 
-struct stream *stream_open_events(struct captures *captures, const char *id,
+struct stream *stream_open_events(struct registry *registry, const char *id,
                                   const struct event_query *query, struct error *err)
 {
     if (query->format != FORMAT_JSON && query->format != FORMAT_TEXT) {
@@ -116,7 +116,7 @@ struct stream *stream_open_events(struct captures *captures, const char *id,
                   output_format_name(query->format));
         return NULL;
     }
-    struct stream *stream = open_stream(captures, id, query->follow, err);
+    struct stream *stream = open_stream(registry, id, query->follow, err);
     if (!stream)
         return NULL;
     stream->events = (struct event_cursor){
@@ -127,7 +127,7 @@ struct stream *stream_open_events(struct captures *captures, const char *id,
     }
     if (query->follow)
         return stream;
-    stored_catch_up(&stream->stored, DEMAND_SUMMARY);
+    stored_capture_catch_up(&stream->stored, DEMAND_SUMMARY);
     return end_at_present(stream, err) ? stream : abandon(stream);
 }
 
@@ -140,16 +140,16 @@ static bool write_report(struct stream *stream, const json_t *capture, struct wr
     return true;
 }
 
-struct stream *stream_open_report(struct captures *captures, const char *id,
+struct stream *stream_open_report(struct registry *registry, const char *id,
                                   enum output_format format, bool wait, struct error *err)
 {
-    struct stream *stream = open_stream(captures, id, wait, err);
+    struct stream *stream = open_stream(registry, id, wait, err);
     if (!stream || !report_check_format(stream->stored.kind, format, err))
         return abandon(stream);
     stream->report_format = format;
     stream->tail = write_report;
     if (!wait)
-        stored_catch_up(&stream->stored, DEMAND_REPORT);
+        stored_capture_catch_up(&stream->stored, DEMAND_REPORT);
     return stream;
 }
 
@@ -174,15 +174,15 @@ static bool write_export_tail(struct stream *stream, const json_t *capture, stru
     return true;
 }
 
-struct stream *stream_open_export(struct captures *captures, const char *id, struct error *err)
+struct stream *stream_open_export(struct registry *registry, const char *id, struct error *err)
 {
-    struct stream *stream = open_stream(captures, id, false, err);
+    struct stream *stream = open_stream(registry, id, false, err);
     if (!stream)
         return NULL;
     stream->head = write_export_head;
     stream->events = (struct event_cursor){.left = UINT64_MAX, .as_array_items = true};
     stream->tail = write_export_tail;
-    stored_catch_up(&stream->stored, DEMAND_REPORT);
+    stored_capture_catch_up(&stream->stored, DEMAND_REPORT);
     return stream;
 }
 
@@ -194,7 +194,7 @@ static bool write_frame(struct stream *stream, frame_writer **frame, struct writ
     *frame = NULL;
     if (!write)
         return true;
-    json_t *capture = stored_capture(&stream->stored, NULL, err);
+    json_t *capture = stored_capture_describe(&stream->stored, NULL, err);
     bool written = capture && write(stream, capture, out, err);
     json_decref(capture);
     return written && (!out->failed || error_out_of_memory(err));
@@ -208,7 +208,7 @@ enum stream_status stream_read(struct stream *stream, struct writer *out, struct
     /* Both come before the read, so that no commit can fall between it and the wait. */
     if (stream->watcher.doorbell >= 0)
         doorbell_clear(stream->watcher.doorbell);
-    bool may_grow = stream->until_end && stored_is_running(&stream->stored);
+    bool may_grow = stream->until_end && stored_capture_is_running(&stream->stored);
 
     uint64_t written = stream->events.written;
     if (!event_cursor_write(&stream->events, &stream->stored, out, err))

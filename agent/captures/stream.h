@@ -6,7 +6,7 @@
 #include "profiler/shared/base/error.h"
 #include "profiler/shared/base/writer.h"
 
-struct captures;
+struct registry;
 struct stream;
 
 struct event_query {
@@ -16,12 +16,12 @@ struct event_query {
     enum output_format format;
 };
 
-struct stream *stream_open_events(struct captures *captures, const char *id,
+struct stream *stream_open_events(struct registry *registry, const char *id,
                                   const struct event_query *query, struct error *err);
 /* With `wait`, the stream gives nothing until the capture has ended. */
-struct stream *stream_open_report(struct captures *captures, const char *id,
+struct stream *stream_open_report(struct registry *registry, const char *id,
                                   enum output_format format, bool wait, struct error *err);
-struct stream *stream_open_export(struct captures *captures, const char *id, struct error *err);
+struct stream *stream_open_export(struct registry *registry, const char *id, struct error *err);
 
 enum stream_status {
     STREAM_MORE,   /* call again */

@@ -42,9 +42,23 @@ typedef void report_writer(struct writer *out, const json_t *capture, const json
 /* Passes each of a report's stacks to profile_add. False when out of memory. */
 typedef bool stack_lister(struct profile *profile, const json_t *report);
 
+struct kind;
+
+/* Where a kind's records come from. */
+struct record_source {
+    /* Refuses a process in which it cannot serve this kind. */
+    bool (*check)(const struct kind *kind, const struct target *target, struct error *err);
+    /* True once it has taken the capture on. The feed then hears the rest, a refusal included. */
+    bool (*start)(struct target *target, const struct source_start *start, struct error *err);
+};
+
+/* The profiler in the app. */
+extern const struct record_source profiler_source;
+
 /* What is marked optional may be NULL. */
 struct kind {
     const char *name;
+    const struct record_source *source;
     enum capture_kind wire_kind;
     uint32_t default_duration_s;
     bool is_unhurried; /* its records come at a steady rate, and nobody waits for any one */
@@ -65,6 +79,9 @@ struct kind {
     bool (*armed)(void *state, struct reader reply, struct error *err);
     /* Records may come before `armed`. False for one that is unknown or malformed. */
     bool (*record)(void *state, uint8_t type, struct reader payload);
+    /* Optional: counts a record that was shed, given its first bytes. By default it is one event
+     * that the tally's first row has lost. */
+    void (*shed)(void *state, uint8_t type, struct reader head);
     /* Optional, called often once armed: a reason ends the capture. END_ERROR fills err. */
     enum end_reason (*progress)(void *state, struct error *err);
     /* Optional: no record will follow. `end_ns` is on the app's clock, or 0 if that is unknown.

@@ -75,7 +75,7 @@ void tally_close(struct tally *tally, bool cut_off)
     for (uint32_t row = 0; row < tally->counters.rows; row++) {
         struct stats *stats = &tally->rows[row];
         /* A call that the agent lost may have been counted as dropped by the app as well. */
-        if (cut_off || tally->lost[row] > 0)
+        if ((cut_off || tally->lost[row] > 0) && stats->matched > 0)
             stats->dropped =
                 stats->matched - MIN_OF(stats->recorded + stats->skipped, stats->matched);
     }

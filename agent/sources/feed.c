@@ -32,16 +32,21 @@ void feed_take(struct feed *feed, int64_t deadline_ns, struct feed_batch *batch)
         feed->records_go_first = false;
     } else {
         *batch = feed->batch;
-        feed->batch = (struct feed_batch){.records = spare, .mark = batch->mark};
+        feed->batch = (struct feed_batch){.records = spare,
+                                          .mark = batch->mark,
+                                          .stop_wanted = batch->stop_wanted,
+                                          .stop_warning = batch->stop_warning};
         feed->is_ready = false;
     }
     monitor_leave(&feed->monitor);
 }
 
-void feed_ask_to_stop(struct feed *feed)
+void feed_ask_to_stop(struct feed *feed, const char *warning)
 {
     monitor_enter(&feed->monitor);
-    feed->stop_wanted = true;
+    if (!feed->batch.stop_wanted)
+        feed->batch.stop_warning = warning;
+    feed->batch.stop_wanted = true;
     monitor_leave(&feed->monitor);
 }
 
@@ -100,7 +105,7 @@ struct feed_status feed_end_round(struct feed *feed, bool caught_up)
         feed->batch.mark = feed->marks_seen;
         feed->marks_seen = feed->marks_made;
     }
-    struct feed_status status = {feed->stop_wanted, feed->batch.mark != feed->marks_made,
+    struct feed_status status = {feed->batch.stop_wanted, feed->batch.mark != feed->marks_made,
                                  feed->batch.records.size};
     monitor_leave(&feed->monitor);
     return status;

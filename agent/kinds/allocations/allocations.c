@@ -185,6 +185,7 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
 
 const struct kind allocations_kind = {
     .name = "allocations",
+    .source = &profiler_source,
     .wire_kind = CAPTURE_ALLOCATIONS,
     .default_duration_s = 60,
     .state_bytes = sizeof(struct allocations),

@@ -189,6 +189,7 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
 
 const struct kind contention_kind = {
     .name = "contention",
+    .source = &profiler_source,
     .wire_kind = CAPTURE_CONTENTION,
     .default_duration_s = 60,
     .state_bytes = sizeof(struct contention),

@@ -168,6 +168,7 @@ static json_t *report(void *state)
 
 const struct kind cpu_kind = {
     .name = "cpu",
+    .source = &profiler_source,
     .wire_kind = CAPTURE_CPU,
     .default_duration_s = 10,
     .is_unhurried = true,

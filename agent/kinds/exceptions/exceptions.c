@@ -160,6 +160,14 @@ static enum end_reason progress(void *state, struct error *err)
                : END_NONE;
 }
 
+static void shed(void *state, uint8_t type, struct reader head)
+{
+    (void)type, (void)head;
+    struct exceptions *self = state;
+    tally_count_lost(&self->recording->tally, 0);
+    exception_report_count(&self->report, UINT64_MAX, 1);
+}
+
 static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
@@ -193,6 +201,7 @@ static json_t *report(void *state)
 
 const struct kind exceptions_kind = {
     .name = "exceptions",
+    .source = &profiler_source,
     .wire_kind = CAPTURE_EXCEPTIONS,
     .default_duration_s = 60,
     .fields = {fields},
@@ -201,6 +210,7 @@ const struct kind exceptions_kind = {
     .prepare = prepare,
     .release = release,
     .record = record,
+    .shed = shed,
     .progress = progress,
     .finish = finish,
     .stats = stats,

@@ -133,6 +133,7 @@ static json_t *report(void *state)
 
 const struct kind stacks_kind = {
     .name = "stacks",
+    .source = &profiler_source,
     .wire_kind = CAPTURE_STACKS,
     .default_duration_s = 60,
     .fields = {fields},

@@ -178,6 +178,7 @@ static json_t *report(void *state)
 
 const struct kind trace_kind = {
     .name = "trace",
+    .source = &profiler_source,
     .wire_kind = CAPTURE_TRACE,
     .default_duration_s = 60,
     .fields = {call_request_fields, traced_methods_fields},
@@ -187,6 +188,7 @@ const struct kind trace_kind = {
     .release = release,
     .armed = arguments_armed,
     .record = record,
+    .shed = arguments_shed,
     .progress = arguments_progress,
     .finish = arguments_finish,
     .stats = arguments_stats,

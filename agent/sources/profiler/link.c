@@ -15,16 +15,15 @@ enum {
     QUIET_POLL_MS = 5, /* the ring has no doorbell, as writing to it makes no system call */
     BUSY_POLL_MS = 1,
     UNHURRIED_POLL_MS = 100,
-    ROUND_BYTES = 1 << 20,      /* of records, between two looks at the socket */
-    MAX_QUEUED_BYTES = 4 << 20, /* in all feeds; past it the ring fills, and the app counts drops */
-    RECORD_COST_BYTES = 64,     /* so that empty records fill a round too */
+    ROUND_BYTES = 1 << 20,   /* of records, between two looks at the socket */
+    RECORD_COST_BYTES = 64,  /* so that empty records fill a round too */
     TIMEOUT_MS_PER_ROW = 20, /* a method costs the app about 1 ms of CPU, which may be rationed */
 };
 
 /* Lives on the stack of the caller, which takes it back if it stops waiting. */
 struct call {
     struct message *message;            /* the request, and then the reply */
-    const struct link_capture *capture; /* in place of a message */
+    const struct source_start *capture; /* in place of a message */
     struct error *err;
     bool done, succeeded;
     struct call *prev, *next;
@@ -40,7 +39,7 @@ struct link {
     struct connection connection;
     struct slots *slots;
     struct writer record;
-    size_t queued_bytes;
+    bool feeds_are_full;
     uint64_t catch_up_position; /* in the ring, which under a flood is never empty */
     uint32_t last_id;
     bool awaiting_reply;
@@ -65,13 +64,13 @@ static struct channel_limit transfer_limit(const struct link *link)
                                   link->options->cancel_fd};
 }
 
-static bool is_armed_later(const struct link *link, const struct link_capture *capture)
+static bool is_armed_later(const struct link *link, const struct source_start *capture)
 {
     return link->connection.capabilities & CAPABILITY_COVERAGE &&
            (capture->kind == CAPTURE_ARGUMENTS || capture->kind == CAPTURE_TRACE);
 }
 
-static bool compose_start(struct link *link, const struct link_capture *capture,
+static bool compose_start(struct link *link, const struct source_start *capture,
                           struct message *request, struct error *err)
 {
     struct slot_user user = {.feed = capture->feed,
@@ -185,14 +184,14 @@ static enum ring_result drain(struct link *link, bool writers_gone, size_t budge
 
 static bool serve_captures(struct link *link, int *timeout_ms, struct error *err)
 {
-    size_t budget_bytes = link->queued_bytes < MAX_QUEUED_BYTES ? ROUND_BYTES : 0;
+    size_t budget_bytes = link->feeds_are_full ? 0 : ROUND_BYTES;
     size_t used_bytes = 0;
     enum ring_result result = drain(link, false, budget_bytes, &used_bytes);
     if (result == RING_CORRUPT)
         return error_set(err, ERR_INTERNAL, "its records are corrupt");
     const struct ring *ring = link->connection.ring.base;
     bool caught_up = result == RING_EMPTY || ring->tail >= link->catch_up_position;
-    link->queued_bytes = slots_end_round(link->slots, caught_up);
+    link->feeds_are_full = slots_end_round(link->slots, caught_up);
     if (caught_up)
         link->catch_up_position = ring->head;
     if (used_bytes >= ROUND_BYTES)
@@ -380,7 +379,7 @@ bool link_await_break(struct link *link)
     return broken;
 }
 
-bool link_start_capture(struct link *link, const struct link_capture *capture, struct error *err)
+bool link_start_capture(struct link *link, const struct source_start *capture, struct error *err)
 {
     return submit(link, &(struct call){.capture = capture, .err = err},
                   link->options->reply_timeout_ms);

@@ -29,16 +29,6 @@ MUST_USE bool link_call_within(struct link *link, struct message *message, int t
 /* Waits as long as for a reply. False if the link still works then. */
 bool link_await_break(struct link *link);
 
-struct link_capture {
-    enum capture_kind kind;
-    bool is_unhurried; /* as in struct kind */
-    const char *label;
-    uint32_t duration_ms, counter_rows;
-    int counters_fd;       /* stays the caller's */
-    struct reader request; /* the kind's own */
-    struct feed *feed;
-};
-
 /* True once the capture has a slot: the feed then hears the rest, a failure to arm included. */
-MUST_USE bool link_start_capture(struct link *link, const struct link_capture *capture,
+MUST_USE bool link_start_capture(struct link *link, const struct source_start *capture,
                                  struct error *err);

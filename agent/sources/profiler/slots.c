@@ -11,6 +11,8 @@ enum {
     MAX_ROUND_MS = 250,
     ARMING_MS = 10000, /* more than the profiler gives to its searches */
     RECORD_STRAY = 0,
+    /* What cannot be shed may fill a feed further, and ends its capture here. */
+    FEED_MAX_BYTES = 4 * FEED_QUOTA_BYTES,
 };
 
 enum slot_phase {
@@ -20,11 +22,18 @@ enum slot_phase {
     PHASE_RUNNING,
 };
 
+enum slot_stop {
+    STOP_NOT_WANTED,
+    STOP_DUE,
+    STOP_SENT,
+};
+
 /* A slot outlives a user that has given up, until the profiler is known to be done with it. */
 struct slot {
     enum slot_phase phase;
     struct slot_user user; /* no feed once it has been told of the end */
-    bool stop_wanted, stop_sent, is_awaited, is_armed;
+    enum slot_stop stop;
+    bool is_awaited, is_armed, is_over_quota;
     struct writer reply;
     /* A short capture's last record can overtake the reply to its start. */
     enum feed_end announced;
@@ -35,6 +44,7 @@ struct slot {
 struct slots {
     struct slot slot[CAPTURE_SLOT_COUNT];
     struct live_types types;
+    bool has_room; /* some feed is within its quota */
 };
 
 struct slots *slots_create(void)
@@ -97,7 +107,7 @@ bool slots_claim(struct slots *slots, const struct slot_user *user, uint8_t *slo
 static void begin_running(struct slot *slot, struct reader reply)
 {
     slot->phase = PHASE_RUNNING;
-    int64_t run_ms = slot->stop_wanted ? 0 : slot->user.duration_ms;
+    int64_t run_ms = slot->stop != STOP_NOT_WANTED ? 0 : slot->user.duration_ms;
     slot->wait_left_ns = (run_ms + slot->user.timeout_ms) * NS_PER_MS;
     /* Changes of state must be known by the time that the reply is passed on to the client. */
     if (slot->user.feed && slot->user.is_armed_later)
@@ -138,8 +148,8 @@ bool slots_take_stop(struct slots *slots, uint8_t *slot)
 {
     for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++) {
         struct slot *candidate = &slots->slot[i];
-        if (candidate->phase >= PHASE_ARMING && candidate->stop_wanted && !candidate->stop_sent) {
-            candidate->stop_sent = true;
+        if (candidate->phase >= PHASE_ARMING && candidate->stop == STOP_DUE) {
+            candidate->stop = STOP_SENT;
             *slot = (uint8_t)i;
             return true;
         }
@@ -168,6 +178,22 @@ static void broadcast(struct slots *slots, uint8_t type, struct reader payload)
     }
 }
 
+/* These hold one event each, and no other record depends on them. */
+static bool can_be_shed(uint8_t type)
+{
+    return type == RECORD_CALL_ENTRY || type == RECORD_CALL_EXIT || type == RECORD_THREAD_STACK ||
+           type == RECORD_EXCEPTION || type == RECORD_ALLOCATION;
+}
+
+static void shed(struct feed *feed, uint8_t type, struct reader payload)
+{
+    uint8_t storage[sizeof type + sizeof(struct call_entry)];
+    struct writer record = writer_fixed(storage, sizeof storage);
+    writer_u8(&record, type);
+    writer_bytes(&record, payload.next, MIN_OF(payload.left, sizeof(struct call_entry)));
+    feed_put_record(feed, RECORD_SHED, writer_contents(&record));
+}
+
 static bool deliver(struct slots *slots, struct record_label label, struct reader payload)
 {
     if (label.type == RECORD_TYPE) {
@@ -182,6 +208,8 @@ static bool deliver(struct slots *slots, struct record_label label, struct reade
         return note_end(slot, payload);
     if (label.type == RECORD_ARMED)
         stop_arming(slot);
+    else if (slot->user.feed && slot->is_over_quota && slots->has_room && can_be_shed(label.type))
+        shed(slot->user.feed, label.type, payload);
     else if (slot->user.feed)
         feed_put_record(slot->user.feed, label.type, payload);
     return true;
@@ -193,36 +221,47 @@ void slots_dispatch(struct slots *slots, struct record_label label, struct reade
         broadcast(slots, RECORD_STRAY, reader_of(NULL, 0));
 }
 
-static size_t end_round(struct slot *slot, bool caught_up, int64_t now_ns)
+static void give_up(struct slot *slot, enum feed_end how, enum error_kind kind, const char *reason)
+{
+    struct feed_ending ending = {.how = how};
+    error_set(&ending.error, kind, "%s", reason);
+    slot->stop = MAX_OF(slot->stop, STOP_DUE);
+    dismiss_user(slot, &ending);
+}
+
+static void end_round(struct slot *slot, bool caught_up, int64_t now_ns)
 {
     struct feed_status status = feed_end_round(slot->user.feed, caught_up);
     slot->is_awaited = status.is_awaited;
+    slot->is_over_quota = status.queued_bytes >= FEED_QUOTA_BYTES;
     if (status.stop_wanted) {
-        slot->stop_wanted = true;
+        slot->stop = MAX_OF(slot->stop, STOP_DUE);
         slot->wait_left_ns = MIN_OF(slot->wait_left_ns, slot->user.timeout_ms * NS_PER_MS);
     }
     slot->wait_left_ns -= MIN_OF(now_ns - slot->last_round_ns, MAX_ROUND_MS * NS_PER_MS);
     slot->last_round_ns = now_ns;
-    if (slot->wait_left_ns < 0) {
-        struct feed_ending ending = {.how = FEED_ABANDONED};
-        error_set(&ending.error, ERR_TIMEOUT,
-                  "the process did not answer in time, and may be paused; the probes are removed "
-                  "as soon as it does");
-        slot->stop_wanted = true;
-        dismiss_user(slot, &ending);
-    }
-    return status.queued_bytes;
+    if (slot->wait_left_ns < 0)
+        give_up(slot, FEED_ABANDONED, ERR_TIMEOUT,
+                "the process did not answer in time, and may be paused; the probes are removed "
+                "as soon as it does");
+    else if (status.queued_bytes >= FEED_MAX_BYTES)
+        give_up(slot, FEED_FAILED, ERR_BUSY,
+                "its records came faster than they could be stored; record fewer, or give the "
+                "agent more CPU or a faster disk");
 }
 
-size_t slots_end_round(struct slots *slots, bool caught_up)
+bool slots_end_round(struct slots *slots, bool caught_up)
 {
     int64_t now_ns = clock_monotonic_ns();
-    size_t queued_bytes = 0;
-    for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++) {
-        if (slots->slot[i].user.feed)
-            queued_bytes += end_round(&slots->slot[i], caught_up, now_ns);
+    bool has_feeds = false;
+    slots->has_room = false;
+    for (struct slot *slot = slots->slot; slot < slots->slot + CAPTURE_SLOT_COUNT; slot++) {
+        if (slot->user.feed)
+            end_round(slot, caught_up, now_ns);
+        has_feeds |= slot->user.feed != NULL;
+        slots->has_room |= slot->user.feed && !slot->is_over_quota;
     }
-    return queued_bytes;
+    return has_feeds && !slots->has_room;
 }
 
 void slots_end_all(struct slots *slots, const struct feed_ending *ending)
@@ -253,7 +292,7 @@ bool slots_are_unhurried(const struct slots *slots)
 {
     for (const struct slot *slot = slots->slot; slot < slots->slot + CAPTURE_SLOT_COUNT; slot++) {
         bool can_wait = slot->phase == PHASE_RUNNING && slot->user.is_unhurried &&
-                        !slot->stop_wanted && !slot->is_awaited;
+                        slot->stop == STOP_NOT_WANTED && !slot->is_awaited;
         if (slot->phase != PHASE_FREE && !can_wait)
             return false;
     }

@@ -36,8 +36,11 @@ bool slots_take_stop(struct slots *slots, uint8_t *slot);
 void slots_dispatch(struct slots *slots, struct record_label label, struct reader payload);
 
 /* Ends a round of records, and abandons the captures whose profiler has been silent for too long.
- * `caught_up` is for feed_end_round. Returns the bytes that wait in all feeds. */
-size_t slots_end_round(struct slots *slots, bool caught_up);
+ * `caught_up` is for feed_end_round.
+ *
+ * True if every feed is over its quota. The ring should then be left to fill, so that the app drops
+ * and counts what is too much. Otherwise such a feed gets a RECORD_SHED in place of each event. */
+bool slots_end_round(struct slots *slots, bool caught_up);
 
 void slots_end_all(struct slots *slots, const struct feed_ending *ending);
 

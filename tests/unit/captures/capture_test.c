@@ -1,4 +1,5 @@
 /* What a real profiler does too rarely to wait for, or must never do. */
+#include "agent/captures/capture_thread.h"
 #include "agent/captures/stored_capture.h"
 #include "agent/kinds/arguments/joiner.h"
 #include "agent/render/members.h"
@@ -17,7 +18,7 @@ enum {
 };
 
 static char folder[PATH_MAX];
-static struct captures *captures;
+static struct registry *captures;
 static struct mock_profiler mock;
 static struct capture_id id;
 static json_t *capture;
@@ -28,7 +29,7 @@ static int set_up(void **state)
     const char *tmpdir = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/recorder-XXXXXX", tmpdir ? tmpdir : "/tmp");
     assert_non_null(mkdtemp(folder));
-    captures = captures_open(folder, 256 << 20, &err);
+    captures = registry_open(folder, 256 << 20, &err);
     assert_non_null(captures);
     mock_profiler_start(&mock, folder, (int)(intptr_t)*state);
     return 0;
@@ -39,8 +40,8 @@ static int tear_down(void **state)
     (void)state;
     json_decref(capture);
     capture = NULL;
-    captures_shut_down(captures, INT64_MAX);
-    captures_close(captures);
+    registry_shut_down(captures, INT64_MAX);
+    registry_close(captures);
     mock_profiler_stop(&mock);
     return folder_remove(folder);
 }
@@ -52,7 +53,7 @@ static void start(void)
     json_t *given = json_pack("{s:s, s:[s, s], s:s}", "kind", "arguments", "methods", "Desk.Sell",
                               "Desk.Nap", "duration", "1h");
     bool started = capture_request_parse(&request, given, &err) &&
-                   captures_start(captures, &request, mock.target, &id, &err);
+                   registry_start(captures, &request, mock.target, &id, &err);
     json_decref(given);
     if (!started)
         fail_msg("%s", err.detail);
@@ -62,21 +63,21 @@ static void start(void)
 static const char *look(bool await_end)
 {
     static char text[8192];
-    struct stored stored;
-    assert_true(stored_open(&stored, captures, id.text, &err));
+    struct stored_capture stored;
+    assert_true(stored_capture_open(&stored, captures, id.text, &err));
     if (await_end && stored.found.live)
-        assert_true(capture_await_end(stored.found.live, clock_deadline_ns(PATIENT_MS)));
-    stored_catch_up(&stored, DEMAND_SUMMARY);
+        assert_true(live_capture_await_end(stored.found.live, clock_deadline_ns(PATIENT_MS)));
+    stored_capture_catch_up(&stored, DEMAND_SUMMARY);
     json_decref(capture);
-    capture = stored_capture(&stored, NULL, &err);
-    stored_close(&stored);
+    capture = stored_capture_describe(&stored, NULL, &err);
+    stored_capture_close(&stored);
     text[json_dumpb(capture, text, sizeof text - 1, JSON_COMPACT)] = '\0';
     return text;
 }
 
 static const char *stop(void)
 {
-    assert_true(captures_stop(captures, id.text, &err));
+    assert_true(registry_stop(captures, id.text, &err));
     return look(true);
 }
 
@@ -106,6 +107,18 @@ static void leave(uint64_t call_id)
 {
     mock_profiler_record(&mock, RECORD_CALL_EXIT, &(struct call_exit){call_id, 5},
                          sizeof(struct call_exit));
+}
+
+static struct writer bytes_argument(uint32_t size)
+{
+    struct writer parts = {0};
+    size_t part = part_begin(&parts, PART_ARGUMENT, 0);
+    writer_u8(&parts, VALUE_BYTES);
+    writer_u32(&parts, size);
+    writer_u32(&parts, size);
+    memset(writer_extend(&parts, size), 0, size);
+    writer_block_end(&parts, part);
+    return parts;
 }
 
 static const struct reader no_parts;
@@ -190,13 +203,7 @@ TEST(running_calls_past_the_memory_limit_are_dropped_with_a_warning)
         VALUE_BYTES_KEPT = 500 << 10,
         HELD = JOINER_MAX_BYTES / VALUE_BYTES_KEPT,
     };
-    struct writer parts = {0};
-    size_t part = part_begin(&parts, PART_ARGUMENT, 0);
-    writer_u8(&parts, VALUE_BYTES);
-    writer_u32(&parts, VALUE_BYTES_KEPT);
-    writer_u32(&parts, VALUE_BYTES_KEPT);
-    memset(writer_extend(&parts, VALUE_BYTES_KEPT), 0, VALUE_BYTES_KEPT);
-    writer_block_end(&parts, part);
+    struct writer parts = bytes_argument(VALUE_BYTES_KEPT);
     start();
     for (uint64_t call_id = 1; call_id <= HELD + 3; call_id++)
         enter(call_id, writer_contents(&parts));
@@ -234,6 +241,47 @@ TEST(stopping_gives_up_on_a_paused_process_which_is_usable_when_it_wakes)
     assert_has(stop(), "\"matched\":1,\"recorded\":1");
 }
 
+TEST(a_slow_capture_drops_its_own_records_and_holds_up_no_other)
+{
+    enum {
+        VALUE_BYTES_KEPT = 100 << 10,
+        FLOOD = 4 * (FEED_QUOTA_BYTES + RING_DATA_BYTES) / VALUE_BYTES_KEPT,
+    };
+    struct writer parts = bytes_argument(VALUE_BYTES_KEPT);
+    start();
+    const struct capture_id quick = id;
+    const uint8_t quick_slot = mock.slot;
+    start();
+    struct found_capture slow;
+    assert_true(registry_find(captures, id.text, &slow, &err));
+    enter(1, no_parts);
+    look(false);
+
+    /* Its thread takes this lock after each batch, and so stands still as if the disk did. */
+    monitor_enter(&slow.live->monitor);
+    for (int i = 0; i < FLOOD; i++)
+        enter(0, writer_contents(&parts));
+    writer_free(&parts);
+    leave(1);
+    const uint8_t slow_slot = atomic_exchange(&mock.slot, quick_slot);
+    mock_profiler_record(&mock, RECORD_CALL_ENTRY, &(struct call_entry){0},
+                         sizeof(struct call_entry));
+    id = quick;
+    look(false);
+    assert_int_equal(stat_of("recorded"), 1);
+    assert_int_equal(stat_of("dropped"), 0);
+    monitor_leave(&slow.live->monitor);
+
+    mock.slot = slow_slot;
+    id = slow.id;
+    live_capture_release(slow.live);
+    look(false);
+    assert_true(stat_of("dropped") > FLOOD / 2);
+    assert_int_equal(stat_of("recorded") + stat_of("dropped"), FLOOD + 1);
+    assert_has(stop(), "matches were dropped");
+    assert_int_equal(stat_of("recorded") + stat_of("dropped"), FLOOD + 1);
+}
+
 #define mock_test(name, timeout_ms)                                                                \
     cmocka_unit_test_prestate_setup_teardown(name, set_up, tear_down, (void *)(timeout_ms))
 
@@ -246,6 +294,7 @@ int main(void)
         mock_test(a_whole_capture_may_overtake_the_reply_to_its_start, PATIENT_MS),
         mock_test(records_that_are_not_understood_are_skipped_and_counted, PATIENT_MS),
         mock_test(running_calls_past_the_memory_limit_are_dropped_with_a_warning, PATIENT_MS),
+        mock_test(a_slow_capture_drops_its_own_records_and_holds_up_no_other, PATIENT_MS),
         mock_test(a_corrupt_ring_fails_the_capture_and_keeps_its_events, PATIENT_MS),
         mock_test(stopping_gives_up_on_a_paused_process_which_is_usable_when_it_wakes,
                   IMPATIENT_MS),
