@@ -1,14 +1,33 @@
 #include "agent/captures/request.h"
 
 #include "agent/kinds/kinds.h"
+#include "agent/support/document.h"
 
-static const struct field common_fields[] = {
-    {"kind", FIELD_TEXT, .required = true, .most = 64, .example = "\"arguments\""},
-    {"process", FIELD_NAME, .most = 256},
-    {"label", FIELD_TEXT, .most = 256},
-    {"duration", FIELD_DURATION, .least = 1, .most = REQUEST_MAX_DURATION_S * 1000},
-    {0},
+#include <ctype.h>
+
+/* The tables of a kind's request. It points into itself. */
+struct request_fields {
+    struct field common[5];
+    const struct field *tables[KIND_MAX_TABLES + 2];
 };
+
+static void list_fields(const struct kind *kind, struct request_fields *out)
+{
+    *out = (struct request_fields){
+        .common =
+            {
+                {"kind", FIELD_TEXT, .required = true, .most = 64, .example = "\"arguments\""},
+                {"process", FIELD_NAME, .most = 256,
+                 .about = "An id, a pid or a name. It is `default` if left out."},
+                {"duration", FIELD_DURATION, .fallback = kind->default_duration_s * INT64_C(1000),
+                 .least = 1, .most = REQUEST_MAX_DURATION_S * INT64_C(1000),
+                 .about = "At most 24 hours.", .label = "Stop after", .is_main = true},
+                {"label", FIELD_TEXT, .most = 256, .about = "Any text, to know the capture by.",
+                 .label = "Label", .placeholder = "optional", .is_main = true},
+            },
+        .tables = {out->common}};
+    memcpy(out->tables + 1, kind->fields, sizeof kind->fields);
+}
 
 static const struct kind *kind_of(const json_t *given, struct error *err)
 {
@@ -34,17 +53,16 @@ bool capture_request_parse(struct capture_request *request, const json_t *given,
     const struct kind *kind = kind_of(given, err);
     if (!kind)
         return false;
-    const struct field *tables[COUNT_OF(kind->fields) + 2] = {common_fields};
-    memcpy(tables + 1, kind->fields, sizeof kind->fields);
-    request->values = fields_check(given, tables, err);
+    struct request_fields fields;
+    list_fields(kind, &fields);
+    request->values = fields_check(given, fields.tables, err);
     if (!request->values || (kind->check && !kind->check(request->values, err)))
         return false;
 
     const char *process = fields_text(request->values, "process");
-    int64_t duration_ms = fields_number(request->values, "duration");
     request->kind = kind;
     request->process = process ? process : "default";
-    request->duration_ms = duration_ms ? (uint32_t)duration_ms : kind->default_duration_s * 1000;
+    request->duration_ms = (uint32_t)fields_number(request->values, "duration");
     request->given = json_deep_copy(given);
     return request->given || error_out_of_memory(err);
 }
@@ -54,4 +72,28 @@ void capture_request_free(struct capture_request *request)
     json_decref(request->given);
     json_decref(request->values);
     *request = (struct capture_request){0};
+}
+
+static json_t *schema_of(const struct kind *kind)
+{
+    struct request_fields fields;
+    list_fields(kind, &fields);
+    json_t *schema = document_merge(fields_schema(fields.tables),
+                                    json_pack("{s:s, s:[o]}", "description", kind->about,
+                                              "examples", json_loads(kind->example, 0, NULL)));
+    json_object_set_new(json_object_get(schema, "properties"), "kind",
+                        json_pack("{s:s}", "const", kind->name));
+    return schema;
+}
+
+json_t *capture_request_schemas(void)
+{
+    json_t *schemas = json_object(), *choices = json_array();
+    for (const struct kind *const *kind = all_kinds; *kind; kind++) {
+        char name[64];
+        snprintf(name, sizeof name, "%c%sRequest", toupper((*kind)->name[0]), (*kind)->name + 1);
+        schemas = document_set(schemas, name, schema_of(*kind));
+        json_array_append_new(choices, json_pack("{s:s+}", "$ref", "#/components/schemas/", name));
+    }
+    return document_set(schemas, "CaptureRequest", json_pack("{s:o}", "oneOf", choices));
 }

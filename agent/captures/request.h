@@ -19,3 +19,6 @@ struct capture_request {
 MUST_USE bool capture_request_parse(struct capture_request *request, const json_t *given,
                                     struct error *err);
 void capture_request_free(struct capture_request *request);
+
+/* The OpenAPI schemas `CaptureRequest` and one for each kind, by name. NULL when out of memory. */
+json_t *capture_request_schemas(void);

@@ -10,24 +10,23 @@
 #include "agent/kinds/trace/trace.h"
 #include "agent/support/nearest.h"
 
-static const struct kind *const kinds[] = {
-    &arguments_kind, &trace_kind,      &stacks_kind,      &cpu_kind,
-    &gc_kind,        &exceptions_kind, &allocations_kind, &contention_kind,
+const struct kind *const all_kinds[] = {
+    &arguments_kind,  &trace_kind,       &stacks_kind,     &cpu_kind, &gc_kind,
+    &exceptions_kind, &allocations_kind, &contention_kind, NULL,
 };
 
 const struct kind *kinds_find(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (strcmp(kinds[i]->name, name) == 0)
-            return kinds[i];
-    }
-    return NULL;
+    const struct kind *const *kind = all_kinds;
+    while (*kind && strcmp((*kind)->name, name) != 0)
+        kind++;
+    return *kind;
 }
 
 bool kinds_suggest(struct error *err, const char *typed)
 {
-    const char *names[COUNT_OF(kinds)];
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        names[i] = kinds[i]->name;
-    return nearest_suggest(err, typed, names, COUNT_OF(kinds));
+    const char *names[COUNT_OF(all_kinds) - 1];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        names[i] = all_kinds[i]->name;
+    return nearest_suggest(err, typed, names, COUNT_OF(names));
 }

@@ -3,6 +3,8 @@
 
 #include "agent/recording/kind.h"
 
+extern const struct kind *const all_kinds[]; /* ended by NULL */
+
 /* NULL for an unknown name. */
 const struct kind *kinds_find(const char *name);
 

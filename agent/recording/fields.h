@@ -1,4 +1,5 @@
-/* Checks the members of a request against tables that say what each may hold. */
+/* Tables that say what each member of a request may hold. They are the only list of a kind's
+ * fields: the check of a request, its OpenAPI schema and the page's form all come from them. */
 #pragma once
 
 #include "profiler/shared/base/error.h"
@@ -29,6 +30,12 @@ struct field {
     int64_t fallback, least, most;
     const char *const *choices; /* ended by NULL */
     const char *example;        /* as JSON, for messages */
+    const char *about;          /* its description in the schema */
+    /* For the page's form, which leaves out a field with no label. */
+    const char *label, *placeholder, *hint;
+    const char *input;   /* in place of the one for its type; see web/src/forms/fields.js */
+    const char *initial; /* where another value than the default is wiser on the page */
+    bool is_main;        /* it is not under "More options" */
 };
 
 /* Returns an object with the value of each field of `tables`, which NULL ends; or NULL with
@@ -40,3 +47,6 @@ int64_t fields_number(const json_t *values, const char *name);
 const char *fields_text(const json_t *values, const char *name); /* NULL if absent */
 /* Fills at most `room` items, and returns how many. */
 size_t fields_texts(const json_t *values, const char *name, const char **items, size_t room);
+
+/* The JSON Schema of a request with these tables, or NULL when out of memory. */
+json_t *fields_schema(const struct field *const *tables);

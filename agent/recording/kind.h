@@ -23,6 +23,10 @@ enum end_reason {
     END_ERROR,
 };
 
+enum {
+    KIND_MAX_TABLES = 4
+};
+
 struct profile;
 struct weight;
 
@@ -58,11 +62,13 @@ extern const struct record_source profiler_source;
 /* What is marked optional may be NULL. */
 struct kind {
     const char *name;
+    const char *about, *example; /* a sentence and a request in JSON, for its schema */
     const struct record_source *source;
     enum capture_kind wire_kind;
     uint32_t default_duration_s;
     bool is_unhurried; /* its records come at a steady rate, and nobody waits for any one */
-    const struct field *fields[4]; /* tables, so that kinds can share some; the rest is NULL */
+    const struct field
+        *fields[KIND_MAX_TABLES]; /* tables, so that kinds can share some; the rest is NULL */
 
     /* Optional: refuses what the tables let through, before anything is attached. */
     bool (*check)(const json_t *values, struct error *err);

@@ -4,6 +4,7 @@
 #include "agent/kinds/kinds.h"
 #include "agent/render/members.h"
 #include "agent/render/times.h"
+#include "agent/support/document.h"
 #include "api/routes/openapi.h"
 
 #include <stdio.h>
@@ -44,7 +45,7 @@ bool handle_info(const struct request *request, struct response *response, struc
 bool handle_openapi(const struct request *request, struct response *response, struct error *err)
 {
     (void)request;
-    return response_bytes(response, MEDIA_JSON, openapi_document(), err);
+    return response_json(response, 200, document_checked(openapi_document(), err), err);
 }
 
 bool handle_list_processes(const struct request *request, struct response *response,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/shared/base/reader.h"
+#include <jansson.h>
 
-/* The bytes of openapi.json. */
-struct reader openapi_document(void);
+/* api/openapi.json, with the schemas of requests added from the kinds' tables. NULL on failure. */
+json_t *openapi_document(void);

@@ -1,5 +1,5 @@
 import { usePoll } from './agent/polling.js';
-import { noteInfo, session } from './agent/session.js';
+import { noteInfo, noteSchemas, session } from './agent/session.js';
 import { NewCapture } from './forms/new-capture.js';
 import { useAddress } from './lib/address.js';
 import { html, render, useEffect } from './lib/libraries.js';
@@ -13,10 +13,12 @@ import { Menu } from './ui/menu.js';
 import { Empty } from './ui/notices.js';
 import { Toast } from './ui/toast.js';
 
-/** Checks the token, and notices when the agent goes away or restarts. */
+/** Checks the token, learns the kinds' fields, and notices when the agent goes away or restarts. */
 function Heartbeat() {
   const { data } = usePoll('info');
   useEffect(() => data && noteInfo(data), [data]);
+  const { data: openapi } = usePoll(session.use().requestSchemas ? null : 'openapi.json');
+  useEffect(() => openapi && noteSchemas(openapi), [openapi]);
   return null;
 }
 

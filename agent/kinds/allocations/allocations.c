@@ -185,6 +185,8 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
 
 const struct kind allocations_kind = {
     .name = "allocations",
+    .about = "Samples allocations, about one in every 100 KB.",
+    .example = "{\"kind\": \"allocations\", \"duration\": 10}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_ALLOCATIONS,
     .default_duration_s = 60,

@@ -347,6 +347,9 @@ static json_t *report(void *state)
 
 const struct kind arguments_kind = {
     .name = "arguments",
+    .about = "Records each call's arguments and outcome.",
+    .example = "{\"kind\": \"arguments\", \"methods\": \"Checkout.Total\", \"max_events\": 10, "
+               "\"duration\": \"5m\"}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_ARGUMENTS,
     .default_duration_s = 60,

@@ -189,6 +189,8 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
 
 const struct kind contention_kind = {
     .name = "contention",
+    .about = "Records each wait for a `lock` that another thread holds.",
+    .example = "{\"kind\": \"contention\", \"duration\": 10}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_CONTENTION,
     .default_duration_s = 60,

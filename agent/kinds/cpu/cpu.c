@@ -14,7 +14,10 @@ enum {
 };
 
 static const struct field fields[] = {
-    {"hz", FIELD_NUMBER, .fallback = 100, .least = 1, .most = CPU_MAX_HZ},
+    {"hz", FIELD_NUMBER, .fallback = 100, .least = 1, .most = CPU_MAX_HZ,
+     .about = "Samples for each second of a thread's CPU time. The kernel's tick caps it, and the "
+              "times stay right.",
+     .label = "Samples a second", .is_main = true},
     {0},
 };
 
@@ -168,6 +171,8 @@ static json_t *report(void *state)
 
 const struct kind cpu_kind = {
     .name = "cpu",
+    .about = "Samples the threads that are on a processor. It has no events.",
+    .example = "{\"kind\": \"cpu\", \"duration\": 30}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_CPU,
     .default_duration_s = 10,

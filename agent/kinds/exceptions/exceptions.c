@@ -14,10 +14,18 @@ enum {
 };
 
 static const struct field fields[] = {
-    {"types", FIELD_TEXTS, .most = MAX_TYPES, .example = "\"IOException\""},
-    {"max_events", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_EVENTS},
-    {"max_per_second", FIELD_NUMBER, .fallback = 1000, .least = 1, .most = MAX_EVENTS},
-    {"keep_counting", FIELD_FLAG, .fallback = true},
+    {"types", FIELD_TEXTS, .most = MAX_TYPES, .example = "\"IOException\"",
+     .about = "`[Assembly!]Namespace.Type` with `*` for any text, or a list of them. Subclasses "
+              "match too.",
+     .label = "Types", .placeholder = "all",
+     .hint = "Patterns, one to a line. Subclasses match too.", .is_main = true},
+    {"max_events", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_EVENTS,
+     .about = "The first of each group is kept even beyond this.", .label = "Stacks to record",
+     .is_main = true},
+    {"max_per_second", FIELD_NUMBER, .fallback = 1000, .least = 1, .most = MAX_EVENTS,
+     .label = "Stacks a second"},
+    {"keep_counting", FIELD_FLAG, .fallback = true,
+     .about = "After `max_events`, go on counting until `duration`."},
     {0},
 };
 
@@ -201,6 +209,8 @@ static json_t *report(void *state)
 
 const struct kind exceptions_kind = {
     .name = "exceptions",
+    .about = "Records exceptions as they are thrown, also those that are caught.",
+    .example = "{\"kind\": \"exceptions\", \"types\": \"IOException\", \"duration\": \"5m\"}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_EXCEPTIONS,
     .default_duration_s = 60,

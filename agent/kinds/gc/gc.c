@@ -180,6 +180,8 @@ static void write_report_text(struct writer *out, const json_t *capture, const j
 
 const struct kind gc_kind = {
     .name = "gc",
+    .about = "Records each garbage collection.",
+    .example = "{\"kind\": \"gc\"}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_GC,
     .default_duration_s = 60,

@@ -12,9 +12,11 @@ enum {
 };
 
 static const struct field fields[] = {
-    {"samples", FIELD_NUMBER, .fallback = 1, .least = 1, .most = MAX_SAMPLES},
-    {"interval", FIELD_DURATION, .fallback = 100, .least = MIN_INTERVAL_MS,
-     .most = MAX_INTERVAL_MS},
+    {"samples", FIELD_NUMBER, .fallback = 1, .least = 1, .most = MAX_SAMPLES, .label = "Samples",
+     .initial = "5", .is_main = true},
+    {"interval", FIELD_DURATION, .fallback = 100, .least = MIN_INTERVAL_MS, .most = MAX_INTERVAL_MS,
+     .about = "Between samples: from 10 ms to an hour.", .label = "Between samples",
+     .is_main = true},
     {0},
 };
 
@@ -133,6 +135,8 @@ static json_t *report(void *state)
 
 const struct kind stacks_kind = {
     .name = "stacks",
+    .about = "Dumps the stack of every managed thread.",
+    .example = "{\"kind\": \"stacks\", \"samples\": 3, \"interval\": \"1s\"}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_STACKS,
     .default_duration_s = 60,

@@ -10,8 +10,12 @@ enum {
 };
 
 const struct field traced_methods_fields[] = {
-    {"callees", FIELD_NUMBER, .fallback = 2, .most = MAX_LEVELS},
-    {"include", FIELD_TEXTS, .most = MAX_INCLUDE_PATTERNS, .example = "[\"Repository.*\"]"},
+    {"callees", FIELD_NUMBER, .fallback = 2, .most = MAX_LEVELS,
+     .about = "Levels to follow in the app's own code.", .label = "Levels of callees",
+     .is_main = true},
+    {"include", FIELD_TEXTS, .most = MAX_INCLUDE_PATTERNS, .example = "[\"Repository.*\"]",
+     .about = "Patterns for more methods to time, wherever below a root they run.",
+     .label = "Also follow into", .placeholder = "Npgsql.*"},
     {0},
 };
 

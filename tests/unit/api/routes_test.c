@@ -103,11 +103,9 @@ TEST(every_reference_leads_somewhere)
 
 int main(void)
 {
-    struct reader text = openapi_document();
-    json_error_t syntax;
-    document = json_loadb((const char *)text.next, text.left, JSON_REJECT_DUPLICATES, &syntax);
+    document = openapi_document();
     if (!document)
-        print_error("api/openapi.json:%d: %s\n", syntax.line, syntax.text);
+        print_error("api/openapi.json is not valid JSON, or has a name twice\n");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_document_has_exactly_the_routes_of_the_table),
         cmocka_unit_test(the_document_gives_each_route_its_query_parameters),

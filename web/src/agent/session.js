@@ -7,6 +7,7 @@ const TOKEN_KEY = 'clrprobe.token';
  * @typedef {object} Session
  * @property {string | null} token
  * @property {Info} [info]
+ * @property {Fields[]} [requestSchemas] One for each kind of capture.
  * @property {string} [refusal] Why the last token was given up.
  * @property {boolean} [unreachable]
  * @property {boolean} [restarted]
@@ -35,8 +36,13 @@ export function signOut(refusal) {
 /** @param {Info} info */
 export function noteInfo(info) {
   const before = session.get().info;
-  changeSession(before && before.started !== info.started ? { info, restarted: true } : { info });
+  changeSession(before && before.started !== info.started ? { info, restarted: true, requestSchemas: undefined } : { info });
 }
 
 /** Whether the token may start, stop and change things. */
 export const useCanControl = () => session.use().info?.scope === 'full';
+
+/** @param {Fields} openapi */
+export function noteSchemas(openapi) {
+  changeSession({ requestSchemas: Object.values(openapi.components.schemas).filter(({ properties }) => properties?.kind?.const) });
+}

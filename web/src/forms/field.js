@@ -30,7 +30,7 @@ function submitOnEnter(event) {
 function Input({ field: { name, type, placeholder, hint, choices = [] }, value, onChange, process, problem }) {
   const attributes = {
     id: `field-${name}`, placeholder, spellcheck: false, autocomplete: 'off', onKeyDown: submitOnEnter,
-    class: type === 'text' || type === 'number' ? '' : 'mono', required: type === 'methods',
+    class: ['text', 'number', 'duration'].includes(type) ? '' : 'mono', required: type === 'methods',
     'aria-invalid': !!problem, 'aria-describedby': problem || hint ? `about-${name}` : undefined,
     onInput: (/** @type {any} */ event) => onChange(event.target.value),
   };

@@ -1,7 +1,7 @@
 // Starts a capture by question. What is typed is kept in the address, so Back returns to it.
 import { call } from '../agent/client.js';
 import { usePoll } from '../agent/polling.js';
-import { useCanControl } from '../agent/session.js';
+import { session, useCanControl } from '../agent/session.js';
 import { KINDS, kindOf } from '../kinds/kinds.js';
 import { go, link, replaceQuery } from '../lib/address.js';
 import { html, useState } from '../lib/libraries.js';
@@ -9,7 +9,7 @@ import { Empty, NoProcess, ProblemNotice, useTitle } from '../ui/notices.js';
 import { copy } from '../ui/toast.js';
 import { curlCommand } from './curl.js';
 import { FormField } from './field.js';
-import { FIELDS, commonFields } from './fields.js';
+import { fieldsOf, useRequestSchema } from './fields.js';
 import { requestOf, textOf } from './request.js';
 
 /** @typedef {{kind: string, query: Record<string, string>}} Props */
@@ -39,7 +39,7 @@ function Form({ kind, query, processes }) {
   const [problem, setProblem] = useState(/** @type {import('../agent/client.js').Problem | null} */ (null));
   const [isStarting, setStarting] = useState(false);
   const process = chooseProcess(processes, query);
-  const fields = [...(FIELDS[kind] ?? []), ...commonFields(kindOf(kind).seconds)];
+  const fields = fieldsOf(useRequestSchema(kind));
   const rare = fields.filter((field) => field.rare);
   const [opensRare] = useState(rare.some(({ name }) => query[name]));
   const request = requestOf(kind, process?.id, fields, query);
@@ -100,6 +100,7 @@ function Form({ kind, query, processes }) {
 export function NewCapture({ kind, query }) {
   const { data, problem } = usePoll('processes', 5000);
   const { question, about } = kindOf(kind);
+  const { requestSchemas } = session.use();
   useTitle(question);
   if (!useCanControl())
     return html`<${Empty} title="This token is read-only">Starting a capture takes the full token.<//>`;
@@ -116,7 +117,7 @@ export function NewCapture({ kind, query }) {
         <div><h1>${question}</h1><p class="dim">${about}</p></div>
         <${ProblemNotice} problem=${problem} />
         ${data?.processes.length === 0 && html`<${NoProcess} hint=${data.hint} />`}
-        ${data?.processes.length > 0 && html`<${Form} key=${kind} kind=${kind} query=${query} processes=${data.processes} />`}
+        ${data?.processes.length > 0 && requestSchemas && html`<${Form} key=${kind} kind=${kind} query=${query} processes=${data.processes} />`}
       </section>
     </div>`;
 }

@@ -3,14 +3,14 @@
 /** @typedef {import('./fields.js').Field} Field */
 
 /** @param {Field} field @param {string} text */
-function valueOf({ name, type }, text) {
+function valueOf({ type }, text) {
   if (type === 'switch') return true;
   if (type === 'methods' || type === 'lines') {
     const lines = text.split('\n').map((line) => line.trim()).filter(Boolean);
     return lines.length > 1 ? lines : lines[0];
   }
   // Anything else in a field for a number goes as it is, for the agent to explain.
-  const isNumber = (type === 'number' || name === 'duration' || name === 'interval') && /^\s*\d+(\.\d+)?\s*$/.test(text);
+  const isNumber = (type === 'number' || type === 'duration') && /^\s*\d+(\.\d+)?\s*$/.test(text);
   return isNumber ? Number(text) : text;
 }
 

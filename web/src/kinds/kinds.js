@@ -15,7 +15,6 @@ import { StacksView, stacksFigures } from './stacks.js';
  * @property {string} question
  * @property {string} answer In a few words.
  * @property {string} about
- * @property {number} seconds The agent's default duration.
  * @property {boolean} [hasStacks] The report also comes as pprof and folded stacks.
  * @property {(results: Results) => any[]} figures For `Figures`.
  * @property {(results: Results) => Children} View
@@ -31,17 +30,17 @@ const callFigures = ({ capture }) => [
 /** @type {Record<string, Kind>} */
 export const KINDS = {
   arguments: {
-    title: 'Arguments', question: 'Which values?', answer: 'Arguments and results', seconds: 60,
+    title: 'Arguments', question: 'Which values?', answer: 'Arguments and results',
     about: 'Records what a method gets, returns and throws. None of the app’s code runs to read them.',
     figures: callFigures, View: ArgumentsView,
   },
   trace: {
-    title: 'Trace', question: 'Why slow?', answer: 'Time within a call', seconds: 60, hasStacks: true,
+    title: 'Trace', question: 'Why slow?', answer: 'Time within a call', hasStacks: true,
     about: 'Times a method and what it calls, across awaits. If you don’t know the method yet, ask what uses CPU, or whether it is stuck.',
     figures: callFigures, View: TraceView,
   },
   cpu: {
-    title: 'CPU', question: 'What uses CPU?', answer: 'Flame graph', seconds: 10, hasStacks: true,
+    title: 'CPU', question: 'What uses CPU?', answer: 'Flame graph', hasStacks: true,
     about: 'Samples the threads that are running, the GC and the JIT included. Waiting does not count.',
     figures: ({ report }) => [
       ['CPU time', duration(report.total_ns)],
@@ -52,12 +51,12 @@ export const KINDS = {
     View: CpuView,
   },
   stacks: {
-    title: 'Stacks', question: 'Is it stuck?', answer: 'Every thread’s stack', seconds: 60, hasStacks: true,
+    title: 'Stacks', question: 'Is it stuck?', answer: 'Every thread’s stack', hasStacks: true,
     about: 'Pauses the app briefly to read every thread’s stack. With several samples, threads that did not move come first.',
     figures: stacksFigures, View: StacksView,
   },
   exceptions: {
-    title: 'Exceptions', question: 'What throws?', answer: 'Also if swallowed', seconds: 60,
+    title: 'Exceptions', question: 'What throws?', answer: 'Also if swallowed',
     about: 'Counts every exception by where it is thrown and caught, whether or not it is logged.',
     figures: ({ capture, report }) => [
       ['thrown', count(report.count)],
@@ -67,13 +66,13 @@ export const KINDS = {
     View: ExceptionsView,
   },
   allocations: {
-    title: 'Allocations', question: 'What allocates?', answer: 'By type and stack', seconds: 60, hasStacks: true,
+    title: 'Allocations', question: 'What allocates?', answer: 'By type and stack', hasStacks: true,
     about: 'Samples allocations, to estimate the bytes for each type and each stack.',
     figures: ({ report }) => [['allocated, about', bytes(report.total_bytes)], ['samples', count(report.samples)]],
     View: AllocationsView,
   },
   contention: {
-    title: 'Contention', question: 'Who waits for locks?', answer: 'Waits by stack', seconds: 60, hasStacks: true,
+    title: 'Contention', question: 'Who waits for locks?', answer: 'Waits by stack', hasStacks: true,
     about: 'Times each wait for a lock that another thread holds.',
     figures: ({ report }) => [
       ['waits', count(report.count)],
@@ -84,7 +83,7 @@ export const KINDS = {
     View: ContentionView,
   },
   gc: {
-    title: 'GC', question: 'How is the GC?', answer: 'Pauses and heap sizes', seconds: 60,
+    title: 'GC', question: 'How is the GC?', answer: 'Pauses and heap sizes',
     about: 'Records each garbage collection, with its pause and the heap that it leaves.',
     figures: gcFigures, View: GcView,
   },
@@ -93,7 +92,7 @@ export const KINDS = {
 /** Also for one that only a newer agent has, which an export file may hold. @param {string} name @returns {Kind} */
 export function kindOf(name) {
   return Object.hasOwn(KINDS, name) ? KINDS[name] : {
-    title: name, question: name, answer: '', about: '', seconds: NaN, figures: () => [],
+    title: name, question: name, answer: '', about: '', figures: () => [],
     View: () => html`<${Empty} title="This page has no view for that kind of capture">A newer clrprobe may have one.<//>`,
   };
 }

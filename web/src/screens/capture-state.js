@@ -2,7 +2,7 @@
 import { agentNow, call } from '../agent/client.js';
 import { useTicks } from '../agent/polling.js';
 import { useCanControl } from '../agent/session.js';
-import { kindOf } from '../kinds/kinds.js';
+import { useRequestSchema } from '../forms/fields.js';
 import { countdown } from '../lib/format.js';
 import { html } from '../lib/libraries.js';
 import { attempt } from '../ui/toast.js';
@@ -16,16 +16,17 @@ const ENDINGS = {
 /** @type {Record<string, number>} */
 const UNIT_MS = { ms: 1, s: 1e3, m: 6e4, min: 6e4, h: 36e5, d: 864e5 };
 
-/** NaN where that is not known. @param {Capture} capture */
-function plannedMs({ kind, request }) {
-  const parts = [...String(request.duration ?? kindOf(kind).seconds).matchAll(/([\d.]+)\s*([a-z]*)/g)];
+/** NaN where that is not known. @param {unknown} duration */
+function plannedMs(duration) {
+  const parts = [...String(duration).matchAll(/([\d.]+)\s*([a-z]*)/g)];
   return parts.length ? parts.reduce((sum, [, n, unit]) => sum + Number(n) * UNIT_MS[unit || 's'], 0) : NaN;
 }
 
 /** @param {{capture: Capture}} props */
 function TimeLeft({ capture }) {
   useTicks();
-  const leftMs = Date.parse(capture.started) + plannedMs(capture) - agentNow();
+  const usual = useRequestSchema(capture.kind)?.properties.duration.default;
+  const leftMs = Date.parse(capture.started) + plannedMs(capture.request.duration ?? usual) - agentNow();
   return html`<span class="badge live">running${!Number.isNaN(leftMs) && `, ${countdown(leftMs)} left`}</span>`;
 }
 
