@@ -2,14 +2,12 @@
 
 size_t variables_count(const struct variables *variables)
 {
-    return variables->names.size / sizeof(const char *);
+    return variables->names.count;
 }
 
 const char *variables_at(const struct variables *variables, size_t index)
 {
-    const char *name;
-    memcpy(&name, variables->names.data + index * sizeof name, sizeof name);
-    return name;
+    return variables->names.at[index];
 }
 
 static uint16_t variable_named(struct variables *variables, const char *name)
@@ -18,7 +16,7 @@ static uint16_t variable_named(struct variables *variables, const char *name)
     for (size_t i = 0; i < count; i++)
         if (strcmp(variables_at(variables, i), name) == 0)
             return (uint16_t)i;
-    writer_bytes(&variables->names, &name, sizeof name);
+    vector_add(&variables->names, name);
     return (uint16_t)count;
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "agent/conditions/syntax.h"
+#include "profiler/shared/base/vector.h"
 
 /* The parameter names that a program uses, in order. They are borrowed from the syntax. */
 struct variables {
-    struct writer names; /* of const char * */
+    struct VECTOR(const char *) names;
 };
 
 size_t variables_count(const struct variables *variables);

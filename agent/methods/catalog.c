@@ -4,6 +4,7 @@
 #include "agent/methods/module_image.h"
 #include "agent/methods/pdb_search.h"
 #include "profiler/shared/base/unicode.h"
+#include "profiler/shared/base/vector.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -114,18 +115,17 @@ static bool merge(struct catalog *catalog, struct module_info *infos, size_t inf
 
 static bool take_list(struct catalog *catalog, struct reader list, struct error *err)
 {
-    struct writer infos = {0};
+    struct VECTOR(struct module_info) infos = {0};
     bool taken = true;
     while (taken && list.left > 0) {
         struct module_info info;
         taken = module_info_read(&list, &info) ||
                 error_set(err, ERR_INTERNAL, "the profiler sent a malformed list of modules");
-        writer_bytes(&infos, &info, sizeof info);
+        vector_add(&infos, info);
     }
-    if (taken && (infos.failed || !merge(catalog, (struct module_info *)infos.data,
-                                         infos.size / sizeof(struct module_info))))
+    if (taken && (infos.failed || !merge(catalog, infos.at, infos.count)))
         taken = error_out_of_memory(err);
-    writer_free(&infos);
+    vector_free(&infos);
     return taken;
 }
 

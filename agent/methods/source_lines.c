@@ -1,6 +1,7 @@
 #include "agent/methods/source_lines.h"
 
 #include "agent/support/nearest.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/image/names.h"
 #include "profiler/shared/image/state_machine.h"
 
@@ -119,7 +120,7 @@ static void search_document(struct line_search *search, const struct catalog_mod
                             const struct metadata *md, const struct pdb *pdb, uint32_t document)
 {
     uint32_t line = search->pattern->line;
-    struct writer holders = {0};
+    struct VECTOR(struct extent) holders = {0};
     struct extent before = {0}, after = {.start = UINT64_MAX}, extent;
     struct token_range methods = metadata_all(md, TABLE_METHOD_DEF);
     for (uint32_t method = methods.first; method < methods.end; method++) {
@@ -130,11 +131,11 @@ static void search_document(struct line_search *search, const struct catalog_mod
         else if (line_of(extent.start) > line)
             after = extent.start < after.start ? extent : after;
         else
-            writer_bytes(&holders, &extent, sizeof extent);
+            vector_add(&holders, extent);
     }
 
-    const struct extent *all = (const struct extent *)holders.data;
-    size_t count = holders.size / sizeof *all;
+    const struct extent *all = holders.at;
+    size_t count = holders.count;
     for (size_t i = 0; i < count; i++)
         if (!surrounds_another(&all[i], all, count))
             add_method(search, module, md, all[i].method);
@@ -144,7 +145,7 @@ static void search_document(struct line_search *search, const struct catalog_mod
     name_neighbour(search, md, before.method, "ends", line_of(before.end));
     name_neighbour(search, md, after.method, "starts", line_of(after.start));
     search->found->failed |= holders.failed;
-    writer_free(&holders);
+    vector_free(&holders);
 }
 
 static void consider_file_name(struct line_search *search, struct span path)

@@ -10,6 +10,7 @@
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/spell.h"
 #include "profiler/shared/base/unicode.h"
+#include "profiler/shared/base/vector.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,13 +32,15 @@ struct candidate {
     bool stalled_before;
 };
 
+struct candidates VECTOR(struct candidate);
+
 static void add_obstacle(struct writer *obstacles, const struct error *diagnosis)
 {
     if (obstacles->size < MAX_OBSTACLES * sizeof *diagnosis)
         writer_bytes(obstacles, diagnosis, sizeof *diagnosis);
 }
 
-static void list_sockets(const char *folder, struct writer *candidates, struct discovery *found)
+static void list_sockets(const char *folder, struct candidates *candidates, struct discovery *found)
 {
     static const char pipe_prefix[] = "clr-debug-pipe-";
     writer_format(&found->looked_in, "%s%s", found->looked_in.size > 0 ? ", " : "", folder);
@@ -45,7 +48,7 @@ static void list_sockets(const char *folder, struct writer *candidates, struct d
     DIR *dir = opendir(folder);
     if (!dir && !(found->by_default && errno == ENOENT)) /* we need no /tmp of our own */
         diagnosis_unreadable_folder(folder, errno, &diagnosis);
-    size_t size_before = candidates->size;
+    size_t size_before = candidates->count;
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         /* A default search sees the processes themselves, which tell more than their pipes. */
         if (!found->by_default && strncmp(entry->d_name, pipe_prefix, strlen(pipe_prefix)) == 0)
@@ -57,7 +60,7 @@ static void list_sockets(const char *folder, struct writer *candidates, struct d
             continue;
         snprintf(candidate.name, sizeof candidate.name, "%s", entry->d_name);
         candidate.stalled_before = stalled_sockets_has(&candidate.status);
-        writer_bytes(candidates, &candidate, sizeof candidate);
+        vector_add(candidates, candidate);
     }
     if (dir)
         closedir(dir);
@@ -65,18 +68,18 @@ static void list_sockets(const char *folder, struct writer *candidates, struct d
         strlen(folder) + strlen("/") + SOCKET_NAME_MIN_BYTES >=
             sizeof((struct sockaddr_un){0}).sun_path)
         diagnosis_long_folder(folder, &diagnosis);
-    if (candidates->size == size_before && diagnosis.detail[0])
+    if (candidates->count == size_before && diagnosis.detail[0])
         add_obstacle(&found->obstacles, &diagnosis);
 }
 
-static void list_port(struct writer *candidates)
+static void list_port(struct candidates *candidates)
 {
     struct writer names = {0};
     port_list(&names);
     for (struct reader rest = writer_contents(&names); rest.left > 0 && !rest.failed;) {
         struct candidate candidate = {.folder = port_folder()};
         snprintf(candidate.name, sizeof candidate.name, "%s", reader_string(&rest));
-        writer_bytes(candidates, &candidate, sizeof candidate);
+        vector_add(candidates, candidate);
     }
     writer_free(&names);
 }
@@ -245,16 +248,15 @@ static bool identify_all(struct candidate *candidates, size_t count, struct disc
 /* `paths` holds the folders, as strings. */
 static bool search(struct reader paths, struct discovery *found, struct error *err)
 {
-    struct writer candidates = {0};
+    struct candidates candidates = {0};
     while (paths.left > 0 && !paths.failed)
         list_sockets(reader_string(&paths), &candidates, found);
     found->port = port_path();
     list_port(&candidates);
 
-    bool ok = !paths.failed && !candidates.failed &&
-              identify_all((struct candidate *)candidates.data,
-                           candidates.size / sizeof(struct candidate), found);
-    writer_free(&candidates);
+    bool ok =
+        !paths.failed && !candidates.failed && identify_all(candidates.at, candidates.count, found);
+    vector_free(&candidates);
     return ok || error_out_of_memory(err);
 }
 

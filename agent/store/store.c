@@ -5,6 +5,7 @@
 #include "agent/support/file.h"
 #include "agent/support/log.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/vector.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -36,21 +37,11 @@ struct store {
     int folder_fd;
     atomic_bool has_synced_parents;
 
-    pthread_mutex_t lock;  /* guards the rest */
-    struct writer entries; /* struct entry, oldest first */
+    pthread_mutex_t lock;                /* guards the rest */
+    struct VECTOR(struct entry) entries; /* oldest first */
     uint64_t used_bytes;
     int64_t last_id_ms;
 };
-
-static struct entry *first_entry(const struct store *store)
-{
-    return (struct entry *)(void *)store->entries.data;
-}
-
-static size_t entry_count(const struct store *store)
-{
-    return store->entries.size / sizeof(struct entry);
-}
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -59,10 +50,10 @@ static int compare_ids(const void *a, const void *b)
 
 static size_t count_older(const struct store *store, const struct capture_id *id)
 {
-    size_t low = 0, high = entry_count(store);
+    size_t low = 0, high = store->entries.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare_ids(&first_entry(store)[middle], id) < 0)
+        if (compare_ids(&store->entries.at[middle], id) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -73,9 +64,9 @@ static size_t count_older(const struct store *store, const struct capture_id *id
 static struct entry *find_entry(const struct store *store, const struct capture_id *id)
 {
     size_t index = count_older(store, id);
-    if (index == entry_count(store) || compare_ids(&first_entry(store)[index], id) != 0)
+    if (index == store->entries.count || compare_ids(&store->entries.at[index], id) != 0)
         return NULL;
-    return &first_entry(store)[index];
+    return &store->entries.at[index];
 }
 
 static void resize(struct store *store, struct entry *entry, uint64_t size_bytes)
@@ -87,9 +78,9 @@ static void resize(struct store *store, struct entry *entry, uint64_t size_bytes
 static void forget(struct store *store, struct entry *entry)
 {
     resize(store, entry, 0);
-    size_t later = entry_count(store) - (size_t)(entry - first_entry(store)) - 1;
+    size_t later = store->entries.count - (size_t)(entry - store->entries.at) - 1;
     memmove(entry, entry + 1, later * sizeof *entry);
-    writer_rewind(&store->entries, store->entries.size - sizeof *entry);
+    vector_cut(&store->entries, store->entries.count - 1);
 }
 
 static bool erase(struct store *store, struct entry *entry, struct error *err)
@@ -109,18 +100,18 @@ static bool make_room(struct store *store, uint64_t more_bytes, struct error *er
     if (store->used_bytes + more_bytes <= room_bytes)
         return true;
     uint64_t kept_bytes = 0;
-    for (size_t i = 0; i < entry_count(store); i++)
-        kept_bytes += first_entry(store)[i].kept ? first_entry(store)[i].size_bytes : 0;
+    for (size_t i = 0; i < store->entries.count; i++)
+        kept_bytes += store->entries.at[i].kept ? store->entries.at[i].size_bytes : 0;
     if (kept_bytes + more_bytes > room_bytes)
         return error_set(err, ERR_TOO_LARGE,
                          "running captures fill the %.0f MiB that --max-store allows; record "
                          "less, or raise that limit",
                          (double)store->max_bytes / (1 << 20));
     for (size_t i = 0; store->used_bytes + more_bytes > room_bytes;) {
-        struct entry oldest = first_entry(store)[i];
+        struct entry oldest = store->entries.at[i];
         if (oldest.kept)
             i++;
-        else if (erase(store, &first_entry(store)[i], err))
+        else if (erase(store, &store->entries.at[i], err))
             log_line("removed capture %s to stay within --max-store", oldest.id.text);
         else
             return false;
@@ -159,7 +150,7 @@ static void take_in(struct store *store, const struct capture_id *id)
         entry = (struct entry){.id = *id, .kept = true, .newer = true};
         break;
     }
-    writer_bytes(&store->entries, &entry, sizeof entry);
+    vector_add(&store->entries, entry);
     store->used_bytes += entry.size_bytes;
 }
 
@@ -178,8 +169,8 @@ static bool take_stock(struct store *store, struct error *err)
     closedir(folder);
     if (store->entries.failed)
         return error_out_of_memory(err);
-    if (entry_count(store) > 0)
-        qsort(first_entry(store), entry_count(store), sizeof(struct entry), compare_ids);
+    if (store->entries.count > 0)
+        qsort(store->entries.at, store->entries.count, sizeof(struct entry), compare_ids);
     return make_room(store, 0, err);
 }
 
@@ -243,7 +234,7 @@ void store_close(struct store *store)
         close(store->lock_fd);
     if (store->folder_fd >= 0)
         close(store->folder_fd);
-    writer_free(&store->entries);
+    vector_free(&store->entries);
     free(store);
 }
 
@@ -268,9 +259,9 @@ void store_path(const struct store *store, const struct capture_id *id, char pat
 bool store_previous(struct store *store, struct capture_id *id)
 {
     pthread_mutex_lock(&store->lock);
-    size_t older = id->text[0] ? count_older(store, id) : entry_count(store);
+    size_t older = id->text[0] ? count_older(store, id) : store->entries.count;
     if (older > 0)
-        *id = first_entry(store)[older - 1].id;
+        *id = store->entries.at[older - 1].id;
     pthread_mutex_unlock(&store->lock);
     return older > 0;
 }
@@ -341,11 +332,11 @@ static bool add_entry(struct store *store, struct capture_id *id, struct error *
     }
     store->last_id_ms = MAX_OF(clock_wall_ns() / NS_PER_MS, store->last_id_ms + 1);
     *id = capture_id_at(store->last_id_ms);
-    size_t size = store->entries.size;
-    writer_bytes(&store->entries, &(struct entry){.id = *id, .kept = true}, sizeof(struct entry));
+    size_t count = store->entries.count;
+    vector_add(&store->entries, (struct entry){.id = *id, .kept = true});
     if (!store->entries.failed)
         return true;
-    writer_rewind(&store->entries, size);
+    vector_cut(&store->entries, count);
     return error_out_of_memory(err);
 }
 

@@ -13,7 +13,7 @@ struct numbered {
 
 static struct numbered *entry_at(const struct numbering *numbering, uint32_t number)
 {
-    return ((struct numbered **)(void *)numbering->by_number.data)[number];
+    return numbering->by_number.at[number];
 }
 
 void numbering_free(struct numbering *numbering)
@@ -21,7 +21,7 @@ void numbering_free(struct numbering *numbering)
     HASH_CLEAR(hh, numbering->by_key);
     for (uint32_t i = 0; i < numbering->count; i++)
         free(entry_at(numbering, i));
-    writer_free(&numbering->by_number);
+    vector_free(&numbering->by_number);
     *numbering = (struct numbering){.value_bytes = numbering->value_bytes};
 }
 
@@ -43,11 +43,11 @@ static bool add_new(struct numbering *numbering, struct reader key)
         return false;
     entry->number = numbering->count;
     reader_copy(&key, entry->value_and_key + value_words, key_size);
-    writer_bytes(&numbering->by_number, &entry, sizeof(struct numbered *));
+    vector_add(&numbering->by_number, entry);
     if (!numbering->by_number.failed)
         HASH_ADD_KEYPTR(hh, numbering->by_key, entry->value_and_key + value_words, key_size, entry);
     if (!entry->hh.tbl) {
-        writer_rewind(&numbering->by_number, numbering->count * sizeof(struct numbered *));
+        vector_cut(&numbering->by_number, numbering->count);
         free(entry);
         return false;
     }

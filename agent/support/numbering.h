@@ -2,6 +2,7 @@
  * of a fixed size, zeroed at first, that never moves. */
 #pragma once
 
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 #define NUMBERING_NONE UINT32_MAX
@@ -14,7 +15,7 @@ struct numbering {
     bool failed;       /* memory ran out at some time */
 
     struct numbered *by_key;
-    struct writer by_number;
+    struct VECTOR(struct numbered *) by_number;
 };
 
 void numbering_free(struct numbering *numbering);

@@ -1,5 +1,6 @@
 #include "agent/symbols/elf_symbols.h"
 
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 #include <gelf.h>
@@ -20,7 +21,7 @@ struct function {
 };
 
 struct elf_symbols {
-    struct writer functions; /* by start, the best name last */
+    struct VECTOR(struct function) functions; /* by start, the best name last */
     struct writer names;
 };
 
@@ -28,7 +29,7 @@ void elf_symbols_close(struct elf_symbols *symbols)
 {
     if (!symbols)
         return;
-    writer_free(&symbols->functions);
+    vector_free(&symbols->functions);
     writer_free(&symbols->names);
     free(symbols);
 }
@@ -71,7 +72,7 @@ static void add_function(struct elf_symbols *symbols, const GElf_Sym *symbol, co
                                       .name_offset = (uint32_t)symbols->names.size,
                                       .ugliness =
                                           (uint32_t)(strspn(name, "_") * MAX_NAME_BYTES + length)};
-    writer_bytes(&symbols->functions, &function, sizeof function);
+    vector_add(&symbols->functions, function);
     writer_bytes(&symbols->names, name, length);
     writer_u8(&symbols->names, 0);
 }
@@ -125,9 +126,7 @@ static bool read_file(struct elf_symbols *symbols, Elf *elf, struct reader build
     add_table(symbols, elf, fullest_table(elf));
     if (symbols->functions.failed || symbols->names.failed)
         return error_out_of_memory(err);
-    if (symbols->functions.size > 0)
-        qsort(symbols->functions.data, symbols->functions.size / sizeof(struct function),
-              sizeof(struct function), compare_functions);
+    vector_sort(&symbols->functions, compare_functions);
     return true;
 }
 
@@ -159,16 +158,15 @@ struct elf_symbols *elf_symbols_open(int fd, struct reader build_id, struct erro
 
 const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address)
 {
-    const struct function *functions = (const void *)symbols->functions.data;
-    size_t low = 0, high = symbols->functions.size / sizeof *functions;
+    size_t low = 0, high = symbols->functions.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (functions[middle].start <= address)
+        if (symbols->functions.at[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    const struct function *last = low > 0 ? &functions[low - 1] : NULL;
+    const struct function *last = low > 0 ? &symbols->functions.at[low - 1] : NULL;
     return last && address - last->start < last->size
                ? (const char *)symbols->names.data + last->name_offset
                : NULL;

@@ -1,6 +1,7 @@
 #include "profiler/os/mappings.h"
 
 #include "profiler/os/proc_files.h"
+#include "profiler/shared/base/vector.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -12,7 +13,7 @@ struct mapping {
 
 /* Held from list_mappings until forget_mappings. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct writer listed;
+static struct VECTOR(struct mapping) listed;
 static bool has_segments;
 
 static const char *read_hex(const char *text, uintptr_t *value)
@@ -41,7 +42,7 @@ static void take_line(const char *line)
     mapping.holds_code =
         permissions[2] == 'x' && (mapping.is_anonymous || strstr(path, "doublemapper"));
     has_segments |= strstr(path, "/libclrgc.so") != NULL;
-    writer_bytes(&listed, &mapping, sizeof mapping);
+    vector_add(&listed, mapping);
 }
 
 static size_t list_mappings(void)
@@ -49,12 +50,12 @@ static size_t list_mappings(void)
     pthread_mutex_lock(&lock);
     has_segments = false;
     proc_files_each_line("/proc/self/maps", take_line);
-    return listed.failed ? 0 : listed.size / sizeof(struct mapping);
+    return listed.failed ? 0 : listed.count;
 }
 
 static void forget_mappings(void)
 {
-    writer_free(&listed);
+    vector_free(&listed);
     pthread_mutex_unlock(&lock);
 }
 
@@ -65,10 +66,10 @@ static bool adjoin(const struct mapping *low, const struct mapping *high)
 
 /* The usual GC reserves one range for all its regions. That of libclrgc.so reserves segments
  * anywhere. */
-bool mappings_of_heap(uintptr_t object, struct writer *spans)
+bool mappings_of_heap(uintptr_t object, struct spans *spans)
 {
     size_t count = list_mappings(), first = 0;
-    const struct mapping *all = (const struct mapping *)listed.data;
+    const struct mapping *all = listed.at;
     while (first < count && all[first].span.end <= object)
         first++;
     bool found = first < count && all[first].span.start <= object && all[first].is_anonymous;
@@ -79,23 +80,23 @@ bool mappings_of_heap(uintptr_t object, struct writer *spans)
         end++;
     for (size_t i = first; found && i < end; i++)
         if (all[i].is_anonymous && all[i].is_writable)
-            writer_bytes(spans, &all[i].span, sizeof all[i].span);
+            vector_add(spans, all[i].span);
     forget_mappings();
     return found && !spans->failed;
 }
 
-bool mappings_of_code(struct writer *spans)
+bool mappings_of_code(struct spans *spans)
 {
     size_t count = list_mappings();
-    const struct mapping *all = (const struct mapping *)listed.data;
+    const struct mapping *all = listed.at;
     for (size_t i = 0; i < count; i++) {
         if (!all[i].holds_code)
             continue;
         struct span span = all[i].span;
         while (i + 1 < count && all[i + 1].holds_code && all[i + 1].span.start == span.end)
             span.end = all[++i].span.end;
-        writer_bytes(spans, &span, sizeof span);
+        vector_add(spans, span);
     }
     forget_mappings();
-    return spans->size > 0 && !spans->failed;
+    return spans->count > 0 && !spans->failed;
 }

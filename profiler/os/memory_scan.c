@@ -35,11 +35,10 @@ bool memory_scan_span(struct span span, scan_function *take, void *context)
     return finished;
 }
 
-bool memory_scan_spans(const struct writer *spans, scan_function *take, void *context)
+bool memory_scan_spans(const struct spans *spans, scan_function *take, void *context)
 {
-    const struct span *all = (const struct span *)spans->data;
-    for (size_t i = 0; i < spans->size / sizeof *all; i++)
-        if (!memory_scan_span(all[i], take, context))
+    for (size_t i = 0; i < spans->count; i++)
+        if (!memory_scan_span(spans->at[i], take, context))
             return false;
     return true;
 }

@@ -8,5 +8,5 @@ typedef bool scan_function(void *context, uintptr_t address, const uintptr_t *wo
 
 /* Pages that have gone are left out. False if it was stopped, or had no memory. */
 bool memory_scan_span(struct span span, scan_function *take, void *context);
-/* The same for each struct span in `spans`. */
-bool memory_scan_spans(const struct writer *spans, scan_function *take, void *context);
+/* The same for each of `spans`. */
+bool memory_scan_spans(const struct spans *spans, scan_function *take, void *context);

@@ -4,6 +4,7 @@
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 #include "profiler/shared/image/pe.h"
 #include "profiler/shared/image/rows.h"
@@ -27,22 +28,12 @@ struct image {
 };
 
 static _Atomic bool is_current;
-static struct writer images; /* modules first */
-
-static struct image *images_begin(void)
-{
-    return (struct image *)(void *)images.data;
-}
-
-static size_t image_count(void)
-{
-    return images.size / sizeof(struct image);
-}
+static struct VECTOR(struct image) images; /* modules first */
 
 static void add_image(uintptr_t start, uintptr_t size, const struct module *module, bool has_code)
 {
     const struct image image = {start, size, module, has_code, UINTPTR_MAX, 0};
-    writer_bytes(&images, &image, sizeof image);
+    vector_add(&images, image);
 }
 
 /* The runtime runs no precompiled code of a collectible module. */
@@ -75,7 +66,7 @@ static void add_mapping(const char *line)
 
 static void list_images(void)
 {
-    writer_rewind(&images, 0);
+    vector_cut(&images, 0);
     add_modules();
     proc_files_each_line("/proc/self/maps", add_mapping);
 }
@@ -101,8 +92,8 @@ static void search(struct image *image, uintptr_t address)
     int64_t begin_ns = clock_monotonic_ns();
     if (!image->may_hold_code || begin_ns < image->next_search_ns)
         return;
-    for (size_t i = 0; i < image_count(); i++) {
-        const struct module *module = images_begin()[i].module;
+    for (size_t i = 0; i < images.count; i++) {
+        const struct module *module = images.at[i].module;
         if (module && (!image->module || image->module == module))
             search_module(module, image, address);
     }
@@ -114,8 +105,8 @@ bool image_guard_allows(uintptr_t address)
 {
     if (!atomic_exchange(&is_current, true) || images.failed)
         list_images();
-    for (size_t i = 0; i < image_count(); i++) {
-        struct image *image = &images_begin()[i];
+    for (size_t i = 0; i < images.count; i++) {
+        struct image *image = &images.at[i];
         if (address - image->start >= image->size)
             continue;
         if (address < image->lowest_prepared)
@@ -127,7 +118,7 @@ bool image_guard_allows(uintptr_t address)
 
 void image_guard_stop(void)
 {
-    writer_free(&images);
+    vector_free(&images);
     is_current = false;
 }
 

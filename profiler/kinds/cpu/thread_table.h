@@ -1,6 +1,7 @@
 /* What the sampler keeps for each thread, by its OS id. A zeroed table is empty. It has no lock. */
 #pragma once
 
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 #include "profiler/shared/wire/cpu.h"
 
@@ -24,7 +25,7 @@ struct thread_entry {
 };
 
 struct thread_table {
-    struct writer entries; /* sorted */
+    struct VECTOR(struct thread_entry) entries; /* sorted */
 };
 
 /* An entry stays where it is until the next addition or removal. These give NULL for none. */

@@ -1,8 +1,11 @@
 #include "profiler/shared/image/il.h"
 
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/image/il_format.h"
 
 #include <stdlib.h>
+
+struct cases VECTOR(uint32_t);
 
 /* Returns the code, and leaves `bytes` after it. */
 static struct reader read_header(struct reader *bytes, struct il_body *body, bool *has_section)
@@ -34,7 +37,7 @@ struct reader il_code_of(struct reader bytes)
 
 /* Targets are left as offsets; one outside the code stays outside, even if it wraps. */
 static bool read_instruction(struct reader *code, uint32_t code_size, struct il_instruction *out,
-                             struct writer *cases)
+                             struct cases *cases)
 {
     *out = (struct il_instruction){.offset = code_size - code->left};
     out->opcode = reader_u8(code);
@@ -45,10 +48,10 @@ static bool read_instruction(struct reader *code, uint32_t code_size, struct il_
 
     if (operand == IL_OPERAND_SWITCH) {
         out->case_count = out->operand;
-        out->operand = cases->size / sizeof(uint32_t);
+        out->operand = cases->count;
         struct reader table = reader_part(code, out->case_count * sizeof(uint32_t));
         while (table.left > 0)
-            writer_u32(cases, (uint32_t)(code_size - code->left) + reader_u32(&table));
+            vector_add(cases, (uint32_t)(code_size - code->left) + reader_u32(&table));
     } else if (operand == IL_OPERAND_TARGET) {
         out->operand = (uint32_t)(code_size - code->left + out->operand);
     } else if (operand == IL_OPERAND_SHORT_TARGET) {
@@ -59,18 +62,19 @@ static bool read_instruction(struct reader *code, uint32_t code_size, struct il_
 
 static bool read_code(struct reader code, struct il_body *body, struct error *err)
 {
-    struct writer instructions = {0}, cases = {0};
+    struct VECTOR(struct il_instruction) instructions = {0};
+    struct cases cases = {0};
     struct il_instruction instruction = {0};
     uint32_t code_size = code.left;
     bool valid = true;
     while (valid && code.left > 0) {
         valid = read_instruction(&code, code_size, &instruction, &cases);
-        writer_bytes(&instructions, &instruction, sizeof instruction);
+        vector_add(&instructions, instruction);
     }
-    body->instructions = (struct il_instruction *)instructions.data;
-    body->instruction_count = instructions.size / sizeof instruction;
-    body->cases = (uint32_t *)cases.data;
-    body->case_count = cases.size / sizeof(uint32_t);
+    body->instructions = instructions.at;
+    body->instruction_count = instructions.count;
+    body->cases = cases.at;
+    body->case_count = cases.count;
     if (instructions.failed || cases.failed)
         return error_out_of_memory(err);
     return valid ||

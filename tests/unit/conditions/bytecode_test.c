@@ -18,7 +18,7 @@ static struct writer bytecode_of(const char *text)
     emit_program(&code, &syntax, 1, &variables);
     for (size_t i = 0; i < variables_count(&variables); i++)
         writer_u16(&code, BYTECODE_NO_PARAMETER);
-    writer_free(&variables.names);
+    vector_free(&variables.names);
     arena_free(&arena);
     return code;
 }

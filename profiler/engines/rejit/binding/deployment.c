@@ -2,6 +2,7 @@
 
 #include "profiler/runtime/modules.h"
 #include "profiler/shared/base/macros.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 #include <dirent.h>
@@ -33,7 +34,7 @@ struct host {
 };
 
 static const char own_program[] = "/proc/self/exe";
-static struct writer entries; /* the host's list never changes, so it is read once */
+static struct VECTOR(struct entry) entries; /* the host's list never changes, so it is read once */
 static bool is_listed;
 
 /* `file` is a path whose last part names the assembly. */
@@ -45,16 +46,16 @@ static void add(const char *file, struct deployed deployed)
         return;
     const struct entry entry = {strndup(name, (size_t)(extension - name)), deployed};
     if (entry.name)
-        writer_bytes(&entries, &entry, sizeof entry);
+        vector_add(&entries, entry);
 }
 
 static void add_file(const char *path, size_t length)
 {
     char *copy = strndup(path, length);
-    size_t size = entries.size;
+    size_t size = entries.count;
     if (copy)
         add(copy, (struct deployed){.path = copy});
-    if (entries.size == size)
+    if (entries.count == size)
         free(copy);
 }
 
@@ -196,9 +197,8 @@ const struct deployed *deployment_find(const char *name)
     if (!is_listed)
         list();
     is_listed = true;
-    const struct entry *all = (const struct entry *)entries.data;
-    for (size_t i = 0; i < entries.size / sizeof *all; i++)
-        if (strcasecmp(all[i].name, name) == 0)
-            return &all[i].deployed;
+    for (size_t i = 0; i < entries.count; i++)
+        if (strcasecmp(entries.at[i].name, name) == 0)
+            return &entries.at[i].deployed;
     return NULL;
 }

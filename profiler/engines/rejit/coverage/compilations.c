@@ -1,6 +1,7 @@
 #include "profiler/engines/rejit/coverage/compilations.h"
 
 #include "profiler/calls/delays.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 #include <pthread.h>
@@ -19,7 +20,7 @@ struct compilation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct compilation running[RUNNING_COUNT], late[LATE_COUNT];
 static uint32_t current_epoch, next_evicted, late_count;
-static struct writer expected; /* of function_id */
+static struct VECTOR(function_id) expected;
 
 static struct compilation *find_running(function_id function)
 {
@@ -31,20 +32,17 @@ static struct compilation *find_running(function_id function)
 
 static function_id *find_expected(function_id function)
 {
-    function_id *all = (function_id *)expected.data;
-    for (size_t i = 0; i < expected.size / sizeof *all; i++)
-        if (all[i] == function)
-            return &all[i];
+    for (size_t i = 0; i < expected.count; i++)
+        if (expected.at[i] == function)
+            return &expected.at[i];
     return NULL;
 }
 
 static bool take_expected(function_id function)
 {
     function_id *found = find_expected(function);
-    if (found) {
-        writer_rewind(&expected, expected.size - sizeof function);
-        memcpy(found, expected.data + expected.size, sizeof function);
-    }
+    if (found)
+        *found = expected.at[--expected.count];
     return found;
 }
 
@@ -98,7 +96,7 @@ void compilations_expect(function_id function)
 {
     pthread_mutex_lock(&lock);
     if (!find_expected(function))
-        writer_bytes(&expected, &function, sizeof function);
+        vector_add(&expected, function);
     pthread_mutex_unlock(&lock);
 }
 

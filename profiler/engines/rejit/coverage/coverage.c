@@ -12,6 +12,7 @@
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/vector.h"
 
 #include <stdlib.h>
 
@@ -36,8 +37,8 @@ struct shared {
     uint32_t user_count;
     uint32_t epoch; /* 0 until it is installed */
     bool is_fully_seen;
-    struct writer old_versions; /* as they were when it was installed */
-    uint32_t row;               /* scratch */
+    struct VECTOR(struct old_version) old_versions; /* as they were when it was installed */
+    uint32_t row;                                   /* scratch */
     const struct coverage *row_owner;
 };
 
@@ -49,7 +50,7 @@ struct row {
 struct coverage {
     coverage_listener *listener;
     void *context;
-    struct writer bodies; /* struct probed_body */
+    struct VECTOR(struct probed_body) bodies;
     struct search *search;
     uint32_t search_count, late_count;
     bool holds_mask, is_settled;
@@ -86,7 +87,7 @@ static void unshare_method(struct shared *shared)
     if (!shared || --shared->user_count > 0)
         return;
     *link_of(shared->method) = shared->next;
-    writer_free(&shared->old_versions);
+    vector_free(&shared->old_versions);
     free(shared);
 }
 
@@ -98,7 +99,7 @@ static void take_body(void *context, const struct replacement *replacement)
         return;
     const struct probed_body body = {replacement->module->runtime_id, replacement->method,
                                      shared->row};
-    writer_bytes(&coverage->bodies, &body, sizeof body);
+    vector_add(&coverage->bodies, body);
 }
 
 struct coverage *coverage_create(struct probed_method *const *methods, uint32_t count,
@@ -161,20 +162,20 @@ static void report_all(struct coverage *coverage, enum obstacle obstacle)
 
 static struct copies list_copies(struct coverage *coverage, bool also_fully_seen)
 {
-    struct probed_body *bodies = (struct probed_body *)coverage->bodies.data;
+    struct probed_body *bodies = coverage->bodies.at;
     size_t wanted = 0;
-    for (size_t i = 0; i < coverage->bodies.size / sizeof *bodies; i++) {
+    for (size_t i = 0; i < coverage->bodies.count; i++) {
         const struct probed_body body = bodies[i];
         if (also_fully_seen || !coverage->rows[body.row].shared->is_fully_seen) {
             bodies[i] = bodies[wanted];
             bodies[wanted++] = body;
         }
     }
-    struct writer copies = {0};
+    struct copies copies = {0};
     inliners_list(bodies, wanted, &copies);
     if (copies.failed)
         report_all(coverage, OBSTACLE_NO_RESOURCES);
-    return (struct copies){(struct copy *)copies.data, copies.size / sizeof(struct copy)};
+    return copies;
 }
 
 /* A task-returning method has a second, async variant there. The runtime does not look for the
@@ -195,12 +196,11 @@ static void recompile_inliners(struct coverage *coverage, struct copies copies)
 /* An inliner's versions since then have no copy, though other probes may have made them. */
 static uintptr_t last_old_version(struct shared *shared, const struct copy *copy)
 {
-    const struct old_version *known = (const struct old_version *)shared->old_versions.data;
-    for (size_t i = 0; shared->epoch != 0 && i < shared->old_versions.size / sizeof *known; i++)
-        if (known[i].inliner == copy->function)
-            return known[i].version;
+    for (size_t i = 0; shared->epoch != 0 && i < shared->old_versions.count; i++)
+        if (shared->old_versions.at[i].inliner == copy->function)
+            return shared->old_versions.at[i].version;
     const struct old_version found = {copy->function, inliners_newest_version(copy)};
-    writer_bytes(&shared->old_versions, &found, sizeof found);
+    vector_add(&shared->old_versions, found);
     return found.version;
 }
 
@@ -219,8 +219,8 @@ static void start_search(struct coverage *coverage, struct copies copies)
 static void report_patched(struct coverage *coverage, const char *reason)
 {
     struct patches patches = {0};
-    const struct probed_body *bodies = (const struct probed_body *)coverage->bodies.data;
-    for (size_t i = 0; i < coverage->bodies.size / sizeof *bodies; i++)
+    const struct probed_body *bodies = coverage->bodies.at;
+    for (size_t i = 0; i < coverage->bodies.count; i++)
         if (!coverage->rows[bodies[i].row].is_partial &&
             patches_cover(&patches, bodies[i].module, bodies[i].token))
             report(coverage, bodies[i].row, reason);
@@ -254,7 +254,8 @@ static struct copies list_late_copies(struct coverage *coverage)
     coverage->late_count = compilations_late_count();
     if (coverage->late_count == since)
         return (struct copies){0};
-    struct copies all = list_copies(coverage, true), late = {.at = all.at};
+    struct copies all = list_copies(coverage, true),
+                  late = {.at = all.at, .capacity = all.capacity};
     for (const struct copy *copy = all.at; copy < all.at + all.count; copy++)
         if (copy->is_generated &&
             compilations_was_late(copy->function, since, coverage->rows[copy->row].shared->epoch))
@@ -343,7 +344,7 @@ void coverage_destroy(struct coverage *coverage)
         unshare_method(coverage->rows[row].shared);
     if (coverage->holds_mask)
         event_mask_release(MASK_JIT_COMPILATION);
-    writer_free(&coverage->bodies);
+    vector_free(&coverage->bodies);
     free(coverage);
     if (--coverage_count == 0)
         search_stop_all();

@@ -15,7 +15,7 @@ struct search {
 };
 
 static void find(void *context, uintptr_t address, const uintptr_t *words, size_t count,
-                 struct writer *places)
+                 struct places *places)
 {
     const struct entry_set *set = ((const struct search *)context)->set;
     for (size_t i = 0; (i = entry_set_skip(set, words, i, count)) < count; i++) {
@@ -25,7 +25,7 @@ static void find(void *context, uintptr_t address, const uintptr_t *words, size_
             continue;
         generated->has_caller = true;
         if (words[i] != generated->method.precode)
-            writer_u64(places, place);
+            vector_add(places, place);
     }
 }
 
@@ -41,14 +41,12 @@ static void repoint(void *context, uintptr_t place, bool is_in_use)
 }
 
 /* Most delegates lie just after their method's resolver. */
-static void list_nearby(const struct entry_set *set, struct writer *spans)
+static void list_nearby(const struct entry_set *set, struct spans *spans)
 {
-    const struct entry_point *entries = (const struct entry_point *)set->entries.data;
-    for (size_t i = 0; i < set->entries.size / sizeof *entries; i++) {
-        uintptr_t resolver = (uintptr_t)*entries[i].generated->resolver;
-        if (entries[i].address == entries[i].generated->method.precode)
-            writer_bytes(spans, &(struct span){resolver, resolver + NEARBY_BYTES},
-                         sizeof(struct span));
+    for (size_t i = 0; i < set->entries.count; i++) {
+        uintptr_t resolver = (uintptr_t)*set->entries.at[i].generated->resolver;
+        if (set->entries.at[i].address == set->entries.at[i].generated->method.precode)
+            vector_add(spans, (struct span){resolver, resolver + NEARBY_BYTES});
     }
 }
 
@@ -57,14 +55,14 @@ enum obstacle delegates_repoint(const struct entry_set *set, const struct budget
     struct search search = {.set = set};
     if (!poker_open(&search.poker))
         return OBSTACLE_NO_RESOURCES;
-    struct writer nearby = {0};
+    struct spans nearby = {0};
     bool was_still;
     list_nearby(set, &nearby);
     enum obstacle obstacle = heap_search_run(
         &(struct heap_visitor){
             .find = find, .take = repoint, .context = &search, .likely = &nearby},
         budget, &was_still);
-    writer_free(&nearby);
+    vector_free(&nearby);
     poker_close(&search.poker);
     return obstacle;
 }

@@ -13,7 +13,8 @@ struct search {
     const struct entry_set *set;
     const struct budget *budget;
     struct span span; /* that is being read */
-    struct writer code, *calls;
+    struct writer code;
+    struct direct_calls *calls;
 };
 
 /* On x86-64 the address is either relative to a call or a jump, or is there in full. */
@@ -44,8 +45,7 @@ static void search_caller(struct search *search, const struct dynamic_method *ca
             continue;
         callee->has_caller = true;
         if (target != callee->method.precode)
-            writer_bytes(search->calls, &(struct direct_call){caller->function, callee},
-                         sizeof(struct direct_call));
+            vector_add(search->calls, (struct direct_call){caller->function, callee});
     }
 }
 
@@ -69,26 +69,25 @@ static bool find_callers(void *context, uintptr_t address, const uintptr_t *word
 /* The search rests on a layout that the old code must show too. */
 static bool layout_is_known(const struct entry_set *set)
 {
-    const struct entry_point *entries = (const struct entry_point *)set->entries.data;
-    for (size_t i = 0; i < set->entries.size / sizeof *entries; i++)
-        if (!dynamic_method_starts_at(entries[i].address))
+    for (size_t i = 0; i < set->entries.count; i++)
+        if (!dynamic_method_starts_at(set->entries.at[i].address))
             return false;
     return true;
 }
 
 enum obstacle direct_calls_find(const struct entry_set *set, const struct budget *budget,
-                                struct writer *calls)
+                                struct direct_calls *calls)
 {
     struct search search = {.set = set, .budget = budget, .calls = calls};
-    struct writer spans = {0};
+    struct spans spans = {0};
     enum obstacle obstacle =
         layout_is_known(set) && mappings_of_code(&spans) ? OBSTACLE_NONE : OBSTACLE_SELF_CHECK;
-    for (size_t i = 0; obstacle == OBSTACLE_NONE && i < spans.size / sizeof search.span; i++) {
-        search.span = ((const struct span *)spans.data)[i];
+    for (size_t i = 0; obstacle == OBSTACLE_NONE && i < spans.count; i++) {
+        search.span = (spans.at)[i];
         if (!memory_scan_span(search.span, find_callers, &search))
             obstacle = OBSTACLE_SEARCH_UNFINISHED;
     }
-    writer_free(&spans);
+    vector_free(&spans);
     writer_free(&search.code);
     return obstacle;
 }

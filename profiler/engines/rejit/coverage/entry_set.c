@@ -29,8 +29,7 @@ size_t entry_set_skip(const struct entry_set *set, const uintptr_t *words, size_
 
 static void add(struct entry_set *set, uintptr_t address, struct generated *generated)
 {
-    writer_bytes(&set->entries, &(struct entry_point){address, generated},
-                 sizeof(struct entry_point));
+    vector_add(&set->entries, (struct entry_point){address, generated});
     set->filter[filter_bit(address) / 8] |= (uint8_t)(1 << filter_bit(address) % 8);
 }
 
@@ -47,8 +46,8 @@ struct entry_set *entry_set_create(struct copies copies)
         for (uint32_t i = 0; i < generated->old_count; i++)
             add(set, generated->old_codes[i].start, generated);
     }
-    struct entry_point *entries = (struct entry_point *)set->entries.data;
-    size_t count = set->entries.size / sizeof *entries;
+    struct entry_point *entries = set->entries.at;
+    size_t count = set->entries.count;
     if (count > 0) {
         qsort(entries, count, sizeof *entries, by_address);
         set->lowest = entries[0].address;
@@ -63,7 +62,7 @@ struct entry_set *entry_set_create(struct copies copies)
 void entry_set_destroy(struct entry_set *set)
 {
     if (set)
-        writer_free(&set->entries);
+        vector_free(&set->entries);
     free(set);
 }
 
@@ -72,7 +71,7 @@ struct generated *entry_set_find(const struct entry_set *set, uintptr_t address)
     if (!may_hold(set, address))
         return NULL;
     const struct entry_point *found =
-        bsearch(&(struct entry_point){.address = address}, set->entries.data,
-                set->entries.size / sizeof *found, sizeof *found, by_address);
+        bsearch(&(struct entry_point){.address = address}, set->entries.at, set->entries.count,
+                sizeof *found, by_address);
     return found ? found->generated : NULL;
 }

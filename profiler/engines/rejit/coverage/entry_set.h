@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/engines/rejit/coverage/generated.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 enum {
@@ -14,7 +15,7 @@ struct entry_point {
 };
 
 struct entry_set {
-    struct writer entries; /* struct entry_point, by address */
+    struct VECTOR(struct entry_point) entries; /* by address */
     uintptr_t lowest, extent;
     uint8_t filter[ENTRY_FILTER_BITS / 8];
 };

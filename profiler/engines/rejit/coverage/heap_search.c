@@ -31,7 +31,8 @@ struct search {
     const struct budget *budget;
     enum stage stage;
     struct collection_counts at_first, at_stage;
-    struct writer spans, places;
+    struct spans spans;
+    struct places places;
     bool was_still;
 };
 
@@ -82,14 +83,11 @@ static bool find_places(void *context, uintptr_t address, const uintptr_t *words
 /* In a pause, from the last on. */
 static void take_some(struct search *search)
 {
-    struct writer *places = &search->places;
+    struct places *places = &search->places;
     do {
-        uintptr_t place;
-        writer_rewind(places, places->size - sizeof place);
-        memcpy(&place, places->data + places->size, sizeof place);
-        search->visitor->take(search->visitor->context, place,
+        search->visitor->take(search->visitor->context, places->at[--places->count],
                               is_by_generation(search) && !is_disturbed(search));
-    } while (places->size > 0 && !pause_is_long());
+    } while (places->count > 0 && !pause_is_long());
     if (search->visitor->end_pause)
         search->visitor->end_pause(search->visitor->context);
 }
@@ -98,9 +96,9 @@ static void take_some(struct search *search)
 static bool take_all(struct search *search)
 {
     while (pause_begin(search->budget)) {
-        if (search->places.size > 0)
+        if (search->places.count > 0)
             take_some(search);
-        if (search->places.size == 0)
+        if (search->places.count == 0)
             return true;
         pause_end();
     }
@@ -121,7 +119,7 @@ static bool list_generations(struct search *search)
         const struct span span = {ranges[i].start, ranges[i].start + ranges[i].used_bytes};
         if (search->stage == STAGE_OLD ? ranges[i].generation == OLD_GENERATION
                                        : ranges[i].generation < OLD_GENERATION)
-            writer_bytes(&search->spans, &span, sizeof span);
+            vector_add(&search->spans, span);
     }
     writer_free(&storage);
     return listed;
@@ -138,20 +136,20 @@ static enum stage next_stage(const struct search *search, bool was_read)
  * With no places to take, it is enough to know that the last collection has finished. */
 static bool needs_pause(const struct search *search, struct collection_counts now)
 {
-    return search->places.size > 0 || now.all == search->at_first.all ||
+    return search->places.count > 0 || now.all == search->at_first.all ||
            now.all != count_at_last_finish;
 }
 
 static enum obstacle run(struct search *search)
 {
     search->at_first = count_collections();
-    const struct writer *spans = search->visitor->likely ? search->visitor->likely : &search->spans;
+    const struct spans *spans = search->visitor->likely ? search->visitor->likely : &search->spans;
     for (;; spans = &search->spans) {
         bool was_read = memory_scan_spans(spans, find_places, search);
         search->was_still = search->stage == STAGE_WHOLE_HEAP;
         if (spans->failed || search->places.failed)
             return OBSTACLE_NO_RESOURCES;
-        if (search->places.size == 0 && next_stage(search, was_read) == STAGE_DONE)
+        if (search->places.count == 0 && next_stage(search, was_read) == STAGE_DONE)
             return OBSTACLE_NONE;
         struct collection_counts now = count_collections();
         bool pauses = needs_pause(search, now);
@@ -159,7 +157,7 @@ static enum obstacle run(struct search *search)
             return OBSTACLE_SEARCH_UNFINISHED;
         search->stage = next_stage(search, was_read);
         search->at_stage = pauses ? count_collections() : now;
-        writer_rewind(&search->spans, 0);
+        vector_cut(&search->spans, 0);
         bool listed = !is_by_generation(search) || list_generations(search);
         if (pauses)
             pause_end();
@@ -181,8 +179,8 @@ enum obstacle heap_search_run(const struct heap_visitor *visitor, const struct b
         return OBSTACLE_NO_RESOURCES;
     enum obstacle obstacle = run(&search);
     event_mask_release(MASK_BASIC_GC);
-    writer_free(&search.spans);
-    writer_free(&search.places);
+    vector_free(&search.spans);
+    vector_free(&search.places);
     *was_still = search.was_still;
     return obstacle;
 }

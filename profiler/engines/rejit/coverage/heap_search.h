@@ -4,18 +4,20 @@
 
 #include "profiler/engines/rejit/coverage/pause.h"
 #include "profiler/engines/rejit/inliners/inlined_copy.h"
-#include "profiler/shared/base/writer.h"
+#include "profiler/os/mappings.h"
+
+struct places VECTOR(uintptr_t);
 
 struct heap_visitor {
-    /* Appends a u64 to `places` for each address of interest among these words. */
+    /* Adds to `places` each address of interest among these words. */
     void (*find)(void *context, uintptr_t address, const uintptr_t *words, size_t count,
-                 struct writer *places);
+                 struct places *places);
     /* In a pause, later. What was there may have moved, or be a copy that a collection left behind,
      * unless `is_in_use`. It may come more than once. */
     void (*take)(void *context, uintptr_t place, bool is_in_use);
     void *context;
-    /* Optional: struct span that are worth reading first, in case time runs out. */
-    const struct writer *likely;
+    /* Optional: what is worth reading first, in case time runs out. */
+    const struct spans *likely;
     /* Optional: at the end of each pause in which `take` was called. */
     void (*end_pause)(void *context);
 };

@@ -6,6 +6,7 @@
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 #include <stdlib.h>
@@ -23,12 +24,14 @@ struct sighting {
     struct copy *first; /* of those in this inliner */
 };
 
+struct thread_ids VECTOR(uint32_t);
+
 struct watch {
     struct copies copies;
     struct span generated; /* holds all old code of dynamic methods; empty if there is none */
     /* A thread that is once seen outside old code cannot come back to it. */
-    struct writer cleared, walked; /* u32 ids; the first are sorted */
-    struct writer sightings;
+    struct thread_ids cleared, walked; /* the first are sorted */
+    struct VECTOR(struct sighting) sightings;
     bool some_unreadable;
 
     /* The thread that is being walked. */
@@ -63,8 +66,7 @@ static int by_id(const void *a, const void *b)
 
 static void note(struct watch *watch, uintptr_t address, uintptr_t found_in, struct copy *first)
 {
-    writer_bytes(&watch->sightings, &(struct sighting){address, found_in, watch->thread_id, first},
-                 sizeof(struct sighting));
+    vector_add(&watch->sightings, (struct sighting){address, found_in, watch->thread_id, first});
 }
 
 static void look_at_method(struct watch *watch, function_id function, uintptr_t address)
@@ -114,29 +116,28 @@ static hresult take_frame(function_id function, uintptr_t address, uintptr_t fra
     return HR_OK;
 }
 
-static bool is_among(const struct writer *ids, size_t count, uint32_t id)
+static bool is_among(const struct thread_ids *ids, size_t count, uint32_t id)
 {
-    return count > 0 && bsearch(&id, ids->data, count, sizeof id, by_id);
+    return count > 0 && bsearch(&id, ids->at, count, sizeof id, by_id);
 }
 
-static void sort_ids(struct writer *ids)
+static void sort_ids(struct thread_ids *ids)
 {
-    if (ids->size > 0)
-        qsort(ids->data, ids->size / sizeof(uint32_t), sizeof(uint32_t), by_id);
+    vector_sort(ids, by_id);
 }
 
 static void walk(struct watch *watch, runtime_thread_id thread)
 {
     watch->frame_count = 0;
-    size_t sighted = watch->sightings.size;
+    size_t sighted = watch->sightings.count;
     hresult result = RUNTIME_CALL(DoStackSnapshot, thread, take_frame,
                                   watch->generated.end ? WITH_REGISTERS : 0, watch, NULL, 0);
-    writer_u32(&watch->walked, watch->thread_id);
+    vector_add(&watch->walked, watch->thread_id);
     /* HR_FAIL is also the answer for a thread with no managed frames. */
     if (!hr_succeeded(result) && (result != HR_FAIL || watch->frame_count > 0))
         watch->some_unreadable = true;
-    else if (watch->sightings.size == sighted)
-        writer_u32(&watch->cleared, watch->thread_id);
+    else if (watch->sightings.count == sighted)
+        vector_add(&watch->cleared, watch->thread_id);
 }
 
 /* In a pause. False if it became too long before all were walked. */
@@ -147,8 +148,8 @@ static bool walk_some(struct watch *watch)
         watch->some_unreadable = true;
         return true;
     }
-    size_t cleared_count = watch->cleared.size / sizeof(uint32_t);
-    size_t walked_count = watch->walked.size / sizeof(uint32_t);
+    size_t cleared_count = watch->cleared.count;
+    size_t walked_count = watch->walked.count;
     runtime_thread_id thread;
     uint32_t fetched = 0;
     bool has_time = true;
@@ -167,8 +168,8 @@ static bool walk_some(struct watch *watch)
 
 static bool walk_all(struct watch *watch, const struct budget *budget)
 {
-    writer_rewind(&watch->walked, 0);
-    writer_rewind(&watch->sightings, 0);
+    vector_cut(&watch->walked, 0);
+    vector_cut(&watch->sightings, 0);
     watch->some_unreadable = false;
     for (bool done = false; !done;) {
         sort_ids(&watch->cleared);
@@ -209,15 +210,15 @@ static bool judge_all(struct watch *watch)
     for (size_t i = 0; i < watch->copies.count; i++)
         if (watch->copies.at[i].obstacle == OBSTACLE_RUNNING)
             watch->copies.at[i].obstacle = OBSTACLE_NONE;
-    const struct sighting *sightings = (const struct sighting *)watch->sightings.data;
-    size_t count = watch->sightings.size / sizeof *sightings;
+    const struct sighting *sightings = watch->sightings.at;
+    size_t count = watch->sightings.count;
     bool all_new = true, thread_is_new = true;
     for (size_t i = 0; i < count; i++) {
         thread_is_new &= !judge(watch, &sightings[i]);
         if (i + 1 < count && sightings[i + 1].thread_id == sightings[i].thread_id)
             continue;
         if (thread_is_new && !watch->some_unreadable)
-            writer_u32(&watch->cleared, sightings[i].thread_id);
+            vector_add(&watch->cleared, sightings[i].thread_id);
         all_new &= thread_is_new;
         thread_is_new = true;
     }
@@ -268,7 +269,7 @@ void old_frames_await(struct copies copies, const struct budget *budget)
     for (size_t i = 0; !all_read && i < copies.count; i++)
         if (can_be_running(&copies.at[i]))
             copies.at[i].obstacle = OBSTACLE_STACK_UNREADABLE;
-    writer_free(&watch.cleared);
-    writer_free(&watch.walked);
-    writer_free(&watch.sightings);
+    vector_free(&watch.cleared);
+    vector_free(&watch.walked);
+    vector_free(&watch.sightings);
 }

@@ -117,10 +117,10 @@ static bool allow_compiling(const struct module *module, uint32_t method, struct
 
 static bool knows_inliners(const struct module *module, uint32_t method)
 {
-    struct writer inliners = {0};
+    struct method_defs inliners = {0};
     bool is_known =
         precompiled_inliners_list((struct method_def){module->runtime_id, method}, &inliners);
-    writer_free(&inliners);
+    vector_free(&inliners);
     return is_known;
 }
 

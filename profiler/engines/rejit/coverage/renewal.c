@@ -20,22 +20,22 @@ static bool append(struct copies *copies, struct copy copy)
 static enum obstacle add_callers(struct copies *copies, size_t first, const struct budget *budget)
 {
     const size_t end = copies->count;
-    struct entry_set *set = entry_set_create((struct copies){copies->at + first, end - first});
+    struct entry_set *set =
+        entry_set_create((struct copies){.at = copies->at + first, .count = end - first});
     if (!set)
         return OBSTACLE_NO_RESOURCES;
-    struct writer found = {0};
+    struct direct_calls found = {0};
     enum obstacle obstacle =
-        set->entries.size > 0 ? direct_calls_find(set, budget, &found) : OBSTACLE_NONE;
-    const struct direct_call *calls = (const struct direct_call *)found.data;
-    for (size_t call = 0; call < found.size / sizeof *calls; call++) {
-        struct copy caller = {.function = calls[call].caller, .is_generated = true};
+        set->entries.count > 0 ? direct_calls_find(set, budget, &found) : OBSTACLE_NONE;
+    for (size_t call = 0; call < found.count; call++) {
+        struct copy caller = {.function = found.at[call].caller, .is_generated = true};
         for (size_t i = first; i < end; i++) {
             caller.row = copies->at[i].row;
-            if (copies->at[i].generated == calls[call].callee && !append(copies, caller))
+            if (copies->at[i].generated == found.at[call].callee && !append(copies, caller))
                 obstacle = OBSTACLE_NO_RESOURCES;
         }
     }
-    writer_free(&found);
+    vector_free(&found);
     entry_set_destroy(set);
     return obstacle;
 }
@@ -46,7 +46,7 @@ static enum obstacle reset_with_callers(struct copies *copies, const struct budg
     generated_begin_search();
     for (size_t first = 0; obstacle == OBSTACLE_NONE && first < copies->count;) {
         size_t end = copies->count;
-        generated_reset((struct copies){copies->at + first, end - first}, budget);
+        generated_reset((struct copies){.at = copies->at + first, .count = end - first}, budget);
         obstacle = generated_await_compilations(budget) ? add_callers(copies, first, budget)
                                                         : OBSTACLE_SEARCH_UNFINISHED;
         first = end;
@@ -59,7 +59,8 @@ static enum obstacle repoint(struct copies copies, const struct budget *budget)
     struct entry_set *set = entry_set_create(copies);
     if (!set)
         return OBSTACLE_NO_RESOURCES;
-    enum obstacle obstacle = set->entries.size > 0 ? delegates_repoint(set, budget) : OBSTACLE_NONE;
+    enum obstacle obstacle =
+        set->entries.count > 0 ? delegates_repoint(set, budget) : OBSTACLE_NONE;
     entry_set_destroy(set);
     return obstacle;
 }

@@ -7,6 +7,7 @@
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/image/rows.h"
 
 #include <stdlib.h>
@@ -32,11 +33,15 @@ struct waiter {
     bool is_in_use, is_referred_to;
 };
 
+struct old_codes VECTOR(struct old_code);
+struct waiters VECTOR(struct waiter);
+
 struct search {
-    struct writer codes, waiters; /* both sorted when they are searched */
-    struct writer resumed;        /* struct waiter, for calls whose tasks were running */
-    bool has_running_task;        /* in this pause */
-    bool is_unsure;               /* in this round, a call was between the heap and a stack */
+    struct old_codes codes;
+    struct waiters waiters; /* both sorted when they are searched */
+    struct waiters resumed; /* for calls whose tasks were running */
+    bool has_running_task;  /* in this pause */
+    bool is_unsure;         /* in this round, a call was between the heap and a stack */
 };
 
 void suspended_calls_prepare(struct copy *copy)
@@ -68,7 +73,7 @@ static int by_task(const void *a, const void *b)
     return compare(((const struct waiter *)a)->task, ((const struct waiter *)b)->task);
 }
 
-static void list_version(struct copy *copy, uintptr_t version, struct writer *codes)
+static void list_version(struct copy *copy, uintptr_t version, struct old_codes *codes)
 {
     uint64_t starts[MAX_CODES];
     uint32_t count = 0, range_count;
@@ -78,11 +83,11 @@ static void list_version(struct copy *copy, uintptr_t version, struct writer *co
     for (uint32_t i = 0; i < MIN_OF(count, MAX_CODES); i++) {
         struct old_code code = {.copy = copy};
         if (hr_succeeded(RUNTIME_CALL(GetCodeInfo4, starts[i], 1, &range_count, &code.range)))
-            writer_bytes(codes, &code, sizeof code);
+            vector_add(codes, code);
     }
 }
 
-static void list_old_code(struct copy *copy, struct writer *codes)
+static void list_old_code(struct copy *copy, struct old_codes *codes)
 {
     uintptr_t versions[MAX_VERSIONS];
     uint32_t count = 0;
@@ -99,9 +104,9 @@ static void list_old_code(struct copy *copy, struct writer *codes)
 static size_t find_codes(const struct search *search, uintptr_t address,
                          const struct old_code **first)
 {
-    const struct old_code *codes = (const struct old_code *)search->codes.data;
+    const struct old_code *codes = search->codes.at;
     size_t end = 0, count = 0;
-    for (size_t above = search->codes.size / sizeof *codes; end < above;) {
+    for (size_t above = search->codes.count; end < above;) {
         size_t middle = end + (above - end) / 2;
         if (codes[middle].range.start <= address)
             end = middle + 1;
@@ -117,19 +122,19 @@ static size_t find_codes(const struct search *search, uintptr_t address,
 
 /* True if the address is in old code. `waiters` may be NULL. */
 static bool note_call(const struct search *search, uintptr_t address, struct waiter waiter,
-                      struct writer *waiters)
+                      struct waiters *waiters)
 {
     const struct old_code *codes;
     size_t count = find_codes(search, address, &codes);
     for (size_t i = 0; waiters && i < count; i++) {
         waiter.copy = codes[i].copy;
-        writer_bytes(waiters, &waiter, sizeof waiter);
+        vector_add(waiters, waiter);
     }
     return count > 0;
 }
 
 static bool follow_chain(const struct search *search, uintptr_t link, struct waiter waiter,
-                         struct writer *waiters)
+                         struct waiters *waiters)
 {
     bool found = false;
     for (int i = 0; link && i < CONTINUATIONS_MAX_CHAIN; i++, link = continuations_next(link))
@@ -139,7 +144,7 @@ static bool follow_chain(const struct search *search, uintptr_t link, struct wai
 
 /* A task that is running, or has run while its chain was read, is left for the pause to judge. */
 static void find_tasks(void *context, uintptr_t address, const uintptr_t *words, size_t count,
-                       struct writer *places)
+                       struct places *places)
 {
     for (size_t i = 0; i < count; i++) {
         bool is_low = continuations_is_waiting_state((uint32_t)words[i]);
@@ -152,7 +157,7 @@ static void find_tasks(void *context, uintptr_t address, const uintptr_t *words,
         uintptr_t first = continuations_first(task);
         if (!first || follow_chain(context, first, (struct waiter){0}, NULL) ||
             continuations_first(task) != first)
-            writer_u64(places, task);
+            vector_add(places, task);
     }
 }
 
@@ -181,12 +186,12 @@ static void look_at_stacks(void *context)
 }
 
 static void find_references(void *context, uintptr_t address, const uintptr_t *words, size_t count,
-                            struct writer *places)
+                            struct places *places)
 {
     (void)address, (void)places;
     const struct search *search = context;
-    struct waiter *waiters = (struct waiter *)search->waiters.data;
-    size_t waiter_count = search->waiters.size / sizeof *waiters;
+    struct waiter *waiters = search->waiters.at;
+    size_t waiter_count = search->waiters.count;
     uintptr_t lowest = waiters[0].task, extent = waiters[waiter_count - 1].task - lowest;
     for (size_t i = 0; i < count; i++) {
         struct waiter *found = words[i] - lowest > extent
@@ -207,17 +212,17 @@ static enum obstacle find_waiters(struct search *search, const struct budget *bu
     for (;;) {
         bool was_still;
         uint32_t collections = heap_search_collection_count();
-        writer_rewind(&search->waiters, 0);
+        vector_cut(&search->waiters, 0);
         enum obstacle obstacle = heap_search_run(&(struct heap_visitor){.find = find_tasks,
                                                                         .take = take_task,
                                                                         .end_pause = look_at_stacks,
                                                                         .context = search},
                                                  budget, &was_still);
-        if (obstacle != OBSTACLE_NONE || !was_still || search->waiters.size == 0)
+        if (obstacle != OBSTACLE_NONE || !was_still || search->waiters.count == 0)
             return search->waiters.failed ? OBSTACLE_NO_RESOURCES : obstacle;
 
-        struct waiter *waiters = (struct waiter *)search->waiters.data;
-        size_t count = search->waiters.size / sizeof *waiters;
+        struct waiter *waiters = search->waiters.at;
+        size_t count = search->waiters.count;
         qsort(waiters, count, sizeof *waiters, by_task);
         obstacle = heap_search_run(
             &(struct heap_visitor){.find = find_references, .context = search}, budget, &was_still);
@@ -230,23 +235,22 @@ static enum obstacle find_waiters(struct search *search, const struct budget *bu
 
 static bool any_is_in_use(const struct search *search)
 {
-    const struct waiter *waiters = (const struct waiter *)search->waiters.data;
-    for (size_t i = 0; i < search->waiters.size / sizeof *waiters; i++)
-        if (waiters[i].is_in_use)
+    for (size_t i = 0; i < search->waiters.count; i++)
+        if (search->waiters.at[i].is_in_use)
             return true;
     return false;
 }
 
 static enum obstacle await(struct search *search, const struct budget *budget)
 {
-    qsort(search->codes.data, search->codes.size / sizeof(struct old_code), sizeof(struct old_code),
-          by_start);
+    vector_sort(&search->codes, by_start);
     int64_t until_ns = clock_monotonic_ns() + budget->grace_ns, nap_ms = FIRST_NAP_MS;
     for (int round = 1, unsure_rounds = 0;; round++, nap_ms *= 2) {
         search->is_unsure = false;
-        writer_rewind(&search->resumed, 0);
+        vector_cut(&search->resumed, 0);
         enum obstacle obstacle = find_waiters(search, budget);
-        writer_bytes(&search->waiters, search->resumed.data, search->resumed.size);
+        FOR_EACH (waiter, &search->resumed)
+            vector_add(&search->waiters, *waiter);
         if (search->waiters.failed || search->resumed.failed)
             return OBSTACLE_NO_RESOURCES;
         /* A call is between the heap and a stack for a moment only, and so not in several rounds.
@@ -283,17 +287,16 @@ void suspended_calls_await(struct copies copies, const struct budget *budget)
         if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
             list_old_code(copy, &search.codes);
 
-    enum obstacle obstacle = search.codes.failed     ? OBSTACLE_NO_RESOURCES
-                             : search.codes.size > 0 ? await_with_masks(&search, budget)
-                                                     : OBSTACLE_NONE;
-    const struct waiter *waiters = (const struct waiter *)search.waiters.data;
-    for (size_t i = 0; i < search.waiters.size / sizeof *waiters; i++)
-        if (waiters[i].is_in_use)
-            waiters[i].copy->obstacle = OBSTACLE_SUSPENDED;
+    enum obstacle obstacle = search.codes.failed      ? OBSTACLE_NO_RESOURCES
+                             : search.codes.count > 0 ? await_with_masks(&search, budget)
+                                                      : OBSTACLE_NONE;
+    for (size_t i = 0; i < search.waiters.count; i++)
+        if (search.waiters.at[i].is_in_use)
+            search.waiters.at[i].copy->obstacle = OBSTACLE_SUSPENDED;
     for (struct copy *copy = copies.at; copy < end; copy++)
         if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
             copy->obstacle = obstacle;
-    writer_free(&search.codes);
-    writer_free(&search.waiters);
-    writer_free(&search.resumed);
+    vector_free(&search.codes);
+    vector_free(&search.waiters);
+    vector_free(&search.resumed);
 }

@@ -12,10 +12,10 @@
 struct check {
     struct method_def method;
     struct writer *why;
-    /* struct definition: the types and MemberRefs that this check has marked. The types are looked
+    /* The types and MemberRefs that this check has marked. The types are looked
      * into afterwards, in turn, and the marks are taken back if the check fails. */
-    struct writer marked;
-    struct writer bodies; /* struct definition: the method, and then what it has inlined */
+    struct VECTOR(struct definition) marked;
+    struct VECTOR(struct definition) bodies; /* the method, and then what it has inlined */
 };
 
 static bool is_core(const struct assembly *assembly)
@@ -30,7 +30,7 @@ static bool mark(struct check *check, struct definition item)
     if (flag && *flag)
         return false;
     check->marked.failed |= !flag;
-    writer_bytes(&check->marked, &item, sizeof item);
+    vector_add(&check->marked, item);
     if (flag && !check->marked.failed)
         *flag = true;
     return true;
@@ -262,12 +262,11 @@ static bool check_definition(struct check *check, struct definition type)
 
 static bool has_inlined(struct method_def caller, struct method_def callee)
 {
-    struct writer list = {0};
+    struct method_defs list = {0};
     bool found = !precompiled_inliners_list(callee, &list);
-    const struct method_def *inliners = (const struct method_def *)list.data;
-    for (size_t i = 0; i < list.size / sizeof *inliners; i++)
-        found |= inliners[i].module == caller.module && inliners[i].token == caller.token;
-    writer_free(&list);
+    for (size_t i = 0; i < list.count; i++)
+        found |= list.at[i].module == caller.module && list.at[i].token == caller.token;
+    vector_free(&list);
     return found;
 }
 
@@ -287,13 +286,13 @@ static void note_generic_callee(struct check *check, struct assembly *from, uint
         token_table(callee.token) != TABLE_METHOD_DEF || !callee.assembly->module ||
         is_core(callee.assembly))
         return;
-    const struct definition *bodies = (const struct definition *)check->bodies.data;
-    for (size_t i = 0; i < check->bodies.size / sizeof *bodies; i++)
-        if (bodies[i].assembly == callee.assembly && bodies[i].token == callee.token)
+    for (size_t i = 0; i < check->bodies.count; i++)
+        if (check->bodies.at[i].assembly == callee.assembly &&
+            check->bodies.at[i].token == callee.token)
             return;
     if (has_inlined(check->method,
                     (struct method_def){callee.assembly->module->runtime_id, callee.token}))
-        writer_bytes(&check->bodies, &callee, sizeof callee);
+        vector_add(&check->bodies, callee);
 }
 
 static bool check_body(struct check *check, struct definition method)
@@ -319,32 +318,24 @@ static bool check_body(struct check *check, struct definition method)
     return fine;
 }
 
-/* The list may grow, and move, while it is gone through. */
-static bool item_at(const struct writer *list, size_t index, struct definition *out)
-{
-    if (index >= list->size / sizeof *out)
-        return false;
-    *out = ((const struct definition *)list->data)[index];
-    return true;
-}
-
 static bool run(struct check *check, struct assembly *assembly)
 {
-    struct definition item = {assembly, check->method.token};
     bool fine = true;
-    writer_bytes(&check->bodies, &item, sizeof item);
-    for (size_t i = 0; fine && item_at(&check->bodies, i, &item); i++)
-        fine = check_body(check, item);
-    for (size_t i = 0; fine && item_at(&check->marked, i, &item); i++)
-        fine = token_table(item.token) != TABLE_TYPE_DEF || check_definition(check, item);
+    vector_add(&check->bodies, (struct definition){assembly, check->method.token});
+    /* Both lists may grow, and move, while they are gone through. */
+    for (size_t i = 0; fine && i < check->bodies.count; i++)
+        fine = check_body(check, check->bodies.at[i]);
+    for (size_t i = 0; fine && i < check->marked.count; i++)
+        fine = token_table(check->marked.at[i].token) != TABLE_TYPE_DEF ||
+               check_definition(check, check->marked.at[i]);
     if (fine && (check->bodies.failed || check->marked.failed)) {
         writer_text(check->why, "the app had no memory to spare for the check of what it names");
         fine = false;
     }
-    for (size_t i = 0; !fine && item_at(&check->marked, i, &item); i++)
-        *assemblies_mark(item.assembly, item.token) = false;
-    writer_free(&check->marked);
-    writer_free(&check->bodies);
+    for (size_t i = 0; !fine && i < check->marked.count; i++)
+        *assemblies_mark(check->marked.at[i].assembly, check->marked.at[i].token) = false;
+    vector_free(&check->marked);
+    vector_free(&check->bodies);
     return fine;
 }
 
@@ -360,15 +351,15 @@ static bool has_own_code(struct method_def method)
 
 static bool has_been_inlined(struct method_def method)
 {
-    struct writer copies = {0};
+    struct copies copies = {0};
     struct error ignored;
     if (!event_mask_acquire(MASK_REJIT, &ignored))
         return false;
     if (runtime_prepare_thread_for_loading())
         inliners_list(&(struct probed_body){method.module, method.token, 0}, 1, &copies);
     event_mask_release(MASK_REJIT);
-    bool found = copies.size > 0;
-    writer_free(&copies);
+    bool found = copies.count > 0;
+    vector_free(&copies);
     return found;
 }
 
@@ -400,13 +391,12 @@ bool compilable_check(struct method_def method, struct writer *why)
 
 bool compilable_check_with_inliners(struct method_def method)
 {
-    struct writer list = {0};
+    struct method_defs list = {0};
     assemblies_begin();
     bool fine = precompiled_inliners_list(method, &list) && compilable_check(method, NULL);
-    const struct method_def *inliners = (const struct method_def *)list.data;
-    for (size_t i = 0; fine && i < list.size / sizeof *inliners; i++)
-        fine = compilable_check(inliners[i], NULL);
+    for (size_t i = 0; fine && i < list.count; i++)
+        fine = compilable_check(list.at[i], NULL);
     assemblies_end();
-    writer_free(&list);
+    vector_free(&list);
     return fine;
 }

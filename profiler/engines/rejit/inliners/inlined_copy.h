@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/runtime/corprof.h"
+#include "profiler/shared/base/vector.h"
 
 #include <stddef.h>
 
@@ -39,7 +40,4 @@ struct copy {
     uintptr_t last_old_version;  /* code with a later ReJITID does not have the copy */
 };
 
-struct copies {
-    struct copy *at;
-    size_t count;
-};
+struct copies VECTOR(struct copy);

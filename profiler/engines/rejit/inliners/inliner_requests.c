@@ -5,6 +5,7 @@
 #include "profiler/engines/rejit/inliners/inliners.h"
 #include "profiler/engines/rejit/inliners/precompiled_inliners.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/vector.h"
 
 #include <stdlib.h>
 
@@ -20,12 +21,12 @@ struct batch {
     bool *spares_inliner; /* for each of them */
 };
 
-static struct writer spared;
+static struct VECTOR(struct spared_inliner) spared;
 
 const struct spared_inliner *inliner_requests_spared(size_t *count)
 {
-    *count = spared.size / sizeof(struct spared_inliner);
-    return (const struct spared_inliner *)spared.data;
+    *count = spared.count;
+    return spared.at;
 }
 
 const struct spared_inliner *inliner_requests_find(struct method_def inliner)
@@ -48,39 +49,38 @@ static bool is_in_batch(const struct batch *batch, struct method_def method)
 
 static void forget_spared(const struct batch *batch)
 {
-    struct spared_inliner *all = (struct spared_inliner *)spared.data;
+    struct spared_inliner *all = spared.at;
     size_t kept = 0;
-    for (size_t i = 0; i < spared.size / sizeof *all; i++) {
+    for (size_t i = 0; i < spared.count; i++) {
         if (is_in_batch(batch, all[i].method))
             free(all[i].why);
         else
             all[kept++] = all[i];
     }
-    writer_rewind(&spared, kept * sizeof *all);
+    vector_cut(&spared, kept);
 }
 
-/* Appends struct copy, whose rows are places in the batch. The JIT's inliners count too: optimized
+/* The copies' rows are places in the batch. The JIT's inliners count too: optimized
  * code may lack a dead branch that a ReJIT, which starts unoptimized, would bind. */
-static void list_copies(const struct batch *batch, struct writer *copies)
+static void list_copies(const struct batch *batch, struct copies *copies)
 {
     struct probed_body *bodies = calloc(batch->count, sizeof *bodies);
-    struct writer precompiled = {0};
+    struct method_defs precompiled = {0};
     for (uint32_t row = 0; bodies && row < batch->count; row++) {
         bodies[row] = (struct probed_body){batch->modules[row], batch->methods[row], row};
         const struct method_def method = {batch->modules[row], batch->methods[row]};
         copies->failed |= !precompiled_inliners_list(method, &precompiled);
-        const struct method_def *inliners = (const struct method_def *)precompiled.data;
-        for (size_t i = 0; i < precompiled.size / sizeof *inliners; i++) {
+        for (size_t i = 0; i < precompiled.count; i++) {
             const struct copy copy = {
-                .row = row, .module = inliners[i].module, .token = inliners[i].token};
-            writer_bytes(copies, &copy, sizeof copy);
+                .row = row, .module = precompiled.at[i].module, .token = precompiled.at[i].token};
+            vector_add(copies, copy);
         }
-        writer_rewind(&precompiled, 0);
+        vector_cut(&precompiled, 0);
     }
     copies->failed |= !bodies;
     if (bodies && runtime_prepare_thread_for_loading())
         inliners_list(bodies, batch->count, copies);
-    writer_free(&precompiled);
+    vector_free(&precompiled);
     free(bodies);
 }
 
@@ -91,10 +91,8 @@ static void spare_if_need_be(const struct batch *batch, struct copy *copy)
     struct writer why = {0};
     if (copy->token && !compilable_check(entry.inliner, &why)) {
         entry.why = strdup(writer_as_text(&why));
-        uint8_t *place = writer_extend(&spared, sizeof entry);
-        if (place)
-            *(struct spared_inliner *)place = entry;
-        else
+        vector_add(&spared, entry);
+        if (spared.failed)
             free(entry.why);
         batch->spares_inliner[copy->row] = true;
         copy->token = 0;
@@ -136,20 +134,18 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
         return HR_FAIL;
     batch.modules = modules;
     batch.methods = methods;
-    struct writer list = {0};
+    struct copies copies = {0};
     forget_spared(&batch);
     assemblies_begin();
-    list_copies(&batch, &list);
-    const struct copies copies = {(struct copy *)list.data,
-                                  list.data ? list.size / sizeof(struct copy) : 0};
+    list_copies(&batch, &copies);
     for (size_t i = 0; i < copies.count; i++)
         spare_if_need_be(&batch, &copies.at[i]);
     assemblies_end();
 
-    hresult result = list.failed || spared.failed ? HR_FAIL : send_sparing(&batch, copies);
+    hresult result = copies.failed || spared.failed ? HR_FAIL : send_sparing(&batch, copies);
     if (hr_succeeded(result))
         result = send_rest(&batch);
-    writer_free(&list);
+    vector_free(&copies);
     free(batch.spares_inliner);
     return result;
 }

@@ -11,7 +11,7 @@
 struct listing {
     const struct probed_body *bodies;
     size_t count;
-    struct writer *copies;
+    struct copies *copies;
 };
 
 static int by_method(const void *a, const void *b)
@@ -40,7 +40,7 @@ static void add(const struct listing *listing, struct copy copy)
         copy.obstacle = OBSTACLE_UNCOMPILABLE;
         copy.function = 0;
     }
-    writer_bytes(listing->copies, &copy, sizeof copy);
+    vector_add(listing->copies, copy);
 }
 
 static void take(void *context, uint32_t method, function_id inliner, bool is_collectible)
@@ -108,7 +108,7 @@ static void list_module(struct listing *listing)
     }
 }
 
-void inliners_list(struct probed_body *bodies, size_t count, struct writer *copies)
+void inliners_list(struct probed_body *bodies, size_t count, struct copies *copies)
 {
     if (count > 0)
         qsort(bodies, count, sizeof *bodies, by_method);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "profiler/engines/rejit/inliners/inlined_copy.h"
-#include "profiler/shared/base/writer.h"
 
 /* A method's own body, or the MoveNext of its state machine. */
 struct probed_body {
@@ -11,9 +10,9 @@ struct probed_body {
     uint32_t token, row;
 };
 
-/* Appends struct copy, and reorders the bodies. Those of a module whose inliners cannot be told get
+/* Adds to `copies`, and reorders the bodies. Those of a module whose inliners cannot be told get
  * one copy each, with OBSTACLE_SELF_CHECK. */
-void inliners_list(struct probed_body *bodies, size_t count, struct writer *copies);
+void inliners_list(struct probed_body *bodies, size_t count, struct copies *copies);
 
 /* The newest version of the copy's inliner that has been compiled. */
 uintptr_t inliners_newest_version(const struct copy *copy);

@@ -159,17 +159,17 @@ static struct inlinings *read_inlinings(const struct assembly *owner)
 }
 
 static void list_in(const struct inlinings *inlinings, struct method_def method,
-                    struct writer *inliners)
+                    struct method_defs *inliners)
 {
     const struct inlining *at =
         bsearch(&method, inlinings->at, inlinings->count, sizeof *at, by_inlinee);
     while (at && at > inlinings->at && by_inlinee(at - 1, &method) == 0)
         at--;
     for (; at && at < inlinings->at + inlinings->count && by_inlinee(at, &method) == 0; at++)
-        writer_bytes(inliners, &at->inliner, sizeof at->inliner);
+        vector_add(inliners, at->inliner);
 }
 
-bool precompiled_inliners_list(struct method_def method, struct writer *inliners)
+bool precompiled_inliners_list(struct method_def method, struct method_defs *inliners)
 {
     bool is_whole = true;
     for (struct assembly *at = assemblies_first(); at; at = at->next) {

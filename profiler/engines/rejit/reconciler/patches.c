@@ -81,7 +81,7 @@ static bool find_patched(void *context, uintptr_t address, const uintptr_t *word
             hr_succeeded(RUNTIME_CALL(GetFunctionFromIP3, code, &function, &version)) &&
             hr_succeeded(
                 RUNTIME_CALL(GetFunctionInfo, function, &owner, &method.module, &method.token)))
-            writer_bytes(context, &method, sizeof method);
+            vector_add(&((struct patches *)context)->generic_methods, method);
     }
     return true;
 }
@@ -90,21 +90,21 @@ static bool find_patched(void *context, uintptr_t address, const uintptr_t *word
  * compiled code. */
 static bool covers_generic(struct patches *patches, runtime_module_id module, uint32_t method)
 {
-    struct writer spans = {0};
+    struct spans spans = {0};
     if (!patches->is_filled && patches_library_is_loaded() && mappings_of_code(&spans))
-        memory_scan_spans(&spans, find_patched, &patches->generic_methods);
-    writer_free(&spans);
+        memory_scan_spans(&spans, find_patched, patches);
+    vector_free(&spans);
     patches->is_filled = true;
-    const struct method_def *found = (const struct method_def *)patches->generic_methods.data;
-    for (size_t i = 0; i < patches->generic_methods.size / sizeof *found; i++)
-        if (found[i].module == module && found[i].token == method)
+    for (size_t i = 0; i < patches->generic_methods.count; i++)
+        if (patches->generic_methods.at[i].module == module &&
+            patches->generic_methods.at[i].token == method)
             return true;
     return false;
 }
 
 void patches_free(struct patches *patches)
 {
-    writer_free(&patches->generic_methods);
+    vector_free(&patches->generic_methods);
 }
 
 bool patches_cover(struct patches *patches, runtime_module_id module, uint32_t method)

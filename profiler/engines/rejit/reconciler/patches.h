@@ -3,12 +3,13 @@
 #pragma once
 
 #include "profiler/runtime/corprof.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 /* What is learned once for a run of questions. It starts zeroed. */
 struct patches {
     bool is_filled;
-    struct writer generic_methods; /* struct method_def */
+    struct VECTOR(struct method_def) generic_methods;
 };
 
 void patches_free(struct patches *patches);

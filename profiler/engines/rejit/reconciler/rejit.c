@@ -8,6 +8,7 @@
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/vector.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -235,22 +236,21 @@ static void prepare_stack_checks(enum step step, const struct batch *batch)
 {
     if (step == STEP_ANY || batch->count == 0 || !runtime_prepare_thread_for_loading())
         return;
-    struct writer bodies = {0}, copies = {0};
+    struct VECTOR(struct probed_body) bodies = {0};
+    struct copies copies = {0};
     for (uint32_t i = 0; i < batch->count; i++) {
         const struct probed_body body = {batch->modules[i], batch->methods[i], 0};
         if (step == STEP_RECOMPILE)
             checked_methods_prepare(body.module, body.token);
         else
-            writer_bytes(&bodies, &body, sizeof body);
+            vector_add(&bodies, body);
     }
-    inliners_list((struct probed_body *)bodies.data, bodies.size / sizeof(struct probed_body),
-                  &copies);
-    const struct copy *found = (const struct copy *)copies.data;
-    for (size_t i = 0; i < copies.size / sizeof *found; i++)
-        if (found[i].token)
-            checked_methods_prepare(found[i].module, found[i].token);
-    writer_free(&bodies);
-    writer_free(&copies);
+    inliners_list(bodies.at, bodies.count, &copies);
+    for (size_t i = 0; i < copies.count; i++)
+        if (copies.at[i].token)
+            checked_methods_prepare(copies.at[i].module, copies.at[i].token);
+    vector_free(&bodies);
+    vector_free(&copies);
 }
 
 static bool carry_out(enum step step, struct error *err)
@@ -335,7 +335,9 @@ static void take_bypassable(void *context, const struct replacement *replacement
 /* The original code of the batch's methods has no probe, nor have its copies of other methods. */
 static void report_bypassed(const struct batch *batch)
 {
-    struct writer list = {0}, bodies = {0}, copies = {0};
+    struct writer list = {0};
+    struct VECTOR(struct probed_body) bodies = {0};
+    struct copies copies = {0};
     rejit_visit_wanted(take_bypassable, &list);
     const struct replacement **wanted = (const struct replacement **)list.data;
     for (uint32_t row = 0; row < list.size / sizeof(void *); row++) {
@@ -343,17 +345,16 @@ static void report_bypassed(const struct batch *batch)
         if (batch_has(batch, body.module, body.token))
             wanted[row]->bypassed(wanted[row]->owner, false);
         else
-            writer_bytes(&bodies, &body, sizeof body);
+            vector_add(&bodies, body);
     }
-    inliners_list((struct probed_body *)bodies.data, bodies.size / sizeof(struct probed_body),
-                  &copies);
-    const struct copy *found = (const struct copy *)copies.data;
-    for (size_t i = 0; i < copies.size / sizeof *found; i++)
+    inliners_list(bodies.at, bodies.count, &copies);
+    const struct copy *found = copies.at;
+    for (size_t i = 0; i < copies.count; i++)
         if (batch_has(batch, found[i].module, found[i].token))
             wanted[found[i].row]->bypassed(wanted[found[i].row]->owner, true);
     writer_free(&list);
-    writer_free(&bodies);
-    writer_free(&copies);
+    vector_free(&bodies);
+    vector_free(&copies);
 }
 
 void rejit_revert_asked(void)

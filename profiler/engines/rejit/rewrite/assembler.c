@@ -8,7 +8,7 @@ enum {
 
 static uint32_t instruction_count(const struct assembler *code)
 {
-    return code->instructions.size / sizeof(struct il_instruction);
+    return code->instructions.count;
 }
 
 void assembler_begin(struct assembler *code, const struct il_body *original,
@@ -22,8 +22,8 @@ void assembler_begin(struct assembler *code, const struct il_body *original,
 
 void assembler_free(struct assembler *code)
 {
-    writer_free(&code->instructions);
-    writer_free(&code->labels);
+    vector_free(&code->instructions);
+    vector_free(&code->labels);
     writer_free(&code->inner_clauses);
     writer_free(&code->outer_clauses);
     writer_free(&code->local_types);
@@ -31,15 +31,16 @@ void assembler_free(struct assembler *code)
 
 uint32_t assembler_label(struct assembler *code)
 {
-    uint32_t label = code->labels.size / sizeof(uint32_t);
+    uint32_t label = code->labels.count;
     /* One that is never placed comes to lie past the code's end, where the validator finds it. */
-    writer_u32(&code->labels, UINT32_MAX);
+    vector_add(&code->labels, UINT32_MAX);
     return label;
 }
 
 void assembler_place(struct assembler *code, uint32_t label)
 {
-    writer_patch_u32(&code->labels, label * sizeof(uint32_t), instruction_count(code));
+    if (!code->labels.failed)
+        code->labels.at[label] = instruction_count(code);
 }
 
 uint32_t assembler_here(struct assembler *code)
@@ -57,7 +58,7 @@ void assembler_op(struct assembler *code, enum il_opcode opcode)
 void assembler_op_with(struct assembler *code, enum il_opcode opcode, uint64_t operand)
 {
     struct il_instruction instruction = {.opcode = opcode, .operand = operand};
-    writer_bytes(&code->instructions, &instruction, sizeof instruction);
+    vector_add(&code->instructions, instruction);
 }
 
 void assembler_address(struct assembler *code, uintptr_t address)
@@ -75,7 +76,7 @@ void assembler_copy(struct assembler *code, uint32_t index)
 {
     struct il_instruction instruction = code->original->instructions[index];
     instruction.opcode = il_long_form(instruction.opcode);
-    writer_bytes(&code->instructions, &instruction, sizeof instruction);
+    vector_add(&code->instructions, instruction);
 }
 
 void assembler_copy_all(struct assembler *code)
@@ -148,7 +149,7 @@ static bool gather(struct assembler *code, struct il_body *body)
                   code->labels.failed || code->inner_clauses.failed || code->outer_clauses.failed;
 
     *body = (struct il_body){
-        .instructions = (struct il_instruction *)code->instructions.data,
+        .instructions = code->instructions.at,
         .instruction_count = instruction_count(code),
         .cases = (uint32_t *)cases.data,
         .case_count = cases.size / sizeof *body->cases,
@@ -157,7 +158,7 @@ static bool gather(struct assembler *code, struct il_body *body)
         .max_stack = MIN_OF(original->max_stack + code->added_stack, UINT16_MAX),
         .init_locals = original->init_locals,
     };
-    code->instructions = (struct writer){0};
+    memset(&code->instructions, 0, sizeof code->instructions);
     return !failed;
 }
 
@@ -210,7 +211,7 @@ bool assembler_finish(struct assembler *code, struct added_rows *added, struct r
         return false;
     }
 
-    const uint32_t *labels = (const uint32_t *)code->labels.data;
+    const uint32_t *labels = code->labels.at;
     struct il_body body;
     bool done = gather(code, &body) || error_out_of_memory(err);
     if (done) {

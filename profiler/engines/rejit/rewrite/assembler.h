@@ -6,13 +6,14 @@
 #pragma once
 
 #include "profiler/engines/rejit/rewrite/added_rows.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/image/il.h"
 #include "profiler/shared/image/signature.h"
 
 struct assembler {
     const struct il_body *original;
-    struct writer instructions;
-    struct writer labels;                       /* the instruction that each stands before */
+    struct VECTOR(struct il_instruction) instructions;
+    struct VECTOR(uint32_t) labels;             /* the instruction that each stands before */
     struct writer inner_clauses, outer_clauses; /* listed before and after the original's */
     struct writer local_types;
     uint32_t local_count;
