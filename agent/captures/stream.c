@@ -1,8 +1,8 @@
 #include "agent/captures/stream.h"
 
 #include "agent/captures/capture_text.h"
-#include "agent/captures/event_cursor.h"
 #include "agent/captures/report.h"
+#include "agent/captures/stored_capture.h"
 #include "agent/stacks/pprof.h"
 #include "agent/support/document.h"
 
@@ -10,8 +10,91 @@
 #include <unistd.h>
 
 enum {
-    EXPORT_VERSION = 1 /* it rises only when a reader of older exports would misread one */
+    EXPORT_VERSION = 1, /* it rises only when a reader of older exports would misread one */
+    KEPT_BUFFER_BYTES = 64 << 10, /* a follower that has stalled should hold little */
 };
+
+/* Renders a stored capture's events in order, a row of the file at a time. */
+
+/* Set the first four members, and leave the rest zero. */
+struct event_cursor {
+    uint64_t after_seq, left; /* both move as events are written */
+    enum output_format format;
+    bool as_array_items; /* with commas between them, where each would be a line of its own */
+
+    uint64_t written;
+    struct definitions definitions;
+    struct writer row, scratch;
+};
+
+static bool load_definitions(struct event_cursor *cursor, struct stored_capture *stored,
+                             struct error *err)
+{
+    do {
+        if (!store_reader_definitions(stored->reader, &cursor->scratch, err))
+            return false;
+        struct reader blocks = writer_contents(&cursor->scratch);
+        while (blocks.left > 0) {
+            if (!definitions_add(&cursor->definitions, reader_block(&blocks), err))
+                return false;
+        }
+    } while (cursor->scratch.size > 0);
+    return true;
+}
+
+static bool write_event(struct event_cursor *cursor, const struct kind *kind, struct reader body,
+                        struct writer *out, struct error *err)
+{
+    struct stored_event event = {cursor->after_seq + 1, body, &cursor->definitions,
+                                 &cursor->scratch};
+    size_t start = out->size;
+    writer_rewind(&cursor->scratch, 0);
+    if (cursor->as_array_items)
+        writer_text(out, cursor->written > 0 ? ",\n" : "\n");
+    if (!kind->write_event || !kind->write_event(out, &event, cursor->format)) {
+        writer_rewind(out, start);
+        return error_set(err, ERR_DAMAGED, "event %llu is damaged", (unsigned long long)event.seq);
+    }
+    if (!cursor->as_array_items && cursor->format == FORMAT_JSON)
+        writer_u8(out, '\n');
+    cursor->after_seq++;
+    cursor->left--;
+    cursor->written++;
+    return !out->failed || error_out_of_memory(err);
+}
+
+static void shrink(struct writer *buffer)
+{
+    if (buffer->capacity > KEPT_BUFFER_BYTES)
+        writer_free(buffer);
+}
+
+/* Appends some tens of kilobytes of events, or nothing if no more are stored or wanted. */
+static bool event_cursor_write(struct event_cursor *cursor, struct stored_capture *stored,
+                               struct writer *out, struct error *err)
+{
+    if (cursor->left == 0)
+        return true;
+    /* In this order, as only then are the definitions at least as new as the events. */
+    if (!store_reader_events(stored->reader, cursor->after_seq, &cursor->row, err) ||
+        (cursor->row.size > 0 && !load_definitions(cursor, stored, err)))
+        return false;
+    struct reader events = writer_contents(&cursor->row);
+    while (events.left > 0 && cursor->left > 0) {
+        if (!write_event(cursor, stored->kind, reader_block(&events), out, err))
+            return false;
+    }
+    shrink(&cursor->row);
+    shrink(&cursor->scratch);
+    return true;
+}
+
+static void event_cursor_free(struct event_cursor *cursor)
+{
+    definitions_free(&cursor->definitions);
+    writer_free(&cursor->row);
+    writer_free(&cursor->scratch);
+}
 
 /* Writes what comes before or after the events. */
 typedef bool frame_writer(struct stream *stream, const json_t *capture, struct writer *out,

@@ -65,7 +65,7 @@ static void write_program(struct writer *out, const struct checker *checker,
                                                        variables_at(&variables, v))
                                : BYTECODE_NO_PARAMETER);
     }
-    writer_free(&variables.names);
+    vector_free(&variables.names);
 }
 
 static bool compile_condition(struct checker *checker, struct parsed *parsed, enum engine engine,

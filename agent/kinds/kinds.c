@@ -1,14 +1,11 @@
 #include "agent/kinds/kinds.h"
 
-#include "agent/kinds/allocations/allocations.h"
 #include "agent/kinds/arguments/arguments.h"
-#include "agent/kinds/contention/contention.h"
-#include "agent/kinds/cpu/cpu.h"
-#include "agent/kinds/exceptions/exceptions.h"
-#include "agent/kinds/gc/gc.h"
-#include "agent/kinds/stacks/stacks.h"
-#include "agent/kinds/trace/trace.h"
 #include "agent/support/nearest.h"
+
+/* Each is defined in the folder of its name. */
+extern const struct kind trace_kind, stacks_kind, cpu_kind, exceptions_kind, allocations_kind,
+    contention_kind, gc_kind;
 
 const struct kind *const all_kinds[] = {
     &arguments_kind,  &trace_kind,       &stacks_kind,     &cpu_kind, &gc_kind,

@@ -5,9 +5,9 @@
 #include "agent/processes/ipc.h"
 #include "agent/processes/port.h"
 #include "agent/processes/socket_folders.h"
-#include "agent/processes/stalled_sockets.h"
 #include "agent/processes/visible_process.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/macros.h"
 #include "profiler/shared/base/spell.h"
 #include "profiler/shared/base/unicode.h"
 #include "profiler/shared/base/vector.h"
@@ -15,6 +15,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -22,8 +24,42 @@
 
 enum {
     MAX_OBSTACLES = 32,
-    MAX_FOLDER_LIST_BYTES = 300 /* in an error, so that what follows the list still fits */
+    MAX_FOLDER_LIST_BYTES = 300, /* in an error, so that what follows the list still fits */
+    STALLED_MEMORY_MS = 10000,   /* then it gets the full time again, in case it is merely slow */
 };
+
+/* Remembers, for a while, the sockets that let a search wait in vain, so that one paused process
+ * does not slow every request about the others. Any thread may call. */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t added;
+static struct stalled {
+    dev_t device;
+    ino_t inode;
+    struct timespec made; /* since inodes are reused */
+    int64_t until_ns;
+} recent[64];
+
+static void stalled_sockets_add(const struct stat *socket)
+{
+    pthread_mutex_lock(&lock);
+    recent[added++ % COUNT_OF(recent)] = (struct stalled){
+        socket->st_dev, socket->st_ino, socket->st_mtim, clock_deadline_ns(STALLED_MEMORY_MS)};
+    pthread_mutex_unlock(&lock);
+}
+
+static bool stalled_sockets_has(const struct stat *socket)
+{
+    int64_t now_ns = clock_monotonic_ns();
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (const struct stalled *s = recent; s < recent + COUNT_OF(recent) && !found; s++)
+        found = s->device == socket->st_dev && s->inode == socket->st_ino &&
+                s->made.tv_sec == socket->st_mtim.tv_sec &&
+                s->made.tv_nsec == socket->st_mtim.tv_nsec && now_ns < s->until_ns;
+    pthread_mutex_unlock(&lock);
+    return found;
+}
 
 struct candidate {
     const char *folder;

@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+enum {
+    LAST_ATTEMPT = 31
+};
+
 enum wait_cause {
     WAIT_FOR_THREAD_RECORD,
     WAIT_FOR_LAYOUTS,
@@ -42,6 +46,20 @@ static inline enum probe_reply progress_done(uint64_t *local)
     return PROBE_DONE;
 }
 
-enum probe_reply progress_again(uint64_t *local, struct progress progress);
-enum probe_reply progress_wait_for(uint64_t *local, struct progress progress,
-                                   enum wait_cause cause);
+static inline enum probe_reply progress_again(uint64_t *local, struct progress progress)
+{
+    if (progress.attempt < LAST_ATTEMPT)
+        progress.attempt++;
+    else
+        progress.last_try = true;
+    memcpy(local, &progress, sizeof progress);
+    return PROBE_AGAIN;
+}
+
+static inline enum probe_reply progress_wait_for(uint64_t *local, struct progress progress,
+                                                 enum wait_cause cause)
+{
+    progress.cause = cause;
+    progress_again(local, progress);
+    return PROBE_WAIT;
+}

@@ -1,13 +1,54 @@
 #include "profiler/control/capture_slots.h"
 
 #include "profiler/capture/outbox.h"
-#include "profiler/control/overdue.h"
+#include "profiler/engines/rejit/probes/probed_method.h"
+#include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/kinds/kinds.h"
 #include "profiler/shared/base/clock.h"
+
+#include <stdint.h>
 
 enum {
     START_TIMEOUT_MS = 10000 /* after which the agent has given up on it */
 };
+
+/* Takes probes out while the control thread is held up in the middle of other work. Nothing is
+ * freed, so that work can go on, and the captures are stopped in the usual way afterwards. */
+
+static void add(void *list, const struct replacement *replacement)
+{
+    writer_u64(list, (uintptr_t)replacement);
+}
+
+static const struct replacement *take(struct reader *list)
+{
+    return (const struct replacement *)(uintptr_t)reader_u64(list);
+}
+
+static void overdue_disarm(uint8_t slot)
+{
+    struct writer wanted = {0};
+    rejit_visit_wanted(add, &wanted);
+    struct reader list = writer_contents(&wanted);
+    /* The points in CoreLib have no owner, and serve only the calls that other points began. */
+    for (const struct replacement *replacement; (replacement = take(&list));)
+        if (replacement->owner)
+            probed_method_disarm(replacement->owner, slot);
+    writer_free(&wanted);
+}
+
+/* Only when every capture that has probes is about to be stopped. */
+static void overdue_revert_all(void)
+{
+    struct writer wanted = {0};
+    rejit_visit_wanted(add, &wanted);
+    struct reader list = writer_contents(&wanted);
+    for (const struct replacement *replacement; (replacement = take(&list));)
+        rejit_withdraw(replacement);
+    writer_free(&wanted);
+    struct error ignored;
+    rejit_reconcile(&ignored);
+}
 
 struct slot {
     const struct kind *kind; /* NULL while the slot is free */

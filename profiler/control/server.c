@@ -189,8 +189,12 @@ static void control_loop(void)
             accept_peer();
     }
     unlink(socket_path);
-    if (controller >= 0)
+    /* Not begin_work, since the runtime waits for this thread to end. Only a shutdown has the lock.
+     */
+    if (controller >= 0 && !shut_down && pthread_mutex_trylock(&working) == 0) {
         commands_controller_left();
+        end_work();
+    }
     stall_guard_stop();
 }
 

@@ -1,12 +1,9 @@
 #include "profiler/kinds/kinds.h"
 
-#include "profiler/kinds/allocations/allocations.h"
-#include "profiler/kinds/arguments/arguments.h"
-#include "profiler/kinds/contention/contention.h"
-#include "profiler/kinds/cpu/cpu.h"
-#include "profiler/kinds/exceptions/exceptions.h"
-#include "profiler/kinds/gc/gc.h"
-#include "profiler/kinds/stacks/stacks.h"
+/* Each is defined in the folder of its name. */
+extern const struct kind arguments_capture_kind, trace_capture_kind, stacks_capture_kind,
+    cpu_capture_kind, exceptions_capture_kind, allocations_capture_kind, contention_capture_kind,
+    gc_capture_kind;
 
 static const struct kind *const kinds[] = {
     [CAPTURE_ARGUMENTS] = &arguments_capture_kind,

@@ -1,13 +1,16 @@
 #include "profiler/stacks/resolver.h"
 
 #include "profiler/capture/outbox.h"
+#include "profiler/os/pages.h"
+#include "profiler/os/slot_guard.h"
 #include "profiler/os/worker.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/messages.h"
+#include "profiler/shared/wire/ring.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/places.h"
-#include "profiler/stacks/queue.h"
 
 #include <stdatomic.h>
 
@@ -17,7 +20,67 @@ enum {
     UNHURRIED_MAX_BYTES = RING_DATA_BYTES / 16, /* in one pass */
     SHUTDOWN_WAIT_MS = 1000,
     TYPE_RAW = 0,
+    NAP_US = 50,
 };
+
+/* The way from any thread to the resolver's: a private ring, with a guard for each capture slot.
+ * Only the resolver includes this. */
+
+static struct ring *ring;
+static struct slot_guard guards[CAPTURE_SLOT_COUNT];
+
+/* Control thread. Stop when every slot is closed. */
+static bool queue_start(void)
+{
+    ring = pages_map(sizeof *ring);
+    return ring;
+}
+
+static void queue_stop(void)
+{
+    pages_unmap(ring, sizeof *ring);
+    ring = NULL;
+}
+
+static void queue_open_slot(uint8_t slot)
+{
+    slot_guard_open(&guards[slot]);
+}
+
+/* Returns when nothing is being put in for that slot any more. */
+static void queue_close_slot(uint8_t slot)
+{
+    slot_guard_close(&guards[slot]);
+}
+
+/* Any thread at any time, in a signal handler too. False if the slot is closed or there is no room.
+ */
+static bool queue_put(struct record_label label, const struct reader *pieces, size_t count)
+{
+    if (!slot_guard_enter(&guards[label.slot]))
+        return false;
+    bool put = ring_write_pieces(ring, RING_CONTROL, label, pieces, count);
+    slot_guard_leave(&guards[label.slot]);
+    return put;
+}
+
+/* Stands for all whose putting has begun by now. */
+static uint64_t queue_end(void)
+{
+    return ring->head;
+}
+
+/* The next of those, aligned for any use; it waits for one that is half-written. */
+static bool queue_take(uint64_t end, struct record_label *label, struct writer *payload)
+{
+    while (ring->tail < end) {
+        enum ring_result result = ring_read(ring, false, label, payload);
+        if (result != RING_EMPTY)
+            return result == RING_RECORD;
+        clock_nap(NAP_US * NS_PER_US);
+    }
+    return false;
+}
 
 struct client {
     struct capture *capture; /* NULL while the slot is closed */

@@ -1,5 +1,5 @@
-#include "agent/kinds/allocations/allocations.h"
-
+/* The agent's half of the kind `allocations`. */
+#include "agent/recording/kind.h"
 #include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/stacks/call_tree.h"

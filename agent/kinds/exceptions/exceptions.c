@@ -1,7 +1,7 @@
-#include "agent/kinds/exceptions/exceptions.h"
-
+/* The agent's half of the kind `exceptions`. */
 #include "agent/kinds/exceptions/exception_report.h"
 #include "agent/methods/dotted_name.h"
+#include "agent/recording/kind.h"
 #include "profiler/shared/wire/records.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
-#include "agent/kinds/gc/gc.h"
-
+/* `gc`: one event for each garbage collection. */
+#include "agent/recording/kind.h"
 #include "agent/render/event_head.h"
 #include "agent/render/members.h"
 #include "agent/render/text.h"

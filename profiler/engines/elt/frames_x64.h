@@ -1,5 +1,6 @@
 /* Where a hooked call lies on its thread's stack, on x86-64. The profiling interface does not say,
- * so this reads the start of what the runtime's own stub saves for a hook, on .NET 8 to 11. */
+ * so this reads the start of what the runtime's own stub saves for a hook, on .NET 8 to 11.
+ * See ProfileEnterNaked in the runtime's vm/amd64/asmhelpers.S. */
 #pragma once
 
 #include "profiler/stacks/addresses.h"

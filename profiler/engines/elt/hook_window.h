@@ -6,7 +6,8 @@
  * is some microseconds later. Nothing documents that order, so the tests check it on each version
  * of .NET.
  *
- * These are the runtime's callbacks. All come on the compiling thread, which may block. */
+ * These are the runtime's callbacks. All come on the compiling thread, which may block.
+ * See GetProfilingHandle in the runtime's vm/jitinterface.cpp. */
 #pragma once
 
 #include "profiler/runtime/corprof.h"

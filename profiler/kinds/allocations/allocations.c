@@ -1,5 +1,5 @@
-#include "profiler/kinds/allocations/allocations.h"
-
+/* The profiler's half of the kind `allocations`. */
+#include "profiler/capture/capture.h"
 #include "profiler/events/event_pipe.h"
 #include "profiler/events/subscribers.h"
 #include "profiler/runtime/internals/self_checks.h"

@@ -1,7 +1,7 @@
-#include "profiler/kinds/arguments/arguments.h"
-
+/* `arguments`: one event for each call of the chosen methods. `trace` adds each call's tree. */
 #include "profiler/calls/call_capture.h"
 #include "profiler/calls/overhead.h"
+#include "profiler/capture/capture.h"
 #include "profiler/capture/features.h"
 #include "profiler/capture/outbox.h"
 #include "profiler/engines/rejit/binding/assemblies.h"

@@ -1,5 +1,5 @@
-#include "profiler/kinds/contention/contention.h"
-
+/* The profiler's half of the kind `contention`. */
+#include "profiler/capture/capture.h"
 #include "profiler/events/event_pipe.h"
 #include "profiler/events/subscribers.h"
 #include "profiler/shared/base/clock.h"

@@ -1,5 +1,5 @@
-#include "profiler/kinds/cpu/cpu.h"
-
+/* The `cpu` kind: where the app's threads spend their time on a processor. */
+#include "profiler/capture/capture.h"
 #include "profiler/capture/outbox.h"
 #include "profiler/kinds/cpu/thread_timers.h"
 #include "profiler/kinds/cpu/timer_signal.h"

@@ -1,7 +1,7 @@
+/* The profiler's half of the kind `exceptions`. */
 /* Follows each exception from its throw to the catch in the source that ends it, which after an
  * await is on another thread. All but the start and the stop runs on the resolver's thread. */
-#include "profiler/kinds/exceptions/exceptions.h"
-
+#include "profiler/capture/capture.h"
 #include "profiler/capture/features.h"
 #include "profiler/events/subscribers.h"
 #include "profiler/kinds/exceptions/groups.h"

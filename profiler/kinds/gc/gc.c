@@ -1,5 +1,5 @@
-#include "profiler/kinds/gc/gc.h"
-
+/* `gc`: one record for each collection. */
+#include "profiler/capture/capture.h"
 #include "profiler/capture/features.h"
 #include "profiler/capture/outbox.h"
 #include "profiler/kinds/gc/collections.h"

@@ -1,5 +1,5 @@
-#include "profiler/kinds/stacks/stacks.h"
-
+/* `stacks`: the stack of every managed thread, once or several times. */
+#include "profiler/capture/capture.h"
 #include "profiler/capture/outbox.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/unicode.h"

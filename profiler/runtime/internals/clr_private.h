@@ -1,5 +1,7 @@
 /* What we rely on in the runtime's own structures, on 64-bit .NET 8 to 11. The private fields
- * of managed types are not here: views.c finds those by name. */
+ * of managed types are not here: the views find those by name. The sources are object.h,
+ * methodtable.h, class.h, ceeload.h, typehandle.h and clrex.h in dotnet/runtime's src/coreclr/vm.
+ */
 #pragma once
 
 #include <stdint.h>

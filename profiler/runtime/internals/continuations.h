@@ -1,5 +1,6 @@
 /* A runtime-async call that waits at an `await` is a Continuation object. The task at the root of a
- * chain of such calls keeps the innermost in its state object, and each leads to its caller's. */
+ * chain of such calls keeps the innermost in its state object, and each leads to its caller's.
+ * See RuntimeAsyncTask in the runtime's AsyncHelpers.CoreCLR.cs. */
 #pragma once
 
 #include "profiler/runtime/corprof.h"

@@ -1,5 +1,6 @@
 /* How a MethodDesc, which is a FunctionID, leads to its module, and how delegates and the resolvers
- * of dynamic methods are told from other memory. */
+ * of dynamic methods are told from other memory.
+ * See MethodDescChunk in the runtime's vm/method.hpp, and its DynamicILGenerator.cs. */
 #pragma once
 
 #include "profiler/runtime/corprof.h"

@@ -1,5 +1,6 @@
-/* Describes a type, given the runtime's handle for it or its place in a signature. Layout thread
- * only, with the modules pinned. Descriptions live in the arena and are never NULL.
+/* Describes a type, given the runtime's handle for it or its place in a signature. The caller holds
+ * modules_lock, or has pinned the modules. Only the layout thread may describe a signature or a
+ * struct, since that loads types. Descriptions live in the arena and are never NULL.
  *
  * Loading a type can load assemblies, which runs the app's resolve handlers. So a reference type in
  * a signature is only named: System.__Canon stands in for it, which gives a struct the same layout.

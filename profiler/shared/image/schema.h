@@ -1,4 +1,5 @@
-/* What each column of each metadata table holds. For metadata.c only. */
+/* What each column of each metadata table holds. For metadata.c only.
+ * See ECMA-335 II.22 for the tables, and II.24.2.6 for coded indexes. */
 #pragma once
 
 #include "profiler/shared/image/metadata.h"

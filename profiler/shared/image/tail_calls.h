@@ -1,5 +1,6 @@
 /* Tells the explicit tail calls that a program may rely on from those that it cannot. F# marks
- * nearly every call before a return so, and a method with exit probes can make none. */
+ * nearly every call before a return so, and a method with exit probes can make none.
+ * The prefix `tail.` is in ECMA-335 III.2.4. */
 #pragma once
 
 #include "profiler/shared/image/il.h"

@@ -1,5 +1,6 @@
 /* The metadata rows that one rewrite asks for. The module's file lacks them, so their signatures
- * are kept here for the validator. Failure sticks: later requests give 0. */
+ * are kept here for the validator. Failure sticks: later requests give 0.
+ * The tables are those of ECMA-335 II.22.25, II.22.36, II.22.38 and II.22.39. */
 #pragma once
 
 #include "profiler/engines/rejit/rewrite/rewrite.h"

@@ -12,9 +12,10 @@
  *     if (call != 0) RETURN(&result, &b);    // b is a byref
  *     return result;
  *
- * Nothing is caught, so callers' filters and the stack trace are as they were. The filter only
- * stores: a `finally` may yet replace the exception that it saw, or throw others that pass the
- * filter and are then swallowed. The probes tell which one leaves. */
+ * The order of filters and handlers is that of ECMA-335 I.12.4.2.5. Nothing is caught, so callers'
+ * filters and the stack trace are as they were. The filter only stores: a `finally` may yet replace
+ * the exception that it saw, or throw others that pass the filter and are then swallowed. The
+ * probes tell which one leaves. */
 #include "profiler/engines/rejit/rewrite/call_points.h"
 
 #include "profiler/engines/rejit/rewrite/argument_slots.h"
@@ -218,7 +219,8 @@ static bool emit_original_with_exits(struct emitter *e, uint32_t objects, struct
     return true;
 }
 
-/* Neither is allowed in a protected region, and without `tail.` deep recursion overflows. */
+/* Neither is allowed in a protected region (ECMA-335 III.2.4, III.3.37), and without `tail.` deep
+ * recursion overflows. */
 static bool check_exits_can_be_probed(const struct emitter *e, struct error *err)
 {
     const struct il_body *original = e->code.original;
