@@ -60,9 +60,9 @@ static void write_program(struct writer *out, const struct checker *checker,
     emit_program(out, roots, root_count, &variables);
     for (size_t i = 0; i < checker->method_count; i++) {
         const struct metadata *md = catalog_metadata_of(catalog, checker->methods[i]);
-        for (size_t v = 0; v < variables_count(&variables); v++)
+        for (size_t v = 0; v < variables.names.count; v++)
             writer_u16(out, md ? paths_parameter_index(md, checker->methods[i].token,
-                                                       variables_at(&variables, v))
+                                                       variables.names.at[v])
                                : BYTECODE_NO_PARAMETER);
     }
     vector_free(&variables.names);

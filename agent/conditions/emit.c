@@ -1,20 +1,10 @@
 #include "agent/conditions/emit.h"
 
-size_t variables_count(const struct variables *variables)
-{
-    return variables->names.count;
-}
-
-const char *variables_at(const struct variables *variables, size_t index)
-{
-    return variables->names.at[index];
-}
-
 static uint16_t variable_named(struct variables *variables, const char *name)
 {
-    size_t count = variables_count(variables);
+    size_t count = variables->names.count;
     for (size_t i = 0; i < count; i++)
-        if (strcmp(variables_at(variables, i), name) == 0)
+        if (strcmp(variables->names.at[i], name) == 0)
             return (uint16_t)i;
     vector_add(&variables->names, name);
     return (uint16_t)count;
@@ -100,7 +90,7 @@ void emit_program(struct writer *out, struct syntax *const *roots, size_t root_c
     struct writer code = {0};
     for (size_t i = 0; i < root_count; i++)
         emit(&code, roots[i], variables);
-    writer_u16(out, (uint16_t)variables_count(variables));
+    writer_u16(out, (uint16_t)variables->names.count);
     writer_u16(out, (uint16_t)root_count);
     writer_block(out, writer_contents(&code));
     out->failed |= code.failed || variables->names.failed;

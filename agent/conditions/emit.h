@@ -9,9 +9,6 @@ struct variables {
     struct VECTOR(const char *) names;
 };
 
-size_t variables_count(const struct variables *variables);
-const char *variables_at(const struct variables *variables, size_t index);
-
 /* All but the methods' table, which the caller appends for `variables`. Running out of memory
  * fails `out`. Free variables->names afterwards. */
 void emit_program(struct writer *out, struct syntax *const *roots, size_t root_count,

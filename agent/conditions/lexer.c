@@ -49,11 +49,6 @@ static const struct symbol {
 
 static const char no_break_space[] = "\xc2\xa0";
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const struct symbol *find_symbol(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(symbols); i++)

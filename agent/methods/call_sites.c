@@ -88,7 +88,7 @@ bool call_sites_is_plain_accessor(struct catalog *catalog, struct method_ref met
     struct catalog_module *module = catalog_find(catalog, method.module_id);
     const struct metadata *md = catalog_metadata(catalog, module, NULL);
     const char *name = metadata_name(md, method.token);
-    if (strncmp(name, "get_", strlen("get_")) != 0 && strncmp(name, "set_", strlen("set_")) != 0)
+    if (!starts_with(name, "get_") && !starts_with(name, "set_"))
         return false;
     struct reader body = catalog_method_body(catalog, module, method.token);
     if (body.left > PLAIN_ACCESSOR_MAX_BYTES)

@@ -113,8 +113,7 @@ static bool is_lambda(const struct metadata *md, uint32_t method)
 {
     struct source_name source;
     source_name_of(md, method, &source);
-    return source.kind == SOURCE_LAMBDA ||
-           strncmp(metadata_name(md, method), "_Lambda$__", strlen("_Lambda$__")) == 0 ||
+    return source.kind == SOURCE_LAMBDA || starts_with(metadata_name(md, method), "_Lambda$__") ||
            made_type_of(md, metadata_owner(md, method)).kind == MADE_FSHARP_CLOSURE;
 }
 
@@ -185,7 +184,7 @@ static bool link_task_driver(struct search *search, uint32_t caller, struct meth
 {
     const struct metadata *md = catalog_metadata_of(search->catalog, declared);
     uint32_t owner = metadata_owner(md, declared.token);
-    if (strncmp(metadata_name(md, declared.token), "Run", strlen("Run")) != 0 ||
+    if (!starts_with(metadata_name(md, declared.token), "Run") ||
         (!metadata_type_is(md, owner, FSHARP_CONTROL, "TaskBuilder") &&
          !metadata_type_is(md, owner, FSHARP_CONTROL, "BackgroundTaskBuilder")))
         return false;

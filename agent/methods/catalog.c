@@ -80,7 +80,7 @@ static int compare_infos(const void *a, const void *b)
 {
     uint32_t first = ((const struct module_info *)a)->id;
     uint32_t second = ((const struct module_info *)b)->id;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 /* Keeps the modules that are still loaded, adds the new and frees the rest. */
@@ -189,7 +189,7 @@ struct catalog_module *catalog_at(const struct catalog *catalog, size_t index)
 static int compare_id(const void *key, const void *entry)
 {
     uint32_t id = *(const uint32_t *)key, other = (*(struct catalog_module *const *)entry)->id;
-    return (id > other) - (id < other);
+    return COMPARE(id, other);
 }
 
 struct catalog_module *catalog_find(const struct catalog *catalog, uint32_t id)

@@ -34,15 +34,14 @@ static struct span type_name(const struct metadata *md, uint32_t type, uint32_t 
 static bool is_extension_skeleton(const struct metadata *md, uint32_t method)
 {
     const char *name = metadata_name(md, metadata_owner(md, method));
-    return strncmp(name, "<G>$", strlen("<G>$")) == 0 || strncmp(name, "<M>$", strlen("<M>$")) == 0;
+    return starts_with(name, "<G>$") || starts_with(name, "<M>$");
 }
 
 bool match_is_scaffolding(const struct metadata *md, uint32_t method)
 {
     uint32_t type = metadata_owner(md, method);
     const char *name = metadata_name(md, type);
-    if (strncmp(name, "<>c", strlen("<>c")) == 0 ||
-        strncmp(name, "_Closure$__", strlen("_Closure$__")) == 0)
+    if (starts_with(name, "<>c") || starts_with(name, "_Closure$__"))
         return *metadata_name(md, method) == '.';
     if (made_type_is_task_glue(md, method) || is_extension_skeleton(md, method))
         return true;

@@ -66,7 +66,7 @@ static bool same_arguments(const struct comparison *c, struct span typed, struct
 static bool same_tuple(const struct comparison *c, struct span items, struct signature_type type)
 {
     if (type.element != ELEMENT_GENERICINST ||
-        strncmp(metadata_name(c->md, type.token), "ValueTuple`", strlen("ValueTuple`")) != 0)
+        !starts_with(metadata_name(c->md, type.token), "ValueTuple`"))
         return false;
     struct span item;
     for (uint32_t i = 0; i < MIN_OF(type.arguments.count, MAX_TUPLE_ITEMS); i++)

@@ -19,7 +19,7 @@ static bool is_wanted(struct namesakes *self, const struct metadata *md, uint32_
 /* Looking at the type first spares spelling most methods. */
 static bool may_hold_some(struct namesakes *self, const struct metadata *md, uint32_t type)
 {
-    bool is_closure = strncmp(metadata_name(md, type), "<>c", strlen("<>c")) == 0;
+    bool is_closure = starts_with(metadata_name(md, type), "<>c");
     return is_wanted(self, md, type) ||
            (is_closure && is_wanted(self, md, metadata_enclosing_type(md, type)));
 }

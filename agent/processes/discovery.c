@@ -7,7 +7,6 @@
 #include "agent/processes/socket_folders.h"
 #include "agent/processes/visible_process.h"
 #include "profiler/shared/base/clock.h"
-#include "profiler/shared/base/macros.h"
 #include "profiler/shared/base/spell.h"
 #include "profiler/shared/base/unicode.h"
 #include "profiler/shared/base/vector.h"
@@ -87,7 +86,7 @@ static void list_sockets(const char *folder, struct candidates *candidates, stru
     size_t size_before = candidates->count;
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         /* A default search sees the processes themselves, which tell more than their pipes. */
-        if (!found->by_default && strncmp(entry->d_name, pipe_prefix, strlen(pipe_prefix)) == 0)
+        if (!found->by_default && starts_with(entry->d_name, pipe_prefix))
             diagnosis_pipes_only(folder, entry->d_name, &diagnosis);
         struct candidate candidate = {.folder = folder};
         if (!socket_name_fits(entry->d_name) ||

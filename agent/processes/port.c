@@ -272,7 +272,7 @@ void port_list(struct writer *socket_names)
 
 bool port_owns(const char *socket_name)
 {
-    return strncmp(socket_name, name_prefix, strlen(name_prefix)) == 0;
+    return starts_with(socket_name, name_prefix);
 }
 
 int port_connect(const char *socket_name)

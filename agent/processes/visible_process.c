@@ -101,7 +101,7 @@ static bool has_runtime_thread(pid_t pid)
     bool found = false;
     for (struct reader rest = writer_contents(&threads); rest.left > 0 && !rest.failed && !found;) {
         struct writer name = read_proc((pid_t)reader_u32(&rest), "comm");
-        found = strncmp(writer_as_text(&name), ".NET ", strlen(".NET ")) == 0;
+        found = starts_with(writer_as_text(&name), ".NET ");
         writer_free(&name);
     }
     writer_free(&threads);

@@ -73,7 +73,7 @@ static json_t *check_share(const struct field *field, const json_t *given, struc
 static const struct unit *unit_at(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (strncmp(text, units[i].name, strlen(units[i].name)) == 0)
+        if (starts_with(text, units[i].name))
             return &units[i];
     }
     return NULL;

@@ -52,7 +52,7 @@ static int compare_values(const void *left, const void *right)
     const struct type_member *a = left, *b = right;
     if (a->value != b->value)
         return a->value < b->value ? -1 : 1;
-    return (a->name > b->name) - (a->name < b->name);
+    return COMPARE(a->name, b->name);
 }
 
 static bool read_entry(struct reader in, struct entry *entry)

@@ -13,7 +13,7 @@ void distinct_add_string(struct writer *strings, const char *text)
 static int compare_numbers(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 void distinct_sort_numbers(struct writer *numbers)

@@ -89,7 +89,7 @@ static int compare_weights(const void *a, const void *b, void *numbering)
     uint64_t second_weight = *(const uint64_t *)numbering_value(numbering, second);
     if (first_weight != second_weight)
         return first_weight > second_weight ? -1 : 1;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 uint32_t *numbering_by_weight(const struct numbering *numbering)

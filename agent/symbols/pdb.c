@@ -17,14 +17,14 @@ struct pdb {
     struct metadata md;
 };
 
-static bool starts_with(const struct writer *bytes, const char *magic)
+static bool has_signature(const struct writer *bytes, const char *magic)
 {
     return bytes->size >= strlen(magic) && memcmp(bytes->data, magic, strlen(magic)) == 0;
 }
 
 static bool parse(struct pdb *pdb, struct error *err)
 {
-    if (starts_with(&pdb->bytes, "Microsoft C/C++"))
+    if (has_signature(&pdb->bytes, "Microsoft C/C++"))
         return error_set(err, ERR_UNSUPPORTED,
                          "is in the Windows format; build with <DebugType>portable</DebugType> or "
                          "embedded");

@@ -2,6 +2,7 @@
 
 #include "api/http/listener.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/base/reader.h"
 
 #include <gnutls/gnutls.h>
 #include <poll.h>
@@ -39,7 +40,7 @@ static bool ask(gnutls_session_t session, int64_t deadline_ns, struct error *err
         return error_set(err, ERR_TIMEOUT, "nothing came within %d s", TIMEOUT_MS / 1000);
     if (code < 0)
         return error_set(err, ERR_UNSUPPORTED, "TLS failed (%s)", gnutls_strerror((int)code));
-    return strncmp(reply + strlen("HTTP/1.x"), " 200 ", strlen(" 200 ")) == 0 ||
+    return starts_with(reply + strlen("HTTP/1.x"), " 200 ") ||
            error_set(err, ERR_UNSUPPORTED, "the reply was \"%.*s\"", (int)strcspn(reply, "\r\n"),
                      reply);
 }

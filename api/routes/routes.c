@@ -44,7 +44,7 @@ enum {
  * when there is none, or it is too long. */
 static void take_subject(const char *path, char subject[REQUEST_SUBJECT_BYTES])
 {
-    bool is_file = strncmp(path, PAGE_FOLDER, strlen(PAGE_FOLDER)) == 0;
+    bool is_file = starts_with(path, PAGE_FOLDER);
     for (int part = 0; part < (is_file ? 1 : 2) && *path; part++)
         path = strchrnul(path + 1, '/');
     path += *path == '/';

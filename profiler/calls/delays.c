@@ -28,7 +28,7 @@ static bool is_background_compiler(void)
 {
     char name[THREAD_NAME_BYTES] = "";
     prctl(PR_GET_NAME, name);
-    return strncmp(name, ".NET Tiered", strlen(".NET Tiered")) == 0;
+    return starts_with(name, ".NET Tiered");
 }
 
 void delay_begin(void)

@@ -74,7 +74,7 @@ static bool find_own_cookie(struct attach_data *data)
     DIR *folder = opendir(data->socket_dir);
     bool found = false;
     for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
-        int socket = strncmp(entry->d_name, prefix, strlen(prefix)) == 0
+        int socket = starts_with(entry->d_name, prefix)
                          ? channel_connect(data->socket_dir, entry->d_name)
                          : -1;
         if (socket < 0)

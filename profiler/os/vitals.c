@@ -53,7 +53,7 @@ static const char *next_line(const char *line)
 static int64_t number_after(const char *text, const char *key, int64_t scale)
 {
     for (const char *line = text; *line; line = next_line(line)) {
-        int64_t number = strncmp(line, key, strlen(key)) == 0 ? number_at(line + strlen(key)) : -1;
+        int64_t number = starts_with(line, key) ? number_at(line + strlen(key)) : -1;
         if (number >= 0 && number < UNLIMITED_FROM / scale)
             return number * scale;
     }

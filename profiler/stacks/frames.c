@@ -31,12 +31,6 @@ static struct reader record_of(uint32_t id)
     return reader_of(table->records + table->frames[id].offset, table->frames[id].size);
 }
 
-static struct reader without_id(struct reader record)
-{
-    reader_u32(&record);
-    return record;
-}
-
 static bool is_same(struct reader a, struct reader b)
 {
     return a.left == b.left && memcmp(a.next, b.next, a.left) == 0;
@@ -57,10 +51,10 @@ uint32_t frames_intern(const struct frame_definition *frame)
     if (record.failed)
         return FRAME_ID_UNKNOWN;
 
-    struct reader key = without_id(writer_contents(&record));
+    struct reader key = reader_after(writer_contents(&record), sizeof(uint32_t));
     uint32_t *bucket = &table->buckets[hash_bytes(HASH_START, key) % BUCKET_COUNT];
     for (uint32_t id = *bucket; id; id = table->frames[id].next_id)
-        if (is_same(key, without_id(record_of(id))))
+        if (is_same(key, reader_after(record_of(id), sizeof(uint32_t))))
             return id;
 
     if (numbered.id == MAX_FRAMES || record.size > RECORD_BYTES - table->used_bytes)

@@ -5,7 +5,6 @@
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/vector.h"
-#include "profiler/shared/base/writer.h"
 #include "profiler/shared/image/pe.h"
 #include "profiler/shared/image/rows.h"
 #include "profiler/stacks/managed_code.h"

@@ -16,9 +16,7 @@ enum {
 /* What a managed Thread tells of the call that it runs. The rules of access.h hold. Each gives a
  * string, or else there is none. */
 
-value_function thread_context_name, thread_context_trace_id;
-
-struct value thread_context_name(struct reading *reading, struct value thread)
+static struct value thread_context_name(struct reading *reading, struct value thread)
 {
     static struct field_name name = {.name = "_name"};
     return value_field(reading, thread, &name);
@@ -72,7 +70,7 @@ static struct value activity_in_map(struct reading *reading, struct value map)
     return found;
 }
 
-struct value thread_context_trace_id(struct reading *reading, struct value thread)
+static struct value thread_context_trace_id(struct reading *reading, struct value thread)
 {
     static struct field_name context = {.name = "_executionContext"},
                              locals = {.name = "m_localValues"}, trace_id = {.name = "_traceId"};

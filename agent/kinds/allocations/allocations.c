@@ -71,11 +71,6 @@ static void add_to_type(struct allocations *self, const char *name, uint64_t byt
         *(uint64_t *)numbering_value(&self->types, number) += bytes;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The runtime makes up a class for the state of a suspended runtime-async method, and tells a
  * profiler nothing about it. It is known by the helper that allocates it, whose caller is that
  * method. */

@@ -12,12 +12,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A CPU profile's report, as text. */
-
-extern const struct weight cpu_weights[];
-
-report_writer cpu_report_write_text;
-
 enum {
     LISTED_METHODS = 20,
     LISTED_THREADS = 10,
@@ -25,7 +19,7 @@ enum {
     IDLE_DIVISOR = 200,
 };
 
-const struct weight cpu_weights[] = {{"total_ns", "self_ns", "cpu", UNIT_NANOSECONDS}, {0}};
+static const struct weight cpu_weights[] = {{"total_ns", "self_ns", "cpu", UNIT_NANOSECONDS}, {0}};
 
 static void write_summary(struct writer *out, const json_t *report)
 {
@@ -51,7 +45,7 @@ static void write_stackless_time(struct writer *out, const json_t *report)
     uint64_t stackless_ns = 0;
     for (size_t i = 0; i < json_array_size(methods); i++) {
         const json_t *method = json_array_get(methods, i);
-        if (strncmp(member_text(method, "method"), NO_STACK_PREFIX, strlen(NO_STACK_PREFIX)) == 0)
+        if (starts_with(member_text(method, "method"), NO_STACK_PREFIX))
             stackless_ns += member_count(method, "self_ns");
     }
     if (stackless_ns == 0)
@@ -110,7 +104,7 @@ static void write_threads(struct writer *out, const json_t *report)
                       member_count(report, "thread_count") - listed);
 }
 
-void cpu_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
+static void cpu_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     write_summary(out, report);
     uint64_t total_ns = member_count(report, "total_ns");

@@ -20,14 +20,8 @@ enum {
     LISTED_THREADS = 3,
 };
 
-/* The report of `stacks` in the formats other than JSON. */
-
-extern const struct weight dump_weights[];
-
-report_writer dump_report_write_text;
-stack_lister dump_report_list_stacks;
-
-const struct weight dump_weights[] = {{"samples", .type = "samples", .unit = UNIT_COUNT}, {0}};
+static const struct weight dump_weights[] = {{"samples", .type = "samples", .unit = UNIT_COUNT},
+                                             {0}};
 
 static void write_count_of(struct writer *out, uint64_t count, const char *noun)
 {
@@ -84,7 +78,7 @@ static void write_idle_groups(struct writer *out, const json_t *groups)
     }
 }
 
-void dump_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
+static void dump_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     (void)capture;
     uint64_t samples = member_count(report, "samples");
@@ -118,7 +112,7 @@ static bool add_group(struct profile *profile, const json_t *group)
     return true;
 }
 
-bool dump_report_list_stacks(struct profile *profile, const json_t *report)
+static bool dump_report_list_stacks(struct profile *profile, const json_t *report)
 {
     const json_t *groups = json_object_get(report, "groups");
     for (size_t i = 0; i < json_array_size(groups); i++)

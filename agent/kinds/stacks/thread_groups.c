@@ -43,7 +43,7 @@ static const char *const waits[] = {
 static bool starts_with_any(const char *method, const char *const *starts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (strncmp(method, starts[i], strlen(starts[i])) == 0)
+        if (starts_with(method, starts[i]))
             return true;
     return false;
 }

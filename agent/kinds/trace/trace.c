@@ -19,14 +19,7 @@
 
 #include <stdlib.h>
 
-/* A stored trace's events and report, in each format. */
-
-extern const struct weight trace_weights[];
-
-event_writer trace_write_event;
-report_writer trace_write_text;
-
-const struct weight trace_weights[] = {
+static const struct weight trace_weights[] = {
     {"total_ns", "self_ns", "wall", UNIT_NANOSECONDS},
     {"calls", "calls", "calls", UNIT_COUNT},
     {0},
@@ -86,8 +79,8 @@ static bool render_tree(struct writer *out, struct reader nodes,
     return out->size > 0 && !out->failed;
 }
 
-bool trace_write_event(struct writer *out, const struct stored_event *event,
-                       enum output_format format)
+static bool trace_write_event(struct writer *out, const struct stored_event *event,
+                              enum output_format format)
 {
     struct reader nodes = trace_find_tree(call_event_parts(event->body));
     struct writer tree = {0};
@@ -114,7 +107,7 @@ static void trace_write_details(struct writer *out, const json_t *capture)
     write_callee_count(out, capture);
 }
 
-void trace_write_text(struct writer *out, const json_t *capture, const json_t *report)
+static void trace_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     const json_t *all = json_object_get(report, "tree");
     write_callee_count(out, capture);

@@ -165,7 +165,7 @@ void connection_remove_socket(const struct dotnet_process *process)
 static bool is_profiler_socket_name(const char *name)
 {
     static const char prefix[] = "clrprobe-";
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    if (!starts_with(name, prefix))
         return false;
     const char *cookie = name + strlen(prefix);
     size_t digits = strspn(cookie, "0123456789abcdef");

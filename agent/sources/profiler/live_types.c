@@ -42,12 +42,6 @@ static void append(struct writer *blocks, struct reader payload)
         writer_rewind(blocks, size);
 }
 
-static struct reader without_id(struct reader payload)
-{
-    reader_u32(&payload);
-    return payload;
-}
-
 /* An older profiler does not say which definitions it has given up. It defines a lasting type once,
  * and a collectible one again after each unload. So what stays is the oldest, the newest, and as
  * many as fit of those between that were never repeated. */
@@ -55,7 +49,8 @@ static void thin_out(struct writer *blocks)
 {
     struct numbering copies = {.value_bytes = sizeof(uint32_t)};
     for (struct reader rest = writer_contents(blocks); rest.left > 0;) {
-        uint32_t number = numbering_add(&copies, without_id(reader_block(&rest)));
+        uint32_t number =
+            numbering_add(&copies, reader_after(reader_block(&rest), sizeof(uint32_t)));
         if (number != NUMBERING_NONE)
             ++*(uint32_t *)numbering_value(&copies, number);
     }
@@ -63,7 +58,7 @@ static void thin_out(struct writer *blocks)
     for (struct reader rest = writer_contents(blocks); rest.left > 0;) {
         bool is_at_an_end = rest.left < END_BYTES || blocks->size - rest.left < END_BYTES;
         struct reader payload = reader_block(&rest);
-        uint32_t number = numbering_find(&copies, without_id(payload));
+        uint32_t number = numbering_find(&copies, reader_after(payload, sizeof(uint32_t)));
         bool is_repeated =
             number != NUMBERING_NONE && *(uint32_t *)numbering_value(&copies, number) > 1;
         if (is_at_an_end || (!is_repeated && kept.size < MAX_UNDATED_BYTES - 2 * END_BYTES))

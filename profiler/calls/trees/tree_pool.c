@@ -1,7 +1,6 @@
 #include "profiler/calls/trees/tree_pool.h"
 
 #include "profiler/os/quick_clock.h"
-#include "profiler/shared/base/macros.h"
 
 void tree_pool_init(struct tree_pool *trees)
 {

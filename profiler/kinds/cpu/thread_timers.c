@@ -61,11 +61,6 @@ static int64_t read_thread_clock_ns(uint32_t thread_id)
                : -1;
 }
 
-static bool is_named(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
 static void report_time(struct timer_set *set, struct thread_entry *entry)
 {
     struct cpu_sample time = {entry->seen_ns - entry->reported_ns, entry->id,
@@ -148,7 +143,7 @@ static void adopt_this_thread(struct timer_set *set, uint32_t thread_id)
     if (!entry || entry->state != THREAD_UNTIMED || pthread_setspecific(ending_key, set) != 0)
         return;
     prctl(PR_GET_NAME, entry->name);
-    if (is_named(entry->name, "clrprobe"))
+    if (starts_with(entry->name, "clrprobe"))
         return;
     entry->is_new = true;
     if (set->may_signal && timer_signal_suits_this_thread())
@@ -179,7 +174,7 @@ void thread_timers_admit(uint8_t slot, uint32_t thread_id, bool has_managed_fram
         return;
     /* Any other thread without frames is a library's, which once called managed code. */
     if (!has_managed_frames && thread_id != (uint32_t)getpid() &&
-        !is_named(signals.name, ".NET Finalizer") && !is_named(signals.name, ".NET Tiered"))
+        !starts_with(signals.name, ".NET Finalizer") && !starts_with(signals.name, ".NET Tiered"))
         return;
     if (signals.is_blocked_by_app || thread_signals_is_waiting(thread_id))
         return;
@@ -205,11 +200,11 @@ void thread_timers_admit(uint8_t slot, uint32_t thread_id, bool has_managed_fram
 static void classify(struct timer_set *set, struct thread_entry *entry,
                      const struct thread_signals *signals)
 {
-    if (is_named(signals->name, "clrprobe"))
+    if (starts_with(signals->name, "clrprobe"))
         entry->state = THREAD_OWN;
     else if (set->may_signal && !signals->is_blocked &&
-             (entry->is_admitted || is_named(signals->name, ".NET Server GC") ||
-              is_named(signals->name, ".NET BGC")))
+             (entry->is_admitted || starts_with(signals->name, ".NET Server GC") ||
+              starts_with(signals->name, ".NET BGC")))
         start_timer(set, entry);
 }
 

@@ -153,7 +153,7 @@ static bool resumes_async_methods(const struct module *module, uint32_t method)
 
 static bool is_named(const struct module *module, const char *prefix)
 {
-    return strncmp(module->name, prefix, strlen(prefix)) == 0;
+    return starts_with(module->name, prefix);
 }
 
 static struct catch_site judge_catch(uint32_t frame_id, const struct named_class *type)

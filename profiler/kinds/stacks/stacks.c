@@ -42,7 +42,7 @@ static bool write_name(struct writer *out, const struct thread_copy *thread, boo
     bool is_its_own = !has_names || !has_frames || strcmp(os_name, ".NET Finalizer") == 0;
     utf8_from_utf16(out, thread->name.next, thread->name.left / sizeof(uint16_t));
     writer_string(out, is_its_own ? os_name : "");
-    return has_frames || strncmp(os_name, "clrprobe", strlen("clrprobe")) != 0;
+    return has_frames || !starts_with(os_name, "clrprobe");
 }
 
 static bool write_record(struct dump *dump, const struct thread_copy *thread)

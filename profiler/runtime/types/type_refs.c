@@ -40,7 +40,7 @@ static bool is_same_build(const struct module *a, const struct module *b)
 /* Precompiled code can use a type of CoreLib without the facade that it names being loaded. */
 static bool may_be_facade(const char *name)
 {
-    return strncmp(name, "System.", strlen("System.")) == 0 || strcmp(name, "netstandard") == 0 ||
+    return starts_with(name, "System.") || strcmp(name, "netstandard") == 0 ||
            strcmp(name, "mscorlib") == 0;
 }
 

@@ -92,3 +92,15 @@ const char *reader_string(struct reader *r);
 /* ECMA-335 II.23.2: compressed integers of 1, 2 or 4 bytes. */
 uint32_t reader_compressed(struct reader *r);
 int32_t reader_compressed_signed(struct reader *r);
+
+/* What is left of it after `size` more bytes. */
+static inline struct reader reader_after(struct reader r, size_t size)
+{
+    reader_bytes(&r, size);
+    return r;
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}

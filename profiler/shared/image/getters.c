@@ -95,10 +95,9 @@ static struct getter_operation operation_of(const struct metadata *md,
         return (struct getter_operation){GETTER_READ_FIELD, token};
     if (instruction.opcode == IL_LDLEN)
         return (struct getter_operation){GETTER_TAKE_LENGTH, 0};
-    bool calls_getter =
-        (instruction.opcode == IL_CALL || instruction.opcode == IL_CALLVIRT) &&
-        strncmp(metadata_name(md, token), GETTER_PREFIX, strlen(GETTER_PREFIX)) == 0 &&
-        getter_takes_only_this(md, token);
+    bool calls_getter = (instruction.opcode == IL_CALL || instruction.opcode == IL_CALLVIRT) &&
+                        starts_with(metadata_name(md, token), GETTER_PREFIX) &&
+                        getter_takes_only_this(md, token);
     if (!calls_getter)
         return (struct getter_operation){GETTER_COMPUTE, 0};
     return (struct getter_operation){

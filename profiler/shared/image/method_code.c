@@ -40,8 +40,8 @@ bool method_code_is_in_library(const struct metadata *md, uint32_t member)
     if (token_table(type) != TABLE_TYPE_REF || !metadata_type(md, type, &row))
         return false;
     const char *assembly = metadata_name(md, row.scope);
-    return strncmp(assembly, "System.", strlen("System.")) == 0 ||
-           strcmp(assembly, "netstandard") == 0 || strcmp(assembly, FSHARP_LIBRARY) == 0;
+    return starts_with(assembly, "System.") || strcmp(assembly, "netstandard") == 0 ||
+           strcmp(assembly, FSHARP_LIBRARY) == 0;
 }
 
 /* An obfuscator may give one name to all the fields of different types. */

@@ -282,7 +282,7 @@ static void write_last_part(struct writer *out, const struct source_name *source
     write_part(out, source->kind == SOURCE_MEMBER ? source->member : source->detail);
 }
 
-void names_member(struct writer *out, const struct source_name *source)
+static void names_member(struct writer *out, const struct source_name *source)
 {
     if (source->kind != SOURCE_MEMBER) {
         write_part(out, source->member);

@@ -43,9 +43,8 @@ void names_type(struct writer *out, const struct metadata *md, struct reader typ
  *   Shop.Order.Dispose             also when it implements IDisposable explicitly */
 void names_method(struct writer *out, const struct metadata *md, uint32_t method);
 
-/* The two halves of that name: "Shop.Checkout" and "Total.Round". */
+/* The first half of that name: "Shop.Checkout". */
 void names_type_path(struct writer *out, const struct metadata *md, uint32_t token);
-void names_member(struct writer *out, const struct source_name *source);
 
 /* The last part of a method's name, and the parameters: `Total(Order order, ref int count)`,
  * `Find<T>(T key)`. A state machine's MoveNext gives that of its source method. */

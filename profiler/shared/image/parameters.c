@@ -42,7 +42,7 @@ static bool is_closure(const struct metadata *md, struct reader type)
     static const char prefix[] = "<>c__DisplayClass";
     struct signature_type decoded;
     return signature_decode_type(type, &decoded) &&
-           strncmp(metadata_name(md, decoded.token), prefix, strlen(prefix)) == 0;
+           starts_with(metadata_name(md, decoded.token), prefix);
 }
 
 bool parameters_next(struct parameters *list, struct parameter *out)

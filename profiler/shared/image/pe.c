@@ -17,12 +17,6 @@ enum {
     CLI_NATIVE_HEADER_AT = 64,
 };
 
-static struct reader skipping(struct reader r, size_t size)
-{
-    reader_bytes(&r, size);
-    return r;
-}
-
 static struct pe_range read_range(struct reader *r)
 {
     struct pe_range range;
@@ -38,10 +32,10 @@ static bool parse_optional_header(struct pe *pe, struct reader header, uint32_t 
     uint16_t magic = reader_u16(&r);
     if (magic != PE32_MAGIC && magic != PE32_PLUS_MAGIC)
         return false;
-    r = skipping(header, IMAGE_SIZE_AT);
+    r = reader_after(header, IMAGE_SIZE_AT);
     *mapped_size = reader_u32(&r);
-    r = skipping(header,
-                 magic == PE32_MAGIC ? PE32_DIRECTORY_COUNT_AT : PE32_PLUS_DIRECTORY_COUNT_AT);
+    r = reader_after(header,
+                     magic == PE32_MAGIC ? PE32_DIRECTORY_COUNT_AT : PE32_PLUS_DIRECTORY_COUNT_AT);
     uint32_t count = reader_u32(&r);
     for (uint32_t i = 0; i < count && i <= DIRECTORY_CLI && !r.failed; i++) {
         struct pe_range range = read_range(&r);
@@ -59,7 +53,7 @@ static bool parse_optional_header(struct pe *pe, struct reader header, uint32_t 
 static bool parse_sections(struct pe *pe, struct reader *r, uint32_t mapped_size)
 {
     for (uint32_t i = 0; i < pe->section_count; i++) {
-        struct reader header = skipping(reader_part(r, SECTION_HEADER_BYTES), 8);
+        struct reader header = reader_after(reader_part(r, SECTION_HEADER_BYTES), 8);
         uint32_t virtual_size = reader_u32(&header);
         uint32_t rva = reader_u32(&header);
         uint32_t file_size = reader_u32(&header);
@@ -87,8 +81,8 @@ bool pe_parse_native(struct pe *pe, const void *headers, size_t size, enum pe_la
     struct reader r = start;
     if (reader_u16(&r) != DOS_MAGIC)
         return error_set(err, ERR_INVALID, "not a PE image");
-    r = skipping(start, DOS_PE_OFFSET_AT);
-    r = skipping(start, reader_u32(&r));
+    r = reader_after(start, DOS_PE_OFFSET_AT);
+    r = reader_after(start, reader_u32(&r));
     if (reader_u32(&r) != PE_MAGIC)
         return error_set(err, ERR_INVALID, "not a PE image");
 
@@ -150,12 +144,12 @@ uint32_t pe_bytes_from(const struct pe *pe, uint32_t rva)
 /* II.25.3.3 */
 bool pe_parse_cli(struct pe_cli *cli, struct reader header, struct error *err)
 {
-    struct reader r = skipping(header, 8);
+    struct reader r = reader_after(header, 8);
     cli->metadata = read_range(&r);
     uint32_t flags = reader_u32(&r);
     uint32_t entry_point = reader_u32(&r);
     cli->entry_point = flags & CLI_NATIVE_ENTRY_POINT ? 0 : entry_point;
-    r = skipping(header, CLI_NATIVE_HEADER_AT);
+    r = reader_after(header, CLI_NATIVE_HEADER_AT);
     cli->ready_to_run = read_range(&r).size > 0;
     if (r.failed || cli->metadata.size == 0)
         return error_set(err, ERR_INVALID, "the CLI header is damaged");
@@ -164,7 +158,7 @@ bool pe_parse_cli(struct pe_cli *cli, struct reader header, struct error *err)
 
 bool pe_next_debug_entry(const struct pe *pe, struct reader *table, struct pe_debug_entry *out)
 {
-    struct reader r = skipping(reader_part(table, PE_DEBUG_ENTRY_BYTES), 4);
+    struct reader r = reader_after(reader_part(table, PE_DEBUG_ENTRY_BYTES), 4);
     out->timestamp = reader_u32(&r);
     out->major_version = reader_u16(&r);
     out->minor_version = reader_u16(&r);

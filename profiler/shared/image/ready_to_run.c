@@ -17,12 +17,6 @@ enum {
     HAS_IMPORTED_INLINERS = 2,
 };
 
-static struct reader skipping(struct reader r, size_t size)
-{
-    reader_bytes(&r, size);
-    return r;
-}
-
 /* What the RVA at `place` points to. */
 static struct reader follow(const struct ready_to_run *image, struct reader place)
 {
@@ -48,7 +42,7 @@ bool ready_to_run_open(struct ready_to_run *image, const struct pe *pe, const vo
 {
     *image = (struct ready_to_run){.pe = pe, .base = base};
     struct reader cli = pe_reader_at(pe, base, pe->cli_header.rva);
-    if (!read_header(image, follow(image, skipping(cli, CLI_NATIVE_HEADER_AT))))
+    if (!read_header(image, follow(image, reader_after(cli, CLI_NATIVE_HEADER_AT))))
         return false;
     image->spans_assemblies |= !ready_to_run_section(image, R2R_OWNER_COMPOSITE).failed;
     return true;
@@ -59,15 +53,16 @@ bool ready_to_run_open_composite(struct ready_to_run *image, const struct pe *pe
 {
     *image = (struct ready_to_run){.pe = pe, .base = base};
     struct reader exports = pe_reader_at(pe, base, pe->exports.rva);
-    return read_header(image, follow(image, follow(image, skipping(exports, EXPORT_ADDRESSES_AT))));
+    return read_header(image,
+                       follow(image, follow(image, reader_after(exports, EXPORT_ADDRESSES_AT))));
 }
 
 bool ready_to_run_open_component(struct ready_to_run *part, const struct ready_to_run *composite,
                                  uint32_t row)
 {
     *part = *composite;
-    struct reader entry = skipping(ready_to_run_section(composite, R2R_COMPONENTS),
-                                   (size_t)(row - 1) * COMPONENT_BYTES + COMPONENT_HEADER_AT);
+    struct reader entry = reader_after(ready_to_run_section(composite, R2R_COMPONENTS),
+                                       (size_t)(row - 1) * COMPONENT_BYTES + COMPONENT_HEADER_AT);
     return !entry.failed && read_core_header(part, follow(composite, entry));
 }
 
@@ -162,15 +157,15 @@ static bool visit_table(const struct walk *walk, struct reader table)
     uint32_t start = 0, end = 0;
     if (width > sizeof start || header >> 2 > MAX_BUCKET_BITS)
         return false;
-    struct reader first = table, last = skipping(table, width << (header >> 2));
+    struct reader first = table, last = reader_after(table, width << (header >> 2));
     reader_copy(&first, &start, width);
     reader_copy(&last, &end, width);
-    struct reader buckets = skipping(table, start);
+    struct reader buckets = reader_after(table, start);
     while (!buckets.failed && table.left - buckets.left < end) {
         reader_u8(&buckets);
         int64_t place = (int64_t)(table.left - buckets.left);
         place += read_signed(&buckets);
-        if (buckets.failed || place < 0 || !visit_entry(walk, skipping(table, (size_t)place)))
+        if (buckets.failed || place < 0 || !visit_entry(walk, reader_after(table, (size_t)place)))
             return false;
     }
     return !buckets.failed && !last.failed;

@@ -398,18 +398,6 @@ struct token_range metadata_generic_params(const struct metadata *md, uint32_t o
     return metadata_find(md, TABLE_GENERIC_PARAM, COL_GENERIC_PARAM_OWNER, owner);
 }
 
-bool metadata_generic_param(const struct metadata *md, uint32_t token,
-                            struct generic_param_row *out)
-{
-    token = within(md, token, TABLE_GENERIC_PARAM);
-    *out = (struct generic_param_row){
-        .name = metadata_name(md, token),
-        .number = metadata_cell(md, token, COL_GENERIC_PARAM_NUMBER),
-        .flags = metadata_cell(md, token, COL_GENERIC_PARAM_FLAGS),
-    };
-    return token != 0;
-}
-
 bool metadata_constant(const struct metadata *md, uint32_t parent, struct constant_row *out)
 {
     uint32_t row = first_of(metadata_find(md, TABLE_CONSTANT, COL_CONSTANT_PARENT, parent));

@@ -125,15 +125,8 @@ bool metadata_property(const struct metadata *md, uint32_t token, struct propert
 
 /* Generic parameters. A nested type repeats those of the types around it, first. */
 
-struct generic_param_row {
-    const char *name;
-    uint16_t number, flags;
-};
-
 /* Of a TypeDef or MethodDef, in order. */
 struct token_range metadata_generic_params(const struct metadata *md, uint32_t owner);
-bool metadata_generic_param(const struct metadata *md, uint32_t token,
-                            struct generic_param_row *out);
 
 /* Constants and attributes */
 

@@ -2,11 +2,6 @@
 
 #include "profiler/shared/image/state_machine.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static struct name_part part_between(const char *start, const char *end)
 {
     return (struct name_part){start, end - start};

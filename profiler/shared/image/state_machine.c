@@ -180,7 +180,7 @@ static bool is_closed_library_call(const struct metadata *md, uint32_t callee)
 {
     struct method_signature signature;
     if (!method_code_is_in_library(md, callee) ||
-        strncmp(metadata_name(md, callee), "Invoke", strlen("Invoke")) == 0 ||
+        starts_with(metadata_name(md, callee), "Invoke") ||
         !signature_method(metadata_signature(md, callee), &signature))
         return false;
     for (uint32_t i = 0; i < signature.params.count; i++) {

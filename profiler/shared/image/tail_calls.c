@@ -3,11 +3,6 @@
 #include "profiler/shared/image/made_types.h"
 #include "profiler/shared/image/method_code.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool may_make_tail_calls(const struct metadata *md, uint32_t method)
 {
     struct il_body code = method_code_read(md, method);

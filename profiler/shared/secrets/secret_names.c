@@ -18,7 +18,7 @@ struct exemption {
     char path[];
 };
 
-const char *const secret_names_built_in[] = {
+static const char *const secret_names_built_in[] = {
     "password",    "passwd",
     "pwd",         "passphrase",
     "secret",      "token",
@@ -169,8 +169,7 @@ bool secret_names_match_text(const struct secret_names *rules, const char *name)
 bool secret_names_cover(const struct secret_names *rules, const char *name, const char *type_name)
 {
     static const char harmless[] = "System.Threading.CancellationToken";
-    return strncmp(type_name, harmless, strlen(harmless)) != 0 &&
-           secret_names_match_text(rules, name);
+    return !starts_with(type_name, harmless) && secret_names_match_text(rules, name);
 }
 
 bool secret_names_exempt(const struct secret_names *rules, const struct metadata *md, uint32_t type,

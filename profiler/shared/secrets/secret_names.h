@@ -18,9 +18,6 @@ struct secret_names {
     bool has_non_ascii;                                   /* which the filter leaves out */
 };
 
-/* Ends with NULL. */
-extern const char *const secret_names_built_in[];
-
 /* Each reader holds the operator's words, as zero-ended strings. False when out of memory. */
 MUST_USE bool secret_names_load(struct secret_names *rules, struct reader redact,
                                 struct reader unredact);

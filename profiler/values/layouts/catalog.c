@@ -3,7 +3,7 @@
 #include "profiler/capture/outbox.h"
 #include "profiler/shared/wire/values.h"
 
-struct lookup layouts_by_class, slots_by_frame;
+struct lookup slots_by_frame;
 
 static struct arena lasting_memory, collectible_memory;
 static bool has_collectible;

@@ -2,7 +2,6 @@
 
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/types/types.h"
-#include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/getters.h"
 #include "profiler/shared/image/rows.h"
 #include "profiler/shared/image/signature.h"

@@ -53,8 +53,7 @@ static bool has_type(const struct layout *type, enum field_type expected)
 /* F# may add a line's number, as in tree@690. */
 static bool is_named(const struct member *field, const char *name)
 {
-    return strcspn(field->field_name, "@") == strlen(name) &&
-           strncmp(field->field_name, name, strlen(name)) == 0;
+    return strcspn(field->field_name, "@") == strlen(name) && starts_with(field->field_name, name);
 }
 
 static bool find_parts(const struct layout *layout, const struct view *view, uint32_t first_field,

@@ -6,6 +6,8 @@
 #include "profiler/values/reading/safe_cache.h"
 #include "profiler/values/reading/view.h"
 
+struct lookup layouts_by_class;
+
 static const struct layout not_an_object = LAYOUT_OF_PROBLEM("it does not refer to an object");
 
 /* Only a view's wrapper has names. */

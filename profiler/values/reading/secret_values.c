@@ -2,7 +2,6 @@
 
 #include "profiler/shared/secrets/secret_scan.h"
 #include "profiler/values/reading/redaction.h"
-#include "profiler/values/reading/resolve.h"
 
 enum {
     /* Of what does not lie in one piece, this much around the end is judged. */

@@ -1,7 +1,6 @@
 #include "profiler/values/views/exception_views.h"
 
 #include "profiler/shared/image/getters.h"
-#include "profiler/shared/image/rows.h"
 #include "profiler/values/reading/items.h"
 #include "profiler/values/reading/properties.h"
 #include "profiler/values/reading/text.h"

@@ -16,7 +16,7 @@ static struct writer bytecode_of(const char *text)
     struct writer code = {0};
     struct variables variables = {0};
     emit_program(&code, &syntax, 1, &variables);
-    for (size_t i = 0; i < variables_count(&variables); i++)
+    for (size_t i = 0; i < variables.names.count; i++)
         writer_u16(&code, BYTECODE_NO_PARAMETER);
     vector_free(&variables.names);
     arena_free(&arena);

@@ -1,7 +1,6 @@
 #include "profiler/engines/rejit/binding/deployment.h"
 
 #include "profiler/runtime/modules.h"
-#include "profiler/shared/base/macros.h"
 #include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 

@@ -2,7 +2,6 @@
 
 #include "profiler/calls/delays.h"
 #include "profiler/shared/base/vector.h"
-#include "profiler/shared/base/writer.h"
 
 #include <pthread.h>
 

@@ -5,7 +5,7 @@
 static int by_address(const void *a, const void *b)
 {
     const struct entry_point *left = a, *right = b;
-    return (left->address > right->address) - (left->address < right->address);
+    return COMPARE(left->address, right->address);
 }
 
 static size_t filter_bit(uintptr_t address)

@@ -7,7 +7,6 @@
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/vector.h"
-#include "profiler/shared/base/writer.h"
 
 #include <stdlib.h>
 
@@ -40,28 +39,23 @@ struct watch {
     struct frame_registers callee;
 };
 
-static int compare(uintptr_t left, uintptr_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static int by_method(const void *a, const void *b)
 {
     const struct copy *left = a, *right = b;
-    int order = compare(left->module, right->module);
-    return order ? order : compare(left->token, right->token);
+    int order = COMPARE(left->module, right->module);
+    return order ? order : COMPARE(left->token, right->token);
 }
 
 int old_frames_compare(const void *a, const void *b)
 {
     const struct copy *left = a, *right = b;
     int order = by_method(a, b);
-    return order ? order : compare(left->function, right->function);
+    return order ? order : COMPARE(left->function, right->function);
 }
 
 static int by_id(const void *a, const void *b)
 {
-    return compare(*(const uint32_t *)a, *(const uint32_t *)b);
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static void note(struct watch *watch, uintptr_t address, uintptr_t found_in, struct copy *first)

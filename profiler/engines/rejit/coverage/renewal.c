@@ -1,14 +1,116 @@
 #include "profiler/engines/rejit/coverage/renewal.h"
 
-#include "profiler/engines/rejit/coverage/direct_calls.h"
 #include "profiler/engines/rejit/coverage/entry_set.h"
 #include "profiler/engines/rejit/coverage/heap_search.h"
 #include "profiler/engines/rejit/reconciler/patches.h"
 #include "profiler/os/mappings.h"
+#include "profiler/os/memory_scan.h"
 #include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/object_model.h"
+#include "profiler/shared/base/vector.h"
 
 #include <stdlib.h>
+
+/* One dynamic method may call another with no delegate, as reflection's invoker for it does. Its
+ * code then holds the other's address, so it must be compiled again as well. */
+
+struct direct_call {
+    function_id caller;
+    const struct generated *callee;
+};
+
+struct direct_calls VECTOR(struct direct_call);
+
+enum {
+    OPCODE_CALL = 0xe8,
+    OPCODE_JUMP = 0xe9,
+    RELATIVE_BYTES = 5,
+};
+
+struct search {
+    const struct entry_set *set;
+    const struct budget *budget;
+    struct span span; /* that is being read */
+    struct writer code;
+    struct direct_calls *calls;
+};
+
+/* On x86-64 the address is either relative to a call or a jump, or is there in full. */
+static uintptr_t target_at(const uint8_t *bytes, uintptr_t address)
+{
+    uintptr_t whole;
+    int32_t distance;
+    memcpy(&whole, bytes + 1, sizeof whole);
+    memcpy(&distance, bytes + 1, sizeof distance);
+    return bytes[0] == OPCODE_CALL || bytes[0] == OPCODE_JUMP
+               ? address + RELATIVE_BYTES + (uintptr_t)(intptr_t)distance
+               : whole;
+}
+
+static void search_caller(struct search *search, const struct dynamic_method *caller,
+                          struct span code)
+{
+    /* The header follows the code, so a word more can always be read. */
+    size_t size = code.end - code.start;
+    writer_rewind(&search->code, 0);
+    uint8_t *bytes = writer_extend(&search->code, size + sizeof(uintptr_t));
+    if (!bytes || !peek(code.start, bytes, size + sizeof(uintptr_t)))
+        return;
+    for (size_t i = 0; i < size; i++) {
+        uintptr_t target = target_at(bytes + i, code.start + i);
+        struct generated *callee = entry_set_find(search->set, target);
+        if (!callee)
+            continue;
+        callee->has_caller = true;
+        if (target != callee->method.precode)
+            vector_add(search->calls, (struct direct_call){caller->function, callee});
+    }
+}
+
+/* Code that we have replaced is still there but does not run. Whether a caller has been freed shows
+ * only in objects that a collection may be moving now, so that is left to the pause that resets it.
+ */
+static bool find_callers(void *context, uintptr_t address, const uintptr_t *words, size_t count)
+{
+    struct search *search = context;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t place = address + i * sizeof words[0], start = place + sizeof words[0];
+        struct dynamic_method caller;
+        /* The header of an ordinary method lies outside the code's memory. */
+        if (words[i] > start && words[i] < search->span.end && words[i] % sizeof words[0] == 0 &&
+            dynamic_method_at(place, words[i], &caller) && *caller.code == start)
+            search_caller(search, &caller, (struct span){start, words[i]});
+    }
+    return !budget_is_spent(search->budget) && !search->code.failed && !search->calls->failed;
+}
+
+/* The search rests on a layout that the old code must show too. */
+static bool layout_is_known(const struct entry_set *set)
+{
+    for (size_t i = 0; i < set->entries.count; i++)
+        if (!dynamic_method_starts_at(set->entries.at[i].address))
+            return false;
+    return true;
+}
+
+/* Search thread. Adds a call where live code calls old code, and sets
+ * `has_caller`. Returns what kept it from looking everywhere, if anything. */
+static enum obstacle direct_calls_find(const struct entry_set *set, const struct budget *budget,
+                                       struct direct_calls *calls)
+{
+    struct search search = {.set = set, .budget = budget, .calls = calls};
+    struct spans spans = {0};
+    enum obstacle obstacle =
+        layout_is_known(set) && mappings_of_code(&spans) ? OBSTACLE_NONE : OBSTACLE_SELF_CHECK;
+    for (size_t i = 0; obstacle == OBSTACLE_NONE && i < spans.count; i++) {
+        search.span = (spans.at)[i];
+        if (!memory_scan_span(search.span, find_callers, &search))
+            obstacle = OBSTACLE_SEARCH_UNFINISHED;
+    }
+    vector_free(&spans);
+    writer_free(&search.code);
+    return obstacle;
+}
 
 /* A delegate holds the address of a dynamic method's code, and so would go on calling old code.
  * This finds such delegates in the GC heap while the app runs, and points them at the precode. */
@@ -17,7 +119,7 @@ enum {
     NEARBY_BYTES = 16 << 10
 };
 
-struct search {
+struct delegate_search {
     const struct entry_set *set;
     struct poker poker;
 };
@@ -25,7 +127,7 @@ struct search {
 static void find_delegates(void *context, uintptr_t address, const uintptr_t *words, size_t count,
                            struct places *places)
 {
-    const struct entry_set *set = ((const struct search *)context)->set;
+    const struct entry_set *set = ((const struct delegate_search *)context)->set;
     for (size_t i = 0; (i = entry_set_skip(set, words, i, count)) < count; i++) {
         struct generated *generated = entry_set_find(set, words[i]);
         uintptr_t place = address + i * sizeof words[0];
@@ -42,7 +144,7 @@ static void find_delegates(void *context, uintptr_t address, const uintptr_t *wo
 static void repoint_delegate(void *context, uintptr_t place, bool is_in_use)
 {
     (void)is_in_use;
-    const struct search *search = context;
+    const struct delegate_search *search = context;
     const struct generated *generated = entry_set_find(search->set, peek_word(place));
     if (generated && object_model_is_in_delegate(place))
         poker_write(&search->poker, place, generated->method.precode);
@@ -61,7 +163,7 @@ static void list_nearby(const struct entry_set *set, struct spans *spans)
 /* Search thread. Sets `has_caller`. Returns what kept it from finding all, if anything. */
 static enum obstacle delegates_repoint(const struct entry_set *set, const struct budget *budget)
 {
-    struct search search = {.set = set};
+    struct delegate_search search = {.set = set};
     if (!poker_open(&search.poker))
         return OBSTACLE_NO_RESOURCES;
     struct spans nearby = {0};

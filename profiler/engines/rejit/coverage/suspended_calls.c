@@ -57,20 +57,15 @@ void suspended_calls_prepare(struct copy *copy)
         copy->obstacle = OBSTACLE_SELF_CHECK;
 }
 
-static int compare(uintptr_t left, uintptr_t right)
-{
-    return (left > right) - (left < right);
-}
-
 static int by_start(const void *a, const void *b)
 {
-    return compare(((const struct old_code *)a)->range.start,
+    return COMPARE(((const struct old_code *)a)->range.start,
                    ((const struct old_code *)b)->range.start);
 }
 
 static int by_task(const void *a, const void *b)
 {
-    return compare(((const struct waiter *)a)->task, ((const struct waiter *)b)->task);
+    return COMPARE(((const struct waiter *)a)->task, ((const struct waiter *)b)->task);
 }
 
 static void list_version(struct copy *copy, uintptr_t version, struct old_codes *codes)

@@ -19,7 +19,7 @@ static int by_method(const void *a, const void *b)
     const struct probed_body *left = a, *right = b;
     if (left->module != right->module)
         return left->module < right->module ? -1 : 1;
-    return (left->token > right->token) - (left->token < right->token);
+    return COMPARE(left->token, right->token);
 }
 
 static const struct probed_body *find_body(const struct listing *listing, uint32_t method)

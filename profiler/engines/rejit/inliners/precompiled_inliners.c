@@ -130,7 +130,7 @@ static int by_inlinee(const void *a, const void *b)
     const struct method_def *left = a, *right = b;
     if (left->module != right->module)
         return left->module < right->module ? -1 : 1;
-    return (left->token > right->token) - (left->token < right->token);
+    return COMPARE(left->token, right->token);
 }
 
 /* NULL when out of memory. */

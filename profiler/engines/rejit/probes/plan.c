@@ -4,11 +4,6 @@
 #include "profiler/runtime/modules.h"
 #include "profiler/shared/image/outcome.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static struct type_row outermost_type(const struct metadata *md, uint32_t type)
 {
     struct type_row row;

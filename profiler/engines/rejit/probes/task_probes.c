@@ -2,7 +2,6 @@
  * under its source's identity, and is ended by whichever thread completes or consumes the task.
  * The app's task is only read: it gets no continuation, and its exception stays unobserved. */
 #include "profiler/calls/attempt.h"
-#include "profiler/calls/delays.h"
 #include "profiler/calls/overhead.h"
 #include "profiler/engines/rejit/probes/probes.h"
 #include "profiler/engines/rejit/probes/task_object.h"

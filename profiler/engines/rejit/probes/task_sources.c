@@ -3,7 +3,6 @@
 #include "profiler/engines/rejit/probes/probed_method.h"
 #include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/os/wakeup.h"
-#include "profiler/runtime/app_threads.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/image/rows.h"
