@@ -36,7 +36,7 @@ struct live_capture {
 /* Before the thread runs: prepares the kind for the capture's request. */
 MUST_USE bool capture_thread_prepare(struct live_capture *capture, struct target *target,
                                      struct error *err);
-/* Takes a live capture from CAPTURE_STARTING to its last state. */
-void *capture_thread_run(void *capture);
+/* Takes the live capture that it is given from CAPTURE_STARTING to its last state. */
+void *capture_thread_run(void *argument);
 /* Frees what is the thread's own, also in place of a thread that never ran. */
 void capture_thread_release(struct live_capture *capture);

@@ -12,7 +12,8 @@
  * A probe leaves `progress` at 0 when it is done, and never otherwise, so most points test that.
  * `function` is called with SuppressGCTransition, so objects stay still and it must not block.
  * `wait` is an ordinary unmanaged call, and may. Every argument and the reply are native integers.
- * The IL builds no array: it passes the slots as arguments to arch_call_with_stack_arguments.
+ * The IL builds no array. It fills the argument registers with zeros, so that the slots lie in
+ * order on the stack, and PROBE gives the probe a pointer to them.
  *
  * In the slots below, "type arguments" are the type handles of the declaring type's generic
  * parameters and then the method's, and are there only if the request asks for them. The address
@@ -93,13 +94,24 @@ enum {
 
 struct method_context;
 
-/* Past the slots that were passed lie the frames of the probe's callers, which it must not change.
- */
+typedef intptr_t probe_function(const struct method_context *method, uint64_t *call,
+                                uint64_t *progress);
+
+/* Defines a probe_function, whose body follows and also has `slots`. The arguments on the stack
+ * start at the canonical frame address (DWARF 5, section 6.4). Past those that were passed lie the
+ * frames of the probe's callers, which it must not change. */
+#define PROBE(name)                                                                                \
+    static inline intptr_t name##_body(PROBE_PARAMETERS);                                          \
+    intptr_t name(const struct method_context *method, uint64_t *call, uint64_t *progress)         \
+    {                                                                                              \
+        return name##_body(method, call, progress, __builtin_dwarf_cfa());                         \
+    }                                                                                              \
+    static inline intptr_t name##_body(PROBE_PARAMETERS)
+
 #define PROBE_PARAMETERS                                                                           \
     MAYBE_UNUSED const struct method_context *method, MAYBE_UNUSED uint64_t *call,                 \
         MAYBE_UNUSED uint64_t *progress, MAYBE_UNUSED const void *const *slots
 
-typedef intptr_t probe_function(PROBE_PARAMETERS);
 typedef void probe_wait_function(uint64_t *progress);
 
 /* A place in a method at which its IL calls a probe. */

@@ -30,8 +30,3 @@ static inline uintptr_t arch_thread_pointer(void)
 enum {
     ARCH_REGISTER_ARGUMENTS = 6
 };
-
-/* For generated code, which calls it with three arguments, a function, zeros for the other
- * registers, and any number of further arguments. It goes on to the function with those three and a
- * pointer to the further ones, which lie in order on the stack. It adds no frame. */
-void arch_call_with_stack_arguments(void);

@@ -46,6 +46,8 @@ static void add(const char *file, struct deployed deployed)
     const struct entry entry = {strndup(name, (size_t)(extension - name)), deployed};
     if (entry.name)
         vector_add(&entries, entry);
+    if (entries.failed)
+        free((char *)entry.name);
 }
 
 static void add_file(const char *path, size_t length)

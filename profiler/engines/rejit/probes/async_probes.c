@@ -3,7 +3,7 @@
 #include "profiler/calls/overhead.h"
 #include "profiler/engines/rejit/probes/probes.h"
 
-intptr_t probe_first_run(PROBE_PARAMETERS)
+PROBE(probe_first_run)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     struct app_thread *thread = app_thread_current();
@@ -21,7 +21,7 @@ static struct method_context *counts_of(const struct method_context *method)
     return (struct method_context *)method;
 }
 
-intptr_t probe_suspending(PROBE_PARAMETERS)
+PROBE(probe_suspending)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     struct app_thread *thread = app_thread_current();
@@ -52,7 +52,7 @@ static void unlink_suspending(struct app_thread *thread, struct invocation *invo
     *link = invocation->outer_suspending_call;
 }
 
-intptr_t probe_suspended(PROBE_PARAMETERS)
+PROBE(probe_suspended)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     struct probe_hit hit = attempt_begin(method, progress);
@@ -118,7 +118,7 @@ static bool find_completing_call(const struct probe_hit *hit, uint64_t key, cons
     return hit->progress.last_try;
 }
 
-intptr_t probe_resumed(PROBE_PARAMETERS)
+PROBE(probe_resumed)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     struct probe_hit hit = attempt_begin(method, progress);
@@ -140,7 +140,7 @@ intptr_t probe_resumed(PROBE_PARAMETERS)
     return progress_done(progress);
 }
 
-intptr_t probe_leaving(PROBE_PARAMETERS)
+PROBE(probe_leaving)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     call_captures_leave(app_thread_current(), (uint32_t)(uintptr_t)slots[0]);
@@ -164,7 +164,7 @@ static enum probe_reply complete(struct probe_hit *hit, uint64_t key, const void
     return attempt_end_call(hit, call, progress);
 }
 
-intptr_t probe_result(PROBE_PARAMETERS)
+PROBE(probe_result)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     struct probe_hit hit = attempt_begin(method, progress);
@@ -173,7 +173,7 @@ intptr_t probe_result(PROBE_PARAMETERS)
     return complete(&hit, (uintptr_t)slots[0], slots[1], call, progress);
 }
 
-intptr_t probe_failure(PROBE_PARAMETERS)
+PROBE(probe_failure)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     struct probe_hit hit = attempt_begin(method, progress);

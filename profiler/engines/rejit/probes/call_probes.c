@@ -145,7 +145,7 @@ NEVER_INLINE static enum probe_reply go_on_beginning(const struct method_context
 }
 
 /* Most calls under a condition end here, so this does as little as it can. */
-intptr_t probe_entry(PROBE_PARAMETERS)
+PROBE(probe_entry)
 {
     /* By a later attempt the call may have been admitted, and must go on. */
     if (*progress != 0)
@@ -158,7 +158,7 @@ intptr_t probe_entry(PROBE_PARAMETERS)
 }
 
 /* A source's GetResult runs this whether or not any capture is armed for it. */
-intptr_t probe_source_entry(PROBE_PARAMETERS)
+PROBE(probe_source_entry)
 {
     enum probe_reply reply = *progress != 0       ? go_on_beginning(method, call, progress, slots)
                              : method->armed != 0 ? dismiss_or_begin(method, call, progress, slots)
@@ -218,7 +218,7 @@ NEVER_INLINE static enum probe_reply return_task(const struct method_context *me
     return reply;
 }
 
-intptr_t probe_return(PROBE_PARAMETERS)
+PROBE(probe_return)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     if (method->returned_task != NO_TASK)
@@ -239,7 +239,7 @@ intptr_t probe_return(PROBE_PARAMETERS)
     return end_call(&hit, call, progress);
 }
 
-intptr_t probe_awaiting(PROBE_PARAMETERS)
+PROBE(probe_awaiting)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     pop_trace_stack(call);
@@ -247,7 +247,7 @@ intptr_t probe_awaiting(PROBE_PARAMETERS)
     return PROBE_DONE;
 }
 
-intptr_t probe_awaited(PROBE_PARAMETERS)
+PROBE(probe_awaited)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     take_mark(call);
@@ -293,7 +293,7 @@ static void keep_exceptions(struct invocation *invocation, const void *const *sl
     invocation->exception_count = count;
 }
 
-intptr_t probe_filter(PROBE_PARAMETERS)
+PROBE(probe_filter)
 {
     uint64_t id = *call & ~(CALL_TRACE_MARK | CALL_IS_AWAITING);
     struct invocation *invocation =
@@ -305,7 +305,7 @@ intptr_t probe_filter(PROBE_PARAMETERS)
     return PROBE_DONE;
 }
 
-intptr_t probe_throw(PROBE_PARAMETERS)
+PROBE(probe_throw)
 {
     OVERHEAD_UNTIL_RETURN(method->armed);
     if (pop_trace_stack(call) || is_taken_over(method, *call, *progress))

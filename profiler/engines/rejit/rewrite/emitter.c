@@ -4,7 +4,7 @@
 #include "profiler/shared/image/rows.h"
 
 enum {
-    NAMED_ARGUMENTS = 4, /* the context, &call, &progress and the function */
+    NAMED_ARGUMENTS = 3, /* the context, &call and &progress */
     SIGNATURE_MAX_BYTES = 16 + ARCH_REGISTER_ARGUMENTS + PROBE_MAX_SLOTS,
 };
 
@@ -62,11 +62,10 @@ const struct probe_point *emitter_point(const struct emitter *e, enum point_kind
 
 struct point_call emitter_begin_call(struct emitter *e, enum point_kind kind)
 {
-    struct point_call call = {.start = assembler_here(&e->code)};
+    struct point_call call = {.point = emitter_point(e, kind), .start = assembler_here(&e->code)};
     assembler_address(&e->code, (uintptr_t)e->request->context);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->call);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->progress);
-    assembler_address(&e->code, (uintptr_t)emitter_point(e, kind)->function);
     for (int i = NAMED_ARGUMENTS; i < ARCH_REGISTER_ARGUMENTS; i++) {
         assembler_op_with(&e->code, IL_LDC_I4, 0);
         assembler_op(&e->code, IL_CONV_I);
@@ -128,7 +127,7 @@ static uint32_t probe_signature(struct added_rows *added, uint32_t argument_coun
 static void call_function(struct emitter *e, const struct point_call *call, enum element result)
 {
     uint32_t argument_count = ARCH_REGISTER_ARGUMENTS + call->slot_count;
-    assembler_address(&e->code, (uintptr_t)arch_call_with_stack_arguments);
+    assembler_address(&e->code, (uintptr_t)call->point->function);
     assembler_op_with(&e->code, IL_CALLI, probe_signature(&e->added, argument_count, result));
     e->code.added_stack = MAX_OF(e->code.added_stack, argument_count + 1);
 }

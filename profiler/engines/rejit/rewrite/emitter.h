@@ -13,6 +13,7 @@ struct emitter {
 
 /* A call to a point's function, while its slots are being pushed. */
 struct point_call {
+    const struct probe_point *point;
     uint32_t start; /* label */
     uint32_t slot_count;
 };
