@@ -202,22 +202,11 @@ static bool arm(struct live_capture *capture, struct reader reply, struct error 
     return true;
 }
 
-static void take_shed(struct live_capture *capture, struct reader payload)
-{
-    uint8_t type = reader_u8(&payload);
-    if (capture->kind->shed)
-        capture->kind->shed(capture->kind_state, type, payload);
-    else
-        tally_count_lost(&capture->recording.tally, 0);
-}
-
 static void take_record(struct live_capture *capture, uint8_t type, struct reader payload)
 {
     struct error ignored;
-    if (type == RECORD_SHED)
-        take_shed(capture, payload);
-    else if (type == RECORD_TYPE ? !type_table_add(capture->recording.types, payload, &ignored)
-                                 : !capture->kind->record(capture->kind_state, type, payload))
+    if (type == RECORD_TYPE ? !type_table_add(capture->recording.types, payload, &ignored)
+                            : !capture->kind->record(capture->kind_state, type, payload))
         capture->unknown_records++;
     if (store_writer_is_due(capture->recording.writer))
         commit(capture, false);
@@ -246,6 +235,10 @@ static void take_batch(struct live_capture *capture, const struct feed_batch *ba
         uint8_t type = reader_u8(&records);
         take_record(capture, type, reader_block(&records));
     }
+    struct tally *tally = &capture->recording.tally;
+    capture->recording.out_of_memory |= batch->shed.failed;
+    for (size_t row = 0; row < MIN_OF(batch->shed.count, tally->counters.rows); row++)
+        tally->lost[row] += batch->shed.at[row];
     check_progress(capture);
     if (batch->stop_wanted)
         end_for(capture, END_STOPPED, batch->stop_warning);

@@ -85,9 +85,6 @@ struct kind {
     bool (*armed)(void *state, struct reader reply, struct error *err);
     /* Records may come before `armed`. False for one that is unknown or malformed. */
     bool (*record)(void *state, uint8_t type, struct reader payload);
-    /* Optional: counts a record that was shed, given its first bytes. By default it is one event
-     * that the tally's first row has lost. */
-    void (*shed)(void *state, uint8_t type, struct reader head);
     /* Optional, called often once armed: a reason ends the capture. END_ERROR fills err. */
     enum end_reason (*progress)(void *state, struct error *err);
     /* Optional: no record will follow. `end_ns` is on the app's clock, or 0 if that is unknown.

@@ -16,8 +16,8 @@ struct tally {
     int fd;             /* of the counters, for the profiler */
     struct stats *rows; /* as of the last update, but for `recorded` */
 
+    uint64_t *lost; /* by row: dropped on the agent's side */
     /* Private. */
-    uint64_t *lost;            /* by row: dropped on the agent's side */
     struct writer uncommitted; /* a u32 row for each event */
     bool closed;
 };

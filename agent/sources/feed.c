@@ -8,6 +8,7 @@ void feed_batch_free(struct feed_batch *batch)
 {
     writer_free(&batch->records);
     writer_free(&batch->reply);
+    vector_free(&batch->shed);
 }
 
 void feed_free(struct feed *feed)
@@ -22,6 +23,7 @@ void feed_take(struct feed *feed, int64_t deadline_ns, struct feed_batch *batch)
         writer_free(&spare);
     writer_rewind(&spare, 0);
     writer_free(&batch->reply);
+    vector_free(&batch->shed);
 
     monitor_enter(&feed->monitor);
     while (!feed->is_ready && monitor_wait_until(&feed->monitor, deadline_ns)) {
@@ -69,6 +71,16 @@ void feed_put_record(struct feed *feed, uint8_t type, struct reader payload)
     monitor_enter(&feed->monitor);
     writer_u8(&feed->batch.records, type);
     writer_block(&feed->batch.records, payload);
+    monitor_leave(&feed->monitor);
+}
+
+void feed_count_shed(struct feed *feed, uint32_t row)
+{
+    monitor_enter(&feed->monitor);
+    while (feed->batch.shed.count <= row && !feed->batch.shed.failed)
+        vector_add(&feed->batch.shed, 0);
+    if (!feed->batch.shed.failed)
+        feed->batch.shed.at[row]++;
     monitor_leave(&feed->monitor);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/support/waiting.h"
+#include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
 
 enum {
@@ -27,7 +28,8 @@ struct feed_ending {
 
 /* What has arrived since the last take. */
 struct feed_batch {
-    struct writer records; /* each a u8 type and a block; some may come before `armed` */
+    struct writer records;        /* each a u8 type and a block; some may come before `armed` */
+    struct VECTOR(uint64_t) shed; /* by row of the tally: events that had no room in the feed */
     bool armed;
     struct writer reply; /* to the start, if `armed` */
     uint64_t mark;       /* the newest feed_mark that this batch and those before it cover */
@@ -63,6 +65,7 @@ uint64_t feed_mark(struct feed *feed);
 
 /* For the source's thread. */
 void feed_put_record(struct feed *feed, uint8_t type, struct reader payload);
+void feed_count_shed(struct feed *feed, uint32_t row);
 void feed_put_reply(struct feed *feed, struct reader reply);
 /* The records that are waiting are then taken before the reply, in a batch of their own. */
 void feed_put_records_first(struct feed *feed);

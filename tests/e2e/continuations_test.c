@@ -106,10 +106,11 @@ TEST(a_continuation_is_named_after_its_method)
 {
     struct app *app = start_app();
     struct sidecar *sidecar = sidecar_start(app);
-    /* The later rounds run optimized code. */
+    /* The later rounds run optimized code. Each has 3,800 random samples, so 10% is six deviations.
+     */
     for (int round = 0; round < 3; round++) {
         struct capture *capture = capture_start(sidecar, "{'kind':'allocations'}");
-        int64_t true_bytes = strtoll(app_ask(app, "Suspend 600000"), NULL, 10);
+        int64_t true_bytes = strtoll(app_ask(app, "Suspend 6000000"), NULL, 10);
         capture_stop(capture);
         json_t *report = capture_report(capture);
         assert_json(report, "types[0].type",

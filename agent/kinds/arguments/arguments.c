@@ -264,22 +264,6 @@ static bool record(void *state, uint8_t type, struct reader payload)
     }
 }
 
-/* An exit whose entry is not held was counted with that entry. */
-void arguments_shed(void *state, uint8_t type, struct reader head)
-{
-    struct arguments *self = state;
-    struct call_entry entry = {0};
-    reader_copy(&head, &entry, type == RECORD_CALL_ENTRY ? sizeof entry : sizeof entry.call_id);
-    struct open_call *held =
-        type == RECORD_CALL_EXIT ? joiner_find(&self->joiner, entry.call_id) : NULL;
-    if (held) {
-        tally_count_lost(&self->recording->tally, held->entry.method_index);
-        joiner_forget(&self->joiner, held);
-    } else if (type == RECORD_CALL_ENTRY && entry.method_index < self->methods.count) {
-        tally_count_lost(&self->recording->tally, entry.method_index);
-    }
-}
-
 enum end_reason arguments_progress(void *state, struct error *err)
 {
     struct arguments *self = state;
@@ -360,7 +344,6 @@ const struct kind arguments_kind = {
     .release = release,
     .armed = arguments_armed,
     .record = record,
-    .shed = arguments_shed,
     .progress = arguments_progress,
     .finish = arguments_finish,
     .stats = arguments_stats,

@@ -33,7 +33,6 @@ bool arguments_end_call(struct arguments *self, uint64_t call_id,
 
 /* As in arguments_kind. */
 bool arguments_armed(void *state, struct reader reply, struct error *err);
-void arguments_shed(void *state, uint8_t type, struct reader head);
 enum end_reason arguments_progress(void *state, struct error *err);
 void arguments_finish(void *state, int64_t end_ns);
 json_t *arguments_stats(void *state);

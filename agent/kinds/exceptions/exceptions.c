@@ -168,14 +168,6 @@ static enum end_reason progress(void *state, struct error *err)
                : END_NONE;
 }
 
-static void shed(void *state, uint8_t type, struct reader head)
-{
-    (void)type, (void)head;
-    struct exceptions *self = state;
-    tally_count_lost(&self->recording->tally, 0);
-    exception_report_count(&self->report, UINT64_MAX, 1);
-}
-
 static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
@@ -220,7 +212,6 @@ const struct kind exceptions_kind = {
     .prepare = prepare,
     .release = release,
     .record = record,
-    .shed = shed,
     .progress = progress,
     .finish = finish,
     .stats = stats,

@@ -298,7 +298,6 @@ const struct kind trace_kind = {
     .release = release,
     .armed = arguments_armed,
     .record = record,
-    .shed = arguments_shed,
     .progress = arguments_progress,
     .finish = arguments_finish,
     .stats = arguments_stats,

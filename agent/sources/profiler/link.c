@@ -76,6 +76,7 @@ static bool compose_start(struct link *link, const struct source_start *capture,
     struct slot_user user = {.feed = capture->feed,
                              .is_unhurried = capture->is_unhurried,
                              .is_armed_later = is_armed_later(link, capture),
+                             .row_count = capture->counter_rows,
                              .duration_ms = capture->duration_ms,
                              .timeout_ms = link->options->reply_timeout_ms +
                                            (int64_t)capture->counter_rows * TIMEOUT_MS_PER_ROW};

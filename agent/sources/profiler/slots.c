@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
 enum {
     /* Rounds are milliseconds apart, so after a longer gap it was the agent that stood still. */
     MAX_ROUND_MS = 250,
@@ -28,12 +31,19 @@ enum slot_stop {
     STOP_SENT,
 };
 
+/* A call whose entry was shed, and whose exit is to follow it. */
+struct shed_call {
+    uint64_t id;
+    UT_hash_handle hh;
+};
+
 /* A slot outlives a user that has given up, until the profiler is known to be done with it. */
 struct slot {
     enum slot_phase phase;
     struct slot_user user; /* no feed once it has been told of the end */
     enum slot_stop stop;
     bool is_awaited, is_armed, is_over_quota;
+    struct shed_call *shed_calls;
     struct writer reply;
     /* A short capture's last record can overtake the reply to its start. */
     enum feed_end announced;
@@ -69,6 +79,12 @@ static void dismiss_user(struct slot *slot, const struct feed_ending *ending)
 static void release(struct slot *slot, const struct feed_ending *ending)
 {
     dismiss_user(slot, ending);
+    struct shed_call *call = slot->shed_calls;
+    HASH_CLEAR(hh, slot->shed_calls);
+    for (struct shed_call *next; call; call = next) {
+        next = call->hh.next;
+        free(call);
+    }
     writer_free(&slot->reply);
     *slot = (struct slot){0};
 }
@@ -178,20 +194,47 @@ static void broadcast(struct slots *slots, uint8_t type, struct reader payload)
     }
 }
 
-/* These hold one event each, and no other record depends on them. */
-static bool can_be_shed(uint8_t type)
+/* Without memory for this, its exit takes room in the feed, and is ignored by the kind. */
+static void remember_shed_call(struct slot *slot, uint64_t id)
 {
-    return type == RECORD_CALL_ENTRY || type == RECORD_CALL_EXIT || type == RECORD_THREAD_STACK ||
-           type == RECORD_EXCEPTION || type == RECORD_ALLOCATION;
+    struct shed_call *call = malloc(sizeof *call);
+    if (!call)
+        return;
+    call->id = id;
+    HASH_ADD(hh, slot->shed_calls, id, sizeof id, call);
+    if (!call->hh.tbl)
+        free(call);
 }
 
-static void shed(struct feed *feed, uint8_t type, struct reader payload)
+static bool forget_shed_call(struct slot *slot, uint64_t id)
 {
-    uint8_t storage[sizeof type + sizeof(struct call_entry)];
-    struct writer record = writer_fixed(storage, sizeof storage);
-    writer_u8(&record, type);
-    writer_bytes(&record, payload.next, MIN_OF(payload.left, sizeof(struct call_entry)));
-    feed_put_record(feed, RECORD_SHED, writer_contents(&record));
+    struct shed_call *call;
+    HASH_FIND(hh, slot->shed_calls, &id, sizeof id, call);
+    if (!call)
+        return false;
+    HASH_DEL(slot->shed_calls, call);
+    free(call);
+    return true;
+}
+
+/* True if the record is left out. Only whole calls and samples of allocations are. A group of
+ * exceptions needs its first event, a dump all its threads, and a wait both its ends. */
+static bool shed(const struct slots *slots, struct slot *slot, uint8_t type, struct reader payload)
+{
+    if (type == RECORD_CALL_EXIT || type == RECORD_CALL_LOST)
+        return slot->shed_calls && forget_shed_call(slot, reader_u64(&payload));
+    if (!slot->is_over_quota || !slots->has_room ||
+        (type != RECORD_CALL_ENTRY && type != RECORD_ALLOCATION))
+        return false;
+    struct call_entry entry = {0};
+    if (type == RECORD_CALL_ENTRY)
+        reader_copy(&payload, &entry, sizeof entry);
+    if (payload.failed || entry.method_index >= slot->user.row_count)
+        return false;
+    if (entry.call_id != 0)
+        remember_shed_call(slot, entry.call_id);
+    feed_count_shed(slot->user.feed, entry.method_index);
+    return true;
 }
 
 static bool deliver(struct slots *slots, struct record_label label, struct reader payload)
@@ -208,9 +251,7 @@ static bool deliver(struct slots *slots, struct record_label label, struct reade
         return note_end(slot, payload);
     if (label.type == RECORD_ARMED)
         stop_arming(slot);
-    else if (slot->user.feed && slot->is_over_quota && slots->has_room && can_be_shed(label.type))
-        shed(slot->user.feed, label.type, payload);
-    else if (slot->user.feed)
+    else if (slot->user.feed && !shed(slots, slot, label.type, payload))
         feed_put_record(slot->user.feed, label.type, payload);
     return true;
 }

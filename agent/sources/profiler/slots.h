@@ -12,7 +12,7 @@ struct slot_user {
     struct feed *feed;
     bool is_unhurried;
     bool is_armed_later; /* by RECORD_ARMED, until which the reply to its start is held back */
-    uint32_t duration_ms;
+    uint32_t duration_ms, row_count;
     int64_t timeout_ms; /* how long the profiler may take to start it, or to end it */
 };
 
@@ -39,7 +39,7 @@ void slots_dispatch(struct slots *slots, struct record_label label, struct reade
  * `caught_up` is for feed_end_round.
  *
  * True if every feed is over its quota. The ring should then be left to fill, so that the app drops
- * and counts what is too much. Otherwise such a feed gets a RECORD_SHED in place of each event. */
+ * and counts what is too much. Otherwise such a feed's new calls are shed and counted. */
 bool slots_end_round(struct slots *slots, bool caught_up);
 
 void slots_end_all(struct slots *slots, const struct feed_ending *ending);

@@ -52,9 +52,6 @@ enum record_type {
     RECORD_TREE_SO_FAR,
     /* struct left_out_calls, counted since the last one. */
     RECORD_CALLS_LEFT_OUT,
-    /* Never on the wire: the agent's stand-in for a record that a slow capture had no room for. It
-     * holds that record's u8 type and its first bytes. */
-    RECORD_SHED = 255,
 };
 
 enum capture_end {

@@ -246,6 +246,7 @@ TEST(a_slow_capture_drops_its_own_records_and_holds_up_no_other)
     enum {
         VALUE_BYTES_KEPT = 100 << 10,
         FLOOD = 4 * (FEED_QUOTA_BYTES + RING_DATA_BYTES) / VALUE_BYTES_KEPT,
+        SMALL_CALLS = 4 * FEED_QUOTA_BYTES / sizeof(struct call_entry),
     };
     struct writer parts = bytes_argument(VALUE_BYTES_KEPT);
     start();
@@ -259,8 +260,12 @@ TEST(a_slow_capture_drops_its_own_records_and_holds_up_no_other)
 
     /* Its thread takes this lock after each batch, and so stands still as if the disk did. */
     monitor_enter(&slow.live->monitor);
-    for (int i = 0; i < FLOOD; i++)
-        enter(0, writer_contents(&parts));
+    for (uint64_t call_id = 2; call_id < FLOOD + 2; call_id++) {
+        enter(call_id, writer_contents(&parts));
+        leave(call_id);
+    }
+    for (int i = 0; i < SMALL_CALLS; i++)
+        enter(0, no_parts);
     writer_free(&parts);
     leave(1);
     const uint8_t slow_slot = atomic_exchange(&mock.slot, quick_slot);
@@ -276,10 +281,11 @@ TEST(a_slow_capture_drops_its_own_records_and_holds_up_no_other)
     id = slow.id;
     live_capture_release(slow.live);
     look(false);
-    assert_true(stat_of("dropped") > FLOOD / 2);
-    assert_int_equal(stat_of("recorded") + stat_of("dropped"), FLOOD + 1);
+    assert_true(stat_of("dropped") > FLOOD / 2 + SMALL_CALLS);
+    assert_int_equal(stat_of("recorded") + stat_of("dropped"), FLOOD + SMALL_CALLS + 1);
     assert_has(stop(), "matches were dropped");
-    assert_int_equal(stat_of("recorded") + stat_of("dropped"), FLOOD + 1);
+    assert_string_equal(member_text(capture, "end_reason"), "stopped");
+    assert_int_equal(stat_of("recorded") + stat_of("dropped"), FLOOD + SMALL_CALLS + 1);
 }
 
 #define mock_test(name, timeout_ms)                                                                \

@@ -40,8 +40,10 @@ static function_id *find_expected(function_id function)
 static bool take_expected(function_id function)
 {
     function_id *found = find_expected(function);
-    if (found)
-        *found = expected.at[--expected.count];
+    if (found) {
+        *found = expected.at[expected.count - 1];
+        vector_cut(&expected, expected.count - 1);
+    }
     return found;
 }
 

@@ -179,16 +179,6 @@ static enum obstacle delegates_repoint(const struct entry_set *set, const struct
     return obstacle;
 }
 
-static bool append(struct copies *copies, struct copy copy)
-{
-    struct copy *longer = realloc(copies->at, (copies->count + 1) * sizeof copy);
-    if (!longer)
-        return false;
-    copies->at = longer;
-    longer[copies->count++] = copy;
-    return true;
-}
-
 /* Adds the callers of the copies from number `first` on. */
 static enum obstacle add_callers(struct copies *copies, size_t first, const struct budget *budget)
 {
@@ -204,13 +194,13 @@ static enum obstacle add_callers(struct copies *copies, size_t first, const stru
         struct copy caller = {.function = found.at[call].caller, .is_generated = true};
         for (size_t i = first; i < end; i++) {
             caller.row = copies->at[i].row;
-            if (copies->at[i].generated == found.at[call].callee && !append(copies, caller))
-                obstacle = OBSTACLE_NO_RESOURCES;
+            if (copies->at[i].generated == found.at[call].callee)
+                vector_add(copies, caller);
         }
     }
     vector_free(&found);
     entry_set_destroy(set);
-    return obstacle;
+    return copies->failed ? OBSTACLE_NO_RESOURCES : obstacle;
 }
 
 static enum obstacle reset_with_callers(struct copies *copies, const struct budget *budget)
