@@ -9,6 +9,7 @@
 #include "profiler/engines/rejit/coverage/compilations.h"
 #include "profiler/engines/rejit/coverage/heap_search.h"
 #include "profiler/engines/rejit/coverage/search.h"
+#include "profiler/engines/rejit/inliners/inlining_race.h"
 #include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/events/event_pipe.h"
 #include "profiler/kinds/cpu/thread_timers.h"
@@ -159,16 +160,35 @@ static hresult on_dynamic_method_unloaded(void)
     return HR_OK;
 }
 
-static hresult on_dynamic_compilation_started(UNUSED void *self, function_id function)
+static hresult on_compilation_started(UNUSED void *self, function_id function)
 {
-    compilations_on_started(function);
+    inlining_race_on_started(function);
     return HR_OK;
 }
 
-static hresult on_dynamic_compilation_finished(UNUSED void *self, function_id function)
+static hresult on_compilation_finished(UNUSED void *self, function_id function)
+{
+    inlining_race_on_finished(function);
+    return HR_OK;
+}
+
+static hresult on_inlining(UNUSED void *self, UNUSED function_id caller, function_id callee,
+                           int32_t *should_inline)
+{
+    *should_inline = inlining_race_allows(callee);
+    return HR_OK;
+}
+
+static hresult on_dynamic_compilation_started(void *self, function_id function)
+{
+    compilations_on_started(function);
+    return on_compilation_started(self, function);
+}
+
+static hresult on_dynamic_compilation_finished(void *self, function_id function)
 {
     compilations_on_finished(function);
-    return HR_OK;
+    return on_compilation_finished(self, function);
 }
 
 static hresult on_collection_started(void *self, int32_t count, const int32_t *collected,
@@ -228,12 +248,14 @@ static hresult on_get_rejit_parameters(UNUSED void *self, runtime_module_id modu
 static hresult on_rejit_started(void *self, function_id function)
 {
     delay_begin();
+    inlining_race_on_started(function);
     return hook_window_on_rejit_started(self, function);
 }
 
 static hresult on_rejit_finished(void *self, function_id function)
 {
     delay_end();
+    inlining_race_on_finished(function);
     return hook_window_on_rejit_finished(self, function);
 }
 
@@ -257,6 +279,9 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [4] = (any_function *)on_shutdown,
     [14] = (any_function *)on_module_load_finished,
     [15] = (any_function *)on_module_unload_started,
+    [23] = (any_function *)on_compilation_started,
+    [24] = (any_function *)on_compilation_finished,
+    [28] = (any_function *)on_inlining,
     [31] = (any_function *)thread_timers_on_thread_started,
     [42] = (any_function *)collections_on_suspend_started,
     [45] = (any_function *)collections_on_resume_started,

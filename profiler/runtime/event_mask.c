@@ -2,11 +2,13 @@
 
 #include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/clock.h"
 
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t user_counts[64];
+static int64_t held_since_ns[64];
 
 static hresult apply(void)
 {
@@ -19,6 +21,8 @@ static hresult apply(void)
 bool event_mask_acquire(enum mask_bit bit, struct error *err)
 {
     pthread_mutex_lock(&lock);
+    if (user_counts[bit] == 0)
+        held_since_ns[bit] = clock_monotonic_ns();
     hresult result = user_counts[bit]++ == 0 ? apply() : HR_OK;
     if (!hr_succeeded(result))
         user_counts[bit]--;
@@ -47,6 +51,11 @@ bool event_mask_is_held(enum mask_bit bit)
     bool held = user_counts[bit] > 0;
     pthread_mutex_unlock(&lock);
     return held;
+}
+
+int64_t event_mask_held_since_ns(enum mask_bit bit)
+{
+    return held_since_ns[bit];
 }
 
 uint64_t event_mask_read_back(void)

@@ -27,6 +27,8 @@ enum mask_bit {
 MUST_USE bool event_mask_acquire(enum mask_bit bit, struct error *err);
 void event_mask_release(enum mask_bit bit);
 bool event_mask_is_held(enum mask_bit bit);
+/* For one of its users: when the bit was last switched on, on the monotonic clock. */
+int64_t event_mask_held_since_ns(enum mask_bit bit);
 
 /* All 64 bits, as the runtime has them. */
 uint64_t event_mask_read_back(void);

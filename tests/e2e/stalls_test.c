@@ -178,7 +178,25 @@ TEST(no_call_is_lost_however_many_plug_ins_have_gone)
     assert_contains(shown, "Second");
 }
 
-E2E_MAIN(e2e_test(probes_go_while_the_resolver_is_stalled),
+/* .NET 8 crashes if the JIT inlines a method whose ReJIT was requested after it had chosen to. */
+TEST(a_method_that_is_being_inlined_is_probed_only_when_that_is_safe)
+{
+    struct app *app = app_start("stalls", .environment = LIST("DOTNET_TieredCompilation=0"));
+    struct sidecar *sidecar = sidecar_start(app);
+    capture_start(sidecar, LONG_PROBE);
+    app_expect(app, "BlockCompilation", "ok");
+    if (fixture_runtime == 8)
+        assert_contains(capture_refused(sidecar, 409, "{'methods':'Work.Small'}"), "inlining");
+    capture_stop(capture_start(sidecar, "{'methods':'Work.Target'}"));
+    app_expect(app, "FinishCompilation", "7");
+
+    struct capture *capture = capture_start(sidecar, "{'methods':'Work.Small'}");
+    app_expect(app, "Inliner 2", "10");
+    assert_json(capture_stop(capture), "stats.calls", "1");
+}
+
+E2E_MAIN(e2e_test(a_method_that_is_being_inlined_is_probed_only_when_that_is_safe),
+         e2e_test(probes_go_while_the_resolver_is_stalled),
          e2e_test(probes_go_while_the_search_is_stalled),
          e2e_test(probes_go_while_a_session_cannot_start),
          e2e_test(probes_go_while_a_type_load_is_blocked),

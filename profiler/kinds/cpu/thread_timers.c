@@ -3,6 +3,7 @@
 #include "profiler/kinds/cpu/thread_signals.h"
 #include "profiler/kinds/cpu/thread_table.h"
 #include "profiler/kinds/cpu/timer_signal.h"
+#include "profiler/os/running_threads.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/stacks/resolver.h"
@@ -263,15 +264,6 @@ static void check_threads(struct timer_set *set)
     } while (id);
 }
 
-/* 0 for a name that is no number. */
-static uint32_t thread_id_in(const char *name)
-{
-    uint32_t id = 0;
-    for (; *name >= '0' && *name <= '9'; name++)
-        id = id * 10 + (uint32_t)(*name - '0');
-    return id;
-}
-
 static bool search(struct timer_set *set)
 {
     int64_t begin_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -279,7 +271,7 @@ static bool search(struct timer_set *set)
     if (!tasks)
         return false;
     for (const struct dirent *task; (task = readdir(tasks));) {
-        uint32_t id = thread_id_in(task->d_name);
+        uint32_t id = running_threads_id_in(task->d_name);
         pthread_mutex_lock(&lock);
         if (id && !thread_table_find(&set->threads, id))
             find_or_add(set, id);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profiler/kinds/cpu/registers_x64.h"
+#include "profiler/os/running_threads.h"
 #include "profiler/shared/base/macros.h"
 #include "profiler/shared/wire/cpu.h"
 
@@ -42,9 +43,3 @@ void timer_signal_delete_timer(int timer);
 /* The handler stops the timer of a thread that has been blocking the signal, is near the end of its
  * stack, or is on another stack, such as a coroutine's. */
 bool timer_signal_has_stopped_timer(int timer);
-
-/* MAKE_THREAD_CPUCLOCK in the kernel's posix-timers.h. */
-static inline clockid_t thread_cpu_clock(uint32_t thread_id)
-{
-    return (clockid_t)(~thread_id << 3 | 6);
-}

@@ -30,6 +30,12 @@ public static class Work
 
     public static int Target(int number) => number + 1;
 
+    public static int Small(int number) => number * 3;
+
+    /// <summary>The JIT has chosen to inline Small by the time that it needs the library.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Inliner(int number) => Small(number) + typeof(Elsewhere.Part).Name.Length;
+
     /// <summary>A probe makes the code before this call longer.</summary>
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Offset() => new StackFrame(0).GetNativeOffset();
@@ -73,16 +79,38 @@ public static unsafe class Program
     public static void BlockTypeLoad()
     {
         nint take = typeof(Program).Module.ModuleHandle.ResolveMethodHandle(TakeToken()).GetFunctionPointer();
+        BlockResolving();
+        long anything = 1;
+        ((delegate*<ref long, int, int>)take)(ref anything, 7);
+        resolving.Wait();
+    }
+
+    static void BlockResolving()
+    {
         AppDomain.CurrentDomain.AssemblyResolve += (_, _) =>
         {
             resolving.Set();
             mayResolve.Wait();
             return Assembly.LoadFrom(Path.Combine(AppContext.BaseDirectory, "../stalls_library/stalls_library.dll"));
         };
-        long anything = 1;
-        ((delegate*<ref long, int, int>)take)(ref anything, 7);
+    }
+
+    static Task<int>? compiling;
+
+    public static void BlockCompilation()
+    {
+        BlockResolving();
+        compiling = Task.Run(() => Work.Inliner(1));
         resolving.Wait();
     }
+
+    public static int FinishCompilation()
+    {
+        mayResolve.Set();
+        return compiling!.Result;
+    }
+
+    public static int Inliner(int number) => Work.Inliner(number);
 
     static int TakeToken() => typeof(Work).GetMethods().First(method => method.Name == "Take").MetadataToken;
 

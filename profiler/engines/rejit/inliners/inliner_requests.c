@@ -3,6 +3,7 @@
 #include "profiler/engines/rejit/binding/assemblies.h"
 #include "profiler/engines/rejit/inliners/compilable.h"
 #include "profiler/engines/rejit/inliners/inliners.h"
+#include "profiler/engines/rejit/inliners/inlining_race.h"
 #include "profiler/engines/rejit/inliners/precompiled_inliners.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/vector.h"
@@ -136,15 +137,25 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     batch.methods = methods;
     struct copies copies = {0};
     forget_spared(&batch);
+    /* Once the methods can't be inlined, the list of their inliners is final. */
+    for (uint32_t i = 0; i < count; i++)
+        inlining_race_bar((struct method_def){modules[i], methods[i]});
+    bool is_safe = inlining_race_wait();
     assemblies_begin();
     list_copies(&batch, &copies);
     for (size_t i = 0; i < copies.count; i++)
         spare_if_need_be(&batch, &copies.at[i]);
     assemblies_end();
 
-    hresult result = copies.failed || spared.failed ? HR_FAIL : send_sparing(&batch, copies);
+    FOR_EACH (copy, &copies)
+        if (copy->token)
+            inlining_race_bar((struct method_def){copy->module, copy->token});
+    hresult result = !is_safe || !inlining_race_wait() ? HR_COMPILATION_STUCK
+                     : copies.failed || spared.failed  ? HR_FAIL
+                                                       : send_sparing(&batch, copies);
     if (hr_succeeded(result))
         result = send_rest(&batch);
+    inlining_race_end();
     vector_free(&copies);
     free(batch.spares_inliner);
     return result;

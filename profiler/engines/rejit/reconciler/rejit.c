@@ -2,6 +2,7 @@
 
 #include "profiler/engines/rejit/inliners/inliner_requests.h"
 #include "profiler/engines/rejit/inliners/inliners.h"
+#include "profiler/engines/rejit/inliners/inlining_race.h"
 #include "profiler/engines/rejit/reconciler/checked_methods.h"
 #include "profiler/engines/rejit/reconciler/patches.h"
 #include "profiler/os/wakeup.h"
@@ -192,6 +193,18 @@ static bool take_batch(enum step step, struct batch *batch)
     return batch->modules;
 }
 
+/* The first `count` of the batch, without their inliners. */
+static hresult recompile(const struct batch *batch, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        inlining_race_bar((struct method_def){batch->modules[i], batch->methods[i]});
+    hresult result = inlining_race_wait()
+                         ? RUNTIME_CALL(RequestReJIT, count, batch->modules, batch->methods)
+                         : HR_COMPILATION_STUCK;
+    inlining_race_end();
+    return result;
+}
+
 /* Harmony's patch lies on the code that runs now, and a revert would bring back code without it.
  * New code gets the patch again. The batch is reordered. */
 static hresult revert(const struct batch *batch)
@@ -209,8 +222,7 @@ static hresult revert(const struct batch *batch)
         batch->methods[patched++] = method;
     }
     patches_free(&patches);
-    hresult result =
-        patched > 0 ? RUNTIME_CALL(RequestReJIT, patched, batch->modules, batch->methods) : HR_OK;
+    hresult result = patched > 0 ? recompile(batch, patched) : HR_OK;
     if (!hr_succeeded(result) || patched == batch->count)
         return result;
     return RUNTIME_CALL(RequestRevert, batch->count - patched, batch->modules + patched,
@@ -225,7 +237,7 @@ static hresult request(enum step step, const struct batch *batch)
     case STEP_RECOMPILE:
         /* A revert would bring back code that may have inlined a method that is still probed, so
          * until the last probe goes, the original IL is compiled afresh. */
-        return RUNTIME_CALL(RequestReJIT, batch->count, batch->modules, batch->methods);
+        return recompile(batch, batch->count);
     default:
         return revert(batch);
     }
@@ -261,6 +273,11 @@ static bool carry_out(enum step step, struct error *err)
     prepare_stack_checks(step, &batch);
     hresult result = batch.count > 0 ? request(step, &batch) : HR_OK;
     free(batch.modules);
+    if (result == HR_COMPILATION_STUCK)
+        return error_set(
+            err, ERR_UNSUPPORTED,
+            "the JIT is in the middle of inlining one of the methods, and .NET 8 could "
+            "crash if it were recompiled now; try again in a moment");
     return hr_succeeded(result) ||
            error_set(err, ERR_UNSUPPORTED,
                      "the runtime refused to recompile the methods (0x%08x); it may be shutting "
