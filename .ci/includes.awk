@@ -17,7 +17,7 @@ BEGIN {
     floor("agent", "agent/", "render methods conditions targets recording stacks")
     floor("agent", "agent/kinds/", "arguments trace allocations contention cpu exceptions gc stacks")
     floor("agent", "agent/", "kinds captures monitoring")
-    floor("agent", "", "agent api/security api/routes api/http api agent/cli")
+    floor("agent", "", "agent api/security api/routes api/http api/client api agent/cli")
 }
 
 function floor(list, prefix, names,    count, name, i) {

@@ -11,6 +11,7 @@
 #include "agent/processes/command_line.h"
 #include "agent/processes/port.h"
 #include "agent/processes/port_checkup.h"
+#include "agent/render/members.h"
 #include "agent/support/document.h"
 #include "agent/targets/targets.h"
 #include "profiler/shared/base/clock.h"
@@ -24,6 +25,7 @@ enum {
 };
 
 struct agent {
+    const struct agent_options *options;
     struct writer redact, unredact;
     struct secret_names secrets;
     struct registry *registry;
@@ -69,6 +71,7 @@ struct agent *agent_open(const struct agent_options *options, struct error *err)
         error_out_of_memory(err);
         return NULL;
     }
+    agent->options = options;
     if (!open_parts(agent, options, err)) {
         agent_close(agent);
         return NULL;
@@ -105,6 +108,32 @@ json_t *agent_limits(const struct agent *agent)
                      (json_int_t)store_max_bytes(registry_store(agent->registry)),
                      "captures_per_process", CAPTURE_SLOT_COUNT, "duration_s",
                      REQUEST_MAX_DURATION_S);
+}
+
+/* NULL for an empty list. A folder is given by its real path, so that two can be compared. */
+static json_t *list_setting(struct string_list values, bool are_folders)
+{
+    json_t *list = values.count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < values.count; i++) {
+        char path[PATH_MAX];
+        bool is_resolved = are_folders && realpath(values.items[i], path);
+        list = document_append(list, member_of_text(is_resolved ? path : values.items[i]));
+    }
+    return list;
+}
+
+json_t *agent_settings_of(const struct agent_options *options)
+{
+    return json_pack(
+        "{s:o*, s:o*, s:o*, s:o*, s:o*}", "socket_dir", list_setting(options->socket_dirs, true),
+        "redact", list_setting(options->redact, false), "unredact",
+        list_setting(options->unredact, false), "symbols", list_setting(options->symbol_dirs, true),
+        "no_symbols", options->no_symbols ? json_true() : NULL);
+}
+
+json_t *agent_settings(const struct agent *agent)
+{
+    return agent_settings_of(agent->options);
 }
 
 bool agent_write_metrics(struct agent *agent, struct writer *out, struct error *err)

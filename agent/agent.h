@@ -36,6 +36,10 @@ void agent_close(struct agent *agent); /* accepts NULL; no call or stream may be
 
 /* The limits that /v1/info shows. */
 json_t *agent_limits(const struct agent *agent);
+/* Its `settings`: the options that decide what is captured and shown, where they are not the
+ * default, under the names of their flags. */
+json_t *agent_settings(const struct agent *agent);
+json_t *agent_settings_of(const struct agent_options *options);
 
 MUST_USE bool agent_write_metrics(struct agent *agent, struct writer *out, struct error *err);
 

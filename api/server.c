@@ -21,7 +21,7 @@ static const char tls_priorities[] =
     "+CHACHA20-POLY1305:-RSA:%SERVER_PRECEDENCE";
 
 struct server {
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon *https, *local;
     struct services services;
 };
 
@@ -79,28 +79,35 @@ static size_t unescape(void *context, struct MHD_Connection *connection, char *t
     return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
 }
 
-/* Never epoll: with it, libmicrohttpd 0.9.75 spins during a slow TLS handshake. */
-static struct MHD_Daemon *start_daemon(struct server *server, int listen_fd)
+/* Never epoll: with it, libmicrohttpd 0.9.75 spins during a slow TLS handshake. A local client may
+ * stall for as long as it likes, as a command does whose output is in a pager. */
+static struct MHD_Daemon *start_daemon(struct server *server, int listen_fd, bool is_https)
 {
+    struct MHD_OptionItem https_options[] = {
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, no_certificate},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)tls_priorities},
+        {MHD_OPTION_CONNECTION_TIMEOUT, STALL_TIMEOUT_S, NULL},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    int copy = fcntl(listen_fd, F_DUPFD_CLOEXEC, 0); /* libmicrohttpd closes it */
     // clang-format off
-    return MHD_start_daemon(
-        MHD_USE_TLS | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
+    return copy < 0 ? NULL : MHD_start_daemon(
+        (is_https ? MHD_USE_TLS : 0) | MHD_USE_POLL_INTERNAL_THREAD |
+            MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
         0, NULL, NULL, on_request, NULL,
-        MHD_OPTION_LISTEN_SOCKET, listen_fd,
-        MHD_OPTION_HTTPS_CERT_CALLBACK, no_certificate,
-        MHD_OPTION_HTTPS_PRIORITIES, tls_priorities,
+        MHD_OPTION_LISTEN_SOCKET, copy,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STALL_TIMEOUT_S,
         MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK_BYTES,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, &server->services,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
+        is_https ? MHD_OPTION_ARRAY : MHD_OPTION_END, https_options,
         MHD_OPTION_END);
     // clang-format on
 }
 
-struct server *server_start(struct agent *agent, struct credentials *credentials, int listen_fd,
-                            struct error *err)
+struct server *server_start(struct agent *agent, struct credentials *credentials, int https_fd,
+                            int local_fd, struct error *err)
 {
     struct server *server = calloc(1, sizeof *server);
     if (!server) {
@@ -109,21 +116,20 @@ struct server *server_start(struct agent *agent, struct credentials *credentials
     }
     server->services =
         (struct services){agent, GATE_WITH(credentials), CONNECTIONS_EMPTY, clock_wall_ns()};
-    int copy = fcntl(listen_fd, F_DUPFD_CLOEXEC, 0); /* libmicrohttpd closes it */
-    server->daemon = copy >= 0 ? start_daemon(server, copy) : NULL;
-    if (!server->daemon) {
-        error_set(err, ERR_INTERNAL,
-                  "cannot start the HTTPS server; check the limits on threads and open files");
-        free(server);
-        return NULL;
-    }
-    return server;
+    if ((https_fd < 0 || (server->https = start_daemon(server, https_fd, true))) &&
+        (local_fd < 0 || (server->local = start_daemon(server, local_fd, false))))
+        return server;
+    error_set(err, ERR_INTERNAL,
+              "cannot start the API's server; check the limits on threads and open files");
+    server_stop(server);
+    return NULL;
 }
 
 void server_tend(struct server *server)
 {
     connections_expire(&server->services.connections, clock_monotonic_ns());
-    credentials_reload(server->services.access_control.credentials);
+    if (server->https)
+        credentials_reload(server->services.access_control.credentials);
 }
 
 void server_stop(struct server *server)
@@ -131,6 +137,7 @@ void server_stop(struct server *server)
     if (!server)
         return;
     connections_wait_idle(&server->services.connections, clock_deadline_ns(STOP_GRACE_MS));
-    MHD_stop_daemon(server->daemon);
+    MHD_stop_daemon(server->https);
+    MHD_stop_daemon(server->local);
     free(server);
 }

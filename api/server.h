@@ -1,4 +1,4 @@
-/* The HTTPS server. It runs on threads of its own, one for each connection, which inherit the
+/* The API's server. It runs on threads of its own, one for each connection, which inherit the
  * signal mask of the thread that starts it. */
 #pragma once
 
@@ -11,9 +11,11 @@ enum {
 
 struct server;
 
-/* It listens on a copy of `listen_fd`, and borrows the rest until server_stop. */
+/* It listens on copies of the two sockets, and borrows the rest until server_stop. `https_fd`
+ * needs `credentials`. `local_fd` is a Unix socket with plain HTTP, on which our own user and root
+ * have full access. Either socket may be -1. */
 MUST_USE struct server *server_start(struct agent *agent, struct credentials *credentials,
-                                     int listen_fd, struct error *err);
+                                     int https_fd, int local_fd, struct error *err);
 
 /* Reloads changed credentials and closes overdue connections. Call it from one thread, every
  * SERVER_TEND_MS. */

@@ -5,7 +5,8 @@
 clrprobe_cache=${XDG_CACHE_HOME:-$HOME/.cache}/clrprobe
 # shellcheck disable=SC2034 # for the scripts that source this one
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config curl ca-certificates libmicrohttpd-dev
-    libgnutls28-dev libjansson-dev libssl-dev libsqlite3-dev zlib1g-dev libelf-dev uthash-dev)
+    libgnutls28-dev libcurl4-openssl-dev libjansson-dev libssl-dev libsqlite3-dev zlib1g-dev libelf-dev
+    uthash-dev)
 
 say() {
     printf '%s\n' "$*" >&2

@@ -4,8 +4,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../deploy/prerequisites.sh"
 
 # shellcheck disable=SC2034 # for the scripts that source this one
-test_packages=("${build_packages[@]}" libcmocka-dev libcurl4-openssl-dev binutils bubblewrap iproute2
-    mount musl musl-tools openssl procps golang-go tzdata wrk)
+test_packages=("${build_packages[@]}" libcmocka-dev binutils bubblewrap iproute2
+    mount musl musl-tools openssl procps golang-go tzdata wrk zsh)
 sdks=(8 10) runtimes=(6 9)
 # This version is put together from NuGet's packs, with a compiler that can emit runtime-async.
 packed_version=11.0.0 packed_compiler=5.12.0

@@ -5,23 +5,17 @@
 
 #include <ctype.h>
 
-/* The tables of a kind's request. It points into itself. */
-struct request_fields {
-    struct field common[5];
-    const struct field *tables[KIND_MAX_TABLES + 2];
-};
-
-static void list_fields(const struct kind *kind, struct request_fields *out)
+void capture_request_fields(const struct kind *kind, struct request_fields *out)
 {
     *out = (struct request_fields){
         .common =
             {
                 {"kind", FIELD_TEXT, .required = true, .most = 64, .example = "\"arguments\""},
-                {"process", FIELD_NAME, .most = 256,
-                 .about = "An id, a pid or a name. It is `default` if left out."},
+                {"process", FIELD_NAME, .most = 256, .about = REQUEST_PROCESS_ABOUT},
                 {"duration", FIELD_DURATION, .fallback = kind->default_duration_s * INT64_C(1000),
                  .least = 1, .most = REQUEST_MAX_DURATION_S * INT64_C(1000),
-                 .about = "At most 24 hours.", .label = "Stop after", .is_main = true},
+                 .about = "How long it may run, up to 24 hours.", .label = "Stop after",
+                 .is_main = true},
                 {"label", FIELD_TEXT, .most = 256, .about = "Any text, to know the capture by.",
                  .label = "Label", .placeholder = "optional", .is_main = true},
             },
@@ -54,7 +48,7 @@ bool capture_request_parse(struct capture_request *request, const json_t *given,
     if (!kind)
         return false;
     struct request_fields fields;
-    list_fields(kind, &fields);
+    capture_request_fields(kind, &fields);
     request->values = fields_check(given, fields.tables, err);
     if (!request->values || (kind->check && !kind->check(request->values, err)))
         return false;
@@ -77,7 +71,7 @@ void capture_request_free(struct capture_request *request)
 static json_t *schema_of(const struct kind *kind)
 {
     struct request_fields fields;
-    list_fields(kind, &fields);
+    capture_request_fields(kind, &fields);
     json_t *schema = document_merge(fields_schema(fields.tables),
                                     json_pack("{s:s, s:[o]}", "description", kind->about,
                                               "examples", json_loads(kind->example, 0, NULL)));

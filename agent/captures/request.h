@@ -7,6 +7,16 @@ enum {
     REQUEST_MAX_DURATION_S = 24 * 3600
 };
 
+#define REQUEST_PROCESS_ABOUT "An id, a pid or a name. It may be left out if there is one process."
+
+/* The tables of a kind's request. It points into itself. */
+struct request_fields {
+    struct field common[5]; /* `kind` is the first */
+    const struct field *tables[KIND_MAX_TABLES + 2];
+};
+
+void capture_request_fields(const struct kind *kind, struct request_fields *out);
+
 struct capture_request {
     const struct kind *kind;
     const char *process;

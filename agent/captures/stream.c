@@ -16,11 +16,12 @@ enum {
 
 /* Renders a stored capture's events in order, a row of the file at a time. */
 
-/* Set the first four members, and leave the rest zero. */
+/* Set the first five members, and leave the rest zero. */
 struct event_cursor {
     uint64_t after_seq, left; /* both move as events are written */
     enum output_format format;
     bool as_array_items; /* with commas between them, where each would be a line of its own */
+    bool bare;
 
     uint64_t written;
     struct definitions definitions;
@@ -57,6 +58,8 @@ static bool write_event(struct event_cursor *cursor, const struct kind *kind, st
     }
     if (!cursor->as_array_items && cursor->format == FORMAT_JSON)
         writer_u8(out, '\n');
+    if (cursor->bare)
+        writer_u8(out, '\0');
     cursor->after_seq++;
     cursor->left--;
     cursor->written++;
@@ -202,9 +205,11 @@ struct stream *stream_open_events(struct registry *registry, const char *id,
     struct stream *stream = open_stream(registry, id, query->follow, err);
     if (!stream)
         return NULL;
-    stream->events = (struct event_cursor){
-        .after_seq = query->after_seq, .left = query->limit, .format = query->format};
-    if (query->follow && query->format == FORMAT_TEXT) {
+    stream->events = (struct event_cursor){.after_seq = query->after_seq,
+                                           .left = query->limit,
+                                           .format = query->format,
+                                           .bare = query->bare};
+    if (query->follow && query->format == FORMAT_TEXT && !query->bare) {
         stream->head = write_text_head;
         stream->tail = write_text_tail;
     }

@@ -14,6 +14,7 @@ struct event_query {
     uint64_t limit; /* UINT64_MAX for all */
     bool follow;
     enum output_format format;
+    bool bare; /* with nothing before or after the events, and a zero byte after each */
 };
 
 struct stream *stream_open_events(struct registry *registry, const char *id,

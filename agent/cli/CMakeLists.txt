@@ -6,6 +6,13 @@ add_custom_command(OUTPUT ${carried_profiler}
 set_source_files_properties(profiler_library.c PROPERTIES
     COMPILE_DEFINITIONS PROFILER_PATH="${carried_profiler}" OBJECT_DEPENDS ${carried_profiler})
 
+set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion.bash ${CMAKE_CURRENT_SOURCE_DIR}/completion.zsh)
+set_source_files_properties(completion.c PROPERTIES
+    COMPILE_DEFINITIONS SCRIPT_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" OBJECT_DEPENDS "${scripts}")
+install(FILES completion.bash RENAME clrprobe
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completion.zsh RENAME _clrprobe DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
 add_executable(clrprobe ${cli_sources})
 target_link_libraries(clrprobe PRIVATE api)

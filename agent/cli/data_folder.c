@@ -1,10 +1,13 @@
 #include "agent/cli/data_folder.h"
 
+#include "agent/processes/socket_folders.h"
 #include "agent/support/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The XDG Base Directory Specification says to ignore a relative path in its variables. */
@@ -34,4 +37,22 @@ bool data_folder_prepare(const char *given, char path[PATH_MAX], struct error *e
         return true;
     return error_append(err, "; choose a data folder that uid %u can write to with --data-dir",
                         geteuid());
+}
+
+/* Anybody could have made a folder of that name, or a link. */
+static bool prepare_temporary(char path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    struct stat status;
+    struct error ignored;
+    snprintf(folder, sizeof folder, "%s/clrprobe-uid-%u", socket_folder_for(getenv("TMPDIR")),
+             geteuid());
+    mkdir(folder, 0700);
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & 077) == 0 && check_writable(folder, path, &ignored);
+}
+
+bool data_folder_prepare_for_command(const char *given, char path[PATH_MAX], struct error *err)
+{
+    return data_folder_prepare(given, path, err) || (!given && prepare_temporary(path));
 }

@@ -10,3 +10,8 @@ MUST_USE bool data_folder_find(const char *given, char path[PATH_MAX], struct er
 
 /* Makes the folder if need be, checks that we can write to it, and gives its absolute path. */
 MUST_USE bool data_folder_prepare(const char *given, char path[PATH_MAX], struct error *err);
+
+/* As data_folder_prepare. For a user who has no home to write to, as is usual for a service's, the
+ * default is a private folder among the temporary files. */
+MUST_USE bool data_folder_prepare_for_command(const char *given, char path[PATH_MAX],
+                                              struct error *err);

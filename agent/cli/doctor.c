@@ -74,8 +74,9 @@ static void check_all(const struct flags *flags, struct discovery *found, struct
     }
 }
 
-bool doctor_run(const struct flags *flags, struct error *err)
+bool doctor_run(const struct invocation *invocation, struct error *err)
 {
+    const struct flags *flags = &invocation->flags;
     printf("clrprobe " CLRPROBE_VERSION ", as uid %u, gid %u\n", geteuid(), getegid());
     const struct string_list *folders = &flags->values[FLAG_SOCKET_DIR];
     struct discovery found;

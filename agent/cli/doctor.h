@@ -1,8 +1,8 @@
 /* `clrprobe doctor`. */
 #pragma once
 
-#include "agent/cli/flags.h"
+#include "agent/cli/invocation.h"
 
 /* Prints what stands in the way of finding and attaching to processes, and fails if anything does.
  * It leaves no profiler loaded, and may run beside an agent. */
-MUST_USE bool doctor_run(const struct flags *flags, struct error *err);
+MUST_USE bool doctor_run(const struct invocation *invocation, struct error *err);

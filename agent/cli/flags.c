@@ -1,7 +1,6 @@
 #include "agent/cli/flags.h"
 
 #include "agent/store/store.h"
-#include "agent/support/nearest.h"
 #include "api/security/certificate.h"
 
 #include <ctype.h>
@@ -23,10 +22,17 @@ static bool is_true(const char *value)
     return strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
 }
 
+bool flags_parse_switch(const char *text, bool *is_on, struct error *err)
+{
+    *is_on = is_true(text);
+    return *is_on || strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0 ||
+           error_set(err, ERR_INVALID, "write true or false, not \"%s\"", text);
+}
+
 static bool check_switch(const char *value, struct error *err)
 {
-    return is_true(value) || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0 ||
-           error_set(err, ERR_INVALID, "write true or false, not \"%s\"", value);
+    bool is_on;
+    return flags_parse_switch(value, &is_on, err);
 }
 
 static bool check_size(const char *value, struct error *err)
@@ -85,6 +91,17 @@ static const struct flag_spec {
                       .help = "Also look here for PDBs, for apps that ship without them."},
     [FLAG_NO_SYMBOLS] = {"--no-symbols", .check = check_switch,
                          .help = "Read no PDB: show no files and lines."},
+    [FLAG_AGENT] = {"--agent", "URL", .repeats = true,
+                    .help = "Ask this agent, with the token in --token-file. A name with several\n"
+                            "addresses means all of them.\n"
+                            "Default: the agent of the data folder, or else the command itself"},
+    [FLAG_CA_FILE] = {"--ca-file", "FILE",
+                      .help = "Trust only these certificates for --agent.\n"
+                              "Default: the one that `clrprobe cert` prints, and the system's"},
+    [FLAG_CLIENT_CERT] = {"--client-cert", "FILE",
+                          .help = "A certificate for an --agent that has --client-ca, in PEM."},
+    [FLAG_CLIENT_KEY] = {"--client-key", "FILE",
+                         .help = "Its key, unless that is in the same file."},
 };
 
 enum {
@@ -114,38 +131,20 @@ static bool add_value(struct flags *flags, enum flag flag, const char *text, siz
     return !specs[flag].check || specs[flag].check(value, err);
 }
 
-/* FLAG_COUNT, with the error, if there is none. */
-static enum flag find_flag(const char *argument, struct error *err)
+const char *flags_name(enum flag flag)
 {
-    char typed[NEAREST_MAX_BYTES];
-    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(argument, "="), argument);
-    const char *names[FLAG_COUNT];
-    for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
-        names[flag] = specs[flag].name;
-        if (strcmp(typed, names[flag]) == 0)
-            return flag;
-    }
-    error_set(err, ERR_INVALID, "unknown flag \"%s\"", typed);
-    nearest_suggest(err, typed, names, FLAG_COUNT);
-    return FLAG_COUNT;
+    return specs[flag].name;
 }
 
-static bool parse_arguments(struct flags *flags, char **arguments, struct error *err)
+const char *flags_placeholder(enum flag flag)
 {
-    for (; *arguments; arguments++) {
-        enum flag flag = find_flag(*arguments, err);
-        if (flag == FLAG_COUNT)
-            return false;
-        const struct flag_spec *spec = &specs[flag];
-        const char *equals = strchr(*arguments, '=');
-        const char *value = equals ? equals + 1 : spec->placeholder ? *++arguments : "true";
-        if (spec->placeholder && (!value || !*value || (!equals && strncmp(value, "--", 2) == 0)))
-            return error_set(err, ERR_INVALID, "%s needs a value: %s %s", spec->name, spec->name,
-                             spec->placeholder);
-        if (!add_value(flags, flag, value, strlen(value), err))
-            return error_wrap(err, "%s", spec->name);
-    }
-    return true;
+    return specs[flag].placeholder;
+}
+
+bool flags_add(struct flags *flags, enum flag flag, const char *value, struct error *err)
+{
+    return add_value(flags, flag, value, strlen(value), err) ||
+           error_wrap(err, "%s", specs[flag].name);
 }
 
 /* White space around a value is dropped: people write "a, b", and env files end lines with CR. */
@@ -165,10 +164,9 @@ static bool parse_variable(struct flags *flags, enum flag flag, struct error *er
     return true;
 }
 
-bool flags_parse(struct flags *flags, char **arguments, struct error *err)
+bool flags_add_defaults(struct flags *flags, struct error *err)
 {
-    *flags = (struct flags){0};
-    bool ok = parse_arguments(flags, arguments, err);
+    bool ok = true;
     for (enum flag flag = 0; ok && flag < FLAG_COUNT; flag++) {
         const char *fallback = specs[flag].fallback;
         if (flags->values[flag].count == 0)

@@ -1,4 +1,4 @@
-/* The flags, each with its CLRPROBE_ variable and its line in the help. */
+/* The flags that all commands take, each with its CLRPROBE_ variable and its line in the help. */
 #pragma once
 
 #include "agent/agent.h"
@@ -22,23 +22,31 @@ enum flag {
     FLAG_SYMBOLS,
     FLAG_NO_SYMBOLS,
     FLAG_MAX_STORE,
+    FLAG_AGENT,
+    FLAG_CA_FILE,
+    FLAG_CLIENT_CERT,
+    FLAG_CLIENT_KEY,
     FLAG_COUNT
 };
 
+/* A zeroed one is empty. */
 struct flags {
-    const char *operand; /* of a command that takes one */
     struct string_list values[FLAG_COUNT];
 };
 
-/* Reads the arguments, then the variables of the flags that were not given, then the defaults.
- * The caller frees `flags` either way. */
-MUST_USE bool flags_parse(struct flags *flags, char **arguments, struct error *err);
+const char *flags_name(enum flag flag);
+const char *flags_placeholder(enum flag flag); /* NULL for a switch */
+
+MUST_USE bool flags_add(struct flags *flags, enum flag flag, const char *value, struct error *err);
+/* For each flag that was not given, takes its variable, or else its default. */
+MUST_USE bool flags_add_defaults(struct flags *flags, struct error *err);
 void flags_free(struct flags *flags);
 
 /* The last value given, or NULL. */
 const char *flags_value(const struct flags *flags, enum flag flag);
 bool flags_is_on(const struct flags *flags, enum flag flag); /* for a switch */
 
+MUST_USE bool flags_parse_switch(const char *text, bool *is_on, struct error *err);
 /* For --max-store: bytes, or a number and K, M, G or T, which are powers of 1,024. */
 MUST_USE bool flags_parse_size(const char *text, uint64_t *size_bytes, struct error *err);
 

@@ -1,7 +1,7 @@
 #include "agent/cli/local_agent.h"
 
 #include "agent/cli/credential_files.h"
-#include "api/http/health_check.h"
+#include "api/client/transfer.h"
 #include "api/security/certificate.h"
 
 #include <errno.h>
@@ -23,8 +23,9 @@ static bool print(struct reader text, const char *ending, struct error *err)
     return fflush(stdout) == 0 || error_set(err, ERR_INTERNAL, "cannot print: %s", strerror(errno));
 }
 
-bool local_agent_print_token(const struct flags *flags, struct error *err)
+bool local_agent_print_token(const struct invocation *invocation, struct error *err)
 {
+    const struct flags *flags = &invocation->flags;
     struct credential_files files;
     struct watched_file file = {.path = files.token};
     bool ok = credential_files_find(&files, flags, err) &&
@@ -35,8 +36,9 @@ bool local_agent_print_token(const struct flags *flags, struct error *err)
     return ok;
 }
 
-bool local_agent_print_certificate(const struct flags *flags, struct error *err)
+bool local_agent_print_certificate(const struct invocation *invocation, struct error *err)
 {
+    const struct flags *flags = &invocation->flags;
     struct credential_files files;
     struct watched_file file = {.path = files.chain};
     struct writer pem = {0};
@@ -48,13 +50,19 @@ bool local_agent_print_certificate(const struct flags *flags, struct error *err)
     return ok;
 }
 
-bool local_agent_check_health(const struct flags *flags, struct error *err)
+/* The certificate is not verified: we send no secret, and a live agent whose certificate has
+ * expired should not be killed for it. Linux takes a connection to 0.0.0.0 or :: as one to
+ * loopback. */
+bool local_agent_check_health(const struct invocation *invocation, struct error *err)
 {
-    const char *address = flags_value(flags, FLAG_LISTEN);
-    if (health_check(address, err))
+    const char *address = flags_value(&invocation->flags, FLAG_LISTEN);
+    struct endpoint endpoint = {.credentials =
+                                    &(struct client_credentials){.trusts_anybody = true}};
+    snprintf(endpoint.url, sizeof endpoint.url, "https://%s", address);
+    bool answers = transfer_check_health(&endpoint, err);
+    transfer_forget(&endpoint);
+    if (answers)
         return true;
-    if (err->kind == ERR_INVALID)
-        return false;
     error_wrap(err, "no agent answers at %.300s", address);
     return error_append(err, "; give this command the same --listen as `clrprobe serve`");
 }

@@ -20,14 +20,15 @@ static bool make_folder(const char *path, struct error *err)
            error_set(err, ERR_INTERNAL, "cannot open up %s: %s", path, strerror(errno));
 }
 
-bool prepare_run(const struct flags *flags, struct error *err)
+bool prepare_run(const struct invocation *invocation, struct error *err)
 {
+    const char *given = fields_text(invocation->values, "dir");
     char folder[PATH_MAX], path[PATH_MAX];
     struct reader library = profiler_library();
-    if (strchr(flags->operand, '\n'))
+    if (strchr(given, '\n'))
         return error_set(err, ERR_INVALID, "the folder's name must fit on one line");
     /* The file is replaced, never rewritten, so an app that has the old one loaded goes on. */
-    if (!file_make_absolute(folder, flags->operand, err) || !make_folder(folder, err) ||
+    if (!file_make_absolute(folder, given, err) || !make_folder(folder, err) ||
         !file_join(path, folder, "libclrprobe.so", err) ||
         !file_write_private(path, library.next, library.left, err))
         return error_append(err, "; give a folder that this user can write and the app can read");

@@ -1,7 +1,7 @@
 /* `clrprobe serve`. */
 #pragma once
 
-#include "agent/cli/flags.h"
+#include "agent/cli/invocation.h"
 
 /* Runs the agent and its server until a signal asks it to end. Call it before any thread starts. */
-MUST_USE bool serve_run(const struct flags *flags, struct error *err);
+MUST_USE bool serve_run(const struct invocation *invocation, struct error *err);

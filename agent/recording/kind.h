@@ -8,6 +8,7 @@
 
 #include "agent/recording/fields.h"
 #include "agent/recording/recording.h"
+#include "agent/recording/report_sum.h"
 #include "agent/render/output_format.h"
 
 enum end_reason {
@@ -66,7 +67,8 @@ struct kind {
     const struct record_source *source;
     enum capture_kind wire_kind;
     uint32_t default_duration_s;
-    bool is_unhurried; /* its records come at a steady rate, and nobody waits for any one */
+    bool is_unhurried;      /* its records come at a steady rate, and nobody waits for any one */
+    bool leads_with_events; /* its command prints those as they come, and not the report */
     const struct field
         *fields[KIND_MAX_TABLES]; /* tables, so that kinds can share some; the rest is NULL */
 
@@ -101,6 +103,7 @@ struct kind {
     /* Optional, together: they give the report the formats pprof and folded. */
     const struct weight *weights;
     stack_lister *list_stacks;
+    const struct sum_rule *sum_rules; /* optional: how the reports of several processes add up */
     /* Optional: lines of text about `details`, for the top of a followed stream. */
     void (*write_details)(struct writer *out, const json_t *capture);
 };

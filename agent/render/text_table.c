@@ -61,8 +61,10 @@ static void write_lines(const struct text_table *table, struct writer *out)
         const char *cell = reader_string(&cells);
         size_t column = i % table->column_count;
         bool last = column + 1 == table->column_count;
-        size_t padding = GAP + (last ? 0 : widths[column] - width_of(cell));
-        writer_format(out, "%*s%s%s", (int)padding, "", cell, last ? "\n" : "");
+        int padding = last ? 0 : (int)(widths[column] - width_of(cell));
+        int after = table->left_aligned >> column & 1 ? padding : 0;
+        writer_format(out, "%*s%s%*s%s", GAP + padding - after, "", cell, after, "",
+                      last ? "\n" : "");
     }
 }
 

@@ -1,5 +1,6 @@
 /* Lines up the columns of a report in text. The last column is aligned left and may be long; all
- * others are aligned right. A zeroed table is empty, and its first row gives the headings. */
+ * others are aligned right, unless `left_aligned` says otherwise. A zeroed table is empty, and its
+ * first row gives the headings. */
 #pragma once
 
 #include "profiler/shared/base/writer.h"
@@ -9,8 +10,9 @@ enum {
 };
 
 struct text_table {
-    struct writer cells; /* zero-ended strings */
-    size_t column_count; /* known once the first row has ended */
+    uint32_t left_aligned; /* a bit for each column */
+    struct writer cells;   /* zero-ended strings */
+    size_t column_count;   /* known once the first row has ended */
     size_t cell_count;
 };
 

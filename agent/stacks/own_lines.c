@@ -7,8 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    LINES_IN_JSON = 100,
-    LINES_IN_TEXT = 10,
+    LINES_IN_TEXT = 10
 };
 
 size_t own_lines_nearest(const struct frame_table *frames, struct stack stack)
@@ -46,7 +45,7 @@ json_t *own_lines_json(const struct own_lines *lines)
 {
     uint32_t *order = lines->sums.failed ? NULL : numbering_by_weight(&lines->sums);
     json_t *list = order ? json_array() : NULL;
-    for (uint32_t place = 0; list && place < MIN_OF(lines->sums.count, LINES_IN_JSON); place++) {
+    for (uint32_t place = 0; list && place < lines->sums.count; place++) {
         struct reader key = numbering_key(&lines->sums, order[place]);
         const uint64_t *sums = numbering_value(&lines->sums, order[place]);
         const struct frame frame = frame_table_get(lines->frames, reader_u32(&key));

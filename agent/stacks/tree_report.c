@@ -12,6 +12,16 @@ enum {
     LEAST_SHOWN_PER_MILLE = 5,
 };
 
+const struct sum_rule tree_report_sum_rules[] = {
+    {"total_ns", .way = SUM_ADD},
+    {"bytes", .way = SUM_ADD},
+    {"count", .way = SUM_ADD},
+    {"self_ns", .way = SUM_ADD},
+    {"self_bytes", .way = SUM_ADD},
+    {"children", SUM_MERGE, tree_report_sum_rules},
+    {0},
+};
+
 struct walk {
     struct profile *profile;
     const struct weight *weights;

@@ -2,11 +2,15 @@
  * have any shape. */
 #pragma once
 
+#include "agent/recording/report_sum.h"
 #include "agent/stacks/profile.h"
 #include "agent/stacks/weight.h"
 #include "profiler/shared/base/writer.h"
 
 #include <jansson.h>
+
+/* For a node, and for anything else that has a node's weights. */
+extern const struct sum_rule tree_report_sum_rules[];
 
 /* A stack_lister, for `report.tree`. */
 MUST_USE bool tree_report_list_stacks(struct profile *profile, const json_t *report);

@@ -184,7 +184,7 @@ static bool lock_folder(struct store *store, const char *data_dir, struct error 
     if (store->lock_fd >= 0 && flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
-        return error_set(err, ERR_UNSUPPORTED,
+        return error_set(err, ERR_BUSY,
                          "another clrprobe is using the data folder %s; stop it, or give this one "
                          "its own --data-dir",
                          data_dir);

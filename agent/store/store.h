@@ -14,7 +14,7 @@ enum {
 struct store;
 
 /* Sets damaged files aside, and removes the oldest captures that `max_bytes` has no room for.
- * Fails while another agent uses `data_dir`. */
+ * Fails with ERR_BUSY while another agent uses `data_dir`. */
 MUST_USE struct store *store_open(const char *data_dir, uint64_t max_bytes, struct error *err);
 void store_close(struct store *store); /* accepts NULL */
 

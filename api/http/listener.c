@@ -1,11 +1,8 @@
 #include "api/http/listener.h"
 
-#include "profiler/shared/base/clock.h"
-
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,38 +119,4 @@ bool listener_open(struct listener *out, const char *address, struct error *err)
     return cause == 0 ||
            error_set(err, ERR_INVALID, "cannot listen on %.300s: %s; choose another with --listen",
                      address, describe(cause));
-}
-
-/* Returns 0, or the errno. Linux takes a connection to 0.0.0.0 or :: as one to loopback. */
-static int connect_to(const struct addrinfo *address, int64_t deadline_ns, int *fd)
-{
-    *fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (*fd < 0)
-        return errno;
-    int cause = connect(*fd, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
-    struct pollfd writable = {.fd = *fd, .events = POLLOUT};
-    socklen_t size = sizeof cause;
-    if (cause == EINPROGRESS && (poll(&writable, 1, clock_ms_until(deadline_ns)) <= 0 ||
-                                 getsockopt(*fd, SOL_SOCKET, SO_ERROR, &cause, &size) != 0))
-        cause = ETIMEDOUT;
-    if (cause != 0) {
-        close(*fd);
-        *fd = -1;
-    }
-    return cause;
-}
-
-int listener_connect(const char *address, int64_t deadline_ns, struct error *err)
-{
-    struct listener peer;
-    struct addrinfo *found = NULL;
-    if (!resolve(address, &peer, &found, err))
-        return -1;
-    int cause = EADDRNOTAVAIL;
-    for (const struct addrinfo *next = found; next && cause != 0; next = next->ai_next)
-        cause = connect_to(next, deadline_ns, &peer.fd);
-    freeaddrinfo(found);
-    if (cause != 0)
-        error_set(err, ERR_NOT_FOUND, "%s", strerror(cause));
-    return peer.fd;
 }

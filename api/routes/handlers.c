@@ -36,9 +36,10 @@ bool handle_info(const struct request *request, struct response *response, struc
     char storage[40];
     struct writer started = writer_fixed(storage, sizeof storage);
     times_write_rfc3339(&started, request->agent_started_ns);
-    json_t *info = json_pack("{s:s, s:s, s:s, s:o}", "version", CLRPROBE_VERSION, "started",
-                             writer_as_text(&started), "scope",
-                             bearer_tokens_scope_name(request->scope), "limits", limits);
+    json_t *info =
+        json_pack("{s:s, s:s, s:s, s:o, s:o}", "version", CLRPROBE_VERSION, "started",
+                  writer_as_text(&started), "scope", bearer_tokens_scope_name(request->scope),
+                  "limits", limits, "settings", agent_settings(request->agent));
     return info ? response_json(response, 200, info, err) : error_out_of_memory(err);
 }
 
@@ -125,7 +126,8 @@ bool handle_list_captures(const struct request *request, struct response *respon
 static bool send_events(struct agent *agent, const char *id, const struct event_query *query,
                         struct response *response, struct error *err)
 {
-    return response_stream(response, query->format == FORMAT_TEXT ? MEDIA_TEXT : MEDIA_NDJSON,
+    const char *media_type = query->format == FORMAT_TEXT ? MEDIA_TEXT : MEDIA_NDJSON;
+    return response_stream(response, query->bare ? MEDIA_BYTES : media_type,
                            agent_open_events(agent, id, query, err), err);
 }
 
@@ -144,8 +146,11 @@ static bool read_start_options(const struct request *request, struct event_query
                                struct error *err)
 {
     if (!request_flag(request, "follow", &query->follow, err) ||
+        !request_flag(request, "bare", &query->bare, err) ||
         !request_flag(request, "wait", wait, err) || !request_format(request, &query->format, err))
         return false;
+    if (query->bare && !query->follow)
+        return error_set(err, ERR_INVALID, "bare applies to events; add follow=true");
     if (query->follow && *wait)
         return error_set(err, ERR_INVALID,
                          "choose either follow=true, for the events as they come, or wait=true, "
@@ -227,6 +232,7 @@ bool handle_events(const struct request *request, struct response *response, str
     return request_number(request, "after", 0, INT64_MAX, &query.after_seq, err) &&
            request_number(request, "limit", 1, INT64_MAX, &query.limit, err) &&
            request_flag(request, "follow", &query.follow, err) &&
+           request_flag(request, "bare", &query.bare, err) &&
            request_format(request, &query.format, err) &&
            send_events(request->agent, request->subject, &query, response, err);
 }

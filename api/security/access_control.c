@@ -56,12 +56,25 @@ static bool check_scope(enum scope scope, enum access needed, struct error *err)
     return true;
 }
 
+/* Such a user can read the token's file and the results, so a token would add nothing. */
+static bool admit_local(struct caller *caller, enum access needed, struct error *err)
+{
+    if (!caller->is_own_user)
+        return error_set(err, ERR_FORBIDDEN,
+                         "only the agent's user and root may use its socket; run the command as "
+                         "one of them, or give it --agent and --token-file");
+    caller->scope = SCOPE_FULL;
+    return check_scope(caller->scope, needed, err);
+}
+
 bool access_control_admit(struct access_control *access_control, struct caller *caller,
                           const char *authorization, enum access needed, struct error *err)
 {
     caller->scope = SCOPE_NONE;
     if (needed == ACCESS_LIVENESS)
         return true;
+    if (!caller->session)
+        return admit_local(caller, needed, err);
     if (!check_certificate(access_control, caller, err))
         return false;
     if (needed == ACCESS_PUBLIC)

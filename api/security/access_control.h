@@ -22,7 +22,8 @@ enum {
 
 struct caller {
     char address[64];
-    gnutls_session_t session;
+    gnutls_session_t session; /* NULL on the local socket */
+    bool is_own_user;         /* there: the agent's user, or root */
 
     /* Filled by access_control_admit. */
     char subject[TLS_NAME_BYTES]; /* of its certificate, or empty */

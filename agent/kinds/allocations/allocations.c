@@ -178,6 +178,15 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
     tree_report_write_text(out, weights, json_object_get(report, "tree"));
 }
 
+static const struct sum_rule sum_rules[] = {
+    {"total_bytes", .way = SUM_ADD},
+    {"samples", .way = SUM_ADD},
+    {"types", SUM_MERGE, tree_report_sum_rules},
+    {"lines", SUM_MERGE, tree_report_sum_rules},
+    {"tree", SUM_MERGE, tree_report_sum_rules},
+    {0},
+};
+
 const struct kind allocations_kind = {
     .name = "allocations",
     .about = "Samples allocations, about one in every 100 KB.",
@@ -194,4 +203,5 @@ const struct kind allocations_kind = {
     .write_report = write_text,
     .weights = weights,
     .list_stacks = tree_report_list_stacks,
+    .sum_rules = sum_rules,
 };

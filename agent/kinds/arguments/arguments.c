@@ -337,6 +337,7 @@ const struct kind arguments_kind = {
     .source = &profiler_source,
     .wire_kind = CAPTURE_ARGUMENTS,
     .default_duration_s = 60,
+    .leads_with_events = true,
     .fields = {call_request_fields},
     .check = call_request_check,
     .state_bytes = sizeof(struct arguments),

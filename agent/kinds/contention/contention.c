@@ -187,6 +187,16 @@ static void write_text(struct writer *out, const json_t *capture, const json_t *
     tree_report_write_text(out, weights, json_object_get(report, "tree"));
 }
 
+static const struct sum_rule sum_rules[] = {
+    {"count", .way = SUM_ADD},
+    {"total_ns", .way = SUM_ADD},
+    {"max_ns", .way = SUM_MAX},
+    {"unfinished", .way = SUM_ADD},
+    {"lines", SUM_MERGE, tree_report_sum_rules},
+    {"tree", SUM_MERGE, tree_report_sum_rules},
+    {0},
+};
+
 const struct kind contention_kind = {
     .name = "contention",
     .about = "Records each wait for a `lock` that another thread holds.",
@@ -204,4 +214,5 @@ const struct kind contention_kind = {
     .write_report = write_text,
     .weights = weights,
     .list_stacks = tree_report_list_stacks,
+    .sum_rules = sum_rules,
 };

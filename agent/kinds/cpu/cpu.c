@@ -90,9 +90,10 @@ static void write_threads(struct writer *out, const json_t *report)
     text_table_headings(&table, (const char *[]){"total", "", "thread", NULL});
     for (size_t i = 0; i < listed; i++) {
         const json_t *thread = json_array_get(threads, i);
-        char label[64];
-        snprintf(label, sizeof label, "%" PRIu64 " %s", member_count(thread, "id"),
-                 member_text(thread, "name"));
+        const char *agent = member_text(thread, "agent");
+        char label[256];
+        snprintf(label, sizeof label, "%" PRIu64 " %s%s%s", member_count(thread, "id"),
+                 member_text(thread, "name"), *agent ? " at " : "", agent);
         add_time(&table, member_count(thread, "total_ns"), report);
         text_table_text(&table, label);
         text_table_end_row(&table);
@@ -285,6 +286,20 @@ static json_t *report(void *state)
                      thread_times_json(&self->threads), "tree", call_tree_json(self->tree));
 }
 
+static const struct sum_rule method_rules[] = {
+    {"self_ns", .way = SUM_ADD}, {"total_ns", .way = SUM_ADD}, {0}};
+static const struct sum_rule sum_rules[] = {
+    {"wall_ns", .way = SUM_MAX},
+    {"total_ns", .way = SUM_ADD},
+    {"throttled_ns", .way = SUM_ADD},
+    {"samples", .way = SUM_ADD},
+    {"thread_count", .way = SUM_ADD},
+    {"methods", SUM_MERGE, method_rules},
+    {"threads", SUM_JOIN, tree_report_sum_rules},
+    {"tree", SUM_MERGE, tree_report_sum_rules},
+    {0},
+};
+
 const struct kind cpu_kind = {
     .name = "cpu",
     .about = "Samples the threads that are on a processor. It has no events.",
@@ -305,4 +320,5 @@ const struct kind cpu_kind = {
     .write_report = cpu_report_write_text,
     .weights = cpu_weights,
     .list_stacks = tree_report_list_stacks,
+    .sum_rules = sum_rules,
 };

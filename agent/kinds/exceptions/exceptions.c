@@ -20,10 +20,10 @@ static const struct field fields[] = {
      .label = "Types", .placeholder = "all",
      .hint = "Patterns, one to a line. Subclasses match too.", .is_main = true},
     {"max_events", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_EVENTS,
-     .about = "The first of each group is kept even beyond this.", .label = "Stacks to record",
-     .is_main = true},
+     .about = "How many to record. The first of each group is kept even beyond this.",
+     .label = "Stacks to record", .is_main = true},
     {"max_per_second", FIELD_NUMBER, .fallback = 1000, .least = 1, .most = MAX_EVENTS,
-     .label = "Stacks a second"},
+     .about = "Further exceptions in a second are only counted.", .label = "Stacks a second"},
     {"keep_counting", FIELD_FLAG, .fallback = true,
      .about = "After `max_events`, go on counting until `duration`."},
     {0},
@@ -199,6 +199,13 @@ static json_t *report(void *state)
     return exception_report_json(&((struct exceptions *)state)->report);
 }
 
+static const struct sum_rule group_rules[] = {
+    {"count", .way = SUM_ADD}, {"message", .way = SUM_FIRST}, {"stack", .way = SUM_FIRST}, {0}};
+static const struct sum_rule sum_rules[] = {{"count", .way = SUM_ADD},
+                                            {"ungrouped", .way = SUM_ADD},
+                                            {"groups", SUM_MERGE, group_rules},
+                                            {0}};
+
 const struct kind exceptions_kind = {
     .name = "exceptions",
     .about = "Records exceptions as they are thrown, also those that are caught.",
@@ -218,4 +225,5 @@ const struct kind exceptions_kind = {
     .report = report,
     .write_event = exception_event_write,
     .write_report = exception_report_write_text,
+    .sum_rules = sum_rules,
 };

@@ -185,6 +185,7 @@ const struct kind gc_kind = {
     .source = &profiler_source,
     .wire_kind = CAPTURE_GC,
     .default_duration_s = 60,
+    .leads_with_events = true,
     .state_bytes = sizeof(struct gc),
     .prepare = prepare,
     .record = record,

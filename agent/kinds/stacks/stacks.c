@@ -40,14 +40,32 @@ static void write_threads(struct writer *out, const json_t *threads)
             text_write_escaped(out, member_text(thread, "name"));
             writer_u8(out, ')');
         }
+        writer_text(out, *member_text(thread, "agent") ? " at " : "");
+        text_write_escaped(out, member_text(thread, "agent"));
     }
     writer_text(out, count > LISTED_THREADS ? ", ...\n" : "\n");
 }
 
-static void write_group(struct writer *out, const json_t *group)
+/* Over several samples, many threads may pass a place that only one is in at a time. */
+static void write_presence(struct writer *out, const json_t *group, uint64_t samples)
+{
+    uint64_t most = member_count(group, "most_at_once"), seen_in = member_count(group, "seen_in");
+    if (!json_object_get(group, "unchanged") || most == 0) {
+        write_count_of(out, member_count(group, "count"), "thread");
+        return;
+    }
+    writer_text(out, member_count(group, "samples") < most * seen_in ? "up to " : "");
+    write_count_of(out, most, "thread");
+    writer_text(out, " at a time, in ");
+    text_write_count(out, seen_in);
+    writer_text(out, " of ");
+    write_count_of(out, MAX_OF(samples, seen_in), "sample");
+}
+
+static void write_group(struct writer *out, const json_t *group, uint64_t samples)
 {
     writer_u8(out, '\n');
-    write_count_of(out, member_count(group, "count"), "thread");
+    write_presence(out, group, samples);
     if (json_object_get(group, "unchanged")) {
         writer_text(out, ", ");
         text_write_count(out, member_count(group, "unchanged"));
@@ -63,7 +81,7 @@ static bool is_idle(const json_t *group)
     return json_is_true(json_object_get(group, "idle"));
 }
 
-static void write_idle_groups(struct writer *out, const json_t *groups)
+static void write_idle_groups(struct writer *out, const json_t *groups, uint64_t samples)
 {
     const char *heading = "\nIdle, waiting for work:\n";
     for (size_t i = 0; i < json_array_size(groups); i++) {
@@ -72,7 +90,7 @@ static void write_idle_groups(struct writer *out, const json_t *groups)
             continue;
         writer_format(out, "%s%*s", heading, STACK_TEXT_INDENT, "");
         heading = "";
-        write_count_of(out, member_count(group, "count"), "thread");
+        write_presence(out, group, samples);
         writer_text(out, ": ");
         write_threads(out, json_object_get(group, "threads"));
     }
@@ -92,8 +110,8 @@ static void dump_report_write_text(struct writer *out, const json_t *capture, co
     const json_t *groups = json_object_get(report, "groups");
     for (size_t i = 0; i < json_array_size(groups); i++)
         if (!is_idle(json_array_get(groups, i)))
-            write_group(out, json_array_get(groups, i));
-    write_idle_groups(out, groups);
+            write_group(out, json_array_get(groups, i), samples);
+    write_idle_groups(out, groups, samples);
 }
 
 static bool add_group(struct profile *profile, const json_t *group)
@@ -122,11 +140,11 @@ static bool dump_report_list_stacks(struct profile *profile, const json_t *repor
 }
 
 static const struct field fields[] = {
-    {"samples", FIELD_NUMBER, .fallback = 1, .least = 1, .most = MAX_SAMPLES, .label = "Samples",
-     .initial = "5", .is_main = true},
+    {"samples", FIELD_NUMBER, .fallback = 1, .least = 1, .most = MAX_SAMPLES,
+     .about = "How many dumps to take.", .label = "Samples", .initial = "100", .is_main = true},
     {"interval", FIELD_DURATION, .fallback = 100, .least = MIN_INTERVAL_MS, .most = MAX_INTERVAL_MS,
      .about = "Between samples: from 10 ms to an hour.", .label = "Between samples",
-     .is_main = true},
+     .initial = "30ms", .is_main = true},
     {0},
 };
 
@@ -243,6 +261,21 @@ static json_t *report(void *state)
                      thread_groups_json(&self->groups, self->samples));
 }
 
+static const struct sum_rule group_rules[] = {
+    {"samples", .way = SUM_ADD},
+    {"count", .way = SUM_ADD},
+    {"unchanged", .way = SUM_ADD},
+    {"seen_in", .way = SUM_ADD},
+    {"most_at_once", .way = SUM_MAX},
+    {"threads", .way = SUM_JOIN},
+    {0},
+};
+static const struct sum_rule sum_rules[] = {
+    {"samples", .way = SUM_ADD},        {"thread_count", .way = SUM_ADD},
+    {"pause_ns", .way = SUM_ADD},       {"max_pause_ns", .way = SUM_MAX},
+    {"groups", SUM_MERGE, group_rules}, {0},
+};
+
 const struct kind stacks_kind = {
     .name = "stacks",
     .about = "Dumps the stack of every managed thread.",
@@ -262,4 +295,5 @@ const struct kind stacks_kind = {
     .write_report = dump_report_write_text,
     .weights = dump_weights,
     .list_stacks = dump_report_list_stacks,
+    .sum_rules = sum_rules,
 };

@@ -21,17 +21,23 @@ static const char *const loops[] = {
     "System.IO.FileSystemWatcher.INotify.TryReadEvent",
     "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Infrastructure.Heartbeat.TimerLoop",
     "Microsoft.Extensions.Logging.Console.ConsoleLoggerProcessor.TryDequeue",
+    /* The main thread, while its host runs. */
+    "Microsoft.Extensions.Hosting.HostingAbstractionsHostExtensions.Run",
+    "Microsoft.AspNetCore.Builder.WebApplication.Run",
 };
 
 /* What a loop calls in order to wait. */
 static const char *const waits[] = {
     "Interop.",
+    "System.Runtime.CompilerServices.TaskAwaiter.",
     "System.Threading.Backoff.",
     "System.Threading.Condition.Wait",
     "System.Threading.LowLevel",
     "System.Threading.ManualResetEventSlim.Wait",
     "System.Threading.Monitor.Wait",
     "System.Threading.Monitor.ObjWait",
+    "System.Threading.Tasks.Task.InternalWait",
+    "System.Threading.Tasks.Task.SpinThenBlockingWait",
     "System.Threading.Thread.Sleep",
     "System.Threading.Thread.Spin",
     "System.Threading.Thread.Yield",
@@ -79,6 +85,11 @@ struct member {
     uint32_t name;
 };
 
+struct group {
+    uint32_t *example; /* the first stack that was seen, with its IL offsets */
+    uint32_t last_sample, in_last_sample, most_at_once, seen_in;
+};
+
 struct group_sums {
     uint32_t number, count, unchanged;
     uint64_t samples;
@@ -89,19 +100,18 @@ struct group_sums {
 void thread_groups_init(struct thread_groups *groups, struct frame_table *frames)
 {
     *groups = (struct thread_groups){.frames = frames,
-                                     .groups.value_bytes = sizeof(uint32_t *),
+                                     .groups.value_bytes = sizeof(struct group),
                                      .members.value_bytes = sizeof(struct member)};
 }
 
-/* The first stack that was seen, with its IL offsets. */
-static uint32_t **example_of(const struct thread_groups *groups, uint32_t group)
+static struct group *group_at(const struct thread_groups *groups, uint32_t group)
 {
     return numbering_value(&groups->groups, group);
 }
 
 static struct stack stack_of(const struct thread_groups *groups, uint32_t group)
 {
-    const uint32_t *frames = *example_of(groups, group);
+    const uint32_t *frames = group_at(groups, group)->example;
     return (struct stack){frames,
                           frames ? numbering_key(&groups->groups, group).left / sizeof *frames : 0};
 }
@@ -109,7 +119,7 @@ static struct stack stack_of(const struct thread_groups *groups, uint32_t group)
 void thread_groups_free(struct thread_groups *groups)
 {
     for (uint32_t group = 0; group < groups->groups.count; group++)
-        free(*example_of(groups, group));
+        free(group_at(groups, group)->example);
     numbering_free(&groups->groups);
     numbering_free(&groups->members);
     numbering_free(&groups->names);
@@ -136,7 +146,7 @@ static uint32_t group_of(struct thread_groups *groups, struct stack stack)
     }
     for (size_t i = 0; i < stack.count; i++)
         example[i] = stack.frames[i];
-    *example_of(groups, group) = example;
+    group_at(groups, group)->example = example;
     groups->frame_count += stack.count;
     return group;
 }
@@ -147,6 +157,15 @@ static uint32_t number_name(struct thread_groups *groups, const char *name)
     snprintf(clean, sizeof clean, "%s", name);
     utf8_repair(clean);
     return numbering_add(&groups->names, reader_of(clean, strlen(clean) + 1));
+}
+
+static void count_in_sample(struct group *group, uint32_t sample)
+{
+    bool is_new = group->last_sample != sample;
+    group->last_sample = sample;
+    group->seen_in += is_new;
+    group->in_last_sample = is_new ? 1 : group->in_last_sample + 1;
+    group->most_at_once = MAX_OF(group->most_at_once, group->in_last_sample);
 }
 
 bool thread_groups_add(struct thread_groups *groups, struct stack stack,
@@ -164,6 +183,7 @@ bool thread_groups_add(struct thread_groups *groups, struct stack stack,
     if (number == count)
         member->name = number_name(groups, name);
     member->samples++;
+    count_in_sample(group_at(groups, key.group), thread->sample);
     member->unbroken_until += member->unbroken_until + 1 == thread->sample;
     numbering_add(&groups->threads, reader_of(&key.thread_id, sizeof key.thread_id));
     return true;
@@ -202,8 +222,6 @@ static bool sum_members(const struct thread_groups *groups, struct group_sums *s
 static int compare_groups(const void *a, const void *b)
 {
     const struct group_sums *left = a, *right = b;
-    if (left->count != right->count)
-        return left->count > right->count ? -1 : 1;
     if (left->samples != right->samples)
         return left->samples > right->samples ? -1 : 1;
     if (left->idle != right->idle)
@@ -214,10 +232,12 @@ static int compare_groups(const void *a, const void *b)
 static json_t *group_json(struct thread_groups *groups, const struct group_sums *group,
                           uint32_t samples)
 {
-    return json_pack("{s:I, s:o*, s:I, s:b, s:O, s:o}", "count", (json_int_t)group->count,
-                     "unchanged", samples > 1 ? json_integer(group->unchanged) : NULL, "samples",
-                     (json_int_t)group->samples, "idle", group->idle, "threads", group->threads,
-                     "stack",
+    const struct group *seen = group_at(groups, group->number);
+    return json_pack("{s:I, s:o*, s:I, s:I, s:I, s:b, s:O, s:o}", "count", (json_int_t)group->count,
+                     "unchanged", samples > 1 ? json_integer(group->unchanged) : NULL,
+                     "most_at_once", (json_int_t)seen->most_at_once, "seen_in",
+                     (json_int_t)seen->seen_in, "samples", (json_int_t)group->samples, "idle",
+                     group->idle, "threads", group->threads, "stack",
                      frame_table_stack_json(groups->frames, stack_of(groups, group->number)));
 }
 

@@ -285,12 +285,13 @@ static json_t *report(void *state)
 
 const struct kind trace_kind = {
     .name = "trace",
-    .about = "Records each call of a root in `methods`, with the tree of its callees.",
+    .about = "Records each call of a method, with the tree of its callees.",
     .example = "{\"kind\": \"trace\", \"methods\": \"OrderHistory.ListAsync\", \"when\": "
                "\"$duration > 500ms\"}",
     .source = &profiler_source,
     .wire_kind = CAPTURE_TRACE,
     .default_duration_s = 60,
+    .leads_with_events = true,
     .fields = {call_request_fields, traced_methods_fields},
     .check = call_request_check,
     .state_bytes = sizeof(struct trace),
