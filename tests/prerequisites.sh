@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../deploy/prerequisites.sh"
 
 # shellcheck disable=SC2034 # for the scripts that source this one
-test_packages=("${build_packages[@]}" libcmocka-dev binutils bubblewrap iproute2
+test_packages=("${build_packages[@]}" libcmocka-dev binutils bsdutils bubblewrap iproute2
     mount musl musl-tools openssl procps golang-go tzdata wrk zsh)
 sdks=(8 10) runtimes=(6 9)
 # This version is put together from NuGet's packs, with a compiler that can emit runtime-async.

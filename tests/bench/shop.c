@@ -1,5 +1,6 @@
 /* How soon a capture shows a call of the demo shop. */
 #include "tests/bench/bench.h"
+#include "tests/support/command.h"
 
 #include <signal.h>
 
@@ -34,6 +35,26 @@ static double first_event_ms(void *unused)
     return (double)(end_ns - begin_ns) / NS_PER_MS;
 }
 
+static double command_ms(void *unused)
+{
+    (void)unused;
+    struct shop *shop = shop_start();
+    struct console *console = console_open(shop->tmpdir, NULL);
+    assert_int_equal(child_wait(start_wrk(shop, 16, 1)), 0);
+    struct child *wrk = start_wrk(shop, 1, 3600);
+
+    int64_t begin_ns = clock_monotonic_ns();
+    struct child *command =
+        console_start(console, "arguments RequestIds.InvokeAsync --max-events 1 --format json");
+    const char *event = child_read_line(command);
+    int64_t end_ns = clock_monotonic_ns();
+
+    assert_json(doc_parse(event), "arguments.context.Path", "'/products/ANV-100'");
+    assert_int_equal(child_wait(command), 0);
+    child_signal(wrk, SIGKILL);
+    return (double)(end_ns - begin_ns) / NS_PER_MS;
+}
+
 const struct row shop_rows[] = {
     {"shop.first_event",
      "ms",
@@ -41,5 +62,11 @@ const struct row shop_rows[] = {
      {0},
      GOAL_AT_MOST,
      100},
+    {"shop.command",
+     "ms",
+     {"no agent, new data folder", NULL, command_ms, NULL},
+     {0},
+     GOAL_AT_MOST,
+     300},
     {0},
 };

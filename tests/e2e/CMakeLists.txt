@@ -3,8 +3,8 @@
 # exists. It can add to the target, and set runtimes_NAME and time_limit_NAME, in seconds.
 set(runtimes_arguments 8 9 10 11)
 set(runtimes_hooks 8 9 10 11)
-foreach(name api command_line connections containers demo formats install manual store tls together
-    tokens)
+foreach(name api command_line commands connections containers demo formats install manual replicas
+    store tls together tokens)
   set(runtimes_${name} 10)
 endforeach()
 set(runtimes_published "") # it needs NuGet, so it is run by hand
