@@ -1,5 +1,6 @@
 /* Tables that say what each member of a request may hold. They are the only list of a kind's
- * fields: the check of a request, its OpenAPI schema and the page's form all come from them. */
+ * fields: the check of a request, its OpenAPI schema, its command's flags and the page's form all
+ * come from them. */
 #pragma once
 
 #include "profiler/shared/base/error.h"

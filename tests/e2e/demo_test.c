@@ -4,15 +4,15 @@
 #include <signal.h>
 #include <unistd.h>
 
-#define COMMAND_START "curl -K "
+#define COMMAND_START "clrprobe "
 
 /* What each kind must find among the faults that are planted in the shop. */
 static const struct {
     const char *kind, *place;
 } faults[] = {
-    {"\"exceptions\"", "caught in    Shop.Loyalty.Points  Loyalty.cs:11"},
-    {"\"contention\"", "Shop.Inventory.Reserve  Inventory.cs:"},
-    {"\"allocations\"", "Shop.Catalog.ExportCsv  Catalog.cs:"},
+    {" exceptions ", "caught in    Shop.Loyalty.Points  Loyalty.cs:11"},
+    {" contention ", "Shop.Inventory.Reserve  Inventory.cs:"},
+    {" allocations ", "Shop.Catalog.ExportCsv  Catalog.cs:"},
 };
 
 /* The ids of the processes in the demo's group, a line each. */
@@ -22,11 +22,12 @@ static const char *list_group(const struct child *demo)
 }
 
 /* Each command ends with a blank line. Returns how many there were. */
-static int run_printed_commands(const char *text)
+static int run_printed_commands(const char *text, const char *scratch)
 {
     int count = 0;
     for (; (text = strstr(text, "\n" COMMAND_START)); text++, count++) {
-        const char *command = textf("%.*s", (int)(strstr(text, "\n\n") - text), text);
+        const char *command =
+            textf(". %s/env%.*s", scratch, (int)(strstr(text, "\n\n") - text), text);
         const char *output = child_run(.command = LIST("sh", "-c", command));
         /* On a busy machine the traffic may not reach a fault within one capture. */
         for (size_t i = 0; i < COUNT_OF(faults); i++)
@@ -34,9 +35,9 @@ static int run_printed_commands(const char *text)
                 wait_until(strstr(output = child_run(.command = LIST("sh", "-c", command)),
                                   faults[i].place));
         assert_contains(output, "Shop.");
-        if (strstr(command, "follow=true"))
-            assert_contains(output, "end_reason  max_events");
-        if (strstr(command, "\"trace\""))
+        if (strstr(command, "--max-events "))
+            assert_contains(output, textf("  #%s\n", strrchr(command, ' ') + 1));
+        if (strstr(command, " trace "))
             assert_contains(output, " 20     `- Shop.OrderDatabase.LoadAsync");
     }
     return count;
@@ -46,8 +47,8 @@ TEST(the_demo_finds_the_bug_and_leaves_nothing)
 {
     struct child *demo =
         child_start(.command = LIST(SOURCE_DIR "/deploy/demo", BUILD_DIR), .log_output = true);
-    const char *config = child_await_log(demo, COMMAND_START) + strlen(COMMAND_START);
-    const char *scratch = textf("%.*s", (int)(strstr(config, "/curlrc") - config), config);
+    const char *settings = child_await_log(demo, "source ") + strlen("source ");
+    const char *scratch = textf("%.*s", (int)(strstr(settings, "/env") - settings), settings);
     child_await_log(demo, "Press Ctrl-C");
 
     const char *shown = child_log(demo);
@@ -57,7 +58,7 @@ TEST(the_demo_finds_the_bug_and_leaves_nothing)
     assert_contains(shown, "Sku = ");
     assert_contains(shown, "\n => -");
     assert_contains(shown, "BulkDiscount = 15");
-    assert_true(run_printed_commands(strstr(shown, "Go on in another terminal")) >= 4);
+    assert_true(run_printed_commands(strstr(shown, "Go on in another terminal"), scratch) >= 4);
     assert_lacks(fixture_read_file(textf("%s/customers.log", scratch)), "WRONG");
 
     const char *only_the_script = textf("%d\n", demo->pid);

@@ -7,6 +7,7 @@
 /* What the prose says that each command shows, in the pages' order. */
 static const char *const findings[] = {
     "Tenant = \"acme\"",
+    "\"Tenant\":\"",
     " => -",
     "BulkDiscount = 15",
     "Shop.Checkout.Discount",
@@ -19,7 +20,7 @@ static const char *const findings[] = {
     "member = \"M-",
     "pause",
     "Shop.Catalog.ExportCsv",
-    "\"captures\"",
+    "state",
 };
 
 struct command {
@@ -38,25 +39,25 @@ static const char *text_between(const char *text, const char *first, const char 
     return textf("%.*s", (int)(strstr(start, last) - start), start);
 }
 
-static void add_command(const char *script, const struct sidecar *sidecar)
+static void add_command(const char *script)
 {
     if (command_count == COUNT_OF(commands))
         failf("the manual has more commands than this test has findings");
-    assert_contains(script, DEFAULT_URL);
-    const char *url = strstr(script, DEFAULT_URL);
-    commands[command_count++] =
-        (struct command){.script = textf("%.*s%s%s", (int)(url - script), script, sidecar->url,
-                                         url + strlen(DEFAULT_URL))};
+    commands[command_count++] = (struct command){.script = script};
 }
 
 static void read_commands(const struct sidecar *sidecar)
 {
-    add_command(text_between(fixture_read_file(SOURCE_DIR "/README.md"), "\ncurl ", "\n```"),
-                sidecar);
+    const char *readme = fixture_read_file(SOURCE_DIR "/README.md");
+    add_command(text_between(readme, "\nclrprobe arguments ", "\n```"));
+    const char *curl = text_between(readme, "\ncurl ", "\n```");
+    assert_contains(curl, DEFAULT_URL);
+    const char *url = strstr(curl, DEFAULT_URL);
+    add_command(
+        textf("%.*s%s%s", (int)(url - curl), curl, sidecar->url, url + strlen(DEFAULT_URL)));
     const char *recipes = fixture_read_file(SOURCE_DIR "/docs/recipes.md");
-    const char *function = text_between(recipes, "\napi() {", "\n```");
-    for (const char *next = recipes; (next = strstr(next + 1, "\napi "));)
-        add_command(textf("%s%s", function, text_between(next, "\napi ", "\n```")), sidecar);
+    for (const char *next = recipes; (next = strstr(next + 1, "```sh\nclrprobe "));)
+        add_command(text_between(next, "\nclrprobe ", "\n```"));
     assert_int_equal(command_count, COUNT_OF(commands));
 }
 
@@ -77,6 +78,7 @@ static bool all_show_their_findings(const struct sidecar *sidecar)
         struct child *child = commands[i].child;
         bool ended = child_has_ended(child);
         assert_lacks(child_log(child), "/problems/");
+        assert_lacks(child_log(child), "clrprobe: unknown");
         if (strstr(child_log(child), findings[i]))
             continue;
         all = false;
