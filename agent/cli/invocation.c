@@ -23,7 +23,7 @@ const struct field *invocation_field_named(const struct command *command, const 
 
 static bool refuse_unknown_flag(const struct command *command, const char *typed, struct error *err)
 {
-    struct flag_name best = {""};
+    struct flag_name best;
     struct nearest search = {.typed = typed};
     const struct field *field;
     for (size_t i = 0; (field = invocation_field_at(command, i)); i++) {
