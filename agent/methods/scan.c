@@ -144,7 +144,8 @@ void scan_by_preference(struct scan *scan)
         return;
     }
     scan_in_case(scan, CASE_EXACT);
-    if (scan->score == 0)
+    scan->ignored_case = scan->score == 0;
+    if (scan->ignored_case)
         scan_in_case(scan, CASE_ANY);
 }
 

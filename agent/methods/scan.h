@@ -20,6 +20,7 @@ struct scan {
     const struct pattern *pattern;
     struct method_list found; /* the closest matches so far */
     unsigned score;           /* theirs */
+    bool ignored_case;        /* scan_by_preference found no match in the pattern's own case */
     struct error unreadable;  /* about one module that was passed over; its detail is "" if none */
 };
 

@@ -57,6 +57,17 @@ static bool explain_no_bodies(struct catalog *catalog, const struct scan *scan, 
     return false;
 }
 
+/* The framework has so many methods that a word meant for the app's own often names one of them. */
+static bool may_be_by_chance(struct catalog *catalog, const struct scan *scan)
+{
+    const struct pattern *pattern = scan->pattern;
+    if (scan->score == 0 || scan->found.count == 0 || pattern->wildcard || pattern->assembly.text)
+        return false;
+    bool names_type = pattern->last_part.length < pattern->name.length;
+    return (scan->ignored_case || !names_type) &&
+           catalog_find(catalog, scan->found.at[0].module_id)->framework;
+}
+
 static bool add_found(struct catalog *catalog, struct scan *scan, struct method_list *selected,
                       struct error *err)
 {
@@ -70,6 +81,9 @@ static bool add_found(struct catalog *catalog, struct scan *scan, struct method_
         return *scan->unreadable.detail ? error_append(err, " (%s)", scan->unreadable.detail)
                                         : false;
     }
+    if (may_be_by_chance(catalog, scan) &&
+        suggest_own_code(catalog, scan->pattern, scan->found.at[0], err))
+        return false;
     overrides_add(catalog, scope_of_overrides(catalog, scan), &scan->found);
     bool any = false;
     for (size_t i = 0; i < scan->found.count; i++) {

@@ -141,6 +141,35 @@ static void offer_from(struct suggestions *best, struct catalog *catalog,
     writer_free(&name);
 }
 
+static bool append_question(const struct suggestions *best, struct error *err)
+{
+    for (size_t i = 0; i < best->count; i++)
+        error_append(err, "%s%s", i == 0 ? "; did you mean " : " or ", best->at[i].name);
+    return error_append(err, "?");
+}
+
+bool suggest_own_code(struct catalog *catalog, const struct pattern *pattern,
+                      struct method_ref in_framework, struct error *err)
+{
+    struct suggestions best = {0};
+    offer_from(&best, catalog, pattern, SCAN_OWN_CODE);
+    while (best.count > 0 && best.at[best.count - 1].distance >= WRONG_PART)
+        best.count--;
+    if (best.count == 0)
+        return false;
+    error_set(err, ERR_NOT_FOUND, "no method matches \"%.300s\" in the app's own code",
+              pattern->text);
+    append_question(&best, err);
+    const struct metadata *md = catalog_metadata_of(catalog, in_framework);
+    if (md) {
+        struct writer name = {0};
+        names_method(&name, md, in_framework.token);
+        error_append(err, " For the framework's, name the type, as in %s", writer_as_text(&name));
+        writer_free(&name);
+    }
+    return true;
+}
+
 static bool suggest_names(struct catalog *catalog, const struct pattern *pattern, struct error *err)
 {
     struct suggestions best = {0};
@@ -148,10 +177,8 @@ static bool suggest_names(struct catalog *catalog, const struct pattern *pattern
     if (best.count == 0)
         offer_from(&best, catalog, pattern,
                    pattern->wildcard ? SCAN_FRAMEWORK : SCAN_FRAMEWORK | SCAN_CORE_LIBRARY);
-    for (size_t i = 0; i < best.count; i++)
-        error_append(err, "%s%s", i == 0 ? "; did you mean " : " or ", best.at[i].name);
     if (best.count > 0)
-        return error_append(err, "?");
+        return append_question(&best, err);
     return error_append(err, "; search with /v1/processes/default/methods?q=TEXT, which like a "
                              "capture sees only the assemblies that the app has loaded so far");
 }

@@ -178,6 +178,15 @@ TEST(the_framework_comes_second_and_wildcards_must_name_it)
     assert_null(strstr(all, "string.Concat"));
 }
 
+TEST(a_loose_match_in_the_framework_yields_to_a_near_name_in_the_app)
+{
+    SAYS({"round", "Checkout.Round(int value)"}, {"peek", "Hidden.Peek()"},
+         {"Count", "not found: no method matches \"Count\" in the app's own code; did you mean "
+                   "Shop."},
+         {"count", "IPricer.Discount? For the framework's, name the type, as in System."},
+         {"string.trim()", "string.Trim()"}, {"IsNullOrWhiteSpace", "string.IsNullOrWhiteSpace("});
+}
+
 TEST(an_interface_method_selects_its_implementations)
 {
     SELECTS(
@@ -302,6 +311,7 @@ int main(void)
         cmocka_unit_test(parameters_choose_an_overload),
         cmocka_unit_test(a_wildcard_covers_what_is_in_the_source),
         cmocka_unit_test(the_framework_comes_second_and_wildcards_must_name_it),
+        cmocka_unit_test(a_loose_match_in_the_framework_yields_to_a_near_name_in_the_app),
         cmocka_unit_test(an_interface_method_selects_its_implementations),
         cmocka_unit_test(a_virtual_method_selects_its_overrides),
         cmocka_unit_test(a_framework_method_selects_overrides_everywhere),
