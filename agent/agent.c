@@ -349,7 +349,8 @@ struct stream *agent_open_report(struct agent *agent, const char *id, enum outpu
     return stream_open_report(agent->registry, id, format, wait, err);
 }
 
-struct stream *agent_open_export(struct agent *agent, const char *id, struct error *err)
+struct stream *agent_open_export(struct agent *agent, const char *id, bool with_types,
+                                 struct error *err)
 {
-    return stream_open_export(agent->registry, id, err);
+    return stream_open_export(agent->registry, id, with_types, err);
 }

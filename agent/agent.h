@@ -69,4 +69,5 @@ struct stream *agent_open_events(struct agent *agent, const char *id,
 /* With `wait`, the stream gives nothing until the capture has ended. */
 struct stream *agent_open_report(struct agent *agent, const char *id, enum output_format format,
                                  bool wait, struct error *err);
-struct stream *agent_open_export(struct agent *agent, const char *id, struct error *err);
+struct stream *agent_open_export(struct agent *agent, const char *id, bool with_types,
+                                 struct error *err);

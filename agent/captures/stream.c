@@ -16,12 +16,12 @@ enum {
 
 /* Renders a stored capture's events in order, a row of the file at a time. */
 
-/* Set the first five members, and leave the rest zero. */
+/* Set the first six members, and leave the rest zero. */
 struct event_cursor {
     uint64_t after_seq, left; /* both move as events are written */
     enum output_format format;
     bool as_array_items; /* with commas between them, where each would be a line of its own */
-    bool bare;
+    bool bare, with_types;
 
     uint64_t written;
     struct definitions definitions;
@@ -47,7 +47,7 @@ static bool write_event(struct event_cursor *cursor, const struct kind *kind, st
                         struct writer *out, struct error *err)
 {
     struct stored_event event = {cursor->after_seq + 1, body, &cursor->definitions,
-                                 &cursor->scratch};
+                                 &cursor->scratch, cursor->with_types};
     size_t start = out->size;
     writer_rewind(&cursor->scratch, 0);
     if (cursor->as_array_items)
@@ -208,7 +208,8 @@ struct stream *stream_open_events(struct registry *registry, const char *id,
     stream->events = (struct event_cursor){.after_seq = query->after_seq,
                                            .left = query->limit,
                                            .format = query->format,
-                                           .bare = query->bare};
+                                           .bare = query->bare,
+                                           .with_types = query->with_types};
     if (query->follow && query->format == FORMAT_TEXT && !query->bare) {
         stream->head = write_text_head;
         stream->tail = write_text_tail;
@@ -262,13 +263,15 @@ static bool write_export_tail(struct stream *stream, const json_t *capture, stru
     return true;
 }
 
-struct stream *stream_open_export(struct registry *registry, const char *id, struct error *err)
+struct stream *stream_open_export(struct registry *registry, const char *id, bool with_types,
+                                  struct error *err)
 {
     struct stream *stream = open_stream(registry, id, false, err);
     if (!stream)
         return NULL;
     stream->head = write_export_head;
-    stream->events = (struct event_cursor){.left = UINT64_MAX, .as_array_items = true};
+    stream->events =
+        (struct event_cursor){.left = UINT64_MAX, .as_array_items = true, .with_types = with_types};
     stream->tail = write_export_tail;
     stored_capture_catch_up(&stream->stored, DEMAND_REPORT);
     return stream;

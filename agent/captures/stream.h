@@ -15,6 +15,7 @@ struct event_query {
     bool follow;
     enum output_format format;
     bool bare; /* with nothing before or after the events, and a zero byte after each */
+    bool with_types;
 };
 
 struct stream *stream_open_events(struct registry *registry, const char *id,
@@ -22,7 +23,8 @@ struct stream *stream_open_events(struct registry *registry, const char *id,
 /* With `wait`, the stream gives nothing until the capture has ended. */
 struct stream *stream_open_report(struct registry *registry, const char *id,
                                   enum output_format format, bool wait, struct error *err);
-struct stream *stream_open_export(struct registry *registry, const char *id, struct error *err);
+struct stream *stream_open_export(struct registry *registry, const char *id, bool with_types,
+                                  struct error *err);
 
 enum stream_status {
     STREAM_MORE,   /* call again */

@@ -36,6 +36,7 @@ struct stored_event {
     struct reader body; /* as given to recording_add_event, unless the file is damaged */
     const struct definitions *definitions;
     struct writer *scratch; /* empty, for the kind to use */
+    bool with_types;        /* the client asked for the types of captured values */
 };
 
 /* Appends a JSON object with no newline, or whole lines of text. False if the event is damaged. */

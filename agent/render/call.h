@@ -29,6 +29,7 @@ struct call {
     enum call_ending ending;
     int64_t duration_ns;
     struct reader stack, tree; /* rendered already, in the same format; empty for none */
+    bool with_types;           /* JSON also lists the types that it would hide */
 };
 
 /* False if the parts are malformed or use a type that the table lacks. Otherwise `type_ids`, unless

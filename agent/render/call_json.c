@@ -76,7 +76,8 @@ static void write_ending(struct writer *out, const struct call *call)
 
 void call_write_json(struct writer *out, const struct call *call, const struct type_table *types)
 {
-    struct value_json json = {.out = out, .start = out->size, .types = types};
+    struct value_json json = {
+        .out = out, .start = out->size, .types = types, .with_types = call->with_types};
     struct part part;
     write_head(&json, call);
     if (call->select_path_count > 0)

@@ -226,6 +226,49 @@ bool scalar_is_json_string(const struct value *value)
     }
 }
 
+/* The profiler spells a 128-bit integer itself, as text. */
+static bool is_wide_integer(const struct value *text)
+{
+    const char *digits = (const char *)text->bytes.next;
+    digits += *digits == '-';
+    return skip_digits(&digits) && *digits == '\0';
+}
+
+const char *scalar_type_name(const struct value *value)
+{
+    struct enum_names found;
+    switch (value->tag) {
+    case VALUE_SIGNED:
+    case VALUE_UNSIGNED:
+    case VALUE_FLOAT32:
+    case VALUE_FLOAT64:
+    case VALUE_DECIMAL:
+    case VALUE_NUMBER:
+        return "number";
+    case VALUE_TEXT:
+        return is_wide_integer(value) ? "number" : NULL;
+    case VALUE_ENUM:
+        find_enum_names(value, &found);
+        return found.count > 0 ? "enum" : "number";
+    case VALUE_BYTES:
+        return "bytes";
+    case VALUE_GUID:
+        return "guid";
+    case VALUE_DATE_TIME:
+    case VALUE_DATE_TIME_OFFSET:
+    case VALUE_DATE_ONLY:
+    case VALUE_TIME_ONLY:
+    case VALUE_TIME_SPAN:
+        return "time";
+    case VALUE_POINTER:
+        return "pointer";
+    case VALUE_TYPE_NAME:
+        return "type";
+    default:
+        return NULL;
+    }
+}
+
 void scalar_write(struct writer *out, const struct value *value, scalar_escape *escape)
 {
     switch (value->tag) {

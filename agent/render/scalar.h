@@ -9,6 +9,10 @@ typedef void scalar_escape(struct writer *out, struct reader text);
 /* Whether JSON has the value as a string. */
 bool scalar_is_json_string(const struct value *value);
 
+/* What JSON may hide about the value: "number", "bytes" and so on. NULL for plain text, and for
+ * what has no such name. */
+const char *scalar_type_name(const struct value *value);
+
 /* Whether a VALUE_BYTES is UTF-8 text, with no control character but tabs and line ends. `text`
  * then leaves out a last character that was cut in two. */
 bool scalar_bytes_as_text(const struct value *bytes, struct reader *text);

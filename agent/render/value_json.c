@@ -34,7 +34,8 @@ static void write_path(struct value_json *json, struct writer *list, const struc
 
 static bool is_full(const struct value_json *json)
 {
-    return json->out->size - json->start + json->cuts.size + json->texts.size >
+    return json->out->size - json->start + json->cuts.size + json->texts.size +
+               json->type_notes.size >
            VALUE_MAX_RENDERED_BYTES;
 }
 
@@ -58,6 +59,37 @@ static void note_text(struct value_json *json, const struct json_path *path)
     writer_text(&json->texts, json->texts.size > 0 ? ",\"" : "\"");
     write_path(json, &json->texts, path);
     writer_u8(&json->texts, '"');
+}
+
+/* `keys` are the items of a dictionary's list of keys, or NULL. */
+static void note_type(struct value_json *json, const struct json_path *path, const char *type,
+                      const struct writer *keys)
+{
+    struct writer *notes = &json->type_notes;
+    if (!json->with_types || !type || json->out->failed)
+        return;
+    writer_text(notes, notes->size > 0 ? ",{\"path\":\"" : "{\"path\":\"");
+    write_path(json, notes, path);
+    writer_format(notes, "\",\"type\":\"%s\"", type);
+    if (keys) {
+        writer_text(notes, ",\"keys\":[");
+        writer_bytes(notes, keys->data, keys->size);
+        writer_u8(notes, ']');
+        notes->failed |= keys->failed;
+    }
+    writer_u8(notes, '}');
+}
+
+/* JSON's keys are all text, and JavaScript sorts those that look like numbers. */
+static void note_key(struct value_json *json, struct writer *keys, const struct json_path *entry,
+                     const struct value *key)
+{
+    if (!json->with_types || json->out->failed)
+        return;
+    const char *type = scalar_type_name(key);
+    writer_text(keys, keys->size > 0 ? ",{\"name\":\"" : "{\"name\":\"");
+    writer_bytes(keys, json->out->data + entry->key_start, entry->key_size);
+    writer_format(keys, "\",\"type\":\"%s\"}", type ? type : "string");
 }
 
 static void separate(struct writer *out)
@@ -130,8 +162,10 @@ static void write_scalar(struct value_json *json, const struct value *value,
     if (quoted)
         writer_u8(json->out, '"');
     write_unquoted(json->out, value);
-    if (quoted)
+    if (quoted) {
         writer_u8(json->out, '"');
+        note_type(json, path, scalar_type_name(value), NULL);
+    }
     note_cut(json, path, value->kept, value->length);
     struct reader text;
     if (value->tag == VALUE_BYTES && scalar_bytes_as_text(value, &text))
@@ -193,24 +227,19 @@ static void write_array(struct value_json *json, struct reader *in, const struct
 }
 
 /* A key that is missing, or that is no text after all, is named after the kind of cut. */
-static struct json_path write_map_key(struct value_json *json, struct reader *in,
+static struct json_path write_map_key(struct value_json *json, const struct value *key,
                                       const struct json_path *parent, struct key_set *seen)
 {
-    struct reader ahead = *in;
-    struct value key;
-    value_read(&ahead, json->types, &key);
-    value_skip(in, json->types, NULL);
-
     size_t start = begin_key(json->out);
-    if (key.tag == VALUE_CUT || value_is_compound(&key)) {
+    if (key->tag == VALUE_CUT || value_is_compound(key)) {
         writer_format(json->out, "$cut:%s",
-                      value_cut_name(key.tag == VALUE_CUT ? key.bits : CUT_UNREADABLE));
+                      value_cut_name(key->tag == VALUE_CUT ? key->bits : CUT_UNREADABLE));
         return end_key(json->out, start, parent, JSON_KEY_OURS, seen);
     }
-    write_unquoted(json->out, &key);
+    write_unquoted(json->out, key);
     struct json_path path = end_key(json->out, start, parent, JSON_KEY_APP, seen);
-    if (key.kept < key.length && !is_full(json)) {
-        note_cut(json, &path, key.kept, key.length);
+    if (key->kept < key->length && !is_full(json)) {
+        note_cut(json, &path, key->kept, key->length);
         if (!json->cuts.failed && !json->out->failed)
             insert(&json->cuts, json->cuts.size - 1, reader_of(",\"key\":true", 11));
     }
@@ -221,15 +250,23 @@ static void write_dictionary(struct value_json *json, struct reader *in, const s
                              const struct json_path *path)
 {
     struct key_set seen = {0};
+    struct writer keys = {0};
     size_t count = 0;
     writer_u8(json->out, '{');
     for (; !value_read_end(in); count++) {
-        struct json_path entry = write_map_key(json, in, path, &seen);
+        struct reader ahead = *in;
+        struct value key;
+        value_read(&ahead, json->types, &key);
+        value_skip(in, json->types, NULL);
+        struct json_path entry = write_map_key(json, &key, path, &seen);
+        note_key(json, &keys, &entry, &key);
         write_value(json, in, &entry);
     }
     writer_u8(json->out, '}');
     key_set_free(&seen);
     note_cut(json, path, count, map->length);
+    note_type(json, path, "dictionary", &keys);
+    writer_free(&keys);
 }
 
 static void write_value(struct value_json *json, struct reader *in, const struct json_path *path)
@@ -276,4 +313,8 @@ void value_json_finish(struct value_json *json)
 {
     finish_list(json->out, "cut", &json->cuts);
     finish_list(json->out, "utf8", &json->texts);
+    /* An empty list says that every string is text, which a missing one does not. */
+    if (json->with_types && json->type_notes.size == 0)
+        writer_text(json->out, ",\"types\":[]");
+    finish_list(json->out, "types", &json->type_notes);
 }

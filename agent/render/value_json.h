@@ -9,7 +9,8 @@ struct value_json {
     struct writer *out;
     size_t start;
     const struct type_table *types;
-    struct writer cuts, texts;
+    bool with_types;
+    struct writer cuts, texts, type_notes;
 };
 
 /* A step of the way from the event to a value: a key that lies in `out`, or else an index. */
@@ -33,6 +34,6 @@ struct json_path value_json_key(struct value_json *json, const struct json_path 
 /* `bytes` hold one value, and are not trusted. */
 void value_json_write(struct value_json *json, struct reader bytes, const struct json_path *path);
 
-/* Appends the event's `cut` member, if anything was shortened, and `utf8`, if any bytes are text.
- */
+/* Appends the event's `cut` member, if anything was shortened, `utf8`, if any bytes are text, and
+ * `types`, if that was asked for. */
 void value_json_finish(struct value_json *json);

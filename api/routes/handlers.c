@@ -233,6 +233,7 @@ bool handle_events(const struct request *request, struct response *response, str
            request_number(request, "limit", 1, INT64_MAX, &query.limit, err) &&
            request_flag(request, "follow", &query.follow, err) &&
            request_flag(request, "bare", &query.bare, err) &&
+           request_flag(request, "types", &query.with_types, err) &&
            request_format(request, &query.format, err) &&
            send_events(request->agent, request->subject, &query, response, err);
 }
@@ -247,6 +248,9 @@ bool handle_report(const struct request *request, struct response *response, str
 
 bool handle_export(const struct request *request, struct response *response, struct error *err)
 {
-    return response_stream(response, MEDIA_JSON,
-                           agent_open_export(request->agent, request->subject, err), err);
+    bool with_types = false;
+    return request_flag(request, "types", &with_types, err) &&
+           response_stream(response, MEDIA_JSON,
+                           agent_open_export(request->agent, request->subject, with_types, err),
+                           err);
 }

@@ -34,9 +34,9 @@ const struct route routes[] = {
      "/v1/captures/{id}/events",
      ACCESS_READ,
      handle_events,
-     {"after", "limit", "follow", "format", "bare"}},
+     {"after", "limit", "follow", "format", "bare", "types"}},
     {"GET", "/v1/captures/{id}/report", ACCESS_READ, handle_report, {"wait", "format"}},
-    {"GET", "/v1/captures/{id}/export", ACCESS_READ, handle_export, {0}},
+    {"GET", "/v1/captures/{id}/export", ACCESS_READ, handle_export, {"types"}},
 };
 const size_t route_count = COUNT_OF(routes);
 

@@ -44,7 +44,8 @@ bool call_event_write_with_tree(struct writer *out, const struct stored_event *e
     const struct definitions *definitions = event->definitions;
     struct reader body = event->body;
     struct call_method method;
-    struct call call = {.seq = event->seq, .method = &method, .tree = tree};
+    struct call call = {
+        .seq = event->seq, .method = &method, .tree = tree, .with_types = event->with_types};
     struct reader names = definitions_find(definitions, DEFINITION_METHOD, reader_u32(&body));
     call.thread_id = reader_u32(&body);
     call.wall_ns = definitions_wall_ns(definitions, (int64_t)reader_u64(&body));

@@ -286,6 +286,25 @@ SAMPLE_TEST(other_keys_make_an_array_of_pairs)
                      "{'path':'arguments.order[0].Value','length':1}");
 }
 
+SAMPLE_TEST(types_are_listed_on_request)
+{
+    s->call.with_types = true;
+    sample_string(argument(s), "15");
+    assert_json(s, HEAD ",'arguments':{'order':'15'},'types':[]}");
+
+    sample_map(argument(s), true, 2);
+    sample_number(s, VALUE_SIGNED, 7);
+    sample_number(s, VALUE_SIGNED, INT64_MAX);
+    sample_string(s, "3");
+    sample_bytes(s, "\1", 1);
+    sample_tag(s, VALUE_END);
+    assert_json(s, HEAD ",'arguments':{'order':{'7':'9223372036854775807','3':'AQ=='}},'types':["
+                        "{'path':'arguments.order[\\'7\\']','type':'number'},"
+                        "{'path':'arguments.order[\\'3\\']','type':'bytes'},"
+                        "{'path':'arguments.order','type':'dictionary','keys':["
+                        "{'name':'7','type':'number'},{'name':'3','type':'string'}]}]}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,6 +322,7 @@ int main(void)
         SAMPLE_ROW(no_key_is_lost_or_taken_for_ours),
         SAMPLE_ROW(a_repeated_key_is_noticed_among_many),
         SAMPLE_ROW(other_keys_make_an_array_of_pairs),
+        SAMPLE_ROW(types_are_listed_on_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
