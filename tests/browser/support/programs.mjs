@@ -1,5 +1,6 @@
 // The real shop, its customers and the real agent, in a folder of their own.
 // CLRPROBE_BUILD names the build folder, and CLRPROBE_DOTNET the `dotnet` that runs the apps.
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -12,6 +13,8 @@ export const READ_TOKEN = 'a-token-that-only-reads-0123456789';
 const build = resolve(process.env.CLRPROBE_BUILD ?? 'build/test');
 // Not in $TMPDIR: the runtime cuts its socket's name short when the path is long.
 export const scratch = mkdtempSync('/tmp/clrprobe-page-');
+const appFolder = `${scratch}/app`;
+mkdirSync(appFolder);
 const children = new Set();
 
 process.on('exit', () => {
@@ -24,7 +27,7 @@ class Program {
   log = '';
 
   constructor([command, ...rest], environment = {}) {
-    this.child = spawn(command, rest, { env: { ...process.env, ...environment }, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.child = spawn(command, rest, { env: { ...process.env, ...environment }, stdio: 'pipe' });
     children.add(this.child);
     this.closed = once(this.child, 'close');
     for (const stream of [this.child.stdout, this.child.stderr]) {
@@ -97,6 +100,23 @@ export class Shop {
   stop = () => this.server?.stop();
 }
 
+/** Runs `action` beside one of tests/apps, and gives it a function that runs one of the app's commands. */
+export async function withApp(name, action) {
+  const program = new Program(app(name), { TMPDIR: appFolder });
+  try {
+    await program.awaitLog(/ready \d+\n/);
+    return await action((command) => {
+      program.log = '';
+      program.child.stdin.write(`${command}\n`);
+      return program.awaitLog(/.*\n/);
+    });
+  } finally {
+    program.child.stdin.end();
+    const [status] = await program.closed;
+    assert.equal(status, 0, program.log);
+  }
+}
+
 export class Agent {
   data = `${scratch}/data`;
 
@@ -106,7 +126,8 @@ export class Agent {
     writeFileSync(`${scratch}/read-token`, READ_TOKEN);
     this.program = new Program([
       `${build}/bin/clrprobe`, 'serve', '--listen', this.url ? new URL(this.url).host : '127.0.0.1:0',
-      '--socket-dir', scratch, '--data-dir', this.data, '--read-token-file', `${scratch}/read-token`,
+      '--socket-dir', scratch, '--socket-dir', appFolder, '--data-dir', this.data,
+      '--read-token-file', `${scratch}/read-token`,
     ]);
     this.url = await this.program.awaitLog(/https:\/\/127\.0\.0\.1:\d+(?=\s)/);
     this.token = readFileSync(`${this.data}/token`, 'utf8').trim();
@@ -114,9 +135,9 @@ export class Agent {
   }
 
   /** The API, without the page. */
-  async call(path, body) {
+  async call(path, body, method = body ? 'POST' : 'GET') {
     const request = https.request(`${this.url}/v1/${path}`, {
-      method: body ? 'POST' : 'GET', agent: false, ca: readFileSync(`${this.data}/cert.pem`),
+      method, agent: false, ca: readFileSync(`${this.data}/cert.pem`),
       headers: { Authorization: `Bearer ${this.token}` },
     }).end(body && JSON.stringify(body));
     const [reply] = await once(request, 'response');

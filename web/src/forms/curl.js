@@ -1,4 +1,6 @@
 // A capture request as a command for a POSIX shell.
+import { call } from '../agent/client.js';
+import { copy } from '../ui/toast.js';
 
 /** @param {string} text */
 const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
@@ -15,4 +17,20 @@ export function curlCommand(request) {
     quote(url.href),
     `-d ${quote(JSON.stringify(request))}`,
   ].join(' \\\n  ');
+}
+
+/**
+ * A name outlives a restart of the app, so it suits a command that may be kept. Only a process
+ * that runs beside a namesake goes by its id.
+ * @param {{id: string, name: string}} process @param {Process[]} running
+ */
+export function lastingName({ id, name }, running) {
+  const namesakes = running.filter((other) => other.name === name);
+  return namesakes.length > 1 && namesakes.some((other) => other.id === id) ? id : name;
+}
+
+/** @param {Capture} capture */
+export async function copyAsCurl({ request, process }) {
+  const { processes } = await call('processes').catch(() => ({ processes: [] }));
+  await copy(curlCommand({ ...request, process: lastingName(process, processes) }));
 }

@@ -1,5 +1,6 @@
 // One field of a form, with the agent's objection to it.
 import { html, useLayoutEffect, useRef } from '../lib/libraries.js';
+import { sentence } from '../ui/notices.js';
 import { MethodSearch } from './method-search.js';
 
 /**
@@ -8,7 +9,7 @@ import { MethodSearch } from './method-search.js';
  * @property {string} value
  * @property {(text: string) => void} onChange
  * @property {string} [process]
- * @property {import('../agent/client.js').Problem} [problem] One whose place is in this field.
+ * @property {import('./refusal.js').Refusal} [problem] One that is about this field.
  */
 
 /** The text before, at and after a place, which counts code points. @param {string} text @param {Place} at */
@@ -23,11 +24,12 @@ function splitAt(text, { item, column, length }) {
 function submitOnEnter(event) {
   if (event.key !== 'Enter' || event.shiftKey) return;
   event.preventDefault();
-  event.target.form.requestSubmit();
+  // A key that is still down from taking an offer must not start it.
+  if (!event.repeat) event.target.form.requestSubmit();
 }
 
-/** @param {Props} props */
-function Input({ field: { name, type, placeholder, hint, choices = [] }, value, onChange, process, problem }) {
+/** @param {Props & {objection: Children}} props */
+function Input({ field: { name, type, placeholder, hint, choices = [] }, value, onChange, process, problem, objection }) {
   const attributes = {
     id: `field-${name}`, placeholder, spellcheck: false, autocomplete: 'off', onKeyDown: submitOnEnter,
     class: ['text', 'number', 'duration'].includes(type) ? '' : 'mono', required: type === 'methods',
@@ -35,13 +37,14 @@ function Input({ field: { name, type, placeholder, hint, choices = [] }, value, 
     onInput: (/** @type {any} */ event) => onChange(event.target.value),
   };
   if (type === 'methods')
-    return html`<${MethodSearch} process=${process} value=${value} onChange=${onChange} attributes=${attributes} />`;
-  if (type === 'lines') return html`<textarea ...${attributes} rows=${value.split('\n').length} value=${value} />`;
-  if (type !== 'choice') return html`<input ...${attributes} value=${value} />`;
+    return html`<${MethodSearch} process=${process} value=${value} onChange=${onChange} attributes=${attributes}>${objection}<//>`;
+  if (type === 'lines') return html`<textarea ...${attributes} rows=${value.split('\n').length} value=${value} />${objection}`;
+  if (type !== 'choice') return html`<input ...${attributes} value=${value} />${objection}`;
   return html`
     <select id=${attributes.id} onInput=${attributes.onInput}>
       ${choices.map(([choice, text]) => html`<option value=${choice} selected=${choice === value}>${text}</option>`)}
-    </select>`;
+    </select>
+    ${objection}`;
 }
 
 /** @param {Props} props */
@@ -50,9 +53,11 @@ export function FormField(props) {
   const box = useRef(/** @type {HTMLElement | null} */ (null));
   const [before, culprit, after] = problem?.at ? splitAt(value, problem.at) : [];
   useLayoutEffect(() => {
-    const input = problem && box.current?.querySelector('input');
-    input?.focus();
-    input?.setSelectionRange(before.length, before.length + culprit.length);
+    if (!problem || !box.current) return;
+    box.current.closest('details')?.setAttribute('open', '');
+    document.getElementById(`field-${name}`)?.focus();
+    if (problem.at) box.current.querySelector('input')?.setSelectionRange(before.length, before.length + culprit.length);
+    box.current.scrollIntoView({ block: 'nearest' });
   }, [problem]);
 
   if (type === 'switch') {
@@ -63,14 +68,15 @@ export function FormField(props) {
         ${label}
       </label>`;
   }
+  const objection = problem && html`
+    <div id="about-${name}" class="objection" role="alert">
+      ${problem.at && html`<pre>${before}<mark>${culprit || ' '}</mark>${after}</pre>`}
+      <p>${sentence(problem.message)}</p>
+    </div>`;
   return html`
     <div class="field ${['methods', 'lines', 'code'].includes(type) ? 'whole' : ''}" ref=${box}>
       <label for="field-${name}">${label}</label>
-      <${Input} ...${props} />
-      ${problem ? html`
-        <div id="about-${name}" class="objection" role="alert">
-          <pre>${before}<mark>${culprit || ' '}</mark>${after}</pre>
-          <p>${problem.message}</p>
-        </div>` : hint && html`<p id="about-${name}" class="hint">${hint}</p>`}
+      <${Input} ...${props} objection=${objection} />
+      ${!problem && hint && html`<p id="about-${name}" class="hint">${hint}</p>`}
     </div>`;
 }

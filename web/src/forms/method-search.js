@@ -43,8 +43,11 @@ function Match(found) {
     <span class="source">${sourceLine(found) || module}</span>`;
 }
 
-/** @param {{process?: string, value: string, onChange: (text: string) => void, attributes: Fields}} props */
-export function MethodSearch({ process, value, onChange, attributes }) {
+/**
+ * `children` come between the box and its matches, which would otherwise cover them.
+ * @param {{process?: string, value: string, onChange: (text: string) => void, attributes: Fields, children: Children}} props
+ */
+export function MethodSearch({ process, value, onChange, attributes, children }) {
   const [typedAt, setTypedAt] = useState(-1); // the line's index, while matches are wanted
   const [active, setActive] = useState(-1);
   const lines = value.split('\n');
@@ -88,6 +91,7 @@ export function MethodSearch({ process, value, onChange, attributes }) {
           aria-controls=${methods.length ? 'matches' : undefined}
           aria-activedescendant=${methods[active] && `match-${active}`}
           onInput=${onInput} onKeyDown=${onKeyDown} onBlur=${close} />
+      ${children}
       ${matches && html`
         <div class="matches" onMouseDown=${(/** @type {Event} */ event) => event.preventDefault()}>
           ${methods.length > 0 && html`

@@ -4,12 +4,13 @@ import { usePoll } from '../agent/polling.js';
 import { session, useCanControl } from '../agent/session.js';
 import { KINDS, kindOf } from '../kinds/kinds.js';
 import { go, link, replaceQuery } from '../lib/address.js';
-import { html, useState } from '../lib/libraries.js';
+import { html, useLayoutEffect, useRef, useState } from '../lib/libraries.js';
 import { Empty, NoProcess, ProblemNotice, useTitle } from '../ui/notices.js';
 import { copy } from '../ui/toast.js';
-import { curlCommand } from './curl.js';
+import { curlCommand, lastingName } from './curl.js';
 import { FormField } from './field.js';
 import { fieldsOf, useRequestSchema } from './fields.js';
+import { refusalOf } from './refusal.js';
 import { requestOf, textOf } from './request.js';
 
 /** @typedef {{kind: string, query: Record<string, string>}} Props */
@@ -36,16 +37,21 @@ function ProcessField({ processes, chosen }) {
 
 /** @param {Props & {processes: Process[]}} props */
 function Form({ kind, query, processes }) {
-  const [problem, setProblem] = useState(/** @type {import('../agent/client.js').Problem | null} */ (null));
+  const [problem, setProblem] = useState(/** @type {import('./refusal.js').Refusal | null} */ (null));
   const [isStarting, setStarting] = useState(false);
   const process = chooseProcess(processes, query);
   const fields = fieldsOf(useRequestSchema(kind));
   const rare = fields.filter((field) => field.rare);
   const [opensRare] = useState(rare.some(({ name }) => query[name]));
   const request = requestOf(kind, process?.id, fields, query);
-  // A name outlives a restart of the app, so it suits a command that may be kept.
-  const isUnique = processes.filter(({ name }) => name === process?.name).length === 1;
-  const command = curlCommand({ ...request, process: isUnique ? process?.name : process?.id });
+  const command = curlCommand({ ...request, process: process && lastingName(process, processes) });
+  const form = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    // The link that led here is gone, and has taken the focus with it.
+    const first = query.when ? 'when' : fields[0]?.name;
+    if (document.activeElement === document.body) document.getElementById(`field-${first}`)?.focus();
+  }, []);
+  useLayoutEffect(() => form.current?.querySelector('.notice')?.scrollIntoView({ block: 'nearest' }), [problem]);
 
   /** @param {Event} event */
   async function start(event) {
@@ -55,7 +61,7 @@ function Form({ kind, query, processes }) {
     try {
       go(link(`captures/${(await call('captures', { method: 'POST', body: request })).id}`));
     } catch (/** @type {any} */ refusal) {
-      setProblem(refusal);
+      setProblem(refusalOf(refusal, fields, request));
       setStarting(false);
     }
   }
@@ -70,21 +76,21 @@ function Form({ kind, query, processes }) {
     const value = field.initial ? textOf(field, query).trim() : textOf(field, query);
     return html`
       <${FormField} key=${field.name} field=${field} value=${value} onChange=${change} process=${process?.id}
-          problem=${problem?.at?.field === field.name ? problem : undefined} />`;
+          problem=${problem?.field === field.name ? problem : undefined} />`;
   }
 
   return html`
-    <form onSubmit=${start}>
+    <form onSubmit=${start} ref=${form}>
       <div class="fields">
         <${ProcessField} processes=${processes} chosen=${process} />
         ${fields.filter((field) => !field.rare).map(show)}
       </div>
       ${rare.length > 0 && html`
-        <details open=${opensRare || rare.some(({ name }) => name === problem?.at?.field)}>
+        <details open=${opensRare}>
           <summary>More options</summary>
           <div class="fields">${rare.map(show)}</div>
         </details>`}
-      ${!fields.some(({ name }) => name === problem?.at?.field) && html`<${ProblemNotice} problem=${problem} />`}
+      ${!problem?.field && html`<${ProblemNotice} problem=${problem} />`}
       <div class="row">
         <button class="primary" aria-busy=${isStarting}>${isStarting ? 'Starting…' : 'Start'}</button>
         <button type="button" onClick=${() => copy(command)}>Copy as curl</button>
@@ -104,12 +110,11 @@ export function NewCapture({ kind, query }) {
   useTitle(question);
   if (!useCanControl())
     return html`<${Empty} title="This token is read-only">Starting a capture takes the full token.<//>`;
-  const { process, app, methods, when } = query;
   return html`
     <div class="column new-capture">
       <nav class="questions" aria-label="Questions">
         ${Object.entries(KINDS).map(([name, other]) => html`
-          <a href=${link(`new/${name}`, { process, app, methods, when })} aria-current=${name === kind ? 'page' : undefined}>
+          <a href=${link(`new/${name}`, query)} aria-current=${name === kind ? 'page' : undefined}>
             <b>${other.question}</b><span>${other.answer}</span>
           </a>`)}
       </nav>

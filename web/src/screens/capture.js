@@ -2,7 +2,7 @@
 import { call, download } from '../agent/client.js';
 import { useResults } from '../agent/results.js';
 import { useCanControl } from '../agent/session.js';
-import { curlCommand } from '../forms/curl.js';
+import { copyAsCurl } from '../forms/curl.js';
 import { queryOf } from '../forms/request.js';
 import { kindOf } from '../kinds/kinds.js';
 import { go } from '../lib/address.js';
@@ -12,7 +12,7 @@ import { Figures, useFirst } from '../ui/controls.js';
 import { ProcessContext, useFormLink } from '../ui/frames.js';
 import { openMenu } from '../ui/menu.js';
 import { ProblemNotice, sentence, useTitle } from '../ui/notices.js';
-import { attempt, copy } from '../ui/toast.js';
+import { attempt } from '../ui/toast.js';
 import { CaptureState, countRefused, StopButton, subjectOf } from './capture-state.js';
 
 /** @param {{capture: Capture}} props */
@@ -25,7 +25,7 @@ function Actions({ capture }) {
     label, run: () => attempt(() => download(`captures/${id}/${route}`, `clrprobe-${kind}-${id}.${extension}`)),
   });
   const files = [
-    file('Export, which this page opens again', 'export', 'json'),
+    file('Export, which this page opens again', 'export?types=true', 'json'),
     file('Report as text', 'report?format=text', 'txt'),
     kindOf(kind).hasStacks && file('pprof', 'report?format=pprof', 'pb.gz'),
     kindOf(kind).hasStacks && file('Folded stacks', 'report?format=folded', 'folded'),
@@ -37,7 +37,7 @@ function Actions({ capture }) {
   return html`
     <${StopButton} capture=${capture} />
     ${formLink && html`<a class="button" href=${formLink(kind, queryOf(request))}>Run again</a>`}
-    <button onClick=${() => copy(curlCommand(request))}>Copy as curl</button>
+    <button onClick=${() => copyAsCurl(capture)}>Copy as curl</button>
     <button aria-haspopup="menu" onClick=${(/** @type {Event} */ event) => openMenu(event, 'Save as a file', files)}>
       Download
     </button>

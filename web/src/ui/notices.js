@@ -10,7 +10,7 @@ export function sentence(text) {
     .split(/(?<!\w)`([^`]+)`/).map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
 }
 
-/** @param {{problem?: Error | null}} props */
+/** @param {{problem?: {message: string} | null}} props */
 export function ProblemNotice({ problem }) {
   return problem && html`<p class="notice bad" role="alert"><span>${sentence(problem.message)}</span></p>`;
 }
