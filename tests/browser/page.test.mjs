@@ -1,9 +1,12 @@
 // The page's tests. They share one browser, one agent and one shop, and run in this order.
 import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
+import * as callList from './call-list.mjs';
 import * as calls from './calls.mjs';
 import * as files from './files.mjs';
 import * as firstVisit from './first-visit.mjs';
+import * as forms from './forms.mjs';
+import * as offers from './offers.mjs';
 import * as operating from './operating.mjs';
 import * as plantedProblems from './planted-problems.mjs';
 import { launch, Tab } from './support/browser.mjs';
@@ -35,6 +38,6 @@ describe('the page', () => {
     await scene.browser.close();
     await Promise.all([scene.agent.stop(), scene.shop.stop()]);
   });
-  for (const { tests } of [files, firstVisit, plantedProblems, calls, operating])
+  for (const { tests } of [files, firstVisit, plantedProblems, calls, callList, forms, offers, operating])
     for (const [name, body] of Object.entries(tests)) it(name, () => run(body));
 });

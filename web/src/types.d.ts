@@ -31,9 +31,10 @@ interface Thrown { type?: string; message?: any; inner?: Thrown | null }
 interface StoredEvent { seq: number; time: string; [field: string]: any }
 interface Call extends StoredEvent {
   method: string; signature: string; thread?: Thread; exception?: Thrown; duration_ns?: number;
-  running_ns?: number; stack?: Frame[]; tree?: TreeNode; cut?: { path: string; length: number }[];
-  utf8?: string[];
+  running_ns?: number; stack?: Frame[]; tree?: TreeNode; cut?: { path: string; length: number; key?: boolean }[];
+  utf8?: string[]; types?: { path: string; type: string; keys?: TypedKey[] }[];
 }
+interface TypedKey { name: string; type: string }
 
 /** A capture with its results, live or from a file. */
 interface Results {

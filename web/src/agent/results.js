@@ -23,7 +23,7 @@ class EventLog {
     const { length } = this.events;
     const fitting = length ? Math.ceil((BATCH_CHARACTERS * length) / this.characters) : FIRST_BATCH;
     const limit = Math.min(fitting, MAX_EVENTS - length);
-    const path = `captures/${id}/events?after=${this.events.at(-1)?.seq ?? 0}&limit=${limit}`;
+    const path = `captures/${id}/events?after=${this.events.at(-1)?.seq ?? 0}&limit=${limit}&types=true`;
     const text = await request(path, { signal }, (reply) => reply.text());
     const batch = text.split('\n').filter(Boolean).map((line) => JSON.parse(line));
     if (batch.length > 0) this.events = this.events.concat(batch);

@@ -74,9 +74,10 @@ function useFirstKey(first, count) {
  * @param {Call} [props.selected]
  * @param {Call} [props.pinned] The one that it is compared with.
  * @param {boolean} props.withMethod
+ * @param {string} props.arrangement When this changes, the selected call is brought into sight again.
  * @param {(call: Call, byKey?: boolean) => void} props.onSelect
  */
-export function CallTable({ calls, selected, pinned, withMethod, onSelect }) {
+export function CallTable({ calls, selected, pinned, withMethod, arrangement, onSelect }) {
   const { ref, height } = useSize();
   const longestNs = useMemo(() => calls.reduce((most, call) => Math.max(most, timeOf(call) ?? 0), 1), [calls]);
   const at = useMemo(() => (selected ? calls.indexOf(selected) : -1), [calls, selected]);
@@ -89,7 +90,7 @@ export function CallTable({ calls, selected, pinned, withMethod, onSelect }) {
     const pane = ref.current;
     if (!pane || at < 0 || height === 0) return;
     pane.scrollTop = Math.min(Math.max(pane.scrollTop, (at + 2) * ROW_HEIGHT - height), at * ROW_HEIGHT);
-  }, [selected, height > 0]);
+  }, [selected, arrangement, height > 0]);
 
   /** @param {KeyboardEvent} event */
   function onKeyDown(event) {

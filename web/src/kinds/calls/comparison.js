@@ -3,6 +3,7 @@ import { pushQuery, useAddress } from '../../lib/address.js';
 import { count, duration, NOTHING, plural, shortMethod } from '../../lib/format.js';
 import { html, useMemo } from '../../lib/libraries.js';
 import { QuerySwitch, useFirst } from '../../ui/controls.js';
+import { CallTree } from './call-tree.js';
 import { partsOf, preview, rootsOf, timeOf } from './values.js';
 
 /** Every value that has no parts, and every object's type, as text by path. @param {Call} call */
@@ -11,7 +12,7 @@ function flatten(call) {
   /** @param {import('./values.js').Part} part @param {string} name */
   function add(part, name) {
     const parts = partsOf(part);
-    const length = call.cut?.find(({ path }) => path === part.path)?.length;
+    const { length } = part.note;
     const cut = length === undefined ? '' : ` ‹cut from ${count(length)}›`;
     if (part.value?.$type) texts.set(name, String(part.value.$type));
     else if (parts.length === 0 || cut) texts.set(name, (parts.length ? '' : preview(part.value, Infinity)) + cut);
@@ -61,5 +62,10 @@ export function Comparison({ left, right }) {
         </tbody>
       </table>
       ${more}
+      ${[...new Set([left, right])].map((call) => call.tree && html`
+        <section class="inset" key=${call.seq} aria-label="Tree of #${call.seq}">
+          <h2>Tree of #${call.seq}</h2>
+          <${CallTree} roots=${[call.tree]} />
+        </section>`)}
     </div>`;
 }

@@ -7,6 +7,7 @@ import { useFormLink } from '../../ui/frames.js';
 import { openMenu } from '../../ui/menu.js';
 import { copy } from '../../ui/toast.js';
 import { both, conditionsFor } from './conditions.js';
+import { isOverloaded, parametersOf } from './probed.js';
 import { hasParts, isMissing, missingText, partsOf, preview, rootsOf, Utf8 } from './values.js';
 
 /** @typedef {import('./values.js').Part} Part */
@@ -19,8 +20,9 @@ const OPEN_PARTS = 12;
 export function useConditionMenu({ call, capture: { kind, request, methods = [] } }) {
   const formLink = useFormLink();
   // Other methods of the capture may lack this call's parameters.
-  const again = { ...queryOf(request), ...(methods.length > 1 && { methods: call.method }), label: '' };
+  const only = () => call.method + (isOverloaded(call, methods) ? parametersOf(call) : '');
   return (/** @type {Event} */ event, /** @type {string[]} */ conditions, /** @type {MenuItem[]} */ more = []) => {
+    const again = { ...queryOf(request), ...(methods.length > 1 && { methods: only() }), label: '' };
     const all = request.when && conditions.length ? [...conditions, both(request.when, conditions[0])] : conditions;
     const offers = formLink ? all.map((when) => ({ label: when, code: true, href: formLink(kind, { ...again, when }) })) : [];
     openMenu(event, offers.length ? 'Capture calls where' : 'This value', [...offers, ...more]);
@@ -40,12 +42,11 @@ function Label({ value }) {
 
 /** @param {Origin & {part: Part, level: number}} props */
 function Node({ part, level, ...origin }) {
-  const { name, value, path } = part;
+  const { name, value, note: { length } } = part;
   const [choice, setChoice] = useState(/** @type {boolean | null} */ (null));
   const offer = useConditionMenu(origin);
   const parts = partsOf(part);
   const isOpen = choice ?? (level === 0 || (level < OPEN_LEVELS && parts.length <= OPEN_PARTS));
-  const length = origin.call.cut?.find((cut) => cut.path === path)?.length;
   const plain = value instanceof Utf8 ? value.text : value;
   const copyItem = { label: 'Copy value', run: () => copy(typeof plain === 'string' ? plain : JSON.stringify(plain, null, 2)) };
   return html`
@@ -55,7 +56,7 @@ function Node({ part, level, ...origin }) {
           <button class="plain twisty" aria-expanded=${isOpen} onClick=${() => setChoice(!isOpen)}>${name}</button>`
           : html`<span class="leaf">${name}</span>`}
         <button class="plain value" aria-haspopup="menu"
-            onClick=${(/** @type {Event} */ event) => offer(event, conditionsFor(part, length), [copyItem])}>
+            onClick=${(/** @type {Event} */ event) => offer(event, conditionsFor(part, origin.call), [copyItem])}>
           <${Label} value=${value} />
         </button>
         ${length !== undefined && html`<span class="badge warn">cut from ${count(length)}</span>`}

@@ -1,5 +1,8 @@
 // What a call's values are: their parts, their paths, and how they read in one line.
 import { shortType } from '../../lib/format.js';
+import { notesOf, pathTo } from './notes.js';
+
+/** @typedef {Map<string, import('./notes.js').Note>} Notes */
 
 /**
  * @typedef {object} Part A value at a place in a call.
@@ -7,10 +10,13 @@ import { shortType } from '../../lib/format.js';
  * @property {any} value
  * @property {string} path As the event's `cut` spells it.
  * @property {string | null} expression As a condition spells it, if one can read it.
+ * @property {import('./notes.js').Note} note
+ * @property {Notes} notes Those of its whole call.
  */
 
-const IDENTIFIER = /^[A-Za-z_]\w*$/;
 const CSHARP_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+/** Not the app's own: it was redacted, unreadable or a repeat. */
+const MADE_UP_KEY = /^\$[^$]|<redacted>|\uFFFD/;
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
 const VALUE_FIELDS = ['this', 'arguments', 'selected', 'out', 'return'];
 
@@ -41,51 +47,79 @@ export const hasParts = (value) => typeof value === 'object' && value !== null &
 /** @param {any} value */
 export const missingText = ({ $cut }) => (Object.hasOwn(MISSING, $cut) ? MISSING[$cut] : `cut: ${$cut}`);
 
-/** @param {string} path @param {string} key */
-const pathTo = (path, key) => (IDENTIFIER.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`);
-
-/** @param {any} value @param {string} path @param {Set<string>} paths @returns {any} */
-function decodeAt(value, path, paths) {
-  if (typeof value === 'string') return paths.has(path) && BASE64.test(value) ? new Utf8(value) : value;
-  if (!hasParts(value)) return value;
-  if (Array.isArray(value)) return value.map((item, i) => decodeAt(item, `${path}[${i}]`, paths));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, decodeAt(item, pathTo(path, key), paths)]));
+/** JavaScript puts keys that look like numbers first, sorted. @param {Fields} dictionary @param {TypedKey[]} keys */
+function inOrder(dictionary, keys) {
+  const names = [...new Set([...keys.map(({ name }) => name), ...Object.keys(dictionary)])];
+  return new Proxy(dictionary, { ownKeys: () => names });
 }
+
+/** @param {any} value @param {string} path @param {Notes} notes @param {boolean} decodes @returns {any} */
+function restoreAt(value, path, notes, decodes) {
+  const { isUtf8, keys } = notes.get(path) ?? {};
+  if (typeof value === 'string') return decodes && isUtf8 && BASE64.test(value) ? new Utf8(value) : value;
+  if (!hasParts(value)) return value;
+  if (Array.isArray(value)) return value.map((item, i) => restoreAt(item, `${path}[${i}]`, notes, decodes));
+  const copy = Object.fromEntries(Object.entries(value).map(([key, item]) => [key, restoreAt(item, pathTo(path, key), notes, decodes)]));
+  return keys ? inOrder(copy, keys) : copy;
+}
+
+/** The call with each dictionary's keys in their order. @param {Call} call @param {boolean} decodes @returns {Call} */
+function restored(call, decodes) {
+  const copy = { ...call };
+  for (const field of VALUE_FIELDS) if (field in call) copy[field] = restoreAt(call[field], field, notesOf(call), decodes);
+  return copy;
+}
+
+/** As the API gives it by default. @param {Call} call */
+export const jsonOf = (call) => JSON.stringify({ ...restored(call, false), types: undefined }, null, 2);
 
 /** @type {WeakMap<Call, Call>} */
 const decodedCalls = new WeakMap();
 
-/** The call with a Utf8 in place of each base64 value that is text. @param {Call} call @returns {Call} */
+/** The call with its keys in order, and a Utf8 in place of each base64 value that is text. @param {Call} call @returns {Call} */
 export function decoded(call) {
-  if (!Array.isArray(call.utf8)) return call;
+  if (!call.utf8 && !call.types?.some(({ keys }) => keys)) return call;
   let copy = decodedCalls.get(call);
-  if (!copy) {
-    const paths = new Set(call.utf8);
-    copy = { ...call };
-    for (const field of VALUE_FIELDS) if (field in call) copy[field] = decodeAt(call[field], field, paths);
-    decodedCalls.set(call, copy);
-  }
+  if (!copy) decodedCalls.set(call, (copy = restored(call, true)));
   return copy;
 }
 
-/** @param {any} holder @param {string} key @param {string} expression The holder's. */
-function expressionTo(holder, key, expression) {
-  if ('$type' in holder) return CSHARP_NAME.test(key) ? `${expression}.${key}` : null;
-  return `${expression}[${/^-?\d+$/.test(key) ? key : JSON.stringify(key.replace(/^\$\$/, '$'))}]`;
+/** @param {Notes} notes @param {Omit<Part, 'note' | 'notes'>} place @returns {Part} */
+function partAt(notes, place) {
+  const note = notes.get(place.path) ?? {};
+  return { ...place, note, notes, expression: note.hasCutKey ? null : place.expression };
 }
 
+/** How a condition goes from an object to one of its parts, if it can. @param {Part} holder @returns {(key: string) => string | null} */
+function stepsFrom({ value, note }) {
+  if ('$type' in value) return (key) => (CSHARP_NAME.test(key) ? `.${key}` : null);
+  const types = new Map(note.keys?.map(({ name, type }) => [name, type]));
+  return (key) => {
+    if (MADE_UP_KEY.test(key)) return null;
+    const isNumber = (types.get(key) ?? 'number') === 'number' && /^-?\d+(\.\d+)?$/.test(key);
+    return `[${isNumber ? key : JSON.stringify(key.replace(/^\$\$/, '$'))}]`;
+  };
+}
+
+/** An entry of a dictionary whose keys no literal can spell. @param {any} item */
+const isPair = (item) => hasParts(item) && String(Object.keys(item)) === 'Key,Value';
+
 /** @param {Part} part @returns {Part[]} */
-export function partsOf({ value, path, expression }) {
+export function partsOf(part) {
+  const { value, path, expression, notes } = part;
   if (!hasParts(value)) return [];
+  /** @param {string | null} step */
+  const after = (step) => expression && step && expression + step;
   if (Array.isArray(value)) {
     return value.map((item, i) =>
-      ({ name: `[${i}]`, value: item, path: `${path}[${i}]`, expression: expression && `${expression}[${i}]` }));
+      partAt(notes, { name: `[${i}]`, value: item, path: `${path}[${i}]`, expression: after(isPair(item) ? null : `[${i}]`) }));
   }
-  return Object.keys(value).filter((key) => key !== '$type').map((key) => ({
+  const stepTo = stepsFrom(part);
+  return Object.keys(value).filter((key) => key !== '$type').map((key) => partAt(notes, {
     name: key.replace(/^\$\$/, '$'),
     value: value[key],
     path: path.startsWith('exception') ? `${path}.${key === 'Message' ? 'message' : 'inner'}` : pathTo(path, key),
-    expression: expression && expressionTo(value, key, expression),
+    expression: after(stepTo(key)),
   }));
 }
 
@@ -111,7 +145,7 @@ export function rootsOf(event) {
     ...named('out', 'out ', false),
     ...single('return', call.return, '$return'),
     ...single('exception', call.exception && exceptionValue(call.exception), '$exception'),
-  ];
+  ].map((place) => partAt(notesOf(event), place));
 }
 
 /**

@@ -1,6 +1,6 @@
 // The two kinds whose events are calls.
 import { pushQuery, useAddress } from '../../lib/address.js';
-import { count, duration, plural } from '../../lib/format.js';
+import { count, duration, plural, shortType } from '../../lib/format.js';
 import { html } from '../../lib/libraries.js';
 import { Segments, useFirst } from '../../ui/controls.js';
 import { FrameName } from '../../ui/frames.js';
@@ -8,15 +8,22 @@ import { Nothing } from '../nothing.js';
 import { CallBrowser } from './call-browser.js';
 import { CallTree } from './call-tree.js';
 import { countOfCalls, isPartial, missesCalls } from './coverage.js';
+import { callsInFlight, isOverloaded, parametersOf, Probed } from './probed.js';
 
 const PERCENTILES = ['p50', 'p95', 'p99', 'max'];
 
-/** Tells a method that was never called from one that never matched. @param {{capture: Capture}} props */
-function NoCalls({ capture }) {
+/** Tells a method that was never called from one that never matched, or hangs. @param {{results: Results}} props */
+function NoCalls({ results }) {
+  const { capture } = results;
+  const inFlight = callsInFlight(results);
   const { stats: { calls, matched, skipped, dropped, undecided }, request, methods = [] } = capture;
   const armed = methods.filter(({ state }) => state !== 'refused');
   const called = `Called ${missesCalls(capture) ? 'at least ' : ''}${plural(calls, 'time')}`;
-  const [title, advice] = !calls && missesCalls(capture) ? [
+  const [title, advice] = inFlight > 0 ? [
+    `${called}, with ${count(inFlight)} in flight`,
+    html`A call is recorded when it ends. Stop the capture to see the values of those that are still running${
+      request.when && html`, if they meet <code>${request.when}</code> by then`}.`,
+  ] : !calls && missesCalls(capture) ? [
     'No call seen',
     'There may have been some that no probe sees. The warnings say what holds them.',
   ] : !calls ? [
@@ -48,7 +55,10 @@ function MethodTable({ capture, report }) {
         <tbody>
           ${shown.map(({ method, signature, stats, failures, in_flight, duration_ns, partial }) => html`
             <tr>
-              <td class="wide"><${FrameName} frame=${{ method, signature }} /></td>
+              <td class="wide">
+                <${FrameName} frame=${{ method, signature }} />
+                ${isOverloaded({ method }, listed) && html`<p class="mono dim signature">${shortType(parametersOf({ method, signature }))}</p>`}
+              </td>
               ${numbers([stats.calls, stats.matched].map((number) => countOfCalls(number, partial)))}
               ${numbers([stats.recorded, failures, in_flight].map(count))}
               ${numbers(PERCENTILES.map((name) => duration(duration_ns?.[name])))}
@@ -65,8 +75,10 @@ function Calls({ results, order, summary, children }) {
   const tabs = html`
     <${Segments} label="View" options=${[['', 'Calls'], ['1', summary]]} value=${showsSummary ? '1' : ''}
         onChange=${(/** @type {string} */ value) => pushQuery({ summary: value })} />`;
-  if (!showsSummary && results.events.length > 0) return html`<${CallBrowser} results=${results} order=${order}>${tabs}<//>`;
-  return html`<div class="row">${tabs}</div>${showsSummary ? children : html`<${NoCalls} capture=${results.capture} />`}`;
+  return html`
+    <${Probed} results=${results} />
+    ${!showsSummary && results.events.length > 0 ? html`<${CallBrowser} results=${results} order=${order}>${tabs}<//>`
+      : html`<div class="row">${tabs}</div>${showsSummary ? children : html`<${NoCalls} results=${results} />`}`}`;
 }
 
 /** @param {Results} results */
@@ -80,7 +92,7 @@ export function TraceView(results) {
   return html`
     <${Calls} results=${results} order="slowest" summary="Merged">
       ${roots.length > 0 ? html`<section class="panel"><${CallTree} roots=${roots} /></section>`
-        : html`<${NoCalls} capture=${results.capture} />`}
+        : html`<${NoCalls} results=${results} />`}
       <${MethodTable} capture=${results.capture} report=${results.report} />
     <//>`;
 }
