@@ -61,7 +61,7 @@ function Form({ kind, query, processes }) {
     try {
       go(link(`captures/${(await call('captures', { method: 'POST', body: request })).id}`));
     } catch (/** @type {any} */ refusal) {
-      setProblem(refusalOf(refusal, fields, request));
+      setProblem(refusalOf(refusal, fields));
       setStarting(false);
     }
   }

@@ -3,6 +3,8 @@
 /** @typedef {import('./fields.js').Field} Field */
 /** @typedef {{message: string, field?: string, at?: Place}} Refusal */
 
+const ABOUT_PATTERNS = /^(no method matches|no loaded assembly has the method|(a|the) pattern|(at least )?\d+ methods match|".*" matches only)/;
+
 /** @type {[RegExp, string][]} */
 const PHRASES = [
   [/^\w+(\[\d+\])?, column \d+: /, ''], // the field marks the place
@@ -20,22 +22,18 @@ const PHRASES = [
 function withLabel(text, { name, label }) {
   const inProse = name.includes('_') ? `|(?<=[a-z] )${name}\\b` : '';
   const quoted = name === 'this' ? '' : `|\`${name}\`(?! says| counts)`;
-  return text.replace(`, as in "${name}": `, ', as in ').replace(new RegExp(`^"${name}"${quoted}${inProse}`, 'g'), `“${label}”`);
+  return text.replace(`, as in "${name}": `, ', as in ').replace(new RegExp(`^"${name}"|^${name}(?=: )${quoted}${inProse}`, 'g'), `“${label}”`);
 }
 
-/** Only a mistake in a condition or a path comes with its place. @param {string} message @param {Field[]} fields @param {Fields} request */
-function fieldNamedBy(message, fields, request) {
-  const pattern = message.match(/^(?:no method matches |no loaded assembly has the method |the pattern |(?="))(".*)/s)?.[1];
-  /** A long pattern is quoted only in part. @param {Field} field */
-  const holdsPattern = ({ name }) => [request[name] ?? []].flat().some((line) => pattern?.startsWith(`"${line}"`.slice(0, 50)));
-  return fields.find(({ name }) => message.startsWith(`"${name}" `) && name in request) ??
-    fields.find((field) => ['methods', 'lines'].includes(field.type) && holdsPattern(field)) ??
-    fields.find(({ type }) => type === 'methods' && /^(at least )?\d+ methods match|^a pattern /.test(message));
+/** Only a mistake in a condition or a path comes with its place. @param {string} message @param {Field[]} fields */
+function fieldNamedBy(message, fields) {
+  return fields.find(({ name }) => message.startsWith(`"${name}" `) || message.startsWith(`${name}: `)) ??
+    fields.find(({ type }) => type === 'methods' && ABOUT_PATTERNS.test(message));
 }
 
-/** @param {import('../agent/client.js').Problem} problem @param {Field[]} fields @param {Fields} request @returns {Refusal} */
-export function refusalOf({ message, at }, fields, request) {
-  const field = at ? fields.find(({ name }) => name === at.field) : fieldNamedBy(message, fields, request);
+/** @param {import('../agent/client.js').Problem} problem @param {Field[]} fields @returns {Refusal} */
+export function refusalOf({ message, at }, fields) {
+  const field = at ? fields.find(({ name }) => name === at.field) : fieldNamedBy(message, fields);
   const plain = PHRASES.reduce((text, [inApi, inForm]) => text.replace(inApi, inForm), message);
   return { message: fields.reduce(withLabel, plain), field: field?.name, at };
 }
