@@ -1,5 +1,6 @@
 // Requests to the agent. The token goes only into the Authorization header.
-import { changeSession, session, signOut } from './session.js';
+import { session, signOut } from './session.js';
+import { noteOutcome, Watchdog } from './watchdog.js';
 
 /** A refusal by the agent, or with status 0, no answer. */
 export class Problem extends Error {
@@ -11,7 +12,10 @@ export class Problem extends Error {
   }
 }
 
-/** @typedef {{method?: string, body?: Fields, signal?: AbortSignal, token?: string | null}} Options */
+/** @typedef {{method?: string, body?: Fields, signal?: AbortSignal, token?: string | null, patienceMs?: number}} Options */
+
+const PATIENCE_MS = 8000; // the agent waits for up to 5 s for a running capture's latest results
+const LONG_PATIENCE_MS = 30_000;
 
 let clockOffsetMs = 0;
 
@@ -33,6 +37,14 @@ async function problemOf(reply) {
   return new Problem(reply.status >= 502 ? 0 : reply.status, `the answer was HTTP ${reply.status}`);
 }
 
+/** @param {string} path @param {Options} options */
+function patienceFor(path, { method }) {
+  // A change is never given up, since the agent may have made it.
+  if (method) return Infinity;
+  // For these the agent may have to wait for the app.
+  return path.startsWith('processes') ? LONG_PATIENCE_MS : PATIENCE_MS;
+}
+
 /**
  * @template T
  * @param {string} path Below /v1/.
@@ -40,19 +52,27 @@ async function problemOf(reply) {
  * @param {(reply: Response) => Promise<T>} read
  * @returns {Promise<T>}
  */
-export async function request(path, { method, body, signal, token = session.get().token }, read) {
+export async function request(path, options, read) {
+  const { method, body, signal, token = session.get().token, patienceMs = patienceFor(path, options) } = options;
+  const watchdog = new Watchdog(patienceMs);
   try {
-    const headers = { Authorization: `Bearer ${token}` };
-    const reply = await fetch(`v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) });
+    const reply = watchdog.follow(await fetch(`v1/${path}`, {
+      method,
+      headers: { Authorization: `Bearer ${token}` },
+      signal: AbortSignal.any(signal ? [signal, watchdog.signal] : [watchdog.signal]),
+      body: body && JSON.stringify(body),
+    }));
     if (!reply.ok) throw await problemOf(reply);
     noteClock(reply);
     const result = await read(reply);
-    changeSession({ unreachable: false });
+    watchdog.stop();
+    noteOutcome(true);
     return result;
   } catch (error) {
+    watchdog.stop();
     if (signal?.aborted) throw error;
     const problem = error instanceof Problem ? error : new Problem(0, 'the agent does not answer');
-    changeSession({ unreachable: problem.status === 0 });
+    noteOutcome(problem.status !== 0);
     if (problem.status === 401 && token === session.get().token)
       signOut('The agent no longer takes this token. It may have restarted with a new one.');
     throw problem;
@@ -65,7 +85,7 @@ export const call = (path, options = {}) =>
 
 /** Saves a reply as a file. A plain link could not carry the token. @param {string} path @param {string} name */
 export async function download(path, name) {
-  const href = URL.createObjectURL(await request(path, {}, (reply) => reply.blob()));
+  const href = URL.createObjectURL(await request(path, { patienceMs: LONG_PATIENCE_MS }, (reply) => reply.blob()));
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

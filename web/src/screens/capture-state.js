@@ -1,7 +1,7 @@
 // Where a capture stands, for lists and for its own page.
 import { agentNow, call } from '../agent/client.js';
 import { useTicks } from '../agent/polling.js';
-import { useCanControl } from '../agent/session.js';
+import { session, useCanControl } from '../agent/session.js';
 import { useRequestSchema } from '../forms/fields.js';
 import { countdown } from '../lib/format.js';
 import { html } from '../lib/libraries.js';
@@ -32,6 +32,8 @@ function TimeLeft({ capture }) {
 
 /** @param {{capture: Capture}} props */
 export function CaptureState({ capture }) {
+  const { unreachable } = session.use();
+  if (capture.state === 'running' && unreachable) return html`<span class="badge bad">unknown: no answer</span>`;
   if (capture.state === 'running') return html`<${TimeLeft} capture=${capture} />`;
   const reason = capture.end_reason ?? capture.state;
   const isEarly = ['process_exited', 'store_full', 'overhead'].includes(reason);

@@ -29,8 +29,8 @@ export function AgentNotices() {
   if (token && unreachable) {
     return html`
       <p class="notice bad" role="alert">
-        The agent does not answer. The page keeps trying, and picks up again when it is back. If that takes
-        long, check the port forward, and reload in case the certificate has changed.
+        The agent does not answer, so what you see may be out of date. The page keeps trying, and picks up again
+        when it is back. If that takes long, check the port forward, and reload in case the certificate has changed.
       </p>`;
   }
   return info && restarted && html`
