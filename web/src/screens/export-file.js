@@ -1,12 +1,20 @@
 // Shows an export file. That needs no process and no token, and the file is sent nowhere.
 import { readExport } from '../agent/export-file.js';
 import { go, useAddress } from '../lib/address.js';
-import { html, useErrorBoundary, useState } from '../lib/libraries.js';
-import { createStore } from '../lib/store.js';
+import { html, useEffect, useErrorBoundary, useState } from '../lib/libraries.js';
 import { ProblemNotice, useTitle } from '../ui/notices.js';
 import { CaptureView } from './capture.js';
 
-const opened = createStore(/** @type {{name: string, results: Results} | null} */ (null));
+/** The files that this tab has opened, by the last part of their addresses. @type {Map<string, File>} */
+const files = new Map();
+/** Only one file's results are kept, as each may take 500 MiB. @type {{file: File, results: Results} | undefined} */
+let latest;
+
+/** @param {File} file */
+async function resultsOf(file) {
+  if (latest?.file !== file) latest = { file, results: await readExport(file) };
+  return latest.results;
+}
 
 /** @param {string} name @param {string} why */
 const refusal = (name, why) => new Error(`Cannot open ${name}. ${why}`);
@@ -20,8 +28,10 @@ function Chooser(props) {
   async function open(file) {
     if (!file) return;
     try {
-      opened.set({ name: file.name, results: await readExport(file) });
-      go(`#/file/${Date.now().toString(36)}`);
+      await resultsOf(file);
+      const opening = Date.now().toString(36);
+      files.set(opening, file);
+      go(`#/file/${opening}`);
     } catch (/** @type {any} */ error) {
       setProblem(refusal(file.name, error.message));
     }
@@ -54,8 +64,22 @@ function Contents({ name, results }) {
   return html`<${Chooser} problem=${refusal(name, why)} />`;
 }
 
+/** @param {{file: File}} props */
+function Opened({ file }) {
+  const [{ results, problem }, setState] = useState(/** @type {{results?: Results, problem?: Error}} */ ({}));
+  useEffect(() => {
+    resultsOf(file).then(
+      (read) => setState({ results: read }),
+      () => setState({ problem: refusal(file.name, 'It has been changed or moved since it was opened. Choose it again.') }));
+  }, [file]);
+  if (problem) return html`<${Chooser} problem=${problem} />`;
+  return results ? html`<${Contents} name=${file.name} results=${results} />` : html`<p class="empty">Loading…</p>`;
+}
+
 export function ExportFile() {
-  const file = opened.use();
   const [, opening] = useAddress().path;
-  return file && opening ? html`<${Contents} key=${opening} ...${file} />` : html`<${Chooser} />`;
+  const file = files.get(opening);
+  if (file) return html`<${Opened} key=${opening} file=${file} />`;
+  const problem = opening && new Error('The file of this address is not open in this tab. Choose it again.');
+  return html`<${Chooser} key=${opening} problem=${problem} />`;
 }
