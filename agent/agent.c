@@ -188,12 +188,14 @@ json_t *agent_list_processes(struct agent *agent, struct error *err)
 static json_t *describe_with_vitals(struct agent *agent, const struct dotnet_process *process,
                                     struct error *err)
 {
-    json_t *description = document_checked(describe_process(agent, process), err);
-    struct target *target = description ? targets_hold(agent->targets, process->id) : NULL;
+    /* The mode is read last, because a detach may end while the vitals are awaited. */
+    struct target *target = targets_hold(agent->targets, process->id);
     struct vitals vitals;
-    if (target && readings_vitals(target, &vitals))
-        json_object_set_new(description, "vitals", readings_vitals_json(&vitals));
+    bool has_vitals = target && readings_vitals(target, &vitals);
     target_release(target);
+    json_t *description = document_checked(describe_process(agent, process), err);
+    if (description && has_vitals)
+        json_object_set_new(description, "vitals", readings_vitals_json(&vitals));
     return description;
 }
 

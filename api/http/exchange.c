@@ -122,6 +122,9 @@ enum MHD_Result exchange_take_body(struct exchange *exchange, const char *bytes,
 static bool check_first_use(struct exchange *exchange)
 {
     struct request *request = &exchange->request;
+    bool wants_attach = true;
+    if (!request_flag(request, "attach", &wants_attach, &exchange->err))
+        return false;
     json_t *process = agent_get_process(request->agent, request->subject, &exchange->err);
     const char *id, *name, *mode;
     bool ok = process && (json_unpack(process, "{s:s, s:s, s:s}", "id", &id, "name", &name, "mode",
@@ -129,7 +132,9 @@ static bool check_first_use(struct exchange *exchange)
                           error_out_of_memory(&exchange->err));
     if (ok)
         snprintf(request->subject, sizeof request->subject, "%s", id);
-    if (ok && strcmp(mode, "none") == 0) {
+    if (ok && strcmp(mode, "none") == 0 && !wants_attach) {
+        ok = error_set(&exchange->err, ERR_UNSUPPORTED, "clrprobe is not attached to %s", name);
+    } else if (ok && strcmp(mode, "none") == 0) {
         exchange->audited = request->scope == SCOPE_FULL;
         ok = request->scope == SCOPE_FULL ||
              error_set(&exchange->err, ERR_UNSUPPORTED,

@@ -46,7 +46,7 @@ function Row({ id, name, purpose, feature }) {
 
 /** @param {{id: string}} props */
 export function Masks({ id }) {
-  const { data: masks, problem } = usePoll(`processes/${id}/masks`);
+  const { data: masks, problem } = usePoll(`processes/${id}/masks?attach=false`);
   return html`
     <section class="panel" aria-label="Masks">
       <header>

@@ -49,7 +49,7 @@ export function ProcessSummary({ process, children }) {
 
 /** @param {{id: string}} props */
 function Modules({ id }) {
-  const { data, problem } = usePoll(`processes/${id}/modules`, 30_000);
+  const { data, problem } = usePoll(`processes/${id}/modules?attach=false`, 30_000);
   const withFramework = 'framework' in useAddress().query;
   /** @type {Module[]} */
   const modules = data?.modules ?? [];
@@ -85,7 +85,8 @@ export function ProcessScreen({ id }) {
   useTitle(process?.name ?? 'Process');
   if (!process) return html`<${ProblemNotice} problem=${problem} />`;
   const attach = () => attempt(() => call(`processes/${id}/attach`, { method: 'POST' }));
-  // Asking for masks or modules would attach, and looking must change nothing.
+  // Looking must change nothing, so masks and modules are asked for with attach=false: the process
+  // may have been detached since this answer.
   return html`
     <div class="column">
       <h1 class="unseen">Process ${process.name}</h1>
