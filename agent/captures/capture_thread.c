@@ -267,9 +267,15 @@ static void note_ending(struct live_capture *capture, const struct feed_ending *
         fail(capture, END_ERROR, &ending->error);
     else if (ending->how == FEED_PROCESS_EXITED)
         end_for(capture, END_PROCESS_EXITED, NULL);
+    else if (ending->how == FEED_STOPPED || ending->how == FEED_MASKED)
+        end_for(capture, END_STOPPED, NULL);
     else
-        end_for(capture, ending->how == FEED_STOPPED ? END_STOPPED : END_DURATION, NULL);
+        end_for(capture, END_DURATION, NULL);
 
+    /* Not through end_for: whoever changed the mask asks for a stop too, and may come first. */
+    if (ending->how == FEED_MASKED && capture->end_reason == END_STOPPED)
+        recording_warn(&capture->recording,
+                       "The capture was stopped because a mask that it needs was switched off.");
     if (ending->how == FEED_ABANDONED)
         recording_warn(&capture->recording, "The end was not confirmed: %s.", ending->error.detail);
     if (capture->unknown_records > 0)

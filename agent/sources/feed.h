@@ -14,6 +14,7 @@ enum {
 enum feed_end {
     FEED_OPEN,
     FEED_STOPPED,
+    FEED_MASKED,  /* stopped, as a mask that it needs was switched off */
     FEED_EXPIRED, /* its duration has passed */
     FEED_PROCESS_EXITED,
     FEED_ABANDONED, /* we no longer wait for the source, which may still be recording */

@@ -194,7 +194,7 @@ void capture_slots_end_users(enum feature feature)
 {
     for (struct slot *slot = slots; slot < slots + CAPTURE_SLOT_COUNT; slot++)
         if (uses(slot, feature))
-            end(slot, CAPTURE_END_STOPPED);
+            end(slot, CAPTURE_END_MASKED);
 }
 
 void capture_slots_list_users(enum feature feature, struct writer *labels)

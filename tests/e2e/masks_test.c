@@ -51,7 +51,8 @@ TEST(off_stops_captures_and_refuses_new_ones)
 
     assert_false(bits_of(patch(sidecar, "{'rejit':'off'}"), "low") & ENABLE_REJIT);
     assert_json_has(capture_get(calls), "", "{'state':'done','end_reason':'stopped'}");
-    assert_contains(doc_text(calls->doc, "warnings[0]"), "No call was seen");
+    assert_contains(doc_text(calls->doc, "warnings[0]"), "a mask that it needs was switched off");
+    assert_contains(doc_text(calls->doc, "warnings[1]"), "No call was seen");
     assert_json(capture_get(collections), "state", "'running'");
     assert_contains(capture_refused(sidecar, 409, "{'methods':'Twice'}"), "{\"rejit\":\"auto\"}");
 
@@ -141,6 +142,22 @@ static double sample_of(const char *page, const char *start, const char *labels_
     return strtod(end + strlen(labels_end), NULL);
 }
 
+TEST(reading_with_attach_false_attaches_nothing)
+{
+    static const char *const paths[] = {MASKS, "/v1/processes/default/modules"};
+    struct app *app = app_start("heap");
+    struct sidecar *sidecar = sidecar_start(app);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        json_t *refusal =
+            sidecar_call(sidecar, 409, "GET", textf("%s?attach=false", paths[i]), NULL);
+        assert_contains(doc_text(refusal, "detail"), "not attached");
+    }
+    assert_false(app_has_profiler(app));
+    sidecar_get(sidecar, MASKS);
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        sidecar_get(sidecar, "%s?attach=false", paths[i]);
+}
+
 TEST(metrics_show_what_is_switched_on_and_attach_nothing)
 {
     struct app *app = app_start("heap");
@@ -180,4 +197,5 @@ E2E_MAIN(e2e_test(the_last_capture_to_end_clears_a_shared_bit),
          e2e_test(after_any_order_of_changes_the_mask_ends_where_it_began),
          e2e_test(settings_go_with_the_agent),
          e2e_test(detaching_unloads_the_library_until_a_method_has_been_probed),
+         e2e_test(reading_with_attach_false_attaches_nothing),
          e2e_test(metrics_show_what_is_switched_on_and_attach_nothing))

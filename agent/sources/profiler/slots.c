@@ -179,7 +179,9 @@ static bool note_end(struct slot *slot, struct reader payload)
     slot->announced_ns = (int64_t)reader_u64(&payload);
     if (payload.failed)
         return false;
-    slot->announced = reason == CAPTURE_END_DEADLINE ? FEED_EXPIRED : FEED_STOPPED;
+    slot->announced = reason == CAPTURE_END_DEADLINE ? FEED_EXPIRED
+                      : reason == CAPTURE_END_MASKED ? FEED_MASKED
+                                                     : FEED_STOPPED;
     if (slot->phase != PHASE_RUNNING)
         stop_arming(slot);
     release_if_over(slot);

@@ -57,6 +57,8 @@ enum record_type {
 enum capture_end {
     CAPTURE_END_STOPPED = 1,
     CAPTURE_END_DEADLINE,
+    CAPTURE_END_MASKED, /* a feature that it uses was switched off; older agents read it as a stop
+                         */
 };
 
 enum {
