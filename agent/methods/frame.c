@@ -134,6 +134,7 @@ bool frame_namer_describe(struct frame_namer *namer, uint32_t module_id, uint32_
     out->method = writer_as_text(&namer->method);
     out->signature = text_or_null(&namer->signature);
     out->il_offset = il_offset;
+    out->awaits_main = strcmp(metadata_name(md, method), "<Main>") == 0;
     add_position(namer, module, md, method, out);
     return true;
 }

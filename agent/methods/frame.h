@@ -17,7 +17,8 @@ struct frame {
     uint32_t line;      /* 0 if unknown */
     uint32_t il_offset; /* or FRAME_NO_OFFSET */
     bool framework;
-    bool inlined; /* it had no frame of its own, and was found in its caller's IL */
+    bool inlined;     /* it had no frame of its own, and was found in its caller's IL */
+    bool awaits_main; /* the compiler's entry point, which only waits for an async Main */
 };
 
 /* One that has only a name, such as "[all]". */

@@ -12,6 +12,7 @@ enum {
     MIN_FOLDED_FRAMES = 4,
     FLAG_FRAMEWORK = 1,
     FLAG_INLINED = 2,
+    FLAG_AWAITS_MAIN = 4,
 };
 
 static const char *or_empty(const char *text)
@@ -32,7 +33,8 @@ void frame_encode(struct writer *out, const struct frame *frame)
     writer_string(out, or_empty(frame->file));
     writer_u32(out, frame->line);
     writer_u32(out, frame->il_offset);
-    writer_u8(out, (frame->framework ? FLAG_FRAMEWORK : 0) | (frame->inlined ? FLAG_INLINED : 0));
+    writer_u8(out, (frame->framework ? FLAG_FRAMEWORK : 0) | (frame->inlined ? FLAG_INLINED : 0) |
+                       (frame->awaits_main ? FLAG_AWAITS_MAIN : 0));
 }
 
 struct frame frame_decode(struct reader bytes)
@@ -47,6 +49,7 @@ struct frame frame_decode(struct reader bytes)
     uint8_t flags = reader_u8(&bytes);
     frame.framework = flags & FLAG_FRAMEWORK;
     frame.inlined = flags & FLAG_INLINED;
+    frame.awaits_main = flags & FLAG_AWAITS_MAIN;
     return bytes.failed ? frame_named(FRAME_UNKNOWN_METHOD) : frame;
 }
 

@@ -68,6 +68,7 @@ add_app(names_embedded FROM names_library LIBRARY
 add_app(names USES names_library)
 add_app(values WEB)
 add_app(conditions WEB)
+add_app(hosted WEB)
 add_app(stacks_plugin LIBRARY)
 add_app(stacks USES stacks_plugin)
 add_app(cpu USES stacks_plugin)

@@ -18,6 +18,9 @@ async function follow(tab, frame, offer) {
   await tab.start();
 }
 
+const reserve = (shop) => shop.ask('/reservations', { sku: 'ANV-100', quantity: 1 });
+const reserveTogether = (shop) => Promise.all([reserve(shop), reserve(shop), reserve(shop)]);
+
 const topMethod = (tab, name) => tab.table('Top methods').locator('tbody tr:first-child').getByText(name);
 const callee = (tab, name) => tab.table('Call tree').getByRole('row').filter({ hasText: name }).first();
 const valueOf = (tab, name) => tab.page.locator('.value-row').filter({ has: tab.page.getByText(name, { exact: true }) }).locator('.value');
@@ -109,17 +112,15 @@ export const tests = {
   },
 
   async 'reservations queue up: the lock, and what is done while it is held'({ tab, shop }) {
-    const reserve = () => shop.ask('/reservations', { sku: 'ANV-100', quantity: 1 });
-    const reserveTogether = () => Promise.all([reserve(), reserve(), reserve()]);
     await tab.ask('Who waits for locks?');
     await tab.start();
-    await provoke(reserveTogether, tab.field('Fold framework frames').check().then(() => topMethod(tab, 'Inventory.Reserve').waitFor()));
+    await provoke(() => reserveTogether(shop), tab.field('Fold framework frames').check().then(() => topMethod(tab, 'Inventory.Reserve').waitFor()));
     await tab.stop();
     await tab.button('Lines').click();
     await tab.see(/Inventory\.cs:\d+/, tab.table('Lines'));
 
     await follow(tab, tab.button('Inventory.Reserve'), 'Trace');
-    await reserve();
+    await reserve(shop);
     const [, number, unit] = (await callee(tab, 'Inventory.WriteLedger').locator('td').nth(2).textContent()).match(/([\d.]+) (.+)/);
     assert.ok(unit === 's' || (unit === 'ms' && number >= 14), `it sleeps for 15 ms, not ${number} ${unit}`);
     await tab.stop();
@@ -141,12 +142,18 @@ export const tests = {
     assert.match(await tab.table('Types').locator('tbody td').first().textContent(), /^string$/i);
   },
 
-  async 'nothing is stuck but Main, which waits for the host to stop'({ tab }) {
+  async 'reservations stall: the form as it starts finds one thread in the lock, and does not flag Main'({ tab, shop }) {
     await tab.ask('Is it stuck?');
     await tab.start();
-    await tab.see('done', tab.page.locator('.capture-head'));
-    const main = tab.page.getByRole('article').filter({ hasText: 'Program.Main' });
-    await tab.see('1 unchanged', main);
-    await tab.see(/Program\.cs:\d+/, main);
+    await provoke(() => reserveTogether(shop), tab.see('done', tab.page.locator('.capture-head')));
+    const groupsWith = (text) => tab.page.locator('article:visible').filter({ hasText: text });
+    assert.equal(await groupsWith('Program.Main').count(), 0);
+    await tab.page.getByText(/idle threads/).click();
+    await tab.see(/Program\.cs:\d+/, groupsWith('Program.Main'));
+
+    await tab.field('Filter by method or thread').fill('Inventory');
+    const holder = groupsWith('Inventory.WriteLedger').first();
+    assert.equal(await holder.getByRole('heading').textContent(), '1 thread at a time');
+    await tab.see(/^in \d+ of 100 samples \([\d.]+%\)$/, holder);
   },
 };

@@ -155,6 +155,7 @@ static void assert_fits_the_api(struct capture *capture)
 static void assert_stuck_moving_and_idle_are_told_apart(json_t *report)
 {
     assert_json_has(report, "groups[0]", "{'count':12,'unchanged':12,'samples':48,'idle':false}");
+    assert_json_has(report, "groups[0]", "{'most_at_once':12,'seen_in':4}");
     assert_ptr_equal(group_of(report, "a thread of the crowd, number 11"),
                      doc_find(report, "groups[0]"));
     assert_json_has(group_of(report, "mover"), "", "{'unchanged':0,'idle':false}");
@@ -208,7 +209,7 @@ TEST(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone)
                            doc_find(report, "groups[0].stack")));
 
     const char *text = capture_report_as(capture, "text");
-    assert_contains(text, "\n12 threads, 12 unchanged: ");
+    assert_contains(text, "\n12 threads at a time, in 4 of 4 samples, 12 unchanged: ");
     assert_contains(text, "\n    Stacks.Crowds.Queue  Crowds.cs:18\n");
     assert_contains(strstr(text, "Idle, waiting for work:"), "(.NET TP Gate)");
     assert_contains(text_of(capture, "events?format=text"),
@@ -229,13 +230,81 @@ static int64_t count_busy_threads(json_t *report)
 }
 
 /* Each version of .NET waits in methods of its own. */
-TEST(in_a_web_app_at_rest_all_threads_but_the_main_one_are_idle)
+TEST(in_a_web_app_at_rest_all_threads_are_idle)
 {
     struct shop *shop = shop_start();
     struct sidecar *sidecar = sidecar_start(NULL, .socket_dir = shop->tmpdir);
     json_t *report;
-    wait_until(count_busy_threads(report = capture_report(dump(sidecar, ""))) == 1);
+    wait_until(count_busy_threads(report = capture_report(dump(sidecar, ""))) == 0);
     assert_json_has(group_of(report, "Kestrel Timer"), "", "{'idle':true}");
+    assert_contains(doc_dump(report), "\"Program.Main\"");
+}
+
+static json_t *main_group(struct sidecar *sidecar, const struct app *app)
+{
+    size_t index;
+    json_t *group, *report = capture_report(dump(sidecar, ""));
+    json_array_foreach (doc_find(report, "groups"), index, group)
+        if (doc_integer(group, "threads[0].id") == app->child->pid)
+            return group;
+    failf("no main thread in %s", doc_dump(report));
+}
+
+TEST(a_main_that_awaits_is_idle_and_one_that_blocks_on_a_task_is_not)
+{
+    struct app *awaiting = app_start("hosted");
+    struct sidecar *sidecar = sidecar_start(awaiting);
+    wait_until(json_is_true(doc_find(main_group(sidecar, awaiting), "idle")));
+
+    struct app *blocking = app_start("hosted", .arguments = LIST("block"));
+    sidecar = sidecar_start(blocking);
+    json_t *group;
+    wait_until(strstr(doc_dump(group = main_group(sidecar, blocking)), "SpinThenBlockingWait"));
+    assert_json(group, "idle", "false");
+}
+
+/* Returns once a sample has been taken that began after the call. */
+static void await_sample(struct capture *capture)
+{
+    int64_t before = doc_integer(capture_report(capture), "samples");
+    wait_until(doc_integer(capture_report(capture), "samples") > before + 1);
+}
+
+static int64_t count_samples_with(json_t *events, json_t *stack)
+{
+    int64_t count = 0, last = 0;
+    size_t index;
+    json_t *event;
+    json_array_foreach (events, index, event) {
+        if (doc_integer(event, "sample") != last && json_equal(doc_find(event, "stack"), stack)) {
+            last = doc_integer(event, "sample");
+            count++;
+        }
+    }
+    return count;
+}
+
+TEST(threads_that_come_in_turns_are_not_counted_as_there_together)
+{
+    /* Else a wait may be recompiled between the turns, and have other frames. */
+    struct app *app = app_start("stacks", .environment = LIST("DOTNET_TieredCompilation=0"));
+    struct capture *capture =
+        capture_start(sidecar_start(app), "{'kind':'stacks','samples':10000,'interval':'20ms'}");
+    await_sample(capture);
+    for (int size = 3; size > 0; size--) {
+        app_ask(app, "NextTurn %d", size);
+        await_sample(capture);
+    }
+    json_t *events = capture_finish(capture), *report = capture_report(capture);
+    json_t *group = doc_select(report, "groups", "{'count':6,'most_at_once':3,'unchanged':0}");
+    assert_contains(doc_dump(group), "Stacks.Turns.Wait");
+    int64_t seen_in = count_samples_with(events, doc_find(group, "stack"));
+    assert_int_equal(doc_integer(group, "seen_in"), seen_in);
+    assert_contains(capture_report_as(capture, "text"),
+                    textf("\nup to 3 threads at a time, in %d of ", (int)seen_in));
+    for (size_t i = 1; i < doc_length(report, "groups"); i++)
+        assert_true(doc_integer(report, textf("groups[%zu].samples", i - 1)) >=
+                    doc_integer(report, textf("groups[%zu].samples", i)));
 }
 
 static size_t count_frames(json_t *stack, const char *method)
@@ -357,7 +426,9 @@ TEST(dumps_succeed_among_collections_and_short_lived_threads)
 
 E2E_MAIN(e2e_test(frames_agree_with_the_apps_own_before_during_and_after_a_capture),
          e2e_test(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone),
-         e2e_test(in_a_web_app_at_rest_all_threads_but_the_main_one_are_idle),
+         e2e_test(in_a_web_app_at_rest_all_threads_are_idle),
+         e2e_test(a_main_that_awaits_is_idle_and_one_that_blocks_on_a_task_is_not),
+         e2e_test(threads_that_come_in_turns_are_not_counted_as_there_together),
          e2e_test(deep_stacks_and_5000_threads_are_whole_or_show_the_cut),
          e2e_test(a_call_has_the_callers_that_the_app_sees),
          e2e_test(plug_ins_unload_while_they_are_dumped_and_captured),

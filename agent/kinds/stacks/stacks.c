@@ -50,8 +50,12 @@ static void write_threads(struct writer *out, const json_t *threads)
 static void write_presence(struct writer *out, const json_t *group, uint64_t samples)
 {
     uint64_t most = member_count(group, "most_at_once"), seen_in = member_count(group, "seen_in");
-    if (!json_object_get(group, "unchanged") || most == 0) {
-        write_count_of(out, member_count(group, "count"), "thread");
+    bool has_several_samples = json_object_get(group, "unchanged") != NULL;
+    if (!has_several_samples || most == 0) { /* earlier versions stored no most_at_once */
+        uint64_t count = member_count(group, "count");
+        write_count_of(out, count, "thread");
+        if (has_several_samples && count > MAX_OF(member_count(group, "unchanged"), 1))
+            writer_text(out, " over all samples");
         return;
     }
     writer_text(out, member_count(group, "samples") < most * seen_in ? "up to " : "");

@@ -23,6 +23,7 @@ static const char *const loops[] = {
     "Microsoft.Extensions.Logging.Console.ConsoleLoggerProcessor.TryDequeue",
     /* The main thread, while its host runs. */
     "Microsoft.Extensions.Hosting.HostingAbstractionsHostExtensions.Run",
+    "Microsoft.Extensions.Hosting.HostingAbstractionsHostExtensions.WaitForShutdown",
     "Microsoft.AspNetCore.Builder.WebApplication.Run",
 };
 
@@ -54,13 +55,14 @@ static bool starts_with_any(const char *method, const char *const *starts, size_
     return false;
 }
 
-/* A thread with no managed frames, such as the finalizer's at rest, is in the runtime. */
+/* A thread with no managed frames, such as the finalizer's at rest, is in the runtime. An async
+ * Main runs on other threads, so the one that waits for it says nothing about the app. */
 static bool stack_is_idle(const struct frame_table *frames, struct stack stack)
 {
     for (size_t i = 0; i < stack.count; i++) {
         struct frame frame = frame_table_get(frames, stack.frames[i]);
         if (!frame.framework)
-            return false;
+            return frame.awaits_main;
         if (!starts_with_any(frame.method, waits, COUNT_OF(waits)))
             return starts_with_any(frame.method, loops, COUNT_OF(loops));
     }

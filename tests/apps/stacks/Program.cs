@@ -11,6 +11,7 @@ public static class Program
     public static void ParkCrowd(int count) => Crowds.ParkCrowd(count);
     public static void ParkAtDepth(int count, int depth) => Crowds.ParkAtDepth(count, depth);
     public static double TimeCollection() => Crowds.TimeCollection();
+    public static void NextTurn(int count) => Turns.Next(count);
     public static void StartMover() => Crowds.StartMover();
     public static void StartCollecting() => Crowds.StartCollecting();
     public static void UsePool() => Task.Delay(1).ContinueWith(_ => { }).Wait();

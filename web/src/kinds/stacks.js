@@ -1,13 +1,23 @@
 // Groups of threads with the same stack.
 import { useAddress } from '../lib/address.js';
-import { count, duration, plural, shortMethod, threadName } from '../lib/format.js';
+import { count, duration, percent, plural, shortMethod, threadName } from '../lib/format.js';
 import { isFramework } from '../lib/framework.js';
 import { html } from '../lib/libraries.js';
 import { SearchBox, useFirst } from '../ui/controls.js';
 import { Stack } from '../ui/frames.js';
 import { Nothing } from './nothing.js';
 
-/** @typedef {{count: number, unchanged?: number, idle: boolean, threads: Thread[], stack: Frame[]}} Group */
+/**
+ * @typedef {object} Group
+ * @property {number} count Distinct threads, over all samples.
+ * @property {number} [unchanged] Only with two samples or more.
+ * @property {number} [most_at_once] The reports of earlier versions lack this and `seen_in`.
+ * @property {number} [seen_in]
+ * @property {number} samples
+ * @property {boolean} idle
+ * @property {Thread[]} threads
+ * @property {Frame[]} stack
+ */
 
 /** @param {Results} results */
 export const stacksFigures = ({ report }) => [
@@ -16,14 +26,34 @@ export const stacksFigures = ({ report }) => [
   ['app paused', duration(report.pause_ns)],
 ];
 
-/** @param {Group} group */
-function GroupPanel({ count: size, unchanged, idle, threads, stack }) {
+/**
+ * Over several samples, many threads may pass a place that only one is in at a time.
+ * @param {{group: Group, samples: number}} props
+ */
+function Presence({ group, samples }) {
+  const { most_at_once: most, seen_in: seenIn } = group;
+  if (group.unchanged === undefined) return html`<h2>${plural(group.count, 'thread')}</h2>`;
+  if (!most || !seenIn) {
+    return html`
+      <h2>${plural(group.count, 'thread')}</h2>
+      ${group.count > Math.max(1, group.unchanged) && html`<span>over all samples, perhaps not at the same time</span>`}`;
+  }
+  // The groups of a running capture may hold a part of the next sample.
+  const all = Math.max(samples, seenIn);
+  return html`
+    <h2>${group.samples < most * seenIn && 'Up to '}${plural(most, 'thread')} at a time</h2>
+    <span>in ${count(seenIn)} of ${plural(all, 'sample')} (${percent(seenIn, all)})</span>`;
+}
+
+/** @param {{group: Group, samples: number}} props */
+function GroupPanel({ group, samples }) {
+  const { unchanged, idle, threads, stack } = group;
   const innermost = stack.find((frame) => !isFramework(frame)) ?? stack[0];
   const names = threads.map(threadName).join(', ');
   return html`
     <article class="panel">
       <header>
-        <h2>${plural(size, 'thread')}</h2>
+        <${Presence} group=${group} samples=${samples} />
         ${!!unchanged && !idle && html`<span class="badge warn">${count(unchanged)} unchanged</span>`}
         ${innermost && html`<span class="clip mono">${shortMethod(innermost.method)}</span>`}
         <span class="fill dim end" title=${names}>${names}</span>
@@ -32,15 +62,15 @@ function GroupPanel({ count: size, unchanged, idle, threads, stack }) {
     </article>`;
 }
 
-/** @param {{groups: Group[]}} props */
-function Groups({ groups }) {
+/** @param {{groups: Group[], samples: number}} props */
+function Groups({ groups, samples }) {
   const [shown, more] = useFirst(groups, 50);
-  return html`<div class="groups">${shown.map(GroupPanel)}${more}</div>`;
+  return html`<div class="groups">${shown.map((group) => GroupPanel({ group, samples }))}${more}</div>`;
 }
 
 /** @param {Results} results */
 export function StacksView({ capture, report }) {
-  const wanted = (useAddress().query.q ?? '').toLowerCase();
+  const wanted = (useAddress().query.q ?? '').trim().toLowerCase();
   if (report.groups.length === 0) return html`<${Nothing} capture=${capture} title="No threads were seen" />`;
   /** @type {Group[]} */
   const groups = report.groups.filter((/** @type {Group} */ { stack, threads }) =>
@@ -53,10 +83,10 @@ export function StacksView({ capture, report }) {
       <${SearchBox} label="Filter by method or thread" />
       <span class="dim">${plural(busy.length, 'stack')} not idle</span>
     </div>
-    <${Groups} groups=${busy} />
+    <${Groups} groups=${busy} samples=${report.samples} />
     ${idle.length > 0 && html`
       <details>
-        <summary>${plural(idleThreads.size, 'idle thread')} of the runtime, waiting for work</summary>
-        <${Groups} groups=${idle} />
+        <summary>${plural(idleThreads.size, 'idle thread')} of the runtime and the host, waiting for work</summary>
+        <${Groups} groups=${idle} samples=${report.samples} />
       </details>`}`;
 }
