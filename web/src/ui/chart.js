@@ -1,4 +1,6 @@
-// A chart over time. Dragging zooms, and a double click goes back.
+// A chart over time. Dragging zooms, and a double click goes back. The zoom is in the address, so
+// all charts of a view share it.
+import { pushQuery, useAddress } from '../lib/address.js';
 import { clock, NOTHING, preciseClock } from '../lib/format.js';
 import { html, uPlot, useLayoutEffect, useRef } from '../lib/libraries.js';
 import { useSize } from './controls.js';
@@ -15,8 +17,32 @@ const HEIGHT = 240;
  * @property {boolean} [dots] In place of lines.
  */
 
-/** @param {Props} props @param {number} width @returns {import('uplot').Options} */
-function optionsOf({ names, format, dots, data }, width) {
+/** The address has the first and last millisecond. @param {string | undefined} text @returns {[number, number] | null} */
+function parseZoom(text = '') {
+  const [from, to] = text.split('-').map((ms) => Number(ms) / 1000);
+  return from < to && to < Infinity ? [from, to] : null;
+}
+
+/** @param {import('uplot')} chart */
+function zoomToSelection(chart) {
+  const { left, width } = chart.select;
+  if (width === 0) return;
+  const [from, to] = [left, left + width].map((x) => 1000 * chart.posToVal(x, 'x'));
+  chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+  pushQuery({ zoom: `${Math.floor(from)}-${Math.ceil(to)}` });
+}
+
+/** @param {ArrayLike<number>} times @returns {[number, number]} */
+function wholeRange(times) {
+  const [first, last] = [times[0], times[times.length - 1]];
+  return first < last ? [first, last] : [first - 1, last + 1];
+}
+
+/**
+ * @param {Props} props @param {number} width @param {{current: string | undefined}} zoom
+ * @returns {import('uplot').Options}
+ */
+function optionsOf({ names, format, dots, data }, width, zoom) {
   const line = { stroke: themeColor('--grid'), width: 1 };
   const axis = { stroke: themeColor('--axis'), font: `11px ${themeColor('--sans')}`, grid: line, ticks: line };
   const series = names.map((label, i) => {
@@ -30,9 +56,10 @@ function optionsOf({ names, format, dots, data }, width) {
   return {
     width,
     height: HEIGHT,
-    cursor: { y: false, sync: { key: 'time' } },
+    cursor: { y: false, drag: { setScale: false, dist: 3 }, sync: { key: 'time', filters: { pub: (type) => type === 'mousemove' } } },
+    hooks: { setSelect: [zoomToSelection] },
     scales: {
-      x: { range: ({ data: [times] }, least, most) => (times.length === 1 ? [times[0] - 1, times[0] + 1] : [least, most]) },
+      x: { range: ({ data: [times] }) => parseZoom(zoom.current) ?? wholeRange(times) },
       y: { range: (_, _least, most) => [0, (most || 1) * 1.1] },
     },
     series: [{ label: 'time', value: (_, time) => (time === null ? NOTHING : preciseClock(time * 1000)) }, ...series],
@@ -47,24 +74,31 @@ function optionsOf({ names, format, dots, data }, width) {
 export function Chart(props) {
   const { ref, width } = useSize();
   const plot = useRef(/** @type {import('uplot') | null} */ (null));
+  const panel = useRef(/** @type {HTMLElement | null} */ (null));
+  const zoom = useRef(/** @type {string | undefined} */ (undefined));
+  zoom.current = useAddress().query.zoom;
+
+  // It is built once and then resized, since a new one would drop a drag that is under way.
   useLayoutEffect(() => {
     if (!ref.current || width === 0) return undefined;
-    plot.current = new uPlot(optionsOf(props, width), props.data, ref.current);
+    plot.current = new uPlot(optionsOf(props, width, zoom), props.data, ref.current);
     return () => plot.current?.destroy();
-  }, [width]);
+  }, [width > 0]);
+  useLayoutEffect(() => plot.current?.setSize({ width, height: HEIGHT }), [width]);
+  useLayoutEffect(() => plot.current?.setData(props.data), [props.data, zoom.current]);
 
-  useLayoutEffect(() => {
-    const chart = plot.current;
-    if (!chart || chart.data === props.data) return;
-    const [times] = chart.data;
-    const isZoomed = Number(chart.scales.x.min) > times[0] || Number(chart.scales.x.max) < times[times.length - 1];
-    chart.setData(props.data, !isZoomed);
-    if (isZoomed) chart.redraw();
-  }, [props.data]);
+  // The button goes away, and would take the focus with it.
+  function resetZoom() {
+    pushQuery({ zoom: '' });
+    panel.current?.focus();
+  }
 
   return html`
-    <section class="panel" aria-label=${props.title}>
-      <header><h2>${props.title}</h2></header>
-      <div class="chart" ref=${ref}></div>
+    <section class="panel" aria-label=${props.title} tabindex="-1" ref=${panel}>
+      <header>
+        <h2 class="fill">${props.title}</h2>
+        ${parseZoom(zoom.current) ? html`<button onClick=${resetZoom}>Reset zoom</button>` : html`<span class="dim">Drag to zoom in</span>`}
+      </header>
+      <div class="chart" ref=${ref} onDblClick=${resetZoom}></div>
     </section>`;
 }
