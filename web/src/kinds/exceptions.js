@@ -1,6 +1,6 @@
 // Exceptions, grouped by type and by where they are thrown and caught.
 import { pushQuery, useAddress } from '../lib/address.js';
-import { count, preciseClock, shortType, threadName } from '../lib/format.js';
+import { count, preciseClock, shortType, sourceLine, threadName } from '../lib/format.js';
 import { html } from '../lib/libraries.js';
 import { Meter, SearchBox, useFirst } from '../ui/controls.js';
 import { FrameName, Stack } from '../ui/frames.js';
@@ -25,6 +25,9 @@ const keyOf = ({ type, thrown_in, called_from, caught_in, unhandled }) =>
   [type, placeOf(thrown_in), placeOf(called_from), placeOf(caught_in), unhandled].join(' ');
 /** @param {unknown} message */
 const textOf = (message) => (typeof message === 'string' ? message : '');
+/** All that a group shows, for the filter. @param {Group} group */
+const shownText = ({ type, message, thrown_in, called_from, caught_in }) =>
+  [type, textOf(message), ...[thrown_in, called_from, caught_in].map((frame) => frame && `${frame.method} ${sourceLine(frame)}`)].join('\n');
 
 /** @param {{group: Group, events: StoredEvent[]}} props */
 function Example({ group, events }) {
@@ -70,11 +73,10 @@ function GroupPanel({ group, most, events }) {
 
 /** @param {Results} results */
 export function ExceptionsView({ capture, report, events }) {
-  const wanted = (useAddress().query.q ?? '').toLowerCase();
+  const wanted = (useAddress().query.q ?? '').trim().toLowerCase();
   /** @type {Group[]} */
   const groups = report.groups;
-  const [shown, more] = useFirst(groups.filter((group) =>
-    `${keyOf(group)} ${textOf(group.message)}`.toLowerCase().includes(wanted)), 50);
+  const [shown, more] = useFirst(groups.filter((group) => shownText(group).toLowerCase().includes(wanted)), 50);
   if (groups.length === 0) {
     const title = capture.request.types ? 'No exception of these types was thrown' : 'No exception was thrown';
     return html`<${Nothing} capture=${capture} title=${title} />`;

@@ -45,7 +45,7 @@ export function FrameName({ frame, short, more = [] }) {
           onClick=${(/** @type {Event} */ event) => openMenu(event, describeFrame(frame), items)}>
         ${!short && html`<span class="dim">${frame.method.slice(0, -name.length)}</span>`}${name}
       </button>
-      ${frame.file && html`<span class="source">${sourceLine(frame)}</span>`}
+      ${frame.file && html`<span class="source source-line"><bdi>${sourceLine(frame)}</bdi></span>`}
       ${frame.inlined && html`<span class="source">(inlined)</span>`}
     </span>`;
 }

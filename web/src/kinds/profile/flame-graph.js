@@ -12,6 +12,7 @@ const ROW_HEIGHT = 20;
 const MIN_WIDTH = 2;
 const MIN_LABEL_WIDTH = 35; // the library hides a narrower label, but lays out its box
 const MAX_DRAWN = 1500;
+const ALWAYS_DRAWN_SHARE = 1 / 4;
 const SHADES = 5;
 
 /** The weight that a box must exceed to be drawn. @param {Box} top @param {number} width */
@@ -20,7 +21,14 @@ function visibleWeight(top, width) {
   const wide = [top];
   for (const box of wide) wide.push(...box.children.filter(({ total }) => total > least));
   if (wide.length <= MAX_DRAWN) return least;
-  return Math.min(wide.sort((a, b) => b.total - a.total)[MAX_DRAWN].total, top.total / 4);
+  return Math.min(wide.sort((a, b) => b.total - a.total)[MAX_DRAWN].total, top.total * ALWAYS_DRAWN_SHARE);
+}
+
+/** The widest zoom at which a box is sure to be drawn, with room for its name. @param {Box} box */
+export function zoomThatShows(box) {
+  let top = box;
+  while (top.parent && box.total > top.parent.total * ALWAYS_DRAWN_SHARE) top = top.parent;
+  return top;
 }
 
 /** The zoomed box and what it calls, under its callers. @param {Box} zoomed @param {number} width */
@@ -53,13 +61,14 @@ function neighbour(box, key) {
  * @param {object} props
  * @param {Box} props.zoomed
  * @param {Box} props.current The one that arrow keys move.
+ * @param {unknown} props.move Each new value brings the current box into view, even if it is the same box.
  * @param {string} props.search
  * @param {(box: Box) => string} props.describe
  * @param {(box: Box | null) => void} props.onZoom Null is the root.
  * @param {(box: Box) => void} props.onMove
  * @param {(box: Box | null) => void} props.onHover
  */
-export function FlameGraph({ zoomed, current, search, describe, onZoom, onMove, onHover }) {
+export function FlameGraph({ zoomed, current, move, search, describe, onZoom, onMove, onHover }) {
   const { ref, width } = useSize();
   const frames = () => d3.select(ref.current).selectAll('g.frame');
 
@@ -91,9 +100,10 @@ export function FlameGraph({ zoomed, current, search, describe, onZoom, onMove, 
       .classed('current', (/** @type {any} */ { data }) => data.box === current);
   }, [zoomed, width, search, current]);
 
-  useLayoutEffect(() => {
-    ref.current?.querySelector('.current rect')?.scrollIntoView({ block: 'nearest' });
-  }, [current.id, width > 0]);
+  /** @param {string} selector */
+  const reveal = (selector) => void ref.current?.querySelector(`${selector} rect`)?.scrollIntoView({ block: 'nearest' });
+  useLayoutEffect(() => reveal('.current'), [current.id, move, width > 0]);
+  useLayoutEffect(() => reveal(matches(search, current.frame) ? '.current' : '.match'), [search, width > 0]);
 
   /** @param {KeyboardEvent} event */
   function onKeyDown(event) {

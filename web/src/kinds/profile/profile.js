@@ -1,18 +1,22 @@
 // A flame graph beside the tables that rank what is in it.
 import { pushQuery, replaceQuery, useAddress } from '../../lib/address.js';
 import { percent } from '../../lib/format.js';
-import { html, useMemo, useState } from '../../lib/libraries.js';
+import { html, useMemo, useRef, useState } from '../../lib/libraries.js';
 import { Meter, QuerySwitch, SearchBox, Segments, useFirst } from '../../ui/controls.js';
 import { describeFrame, FrameName, useFrameOffers } from '../../ui/frames.js';
-import { FlameGraph } from './flame-graph.js';
-import { buildBoxes, matchedWeight, matches, sumByMethod } from './tree.js';
+import { FlameGraph, zoomThatShows } from './flame-graph.js';
+import { buildBoxes, heaviestBox, matchedWeight, matches, sumByMethod } from './tree.js';
 
 /** @typedef {import('./tree.js').Box} Box */
 /** @typedef {(amount: number) => string} Format */
-/** @typedef {{title: string, rows: {name: Children, amount: number}[]}} Ranking */
+/** @typedef {{title: string, rows: {name: Children, amount: number, frame?: Frame}[]}} Ranking */
+/** @typedef {{from: number, to: number}} Move At the zoom `from`, the box `to` is the current one. */
 
-/** @param {{root: Box, fold: boolean, search: string, format: Format}} props */
-function TopMethods({ root, fold, search, format }) {
+/** A zoom, as the address has it. @param {Box | null} box */
+const zoomText = (box) => box?.parent && box.id.toString(36);
+
+/** @param {{root: Box, fold: boolean, search: string, format: Format, onFind: (method: string) => void}} props */
+function TopMethods({ root, fold, search, format, onFind }) {
   const by = useAddress().query.by === 'total' ? 'total' : 'self';
   // Of equals, the callee says more than its callers, so the order is reversed first.
   const sums = useMemo(() => sumByMethod(root, fold).reverse().sort((a, b) => b[by] - a[by] || b.total - a.total), [root, by]);
@@ -31,7 +35,7 @@ function TopMethods({ root, fold, search, format }) {
           <tr key=${frame.method}>
             <td class="wide">
               <${FrameName} frame=${{ method: frame.method, module: frame.module }} short
-                  more=${[{ label: 'Find in the graph', run: () => pushQuery({ q: frame.method, zoom: '' }) }]} />
+                  more=${[{ label: 'Find in the graph', run: () => onFind(frame.method) }]} />
             </td>
             ${cell(self)}${cell(total)}
           </tr>`)}
@@ -40,9 +44,10 @@ function TopMethods({ root, fold, search, format }) {
     ${more}`;
 }
 
-/** @param {{ranking: Ranking, whole: number, format: Format}} props */
-function RankingTable({ ranking: { title, rows }, whole, format }) {
-  const [shown, more] = useFirst(rows.toSorted((a, b) => b.amount - a.amount));
+/** @param {{ranking: Ranking, whole: number, search: string, format: Format}} props */
+function RankingTable({ ranking: { title, rows }, whole, search, format }) {
+  const wanted = rows.filter(({ frame }) => !search || !frame || matches(search, frame));
+  const [shown, more] = useFirst(wanted.sort((a, b) => b.amount - a.amount));
   return html`
     <table aria-label=${title}>
       <thead><tr><th>Name</th><th class="number">Total</th></tr></thead>
@@ -57,9 +62,12 @@ function RankingTable({ ranking: { title, rows }, whole, format }) {
     ${more}`;
 }
 
-/** @param {{root: Box, zoomed: Box, boxes: Map<number, Box>, search: string, format: Format}} props */
-function Graph({ root, zoomed, boxes, search, format }) {
-  const [moved, setMoved] = useState({ from: 0, to: 0 });
+/**
+ * @param {{root: Box, zoomed: Box, boxes: Map<number, Box>, search: string, format: Format, moved: Move,
+ *   setMoved: (move: Move) => void}} props
+ */
+function Graph({ root, zoomed, boxes, search, format, moved, setMoved }) {
+  const panel = useRef(/** @type {HTMLElement | null} */ (null));
   const [hovered, setHovered] = useState(/** @type {Box | null} */ (null));
   const current = (moved.from === zoomed.id && moved.to && boxes.get(moved.to)) || zoomed;
   const shown = hovered ?? current;
@@ -69,7 +77,13 @@ function Graph({ root, zoomed, boxes, search, format }) {
   /** @param {Box | null} box */
   function zoom(box) {
     setMoved({ from: 0, to: 0 });
-    pushQuery({ zoom: box?.parent && box.id.toString(36) });
+    pushQuery({ zoom: zoomText(box) });
+  }
+
+  // The button goes away, and would take the focus with it.
+  function resetZoom() {
+    zoom(null);
+    /** @type {HTMLElement | undefined} */ (panel.current?.querySelector('.flame'))?.focus();
   }
 
   /** @param {Box} box */
@@ -80,14 +94,14 @@ function Graph({ root, zoomed, boxes, search, format }) {
 
   // The offers stay with the current box, so that the pointer can travel to them over others.
   return html`
-    <section class="panel pane" aria-label="Flame graph">
+    <section class="panel pane" aria-label="Flame graph" ref=${panel}>
       <header>
         <span class="fill mono" aria-live="polite" title=${describeFrame(current.frame)}>${describeFrame(current.frame)}</span>
         ${offers.map(({ label, href }) => html`<a class="button" href=${href}>${label}</a>`)}
-        ${zoomed !== root ? html`<button onClick=${() => zoom(null)}>Reset zoom</button>`
+        ${zoomed !== root ? html`<button onClick=${resetZoom}>Reset zoom</button>`
           : offers.length === 0 && html`<span class="dim">Click a frame to zoom in</span>`}
       </header>
-      <${FlameGraph} zoomed=${zoomed} current=${current} search=${search} onZoom=${zoom} onMove=${move}
+      <${FlameGraph} zoomed=${zoomed} current=${current} move=${moved} search=${search} onZoom=${zoom} onMove=${move}
           onHover=${setHovered} describe=${(/** @type {Box} */ box) => `${box.frame.method}\n${weigh(box)}`} />
       <footer><b>${weigh(shown)}</b><span class="fill mono dim">${describeFrame(shown.frame)}</span></footer>
     </section>`;
@@ -102,6 +116,17 @@ export function Profile({ tree, weight, format, rankings }) {
   const found = useMemo(() => search && matchedWeight(root, search), [root, search]);
   const ranking = rankings.find(({ title }) => title === query.table);
   const tables = [['', 'Methods'], ...rankings.filter(({ rows }) => rows.length > 0).map(({ title }) => [title, title])];
+  const [moved, setMoved] = useState({ from: 0, to: 0 });
+
+  /** Brings a frame into view, however deep or narrow it is. @param {string} q @param {(frame: Frame) => boolean} isWanted */
+  function find(q, isWanted) {
+    const box = heaviestBox(boxes, isWanted) ?? root;
+    const top = zoomThatShows(box);
+    setMoved({ from: top.id, to: box.id });
+    pushQuery({ q, zoom: zoomText(top) });
+  }
+
+  // The graph comes before the table, whose every row takes a press of Tab. The styles put it second.
   return html`
     <div class="row">
       ${tables.length > 1 && html`
@@ -110,14 +135,17 @@ export function Profile({ tree, weight, format, rankings }) {
       <${SearchBox} label="Search methods" />
       <${QuerySwitch} name="fold">Fold framework frames<//>
       ${found !== '' && html`<span role="status">${format(found)} (${percent(found, root.total)}) in matching frames</span>`}
+      ${!!found && html`<button onClick=${() => find(query.q, (frame) => matches(search, frame))}>Find in the graph</button>`}
     </div>
     <div class="panes profile">
+      <${Graph} root=${root} zoomed=${boxes.get(parseInt(query.zoom, 36)) ?? root} boxes=${boxes} search=${search}
+          format=${format} moved=${moved} setMoved=${setMoved} />
       <section class="panel pane" aria-label="Ranking">
         <div class="scroll" tabindex="0">
-          ${ranking ? html`<${RankingTable} ranking=${ranking} whole=${root.total} format=${format} />`
-            : html`<${TopMethods} root=${root} fold=${fold} search=${search} format=${format} />`}
+          ${ranking ? html`<${RankingTable} ranking=${ranking} whole=${root.total} search=${search} format=${format} />`
+            : html`<${TopMethods} root=${root} fold=${fold} search=${search} format=${format}
+                onFind=${(/** @type {string} */ method) => find(method, (frame) => frame.method === method)} />`}
         </div>
       </section>
-      <${Graph} root=${root} zoomed=${boxes.get(parseInt(query.zoom, 36)) ?? root} boxes=${boxes} search=${search} format=${format} />
     </div>`;
 }

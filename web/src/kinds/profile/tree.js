@@ -96,3 +96,11 @@ export function matchedWeight(box, search) {
   if (box.parent && matches(search, box.frame)) return box.total;
   return box.children.reduce((sum, child) => sum + matchedWeight(child, search), 0);
 }
+
+/** The heaviest box of a frame that `isWanted`. @param {Map<number, Box>} boxes @param {(frame: Frame) => boolean} isWanted */
+export function heaviestBox(boxes, isWanted) {
+  let heaviest;
+  for (const box of boxes.values())
+    if (box.parent && isWanted(box.frame) && box.total > (heaviest?.total ?? -1)) heaviest = box;
+  return heaviest;
+}

@@ -9,8 +9,10 @@ import { Profile } from './profile.js';
 const rowsOf = (items, weight, nameOf) => items.map((item) => ({ name: nameOf(item), amount: item[weight] }));
 
 /** The lines of the app's own code that weigh most. @param {Fields} report @param {string} weight */
-const linesOf = ({ lines = [] }, weight) =>
-  ({ title: 'Lines', rows: rowsOf(lines, weight, (frame) => html`<${FrameName} frame=${frame} short />`) });
+const linesOf = ({ lines = [] }, weight) => ({
+  title: 'Lines',
+  rows: lines.map((/** @type {TreeNode} */ frame) => ({ name: html`<${FrameName} frame=${frame} short />`, amount: frame[weight], frame })),
+});
 
 /** @param {Results} results */
 export function CpuView({ capture, report }) {
