@@ -124,6 +124,7 @@ require_node_modules() {
 
 require_browser() {
     command -v chromium >/dev/null || require_packages chromium
+    command -v firefox-esr >/dev/null || command -v firefox >/dev/null || require_packages firefox-esr
     require_packages fonts-dejavu-core fonts-inter
     require_node_modules
 }

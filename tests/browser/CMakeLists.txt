@@ -1,4 +1,4 @@
-# tests/run puts node and chromium on PATH, and installs web/node_modules.
+# tests/run puts node, Chromium and Firefox on PATH, and installs web/node_modules.
 add_test(NAME browser.page
     COMMAND node --test-reporter=spec ${CMAKE_CURRENT_SOURCE_DIR}/page.test.mjs)
 set_tests_properties(browser.page PROPERTIES LABELS browser TIMEOUT 900

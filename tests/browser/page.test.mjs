@@ -4,11 +4,15 @@ import { after, before, describe, it } from 'node:test';
 import * as callList from './call-list.mjs';
 import * as calls from './calls.mjs';
 import * as files from './files.mjs';
+import * as firefox from './firefox.mjs';
 import * as firstVisit from './first-visit.mjs';
 import * as forms from './forms.mjs';
+import * as graphs from './graphs.mjs';
 import * as offers from './offers.mjs';
 import * as operating from './operating.mjs';
 import * as plantedProblems from './planted-problems.mjs';
+import * as reports from './reports.mjs';
+import * as staleViews from './stale-views.mjs';
 import { launch, Tab } from './support/browser.mjs';
 import { Agent, Shop } from './support/programs.mjs';
 
@@ -38,6 +42,7 @@ describe('the page', () => {
     await scene.browser.close();
     await Promise.all([scene.agent.stop(), scene.shop.stop()]);
   });
-  for (const { tests } of [files, firstVisit, plantedProblems, calls, callList, forms, offers, operating])
+  const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, calls, callList, forms, offers];
+  for (const { tests } of [...groups, firefox, operating])
     for (const [name, body] of Object.entries(tests)) it(name, () => run(body));
 });

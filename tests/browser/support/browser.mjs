@@ -3,16 +3,22 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
-const require = createRequire(new URL('../../../web/package.json', import.meta.url));
+export const require = createRequire(new URL('../../../web/package.json', import.meta.url));
 const { chromium } = require('playwright-core');
 
-const PATIENCE_MS = Number(process.env.CLRPROBE_PATIENCE_S ?? 90) * 1000;
+export const PATIENCE_MS = Number(process.env.CLRPROBE_PATIENCE_S ?? 90) * 1000;
 
-export function launch() {
-  const executablePath = process.env.PATH.split(':').map((folder) => `${folder}/chromium`).find(existsSync);
-  if (!executablePath) throw new Error('there is no chromium on PATH; tests/run installs it');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic', '--disable-lcd-text'] });
+export function findOnPath(...names) {
+  const path = names.flatMap((name) => process.env.PATH.split(':').map((folder) => `${folder}/${name}`)).find(existsSync);
+  if (!path) throw new Error(`there is no ${names[0]} on PATH; tests/run installs it`);
+  return path;
 }
+
+/** With `scrollBars`, they take room, as they do on most desktops. */
+export const launch = ({ scrollBars = false } = {}) => chromium.launch({
+  executablePath: findOnPath('chromium'), args: ['--disable-gpu', '--disable-quic', '--disable-lcd-text'],
+  ignoreDefaultArgs: scrollBars ? ['--hide-scrollbars'] : [],
+});
 
 /** One tab, which notes every console error and every request. */
 export class Tab {

@@ -90,6 +90,14 @@ export function largeProfile(nodeCount) {
   return exportOf('cpu', { wall_ns: 6e11, total_ns: tree.total_ns, samples: nodeCount - 1, threads: [], tree });
 }
 
+/** A `gc` capture with a collection every 7 ms. */
+export function collections(count) {
+  const events = Array.from({ length: count }, (_, i) => ({
+    generation: i % 3, pause_ns: 1e6 + 1e4 * i, duration_ns: 2e7, heap: { gen0: 1e5, gen1: 2e6, gen2: 3e7 + 1e4 * i, loh: 4e6, poh: 5e4 },
+  }));
+  return exportOf('gc', { collections: { gen0: count, gen1: 0, gen2: 0 }, pause_ns: 1e9, max_pause_ns: 2e7 }, events);
+}
+
 /** The text of each export in the archives of tests/formats. */
 export function releasedExports() {
   const cwd = new URL('../../formats', import.meta.url);
