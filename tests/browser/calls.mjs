@@ -36,7 +36,7 @@ export const tests = {
     const command = await tab.clipboard();
     assert.ok(!command.includes(agent.token));
     const { stdout } = await promisify(execFile)('sh', ['-c', command], { cwd: agent.data, env: { PATH: process.env.PATH } });
-    assert.match(stdout, /Program\.Main/);
+    assert.match(stdout, /^\d+ threads in 1 sample;[^]*\(Kestrel Timer\)/m);
     assert.equal((await agent.call('captures?limit=1')).captures[0].request.label, 'it\'s $HOME `id` "quoted"');
   },
 
