@@ -9,13 +9,13 @@ BEGIN {
     floor("app", "profiler/", "calls/trees calls")
     floor("app", "profiler/engines/rejit/", "rewrite binding inliners reconciler probes coverage")
     floor("app", "profiler/engines/", "elt")
-    floor("app", "profiler/kinds/", "arguments allocations contention cpu exceptions gc stacks")
+    floor("app", "profiler/kinds/", "arguments allocations contention cpu exceptions gc stacks requests")
     floor("app", "profiler/", "kinds control")
 
     floor("agent", "agent/", "support store symbols")
     floor("agent", "agent/", "processes sources sources/profiler")
     floor("agent", "agent/", "render methods conditions targets recording stacks")
-    floor("agent", "agent/kinds/", "arguments trace allocations contention cpu exceptions gc stacks")
+    floor("agent", "agent/kinds/", "arguments trace allocations contention cpu exceptions gc stacks requests")
     floor("agent", "agent/", "kinds captures monitoring")
     floor("agent", "", "agent api/security api/routes api/http api/client api agent/cli")
 }

@@ -108,6 +108,11 @@ static bool write_request(const struct invocation *invocation, struct start *sta
                                      json_incref(invocation->given));
     for (const struct field *field = capture_commands_output_fields; field->name; field++)
         json_object_del(request, field->name);
+    /* Whoever asks for three events does not want to wait for a report that is not printed. */
+    if (start->view == VIEW_EVENTS && json_object_get(request, "max_events") &&
+        !json_object_get(request, "keep_counting") &&
+        fields_number(invocation->values, "keep_counting"))
+        json_object_set_new(request, "keep_counting", json_false());
     struct capture_request parsed = {0};
     bool is_valid = document_checked(request, err) && capture_request_parse(&parsed, request, err);
     start->progress.duration_ms = parsed.duration_ms;

@@ -420,6 +420,8 @@ static const struct declared *type_of_item(struct path_context *context, const s
                      "%s has no items that a condition can read", owner->name);
         return NULL;
     }
+    if (index->opcode == OP_TEXT && owner->sort == SORT_LIST && owner->item->sort == SORT_OPEN)
+        return owner->item;
     if (index->opcode == OP_NUMBER && index->number.scale == 0 &&
         (index->number.flags & (NUMBER_EXACT | NUMBER_NEGATIVE)) == NUMBER_EXACT)
         return owner->sort == SORT_TEXT ? &declared_char : owner->item;

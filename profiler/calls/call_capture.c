@@ -98,6 +98,14 @@ bool call_capture_add_trees(struct call_capture *capture, const struct trace_req
     return capture->tracer;
 }
 
+bool call_capture_add_rules(struct call_capture *capture, const struct method_rules *rules,
+                            struct error *err)
+{
+    capture->rules = rules;
+    capture->pending_entries = pending_entries_create();
+    return capture->pending_entries || error_out_of_memory(err);
+}
+
 void call_capture_send_sums(struct call_capture *capture)
 {
     tracer_send_sums(capture->tracer);

@@ -15,6 +15,7 @@
 #include "profiler/shared/wire/trace.h"
 
 struct call_capture;
+struct method_rules;
 
 /* Control thread. */
 MUST_USE struct call_capture *call_capture_create(struct capture *owner,
@@ -24,6 +25,9 @@ MUST_USE struct call_capture *call_capture_create(struct capture *owner,
  * created with are callees. */
 MUST_USE bool call_capture_add_trees(struct call_capture *capture,
                                      const struct trace_request *request, struct error *err);
+/* Before it is published, for one with no condition: `rules` are borrowed until its end. */
+MUST_USE bool call_capture_add_rules(struct call_capture *capture, const struct method_rules *rules,
+                                     struct error *err);
 /* For a capture with trees, a few times a second. */
 void call_capture_send_sums(struct call_capture *capture);
 /* The calls so far, if the capture has a fast reject. Otherwise 0. */
@@ -95,8 +99,9 @@ struct probe_hit {
     const struct method_context *method;
     /* On entry it is NULL until a capture wants to see the call's end. */
     struct invocation *invocation;
-    bool wants_callers; /* rather than layouts, from its PROBE_WAIT */
-    bool end_is_unseen; /* the call goes on, but cannot be followed: the frame has no outcome */
+    uint64_t request_tag; /* once a capture with rules has looked for it */
+    bool wants_callers;   /* rather than layouts, from its PROBE_WAIT */
+    bool end_is_unseen;   /* the call goes on, but cannot be followed: the frame has no outcome */
 };
 
 /* Opens one if need be. False when too many calls are open. */

@@ -3,6 +3,7 @@
 
 #include "profiler/calls/call_capture.h"
 #include "profiler/calls/method_context.h"
+#include "profiler/calls/method_rules.h"
 #include "profiler/calls/trees/tracer.h"
 #include "profiler/capture/admission.h"
 
@@ -34,6 +35,7 @@ struct call_capture {
     uint32_t root_count;
     struct condition *condition;
     struct selection *selection;
+    const struct method_rules *rules; /* in place of those two and of all limits, or NULL */
     struct pending_entries *pending_entries;
     struct value_limits limits;
     int64_t least_wanted_ns; /* a quicker call fails the condition */
@@ -51,14 +53,50 @@ struct capture_turn {
     uint32_t row;
 };
 
+static inline const struct condition *condition_of(struct capture_turn turn)
+{
+    const struct method_rules *rules = turn.capture->rules;
+    return rules ? rules->at[turn.row].condition : turn.capture->condition;
+}
+
+static inline const struct selection *selection_of(struct capture_turn turn)
+{
+    const struct method_rules *rules = turn.capture->rules;
+    return rules ? rules->at[turn.row].selection : turn.capture->selection;
+}
+
+/* The method's index in those two. */
+static inline uint32_t index_of(struct capture_turn turn)
+{
+    return turn.capture->rules ? 0 : turn.row;
+}
+
+static inline bool has_rule(struct capture_turn turn, enum rule_flag flag)
+{
+    return turn.capture->rules && turn.capture->rules->at[turn.row].flags & flag;
+}
+
+static inline bool admits(struct capture_turn turn)
+{
+    return turn.capture->rules || admission_admit(&turn.capture->admission);
+}
+
 static inline void count(struct capture_turn turn, enum counter counter, int amount)
 {
     counters_add_own(&turn.capture->counters, turn.hit->thread->number, turn.row, counter, amount);
 }
 
+/* With rules, the agent decides what is a match and when the capture has enough. */
+static inline void count_match(struct capture_turn turn)
+{
+    if (!turn.capture->rules)
+        count(turn, COUNTER_MATCHED, 1);
+}
+
 static inline void settle(struct capture_turn turn)
 {
-    atomic_fetch_add(turn.capture->counters.settled, 1);
+    if (!turn.capture->rules)
+        atomic_fetch_add(turn.capture->counters.settled, 1);
 }
 
 static inline void drop(struct capture_turn turn)

@@ -10,7 +10,8 @@
 
 static bool sees_end(struct capture_turn turn)
 {
-    return turn.hit->method->sees_end || (turn.capture->tracer && turn.hit->method->hands_task);
+    return (turn.hit->method->sees_end && !has_rule(turn, RULE_ENTRY_ONLY)) ||
+           (turn.capture->tracer && turn.hit->method->hands_task);
 }
 
 /* The clock is read last, so that a duration leaves our work out. */
@@ -28,6 +29,19 @@ static void follow(struct capture_turn turn, enum call_state state, uint32_t tic
     count(turn, COUNTER_IN_FLIGHT, 1);
 }
 
+static bool write_context(struct capture_turn turn, const struct value_sink *sink)
+{
+    const struct probe_hit *hit = turn.hit;
+    if (!turn.capture->rules)
+        return values_write_context(&hit->frame, sink);
+    const struct request_part request = {hit->request_tag, hit->thread->delays.total_ns,
+                                         delays_longest_ns};
+    size_t part = part_begin(sink->out, PART_REQUEST, 0);
+    writer_bytes(sink->out, &request, sizeof request);
+    writer_block_end(sink->out, part);
+    return !has_rule(turn, RULE_TRACE_ID) || values_write_context(&hit->frame, sink);
+}
+
 /* False if layouts are lacking. Most pending calls are never sent, so they get their start_ns then.
  */
 static bool write_entry(struct capture_turn turn, bool is_pending, struct workspace *workspace,
@@ -36,16 +50,17 @@ static bool write_entry(struct capture_turn turn, bool is_pending, struct worksp
     const struct call_capture *capture = turn.capture;
     const struct probe_hit *hit = turn.hit;
     struct writer record = writer_fixed(out->data + out->size, CALL_ENTRY_MAX_BYTES);
-    const struct value_sink sink = {&record, capture->limits, workspace->scratch};
+    const struct value_sink sink = {&record, capture->limits, workspace->scratch,
+                                    capture->rules != NULL};
     writer_extend(&record, sizeof(struct call_entry));
     if (capture->callers_of) {
         size_t part = part_begin(&record, PART_CALLERS, 0);
         writer_u64(&record, hit->thread->callers.key);
         writer_block_end(&record, part);
     }
-    if (!values_write_context(&hit->frame, &sink))
+    if (!write_context(turn, &sink))
         return false;
-    if (capture->selection ? !selection_write_entry(capture->selection, turn.row, &hit->frame,
+    if (selection_of(turn) ? !selection_write_entry(selection_of(turn), index_of(turn), &hit->frame,
                                                     capture->with_this, &sink)
                            : !values_write_entry(&hit->frame, capture->with_this, &sink))
         return false;
@@ -84,30 +99,47 @@ static bool lacks_callers(struct capture_turn turn)
     return turn.hit->wants_callers;
 }
 
-static enum probe_reply record_entry(struct capture_turn turn)
+/* Gets what a record needs beside the call's values. PROBE_DONE means that the hit has it all. */
+static enum probe_reply gather_context(struct capture_turn turn)
 {
     struct probe_hit *hit = turn.hit;
     if (lacks_callers(turn))
         return PROBE_WAIT;
     if (lacks_managed_thread(hit))
         return PROBE_AGAIN;
+    return !turn.capture->rules || values_read_request_tag(&hit->frame, &hit->request_tag)
+               ? PROBE_DONE
+               : PROBE_WAIT;
+}
+
+static bool is_outside_requests(struct capture_turn turn)
+{
+    return has_rule(turn, RULE_NEEDS_TAG) && turn.hit->request_tag == 0;
+}
+
+static enum probe_reply record_entry(struct capture_turn turn)
+{
+    struct probe_hit *hit = turn.hit;
+    enum probe_reply reply = gather_context(turn);
+    if (reply != PROBE_DONE || is_outside_requests(turn))
+        return reply;
     bool has_end = sees_end(turn);
-    struct workspace *workspace =
-        outbox_has_room(RING_OPENING) && (!has_end || hit_has_invocation(hit))
-            ? workspace_take(hit->thread)
-            : NULL;
+    enum ring_priority priority = has_rule(turn, RULE_ENDS_REQUEST) ? RING_CLOSING : RING_OPENING;
+    struct workspace *workspace = outbox_has_room(priority) && (!has_end || hit_has_invocation(hit))
+                                      ? workspace_take(hit->thread)
+                                      : NULL;
     bool sent = false;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
         bool written = write_entry(turn, false, workspace, &out);
-        sent = written && outbox_write(RING_OPENING, RECORD_CALL_ENTRY, turn.capture->slot,
-                                       writer_contents(&out));
+        sent = written &&
+               outbox_write(priority, RECORD_CALL_ENTRY, turn.capture->slot, writer_contents(&out));
         workspace_give(workspace);
         if (!written && !hit->frame.last_try)
             return PROBE_WAIT;
     }
 
-    count(turn, COUNTER_MATCHED, 1);
+    count_match(turn);
     if (!sent)
         drop(turn);
     else if (has_end)
@@ -121,10 +153,9 @@ static enum probe_reply defer(struct capture_turn turn, struct reader memo)
 {
     struct probe_hit *hit = turn.hit;
     bool needs_values = !admission_is_over(&turn.capture->admission);
-    if (needs_values && lacks_callers(turn))
-        return PROBE_WAIT;
-    if (needs_values && lacks_managed_thread(hit))
-        return PROBE_AGAIN;
+    enum probe_reply reply = needs_values ? gather_context(turn) : PROBE_DONE;
+    if (reply != PROBE_DONE || is_outside_requests(turn))
+        return reply;
     struct workspace *workspace =
         sees_end(turn) && hit_has_invocation(hit) ? workspace_take(hit->thread) : NULL;
     uint32_t ticket = POOL_NONE;
@@ -150,7 +181,7 @@ static enum probe_reply defer(struct capture_turn turn, struct reader memo)
 
 static enum probe_reply admit_or_skip(struct capture_turn turn)
 {
-    if (!admission_admit(&turn.capture->admission)) {
+    if (!admits(turn)) {
         skip(turn);
         return PROBE_DONE;
     }
@@ -164,7 +195,7 @@ static enum probe_reply judge_entry(struct capture_turn turn)
         return defer(turn, reader_of("", 0));
     uint8_t storage[CONDITION_MEMO_MAX_BYTES];
     struct writer memo = writer_fixed(storage, sizeof storage);
-    switch (condition_judge_entry(turn.capture->condition, turn.row, &turn.hit->frame, &memo)) {
+    switch (condition_judge_entry(condition_of(turn), index_of(turn), &turn.hit->frame, &memo)) {
     case VERDICT_NO:
         return PROBE_DONE;
     case VERDICT_YES:
@@ -186,7 +217,7 @@ static enum probe_reply call_begins(struct call_capture *capture, uint32_t row,
     if (capture->tracer && call_capture_place_callee(turn))
         return PROBE_DONE;
     enum probe_reply reply = hit->progress.admitted_serial == capture->serial ? record_entry(turn)
-                             : capture->condition                             ? judge_entry(turn)
+                             : condition_of(turn)                             ? judge_entry(turn)
                                                                               : admit_or_skip(turn);
     if (reply != PROBE_DONE)
         return reply;

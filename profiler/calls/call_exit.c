@@ -27,8 +27,8 @@ static bool send_pending_entry(struct capture_turn turn, const struct open_call 
 
 static enum call_state admit_pending(struct capture_turn turn, const struct open_call *call)
 {
-    count(turn, COUNTER_MATCHED, 1);
-    if (!admission_admit(&turn.capture->admission))
+    count_match(turn);
+    if (!admits(turn))
         count(turn, COUNTER_SKIPPED, 1);
     else if (send_pending_entry(turn, call))
         return CALL_RECORDED;
@@ -41,14 +41,15 @@ static enum call_state admit_pending(struct capture_turn turn, const struct open
 static enum verdict judge_exit(struct capture_turn turn, const struct frame *frame,
                                struct call_time duration, struct reader memo)
 {
-    const struct condition *condition = turn.capture->condition;
-    enum verdict verdict = condition_judge_exit(condition, turn.row, frame, duration.own_ns, memo);
+    const struct condition *condition = condition_of(turn);
+    enum verdict verdict =
+        condition_judge_exit(condition, index_of(turn), frame, duration.own_ns, memo);
     const int64_t bounds_ns[] = {duration.least_ns, duration.most_ns};
     for (size_t i = 0; i < COUNT_OF(bounds_ns) && verdict != VERDICT_WAIT; i++) {
         enum verdict other =
             bounds_ns[i] == duration.own_ns
                 ? verdict
-                : condition_judge_exit(condition, turn.row, frame, bounds_ns[i], memo);
+                : condition_judge_exit(condition, index_of(turn), frame, bounds_ns[i], memo);
         verdict = other == verdict || other == VERDICT_WAIT ? other : VERDICT_UNDECIDED;
     }
     return verdict;
@@ -115,9 +116,9 @@ static bool write_exit(struct capture_turn turn, const struct value_sink *sink,
     write_timing(turn.hit, duration, sink->out);
     if (!has_outcome(turn.hit))
         return true;
-    return turn.capture->selection ? selection_write_exit(turn.capture->selection, turn.row, frame,
-                                                          duration.own_ns, sink)
-                                   : values_write_exit(frame, sink);
+    return selection_of(turn) ? selection_write_exit(selection_of(turn), index_of(turn), frame,
+                                                     duration.own_ns, sink)
+                              : values_write_exit(frame, sink);
 }
 
 /* The tree has room of its own, after the values. */
@@ -140,7 +141,8 @@ static bool record_exit(struct capture_turn turn, const struct open_call *call,
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, CALL_EXIT_MAX_BYTES);
         bool written = write_exit(
-            turn, &(struct value_sink){&out, turn.capture->limits, workspace->scratch}, duration);
+            turn, &(struct value_sink){&out, turn.capture->limits, .scratch = workspace->scratch},
+            duration);
         if (written && call->node != NO_NODE)
             write_tree(turn, call->node, call->start.own_ns + duration.own_ns, &out);
         sent = written && outbox_write(RING_CLOSING, RECORD_CALL_EXIT, turn.capture->slot,

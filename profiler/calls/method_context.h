@@ -14,6 +14,7 @@ struct method_context {
     _Atomic uint32_t armed;   /* a bit for each slot; no call is looked at while it is 0 */
     _Atomic uint32_t traced;  /* those of them that build call trees */
     _Atomic uint32_t callees; /* those of these for which it is never a root */
+    _Atomic uint32_t tagging; /* those of `armed` for which its calls tag their contexts */
     uint8_t type_argument_count, parameter_count;
     bool has_this, has_result;
     bool sees_end;

@@ -44,6 +44,10 @@ enum point_kind {
     /* If call != 0, while an exception leaves the method. Slots: those of POINT_FILTER. */
     POINT_THROW,
 
+    /* Before POINT_ENTRY. No slots, no loop. Unless the reply is 0, the IL then runs
+     * `new AsyncLocal<object>().Value = (long)reply`; see profiler/shared/wire/requests.h. */
+    POINT_TAG,
+
     /* The rest are in an async method's MoveNext. `box` is a byref local that points at the
      * builder's reference to its task or pooled box. `key` is 0 while that reference is null, else
      * the task's Id or the box's identity hash, zero-extended, plus 1 << 32.

@@ -9,6 +9,7 @@ struct capture {
     uint8_t slot;
     uint32_t features; /* a bit for each that features_use has allowed */
     struct counters counters;
+    uint32_t row; /* that capture_count adds to */
     uint32_t duration_ms;
     int64_t deadline_ns; /* on the monotonic clock */
     void *state;         /* the kind's own */
@@ -28,7 +29,7 @@ struct kind {
 /* Any thread. Adds one, for a kind that has a single row of counters. */
 static inline void capture_count(const struct capture *capture, enum counter counter)
 {
-    counters_add(&capture->counters, 0, 0, counter, 1);
+    counters_add(&capture->counters, 0, capture->row, counter, 1);
 }
 
 /* For a kind's tick: the capture ends once that has returned. */

@@ -59,12 +59,33 @@ static struct value under_key(struct reading *reading, struct value map, const s
     return value_of(reading->failure ? reading->failure : missing);
 }
 
+static struct value first_of_class(struct reading *reading, struct value list, const char *name)
+{
+    uint32_t wanted = declarer_key(name);
+    bool is_pending = false; /* going on asks for all the missing layouts at once */
+    struct items items;
+    struct value key, item;
+    if (!value_items(reading, list, &items))
+        return value_of(reading->failure);
+    while (reading_step(reading) && items_next(reading, &items, &key, &item)) {
+        is_pending |= item.layout == &layout_pending;
+        for (uint32_t i = 0; i < item.layout->level_count; i++)
+            if (item.layout->levels[i].key == wanted)
+                return is_pending ? value_of(&layout_pending) : item;
+    }
+    return value_of(is_pending         ? &layout_pending
+                    : reading->failure ? reading->failure
+                                       : &layout_null);
+}
+
 static struct value at_index(struct scope *scope, struct value owner, const struct node *index)
 {
     if (owner.layout->kind == LAYOUT_MAP)
         return under_key(&scope->reading, owner, index);
     if (owner.layout->kind == LAYOUT_OBJECT && owner.layout->has_hidden_items)
         return value_of(&layout_computed);
+    if (owner.layout->kind == LAYOUT_LIST && index->opcode == OP_TEXT)
+        return first_of_class(&scope->reading, owner, index->text.utf8);
     if (index->opcode != OP_NUMBER || !index->number.is_integer ||
         (uint64_t)index->number.integer > INT32_MAX)
         return value_of(&layout_null);

@@ -3,7 +3,7 @@
 /* Each is defined in the folder of its name. */
 extern const struct kind arguments_capture_kind, trace_capture_kind, stacks_capture_kind,
     cpu_capture_kind, exceptions_capture_kind, allocations_capture_kind, contention_capture_kind,
-    gc_capture_kind;
+    gc_capture_kind, requests_capture_kind;
 
 static const struct kind *const kinds[] = {
     [CAPTURE_ARGUMENTS] = &arguments_capture_kind,
@@ -14,6 +14,7 @@ static const struct kind *const kinds[] = {
     [CAPTURE_ALLOCATIONS] = &allocations_capture_kind,
     [CAPTURE_CONTENTION] = &contention_capture_kind,
     [CAPTURE_GC] = &gc_capture_kind,
+    [CAPTURE_REQUESTS] = &requests_capture_kind,
 };
 
 const struct kind *kinds_find(uint8_t number)

@@ -3,83 +3,13 @@
 #include "profiler/values/frame_values.h"
 #include "profiler/values/layouts/shape.h"
 #include "profiler/values/reading/access.h"
-#include "profiler/values/reading/items.h"
-#include "profiler/values/reading/resolve.h"
 #include "profiler/values/reading/safe_cache.h"
+#include "profiler/values/thread_context.h"
 #include "profiler/values/walker.h"
 
 enum {
-    CONTEXT_CHARS = 256,
-    MAX_ASYNC_LOCALS = 256,
+    CONTEXT_CHARS = 256
 };
-
-/* What a managed Thread tells of the call that it runs. The rules of access.h hold. Each gives a
- * string, or else there is none. */
-
-static struct value thread_context_name(struct reading *reading, struct value thread)
-{
-    static struct field_name name = {.name = "_name"};
-    return value_field(reading, thread, &name);
-}
-
-static bool holds_activity(struct value async_local)
-{
-    return strcmp(async_local.layout->name,
-                  "System.Threading.AsyncLocal<System.Diagnostics.Activity>") == 0;
-}
-
-/* NULL as the layout means that this pair is another AsyncLocal's. */
-static struct value activity_in_pair(struct reading *reading, struct value pair)
-{
-    static struct field_name key = {.name = "key"}, value = {.name = "value"};
-    return holds_activity(value_field(reading, pair, &key)) ? value_field(reading, pair, &value)
-                                                            : value_of(NULL);
-}
-
-static struct value activity_in_collection(struct reading *reading, struct value collection)
-{
-    struct items items;
-    struct value key, item, found = value_of(NULL);
-    if (!value_items(reading, collection, &items))
-        return found;
-    for (int i = 0; !found.layout && i < MAX_ASYNC_LOCALS; i++) {
-        if (!items.next(reading, &items, &key, &item))
-            break;
-        if (collection.layout->kind == LAYOUT_LIST)
-            found = activity_in_pair(reading, item);
-        else if (holds_activity(key))
-            found = item;
-    }
-    return found;
-}
-
-/* By its size, the map of an execution context has a field for each pair, or an array of pairs, or
- * is a Dictionary. */
-static struct value activity_in_map(struct reading *reading, struct value map)
-{
-    if (map.layout->kind == LAYOUT_MAP)
-        return activity_in_collection(reading, map);
-    struct value found = value_of(NULL);
-    for (uint32_t i = 0; !found.layout && i < map.layout->field_count; i++) {
-        const struct member *field = &map.layout->fields[i];
-        struct value held =
-            value_at(reading, field->type, map.address + field->offset, map.trusted);
-        found = held.layout->kind == LAYOUT_LIST ? activity_in_collection(reading, held)
-                                                 : activity_in_pair(reading, held);
-    }
-    return found;
-}
-
-static struct value thread_context_trace_id(struct reading *reading, struct value thread)
-{
-    static struct field_name context = {.name = "_executionContext"},
-                             locals = {.name = "m_localValues"}, trace_id = {.name = "_traceId"};
-    struct value current = value_field(reading, thread, &context);
-    if (value_is_absent(current))
-        return current;
-    struct value activity = activity_in_map(reading, value_field(reading, current, &locals));
-    return activity.layout ? value_field(reading, activity, &trace_id) : value_of(&layout_null);
-}
 
 _Static_assert(sizeof(struct safe_cache) <= VALUES_SCRATCH_BYTES, "the cache lives in the scratch");
 
@@ -119,7 +49,8 @@ static void write_part(struct parts *parts, enum part_role role, uint32_t index,
     size_t end = out->size + share;
     if (share >= PART_HEAD_BYTES + WALKER_LEAST_BYTES) {
         size_t start = part_begin(out, role, (uint16_t)index);
-        if (role == PART_EXCEPTION)
+        if (role == PART_EXCEPTION ||
+            (parts->sink->abridges_exceptions && value.layout->is_exception))
             walker_write_exception(&parts->reading, parts->sink, end, value);
         else
             walker_write(&parts->reading, parts->sink, end, value);
@@ -142,7 +73,7 @@ bool values_write_context(const struct frame *frame, const struct value_sink *si
 {
     if (!frame->thread)
         return true;
-    struct value_sink own = {sink->out, {.chars = CONTEXT_CHARS}, sink->scratch};
+    struct value_sink own = {sink->out, {.chars = CONTEXT_CHARS}, .scratch = sink->scratch};
     struct parts parts;
     parts_begin(&parts, frame, &own, 1);
     struct value thread =
@@ -156,6 +87,16 @@ bool values_write_context(const struct frame *frame, const struct value_sink *si
     if (trace_id.layout == &layout_string)
         write_part(&parts, PART_TRACE_ID, 0, trace_id);
     return true;
+}
+
+bool values_read_request_tag(const struct frame *frame, uint64_t *tag)
+{
+    struct reading reading = reading_of(frame);
+    *tag = frame->thread
+               ? thread_context_request_tag(&reading, value_at(&reading, &layout_reference,
+                                                               (uintptr_t)frame->thread, true))
+               : 0;
+    return !reading.asked;
 }
 
 bool values_write_entry(const struct frame *frame, bool with_this, const struct value_sink *sink)

@@ -26,7 +26,8 @@ enum {
 struct value_sink {
     struct writer *out;
     struct value_limits limits;
-    void *scratch; /* VALUES_SCRATCH_BYTES, 16-byte aligned, holding anything */
+    void *scratch;            /* VALUES_SCRATCH_BYTES, 16-byte aligned, holding anything */
+    bool abridges_exceptions; /* a part that is one is written as PART_EXCEPTION is */
 };
 
 /* These run in a probe, between app_thread_enter and app_thread_leave: they take no lock, allocate
@@ -36,6 +37,9 @@ struct value_sink {
 
 /* The thread's name and the current Activity's trace id, where there are any. */
 bool values_write_context(const struct frame *frame, const struct value_sink *sink);
+/* The newest tag in the thread's execution context, or 0; see profiler/shared/wire/requests.h. It
+ * appends nothing. */
+bool values_read_request_tag(const struct frame *frame, uint64_t *tag);
 /* The arguments, and the receiver if asked for. */
 bool values_write_entry(const struct frame *frame, bool with_this, const struct value_sink *sink);
 /* The exception; or else the result, and the ref and out parameters. */

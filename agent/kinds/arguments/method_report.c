@@ -16,16 +16,21 @@ static const struct percentile {
     unsigned percent;
 } percentiles[] = {{"p50", 50}, {"p95", 95}, {"p99", 99}, {"max", 100}};
 
+json_t *method_report_durations(const struct durations *durations)
+{
+    json_t *figures = json_object();
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
+        uint64_t ns = durations_percentile_ns(durations, percentiles[i].percent);
+        json_object_set_new(figures, percentiles[i].name, json_integer((json_int_t)ns));
+    }
+    return figures;
+}
+
 static json_t *durations_of(const struct counters *counters, uint32_t row)
 {
-    if (counters_sum(counters, row, COUNTER_TIMED) == 0)
-        return NULL;
-    json_t *durations = json_object();
-    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
-        uint64_t ns = counters_percentile_ns(counters, row, percentiles[i].percent);
-        json_object_set_new(durations, percentiles[i].name, json_integer((json_int_t)ns));
-    }
-    return durations;
+    return counters_sum(counters, row, COUNTER_TIMED) > 0
+               ? method_report_durations(&counters->durations[row])
+               : NULL;
 }
 
 static json_t *figures_of(const struct tally *tally, uint32_t row)

@@ -12,3 +12,6 @@ report_writer method_report_write_text;
 
 /* What is being probed and what is not, from the capture's `methods`. */
 void method_report_write_states(struct writer *out, const json_t *capture);
+
+/* {p50, p95, p99, max} */
+json_t *method_report_durations(const struct durations *durations);

@@ -20,7 +20,7 @@ struct exception_event {
     struct exception_details details;
 };
 
-static bool next_cause(struct reader *causes, struct exception_cause *cause)
+bool exception_cause_next(struct reader *causes, struct exception_cause *cause)
 {
     if (causes->left == 0)
         return false;
@@ -39,8 +39,8 @@ bool exception_details_read(struct reader bytes, struct exception_details *detai
     details->is_unhandled = flags & EXCEPTION_UNHANDLED;
     details->trace_id = flags & EXCEPTION_HAS_TRACE_ID ? reader_block(&bytes) : (struct reader){0};
     details->causes = bytes;
-    size_t count = next_cause(&bytes, &details->outermost);
-    for (struct exception_cause inner; next_cause(&bytes, &inner);)
+    size_t count = exception_cause_next(&bytes, &details->outermost);
+    for (struct exception_cause inner; exception_cause_next(&bytes, &inner);)
         count++;
     return !bytes.failed && count > 0 && count <= MAX_CAUSES;
 }
@@ -59,7 +59,7 @@ static void write_json_causes(struct writer *out, struct reader causes)
 {
     struct exception_cause cause = {0};
     size_t depth = 0;
-    for (; next_cause(&causes, &cause); depth++) {
+    for (; exception_cause_next(&causes, &cause); depth++) {
         writer_text(out, depth == 0 ? ",\"type\":" : ",\"inner\":{\"type\":");
         json_write_string(out, cause.type);
         writer_text(out, ",\"message\":");
@@ -75,7 +75,7 @@ static void write_json_cuts(struct writer *out, struct reader causes)
 {
     struct exception_cause cause;
     size_t count = 0;
-    for (size_t depth = 0; next_cause(&causes, &cause); depth++) {
+    for (size_t depth = 0; exception_cause_next(&causes, &cause); depth++) {
         if (cause.head.true_length == 0)
             continue;
         writer_text(out, count++ == 0 ? ",\"cut\":[{\"path\":\"" : ",{\"path\":\"");
@@ -111,7 +111,7 @@ static void write_json(struct writer *out, const struct exception_event *event,
 static void write_text_causes(struct writer *out, struct reader causes)
 {
     struct exception_cause cause = {0};
-    for (const char *lead = "  "; next_cause(&causes, &cause); lead = "  ---> ") {
+    for (const char *lead = "  "; exception_cause_next(&causes, &cause); lead = "  ---> ") {
         writer_text(out, lead);
         text_write_escaped(out, cause.type);
         writer_text(out, cause.head.has_message ? ": " : "");

@@ -24,4 +24,7 @@ struct exception_details {
 /* Reads what follows the stacks. False if it is malformed. */
 MUST_USE bool exception_details_read(struct reader bytes, struct exception_details *details);
 
+/* Consumes one of `causes`. False at their end. */
+bool exception_cause_next(struct reader *causes, struct exception_cause *cause);
+
 event_writer exception_event_write;

@@ -67,7 +67,8 @@ static struct channel_limit transfer_limit(const struct link *link)
 static bool is_armed_later(const struct link *link, const struct source_start *capture)
 {
     return link->connection.capabilities & CAPABILITY_COVERAGE &&
-           (capture->kind == CAPTURE_ARGUMENTS || capture->kind == CAPTURE_TRACE);
+           (capture->kind == CAPTURE_ARGUMENTS || capture->kind == CAPTURE_TRACE ||
+            capture->kind == CAPTURE_REQUESTS);
 }
 
 static bool compose_start(struct link *link, const struct source_start *capture,

@@ -1,5 +1,8 @@
 /* `arguments`: one event for each call of the chosen methods. `trace` adds each call's tree. */
+#include "profiler/kinds/arguments/arguments.h"
+
 #include "profiler/calls/call_capture.h"
+#include "profiler/calls/method_rules.h"
 #include "profiler/calls/overhead.h"
 #include "profiler/capture/capture.h"
 #include "profiler/capture/features.h"
@@ -26,6 +29,7 @@ enum {
 
 struct arguments_capture {
     struct call_capture *calls;
+    struct method_rules *rules; /* or NULL */
     struct coverage *coverage;
     struct overhead_budget budget;
     struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
@@ -55,6 +59,11 @@ static struct probed_method *acquire(struct method_ref ref, enum engine engine,
     return NULL;
 }
 
+static bool tags(const struct arguments_capture *state, uint32_t row)
+{
+    return state->rules && state->rules->at[row].flags & RULE_TAGS;
+}
+
 /* `refusals` gets one string for each method that is refused. */
 static void acquire_all(struct arguments_capture *state, struct reader refs,
                         struct writer *refusals)
@@ -65,6 +74,11 @@ static void acquire_all(struct arguments_capture *state, struct reader refs,
         struct error refusal;
         reader_copy(&refs, &ref, sizeof ref);
         state->methods[row] = acquire(ref, state->engine, &patches, &refusal);
+        if (state->methods[row] && tags(state, row) &&
+            !probed_method_add_tag_point(state->methods[row], &refusal)) {
+            probed_method_release(state->methods[row]);
+            state->methods[row] = NULL;
+        }
         if (!state->methods[row])
             writer_string(refusals, refusal.detail);
     }
@@ -76,6 +90,8 @@ static bool create_call_capture(struct capture *capture, const struct arguments_
 {
     struct arguments_capture *state = capture->state;
     state->calls = call_capture_create(capture, request, state->root_count, err);
+    if (state->calls && state->rules)
+        return call_capture_add_rules(state->calls, state->rules, err);
     if (!state->calls || !trace)
         return state->calls;
     state->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_TREES, err);
@@ -175,6 +191,8 @@ static void arm(struct capture *capture)
         struct probed_method *method = state->methods[row];
         if (!method)
             continue;
+        if (tags(state, row))
+            probed_method_start_tagging(method, capture->slot);
         probed_method_arm(method, capture->slot, (uint16_t)row, role_of(state, row));
         /* The runtime may have rejected it since the reply. */
         if (probed_method_status(method).state == METHOD_REFUSED)
@@ -208,7 +226,7 @@ static void enforce_budget(struct capture *capture)
 }
 
 /* Arming waits for the search, so that no count or tree begins with some calls left out. */
-static int64_t tick(struct capture *capture)
+int64_t arguments_tick(struct capture *capture)
 {
     struct arguments_capture *state = capture->state;
     int64_t next_ns = coverage_tick(state->coverage);
@@ -224,7 +242,7 @@ static int64_t tick(struct capture *capture)
     return MIN_OF(next_ns, clock_deadline_ns(TICK_INTERVAL_MS));
 }
 
-static void stop(struct capture *capture)
+void arguments_stop(struct capture *capture)
 {
     struct arguments_capture *state = capture->state;
     for (uint32_t row = 0; row < state->method_count; row++)
@@ -234,6 +252,7 @@ static void stop(struct capture *capture)
         publish_overhead(capture);
     coverage_destroy(state->coverage);
     call_capture_end(state->calls);
+    method_rules_free(state->rules);
     if (state->has_task_hooks)
         task_hooks_release(TASK_HOOKS_FOR_TREES);
     send_queued(capture);
@@ -249,20 +268,25 @@ static void stop(struct capture *capture)
 
 /* `trace` is NULL, or is filled from what follows the request. */
 static bool start(struct capture *capture, struct reader payload, struct trace_request *trace,
-                  struct writer *reply, struct error *err)
+                  bool has_rules, struct writer *reply, struct error *err)
 {
     struct arguments_request request;
     bool is_whole = arguments_request_read(&payload, &request) &&
                     (!trace || trace_request_read(&payload, trace));
     uint32_t count = is_whole ? (uint32_t)(request.methods.left / sizeof(struct method_ref)) : 0;
     uint32_t root_count = trace ? trace->root_count : count;
-    if (!is_whole || root_count > count || count > capture->counters.rows)
+    if (!is_whole || root_count > count || count + has_rules > capture->counters.rows ||
+        (has_rules && request.condition.left > 0))
         return error_set(err, ERR_INVALID, "the request for arguments is malformed");
     if (!features_use(capture, request.engine == ENGINE_ELT ? FEATURE_ELT : FEATURE_REJIT, err))
         return false;
     struct arguments_capture *state = calloc(1, sizeof *state + count * sizeof state->methods[0]);
     if (!state)
         return error_out_of_memory(err);
+    if (has_rules && !(state->rules = method_rules_read(&payload, count, err))) {
+        free(state);
+        return false;
+    }
     state->engine = request.engine;
     state->method_count = count;
     state->root_count = root_count;
@@ -288,7 +312,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
         else
             arm(capture);
     } else {
-        stop(capture);
+        arguments_stop(capture);
     }
     writer_free(&refusals);
     return started;
@@ -297,14 +321,22 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
 static bool start_arguments(struct capture *capture, struct reader payload, struct writer *reply,
                             struct error *err)
 {
-    return start(capture, payload, NULL, reply, err);
+    return start(capture, payload, NULL, false, reply, err);
 }
 
 static bool start_trace(struct capture *capture, struct reader payload, struct writer *reply,
                         struct error *err)
 {
-    return start(capture, payload, &(struct trace_request){0}, reply, err);
+    return start(capture, payload, &(struct trace_request){0}, false, reply, err);
 }
 
-const struct kind arguments_capture_kind = {.start = start_arguments, .stop = stop, .tick = tick};
-const struct kind trace_capture_kind = {.start = start_trace, .stop = stop, .tick = tick};
+bool arguments_start_with_rules(struct capture *capture, struct reader payload,
+                                struct writer *reply, struct error *err)
+{
+    return start(capture, payload, NULL, true, reply, err);
+}
+
+const struct kind arguments_capture_kind = {
+    .start = start_arguments, .stop = arguments_stop, .tick = arguments_tick};
+const struct kind trace_capture_kind = {
+    .start = start_trace, .stop = arguments_stop, .tick = arguments_tick};

@@ -1,6 +1,8 @@
 /* The profiler's half of the kind `exceptions`.
  * It follows each exception from its throw to the catch in the source that ends it, which after an
  * await is on another thread. All but the start and the stop runs on the resolver's thread. */
+#include "profiler/kinds/exceptions/exceptions.h"
+
 #include "profiler/capture/admission.h"
 #include "profiler/capture/capture.h"
 #include "profiler/capture/features.h"
@@ -38,6 +40,7 @@ struct thrown_exception {
     bool is_unhandled;
     uint64_t callers; /* the ids of the frames that may be the app's nearest, mixed */
     struct exception_head head;
+    uint64_t request_tag;
     struct writer frames;  /* u32 ids; at least one */
     struct writer details; /* what follows the head in RECORD_EXCEPTION */
 };
@@ -45,7 +48,7 @@ struct thrown_exception {
 struct exception_groups {
     struct capture *capture;
     struct admission admission;
-    bool keep_counting;
+    bool keep_counting, for_requests;
     struct lookup by_key; /* to an element of `unsent` */
     uint32_t last_number;
     uint64_t unsent[EXCEPTION_MAX_GROUPS + 1]; /* counts that the agent has yet to hear of */
@@ -75,13 +78,17 @@ static bool send_event(struct exception_groups *groups, const struct thrown_exce
     head.group =
         group | EXCEPTION_HAS_TRACE_ID | (exception->is_unhandled ? EXCEPTION_UNHANDLED : 0);
     writer_rewind(record, 0);
+    if (groups->for_requests)
+        writer_u64(record, exception->request_tag);
     writer_block(record, writer_contents(&exception->frames));
     writer_block(record, reader_of(&exception->caught_in,
                                    exception->caught_in ? sizeof exception->caught_in : 0));
     writer_bytes(record, &head, sizeof head);
     writer_bytes(record, exception->details.data, exception->details.size);
     return !record->failed &&
-           outbox_write(priority, RECORD_EXCEPTION, groups->capture->slot, writer_contents(record));
+           outbox_write(priority,
+                        groups->for_requests ? RECORD_REQUEST_EXCEPTION : RECORD_EXCEPTION,
+                        groups->capture->slot, writer_contents(record));
 }
 
 static uint64_t key_of(const struct thrown_exception *exception)
@@ -191,7 +198,10 @@ static uint64_t callers_of(const struct writer *frames)
 
 static void land(struct exceptions *self, struct flight *flight)
 {
-    groups_add(&self->groups, &flight->exception);
+    if (!self->groups.for_requests)
+        groups_add(&self->groups, &flight->exception);
+    else if (!send_event(&self->groups, &flight->exception, EXCEPTION_NO_GROUP, RING_OPENING))
+        capture_count(self->groups.capture, COUNTER_DROPPED);
     forget(self, flight);
 }
 
@@ -277,7 +287,8 @@ static void take_throw(struct capture *capture, const struct exception_notice *n
     capture_count(capture, COUNTER_CALLS);
     if (!is_wanted(self, type))
         return;
-    capture_count(capture, COUNTER_MATCHED);
+    if (!self->groups.for_requests)
+        capture_count(capture, COUNTER_MATCHED);
 
     struct flight *flight = &self->flights[notice->number % COUNT_OF(self->flights)];
     if (flight->number)
@@ -286,6 +297,7 @@ static void take_throw(struct capture *capture, const struct exception_notice *n
         (struct flight){notice->number, clock_deadline_ns(TIMEOUT_MS),
                         .exception = {type->name_hash, .head = {notice->thrown.time_ns,
                                                                 notice->thrown.thread_id, 0}}};
+    flight->exception.request_tag = notice->thrown.request_tag;
     self->last_number = notice->number;
     self->flight_count++;
     struct reader addresses = reader_part(&rest, notice->frame_count * sizeof(uint64_t));
@@ -376,34 +388,47 @@ static void free_state(struct exceptions *self)
     free(self);
 }
 
-static bool start(struct capture *capture, struct reader request, struct writer *reply,
-                  struct error *err)
+static bool begin(struct capture *capture, const struct exceptions_request *settings,
+                  struct reader patterns, bool for_requests, struct error *err)
 {
-    (void)reply;
     static const struct resolver_client client = {.take_raw = take_raw, .tick = tick};
-    struct exceptions_request settings;
-    reader_copy(&request, &settings, sizeof settings);
-    struct reader patterns = reader_block(&request);
-    if (request.failed || settings.max_per_second == 0)
-        return error_set(err, ERR_INVALID, "the request for exceptions is malformed");
     if (!features_use(capture, FEATURE_EXCEPTIONS, err))
         return false;
     struct exceptions *self = capture->state = calloc(1, sizeof *self);
     if (!self)
         return error_out_of_memory(err);
-    groups_init(&self->groups, capture, &settings);
+    groups_init(&self->groups, capture, settings);
+    self->groups.for_requests = for_requests;
     writer_bytes(&self->patterns, patterns.next, patterns.left);
-    if (self->patterns.failed ? error_out_of_memory(err) : throws_join(capture, &client, err))
+    if (self->patterns.failed ? error_out_of_memory(err)
+                              : throws_join(capture, &client, for_requests, err))
         return true;
     free_state(self);
     return false;
 }
 
-static void stop(struct capture *capture)
+static bool start(struct capture *capture, struct reader request, struct writer *reply,
+                  struct error *err)
+{
+    (void)reply;
+    struct exceptions_request settings;
+    reader_copy(&request, &settings, sizeof settings);
+    struct reader patterns = reader_block(&request);
+    if (request.failed || settings.max_per_second == 0)
+        return error_set(err, ERR_INVALID, "the request for exceptions is malformed");
+    return begin(capture, &settings, patterns, false, err);
+}
+
+bool exceptions_start_for_requests(struct capture *capture, struct error *err)
+{
+    return begin(capture, &(struct exceptions_request){0}, (struct reader){0}, true, err);
+}
+
+void exceptions_stop(struct capture *capture)
 {
     throws_leave(capture);
     land_overdue(capture->state, INT64_MAX);
     free_state(capture->state);
 }
 
-const struct kind exceptions_capture_kind = {.start = start, .stop = stop};
+const struct kind exceptions_capture_kind = {.start = start, .stop = exceptions_stop};

@@ -1,8 +1,9 @@
 #include "profiler/kinds/exceptions/throws.h"
 
+#include "profiler/capture/outbox.h"
 #include "profiler/events/subscribers.h"
+#include "profiler/kinds/exceptions/async_locals.h"
 #include "profiler/kinds/exceptions/recent.h"
-#include "profiler/kinds/exceptions/trace_id.h"
 #include "profiler/kinds/exceptions/type_totals.h"
 #include "profiler/kinds/exceptions/unhandled.h"
 #include "profiler/runtime/event_mask.h"
@@ -17,11 +18,12 @@ enum {
 };
 
 static struct subscribers subscribers;
-static _Atomic uint32_t user_count;
+static _Atomic uint32_t user_count, slots_for_requests;
 static _Atomic uint64_t unhandled_count;
 
 struct posting {
     struct reader head, details;
+    uint64_t request_tag;
 };
 
 bool throws_acquire(struct error *err)
@@ -44,8 +46,11 @@ void throws_release(void)
     event_mask_release(MASK_EXCEPTIONS);
 }
 
-bool throws_join(struct capture *capture, const struct resolver_client *client, struct error *err)
+bool throws_join(struct capture *capture, const struct resolver_client *client, bool for_requests,
+                 struct error *err)
 {
+    uint32_t bit = UINT32_C(1) << capture->slot;
+    slots_for_requests = for_requests ? slots_for_requests | bit : slots_for_requests & ~bit;
     thread_names_prepare();
     if (!throws_acquire(err))
         return false;
@@ -75,7 +80,12 @@ void throws_write_totals(struct writer *out)
 static void post_throw(struct capture *capture, const void *notice)
 {
     const struct posting *posting = notice;
-    if (resolver_post_raw(capture->slot, posting->head, posting->details))
+    bool for_requests = slots_for_requests >> capture->slot & 1;
+    if (for_requests && posting->request_tag == 0)
+        return;
+    struct reader tag = reader_of(&posting->request_tag, sizeof posting->request_tag);
+    if ((!for_requests || outbox_write(RING_OPENING, RECORD_REQUEST_THREW, capture->slot, tag)) &&
+        resolver_post_raw(capture->slot, posting->head, posting->details))
         return;
     capture_count(capture, COUNTER_CALLS);
     capture_count(capture, COUNTER_MATCHED);
@@ -89,17 +99,19 @@ static void post_catch(struct capture *capture, const void *notice)
                       (struct reader){0});
 }
 
-static void describe_thread(uint32_t *os_id, struct writer *details)
+static void describe_thread(struct exception_notice *notice, struct writer *details)
 {
     runtime_thread_id thread = 0;
     uint16_t name[THREAD_NAME_MAX_UNITS];
     size_t length = 0;
     if (hr_succeeded(RUNTIME_CALL(GetCurrentThreadID, &thread))) {
-        RUNTIME_CALL(GetThreadInfo, thread, os_id);
+        RUNTIME_CALL(GetThreadInfo, thread, &notice->thrown.thread_id);
         length = thread_names_copy(thread, name);
     }
+    struct async_locals locals = thread ? async_locals_of_thread(thread) : (struct async_locals){0};
+    notice->thrown.request_tag = locals.request_tag;
     writer_block(details, reader_of(name, length * sizeof *name));
-    writer_block(details, thread ? trace_id_of_thread(thread) : (struct reader){0});
+    writer_block(details, locals.trace_id);
 }
 
 /* Not inlined, so that counting alone needs little of the app's stack. */
@@ -117,12 +129,12 @@ NEVER_INLINE static void tell_of_throw(const void *object)
     unhandled_on_thrown(head.notice.number, head.notice.type);
     if (head.notice.number == 0)
         return;
-    describe_thread(&head.notice.thrown.thread_id, &details);
+    describe_thread(&head.notice, &details);
     exception_object_copy_causes(object, &details);
     size_t count = snapshot_of_this_thread(&head.snapshot).count;
     head.notice.frame_count = (uint32_t)count;
     const struct posting posting = {reader_of(&head, sizeof head.notice + count * sizeof(uint64_t)),
-                                    writer_contents(&details)};
+                                    writer_contents(&details), head.notice.thrown.request_tag};
     subscribers_notify(&subscribers, post_throw, &posting);
 }
 

@@ -23,6 +23,7 @@ struct exception_notice {
         struct {
             int64_t time_ns;
             uint32_t thread_id;
+            uint64_t request_tag;
         } thrown;
         struct {
             function_id function;
@@ -34,9 +35,10 @@ struct exception_notice {
 /* Control thread. Users are counted, and exceptions are watched while there is one. */
 MUST_USE bool throws_acquire(struct error *err);
 void throws_release(void);
-/* The same for a capture. */
+/* The same for a capture. One that is `for_requests` hears only of throws inside a request, and has
+ * each announced by RECORD_REQUEST_THREW. */
 MUST_USE bool throws_join(struct capture *capture, const struct resolver_client *client,
-                          struct error *err);
+                          bool for_requests, struct error *err);
 void throws_leave(struct capture *capture);
 
 /* Control thread. Appends nothing while exceptions are not watched. */

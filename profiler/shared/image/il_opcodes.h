@@ -41,6 +41,7 @@ enum il_opcode {
     IL_MUL = 0x5a,
     IL_AND = 0x5f,
     IL_CONV_I4 = 0x69,
+    IL_CONV_I8 = 0x6a,
     IL_CONV_U8 = 0x6e,
     IL_CALLVIRT = 0x6f,
     IL_LDOBJ = 0x71,

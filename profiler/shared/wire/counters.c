@@ -63,15 +63,19 @@ static uint64_t middle_of(size_t bucket)
     return lowest + (UINT64_C(1) << shift) / 2;
 }
 
-void counters_add_duration(const struct counters *counters, uint32_t thread_number, uint32_t row,
-                           uint64_t duration_ns)
+void durations_add(struct durations *durations, uint64_t duration_ns)
 {
-    struct durations *durations = &counters->durations[row];
     uint64_t max_ns = atomic_load_explicit(&durations->max_ns, memory_order_relaxed);
     while (duration_ns > max_ns &&
            !atomic_compare_exchange_weak(&durations->max_ns, &max_ns, duration_ns)) {
     }
     atomic_fetch_add_explicit(&durations->buckets[bucket_of(duration_ns)], 1, memory_order_relaxed);
+}
+
+void counters_add_duration(const struct counters *counters, uint32_t thread_number, uint32_t row,
+                           uint64_t duration_ns)
+{
+    durations_add(&counters->durations[row], duration_ns);
     counters_add_own(counters, thread_number, row, COUNTER_TIMED, 1);
 }
 
@@ -86,9 +90,8 @@ uint64_t counters_sum(const struct counters *counters, uint32_t row, enum counte
     return (int64_t)sum < 0 ? 0 : sum;
 }
 
-uint64_t counters_percentile_ns(const struct counters *counters, uint32_t row, unsigned percent)
+uint64_t durations_percentile_ns(const struct durations *durations, unsigned percent)
 {
-    const struct durations *durations = &counters->durations[row];
     uint64_t max_ns = durations->max_ns;
     uint64_t total = 0;
     for (size_t i = 0; i < DURATION_BUCKET_COUNT; i++)

@@ -31,6 +31,10 @@ struct durations {
     _Atomic uint64_t buckets[DURATION_BUCKET_COUNT];
 };
 
+void durations_add(struct durations *durations, uint64_t duration_ns);
+/* The duration that `percent` of them did not exceed; 100 gives the exact maximum. */
+uint64_t durations_percentile_ns(const struct durations *durations, unsigned percent);
+
 struct counters {
     struct shared_memory memory;
     uint32_t rows, shard_mask;
@@ -38,6 +42,7 @@ struct counters {
     _Atomic uint64_t *settled;
     _Atomic uint64_t *overhead_ns; /* see CAPABILITY_OVERHEAD */
     _Atomic uint64_t *counts;      /* by shard, row and counter */
+    /* By row. Reading makes its pages resident, so do it only where COUNTER_TIMED is not 0. */
     struct durations *durations;
 };
 
@@ -77,7 +82,3 @@ void counters_add_duration(const struct counters *counters, uint32_t thread_numb
                            uint64_t duration_ns);
 
 uint64_t counters_sum(const struct counters *counters, uint32_t row, enum counter counter);
-
-/* The duration that `percent` of the row's timed calls did not exceed; 100 gives the exact maximum.
- * Reading makes the row's pages resident, so ask only where COUNTER_TIMED is not 0. */
-uint64_t counters_percentile_ns(const struct counters *counters, uint32_t row, unsigned percent);

@@ -80,6 +80,7 @@ enum capture_kind {
     CAPTURE_CONTENTION,
     CAPTURE_GC,
     CAPTURE_TRACE,
+    CAPTURE_REQUESTS,
 };
 
 /* Bit N of the low half says that capture kind N is known. */

@@ -52,6 +52,12 @@ enum record_type {
     RECORD_TREE_SO_FAR,
     /* struct left_out_calls, counted since the last one. */
     RECORD_CALLS_LEFT_OUT,
+
+    /* u64 tag (see requests.h): an exception was thrown in that request. Unless it is dropped, the
+     * next record follows once it has been caught, which may be after the request's end. */
+    RECORD_REQUEST_THREW = 64,
+    /* u64 tag, and then all that a RECORD_EXCEPTION has. */
+    RECORD_REQUEST_EXCEPTION,
 };
 
 enum capture_end {
@@ -91,7 +97,8 @@ enum part_role {
     PART_STORED_STACK, /* never on the wire: what the agent makes of that key */
     PART_TIMING, /* no value, but a u8 of enum timing_flag, and two i64: the least and the most that
                     the duration can be. It is absent where there is nothing to add */
-    PART_TREE = 56, /* no value, but a tree: see trace.h */
+    PART_TREE = 56,    /* no value, but a tree: see trace.h */
+    PART_REQUEST = 64, /* no value, but a struct request_part */
 };
 
 enum timing_flag {

@@ -215,6 +215,7 @@ static const struct member query[] = {
 
 const struct view service_views[] = {
     {DATA, "DbCommand", LAYOUT_OBJECT, VIEW_SUMMARY(command)},
+    {DATA, "DbBatchCommand", LAYOUT_OBJECT, VIEW_SUMMARY(command)},
     {DATA, "DbParameter", LAYOUT_OBJECT, VIEW_SUMMARY(parameter)},
     {DATA, "DbParameterCollection", LAYOUT_WRAPPER, .trusts_subclasses = true,
      .resolve = resolve_parameters},

@@ -6,4 +6,4 @@
 const struct view *const view_lists[] = {scalar_views,    text_views, spelled_views, list_views,
                                          chain_views,     map_views,  tree_views,    summary_views,
                                          exception_views, http_views, context_views, json_views,
-                                         service_views,   NULL};
+                                         service_views,   log_views,  NULL};

@@ -14,7 +14,8 @@ static const char unlisted[] =
     "SyncArrayList ReadOnlyArrayList FixedSizeArrayList IListWrapper SyncHashtable SyncSortedList "
     "TreeSubSet JsonPropertyDictionary`1 JsonValue`1 JsonValueOfJsonString JsonValueOfJsonNumber "
     "JsonValueOfJsonBool ObjectCollection`1 Iterator`1 OrderedEnumerable`1 GroupedEnumerable`2 "
-    "GroupedEnumerable`3 ";
+    "GroupedEnumerable`3 FormattedLogValues LogValues LogValues`1 LogValues`2 LogValues`3 "
+    "LogValues`4 LogValues`5 LogValues`6 ";
 
 static enum sort sort_of(enum layout_kind kind)
 {

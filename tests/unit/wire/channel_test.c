@@ -49,9 +49,11 @@ TEST(counters_that_travel_as_a_descriptor_are_shared)
         counters_add_duration(&theirs, ms, 1, ms * NS_PER_MS);
     assert_int_equal(counters_sum(&ours, 0, COUNTER_TIMED), 0);
     assert_int_equal(counters_sum(&ours, 1, COUNTER_TIMED), 1000);
-    assert_in_range(counters_percentile_ns(&ours, 1, 50), 484 * NS_PER_MS, 516 * NS_PER_MS);
-    assert_in_range(counters_percentile_ns(&ours, 1, 95), 919 * NS_PER_MS, 981 * NS_PER_MS);
-    assert_int_equal(counters_percentile_ns(&ours, 1, 100), 1000 * NS_PER_MS);
+    assert_in_range(durations_percentile_ns(&ours.durations[1], 50), 484 * NS_PER_MS,
+                    516 * NS_PER_MS);
+    assert_in_range(durations_percentile_ns(&ours.durations[1], 95), 919 * NS_PER_MS,
+                    981 * NS_PER_MS);
+    assert_int_equal(durations_percentile_ns(&ours.durations[1], 100), 1000 * NS_PER_MS);
     counters_unmap(&ours);
     counters_unmap(&theirs);
     message_clear(&sent);

@@ -5,6 +5,7 @@
 #include "profiler/calls/overhead.h"
 #include "profiler/engines/rejit/probes/probes.h"
 #include "profiler/engines/rejit/reconciler/recursion.h"
+#include "profiler/shared/wire/requests.h"
 
 /* The IL's `call` is an invocation's id, with a mark of the thread's trace stack and
  * CALL_IS_AWAITING in bits that ids lack. */
@@ -155,6 +156,12 @@ PROBE(probe_entry)
         fast_reject_call(method, thread, arguments_in(slots, method)))
         return PROBE_DONE;
     return dismiss_or_begin(method, call, progress, slots);
+}
+
+PROBE(probe_tag)
+{
+    static _Atomic uint64_t count;
+    return method->tagging ? (intptr_t)(REQUEST_TAG_BASE + ++count) : 0;
 }
 
 /* A source's GetResult runs this whether or not any capture is armed for it. */

@@ -33,15 +33,15 @@ static const char inliner_recursion_reason[] =
     "it is inlined in a method that recursed past a quarter of a thread's stack, and that method "
     "got its original code back, since larger frames could have overflowed the stack";
 
-/* Every capture of calls wants the same points, so each body has one of these lists, or its start.
- */
+/* Each body has one of these lists, or its start. Only a method that tags has POINT_TAG. */
 #define EXIT_POINTS                                                                                \
     {POINT_RETURN, probe_return}, {POINT_AWAITING, probe_awaiting},                                \
         {POINT_AWAITED, probe_awaited}, {POINT_FILTER, probe_filter},                              \
     {                                                                                              \
         POINT_THROW, probe_throw                                                                   \
     }
-static const struct probe_point call_points[] = {{POINT_ENTRY, probe_entry}, EXIT_POINTS};
+static const struct probe_point call_points[] = {
+    {POINT_ENTRY, probe_entry}, EXIT_POINTS, {POINT_TAG, probe_tag}};
 static const struct probe_point source_points[] = {{POINT_ENTRY, probe_source_entry}, EXIT_POINTS};
 static const struct probe_point move_next_points[] = {
     {POINT_FIRST_RUN, probe_first_run}, {POINT_SUSPENDING, probe_suspending},
@@ -59,7 +59,7 @@ struct probed_method {
     const char *bypass_reason;
     struct replacement body;
     uint32_t user_count;
-    bool was_installed, has_task_hooks, has_task_sources;
+    bool can_tag, was_installed, has_task_hooks, has_task_sources;
     _Atomic bool rejected;
     struct replacement move_nexts[]; /* for each machine of the plan */
 };
@@ -300,7 +300,8 @@ static bool build_il_with_end(struct probed_method *method, struct error *err)
 {
     const struct probe_point *points =
         method->context.gives_source_result ? source_points : call_points;
-    bool built = rewrite(method, &method->body, points, COUNT_OF(call_points), err);
+    bool built =
+        rewrite(method, &method->body, points, COUNT_OF(source_points) + method->can_tag, err);
     for (uint32_t i = 0; built && i < followed_machine_count(method); i++)
         built = rewrite(method, &method->move_nexts[i], move_next_points,
                         COUNT_OF(move_next_points), err);
@@ -397,6 +398,26 @@ struct probed_method *probed_method_acquire_source(struct module *module, uint32
     return acquire(module, token, ENGINE_REJIT, &(struct plan){.style = STYLE_CALL}, err);
 }
 
+/* The IL is the same but for that point, so calls that are under way in the old code lose nothing.
+ */
+bool probed_method_add_tag_point(struct probed_method *method, struct error *err)
+{
+    if (method->can_tag)
+        return true;
+    if (method->plan.style != STYLE_CALL || !method->context.sees_end ||
+        method->context.gives_source_result || method->engine != ENGINE_REJIT)
+        return error_set(err, ERR_UNSUPPORTED, "it is not a plain method");
+    discard_il(method);
+    method->can_tag = true;
+    if (install(method, err))
+        return true;
+    struct error ignored;
+    method->can_tag = false;
+    if (!install(method, &ignored))
+        on_rejected(method, 0);
+    return false;
+}
+
 void probed_method_release(struct probed_method *method)
 {
     if (--method->user_count == 0)
@@ -431,8 +452,14 @@ void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
     method->context.fast_reject = call_captures_fast_reject(&method->context);
 }
 
+void probed_method_start_tagging(struct probed_method *method, uint8_t slot)
+{
+    method->context.tagging |= UINT32_C(1) << slot;
+}
+
 void probed_method_disarm(struct probed_method *method, uint8_t slot)
 {
+    method->context.tagging &= ~(UINT32_C(1) << slot);
     method->context.armed &= ~(UINT32_C(1) << slot);
     method->context.traced &= ~(UINT32_C(1) << slot);
     method->context.callees &= ~(UINT32_C(1) << slot);

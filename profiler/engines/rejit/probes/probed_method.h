@@ -17,6 +17,8 @@ MUST_USE struct probed_method *probed_method_acquire(struct module *module, uint
 MUST_USE struct probed_method *probed_method_acquire_source(struct module *module, uint32_t token,
                                                             struct error *err);
 bool probed_method_gives_source_result(const struct metadata *md, uint32_t token);
+/* Gives the IL a POINT_TAG, from the next rejit_reconcile on. */
+MUST_USE bool probed_method_add_tag_point(struct probed_method *method, struct error *err);
 /* The last user's leaving has them removed by the next rejit_reconcile. */
 void probed_method_release(struct probed_method *method);
 
@@ -34,4 +36,6 @@ enum tree_role {
 /* Shows the method's calls to a slot's capture, as its method number `row`. */
 void probed_method_arm(struct probed_method *method, uint8_t slot, uint16_t row,
                        enum tree_role role);
+/* Until it is disarmed for that slot. */
+void probed_method_start_tagging(struct probed_method *method, uint8_t slot);
 void probed_method_disarm(struct probed_method *method, uint8_t slot);

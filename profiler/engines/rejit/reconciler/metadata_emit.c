@@ -223,23 +223,26 @@ static uint32_t find_core_method(uint32_t type, const char *name, struct reader 
     return 0;
 }
 
-static uint32_t add_core_method(struct token_source *source, const char *name_space,
-                                const char *type_name, const char *name, struct reader signature)
+/* `instance` is 0 for a method of a type that is not generic. */
+static uint32_t add_core_instance_method(struct token_source *source, uint32_t instance,
+                                         const char *name_space, const char *type_name,
+                                         const char *name, struct reader signature)
 {
     struct module_tokens *tokens = (struct module_tokens *)source;
     uint8_t storage[2 * MAX_NAME_UNITS];
     struct writer key = writer_fixed(storage, sizeof storage);
     writer_format(&key, "%s.%s::%s ", name_space, type_name, name);
+    writer_u32(&key, instance);
     writer_bytes(&key, signature.next, signature.left);
     uint32_t token = recall(tokens, &key);
     if (token)
         return token;
 
     token = find_core_method(find_core_type(name_space, type_name), name, signature);
-    if (token && tokens->module != modules_core()) {
+    if (token && (instance || tokens->module != modules_core())) {
         uint16_t units[MAX_NAME_UNITS];
         struct emitter *emitter = tokens->emitter;
-        uint32_t parent = add_core_type(source, name_space, type_name);
+        uint32_t parent = instance ? instance : add_core_type(source, name_space, type_name);
         if (!parent)
             return 0;
         token = checked(emitter->vtbl->DefineMemberRef(emitter, parent, widen(units, name),
@@ -248,6 +251,12 @@ static uint32_t add_core_method(struct token_source *source, const char *name_sp
                         &token);
     }
     return remember(tokens, &key, token);
+}
+
+static uint32_t add_core_method(struct token_source *source, const char *name_space,
+                                const char *type_name, const char *name, struct reader signature)
+{
+    return add_core_instance_method(source, 0, name_space, type_name, name, signature);
 }
 
 static bool open_emitter(struct module_tokens *tokens)
@@ -280,10 +289,10 @@ struct token_source *metadata_emit_for(const struct module *module, struct error
         error_out_of_memory(err);
         return NULL;
     }
-    *tokens = (struct module_tokens){
-        .source = {add_signature, add_type_spec, add_core_type, add_core_method},
-        .next = opened,
-        .module = module};
+    *tokens = (struct module_tokens){.source = {add_signature, add_type_spec, add_core_type,
+                                                add_core_method, add_core_instance_method},
+                                     .next = opened,
+                                     .module = module};
     if (module != modules_core() && !open_emitter(tokens)) {
         free(tokens);
         error_set(err, ERR_UNSUPPORTED, "the runtime does not let a profiler add metadata to %s",

@@ -105,6 +105,25 @@ uint32_t added_core_method(struct added_rows *added, enum core_method method)
     return keep_core(added, token, signature, row->type, row->name);
 }
 
+uint32_t added_async_local_method(struct added_rows *added, const char *name,
+                                  struct reader signature)
+{
+    static const char name_space[] = "System.Threading", type[] = "AsyncLocal`1";
+    uint8_t storage[CORE_SIGNATURE_MAX_BYTES];
+    struct writer blob = writer_fixed(storage, sizeof storage);
+    writer_u8(&blob, ELEMENT_GENERICINST);
+    writer_u8(&blob, ELEMENT_CLASS);
+    signature_write_token(&blob, added_core_type(added, name_space, type));
+    writer_u8(&blob, 1);
+    writer_u8(&blob, ELEMENT_OBJECT);
+    uint32_t instance = added_type_spec(added, writer_contents(&blob));
+    if (added->failed)
+        return 0;
+    uint32_t token = added->source->core_instance_method(added->source, instance, name_space, type,
+                                                         name, signature);
+    return keep_core(added, token, signature, type, name);
+}
+
 bool added_rows_find(const struct added_rows *added, uint32_t token, struct reader *signature)
 {
     struct reader rows = writer_contents(&added->rows);

@@ -26,6 +26,9 @@ uint32_t added_signature(struct added_rows *added, struct reader blob);
 uint32_t added_type_spec(struct added_rows *added, struct reader blob);
 uint32_t added_core_type(struct added_rows *added, const char *name_space, const char *name);
 uint32_t added_core_method(struct added_rows *added, enum core_method method);
+/* Of AsyncLocal<object>. */
+uint32_t added_async_local_method(struct added_rows *added, const char *name,
+                                  struct reader signature);
 
 /* False if `token` was not asked for. A type of CoreLib has an empty signature. */
 bool added_rows_find(const struct added_rows *added, uint32_t token, struct reader *signature);

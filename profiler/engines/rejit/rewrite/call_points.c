@@ -31,6 +31,31 @@ static bool passes_this(const struct emitter *e)
            strcmp(metadata_name(e->request->metadata, e->request->method), ".ctor") != 0;
 }
 
+/*     long tag = TAG();
+ *     if (tag != 0) new AsyncLocal<object>().Value = tag; */
+static void emit_tag(struct emitter *e)
+{
+    static const uint8_t constructor[] = {SIGNATURE_HAS_THIS, 0, ELEMENT_VOID};
+    static const uint8_t setter[] = {SIGNATURE_HAS_THIS, 1, ELEMENT_VOID, ELEMENT_VAR, 0};
+    struct assembler *code = &e->code;
+    uint32_t tag = assembler_local(code, ELEMENT_I), done = assembler_label(code);
+    struct point_call call = emitter_begin_call(e, POINT_TAG);
+    emitter_call_for_value(e, &call);
+    assembler_variable(code, IL_STORE_LOCAL, tag);
+    assembler_variable(code, IL_LOAD_LOCAL, tag);
+    assembler_op_with(code, IL_BRFALSE, done);
+    assembler_op_with(
+        code, IL_NEWOBJ,
+        added_async_local_method(&e->added, ".ctor", reader_of(constructor, sizeof constructor)));
+    assembler_variable(code, IL_LOAD_LOCAL, tag);
+    assembler_op(code, IL_CONV_I8);
+    assembler_op_with(code, IL_BOX, added_core_type(&e->added, "System", "Int64"));
+    assembler_op_with(
+        code, IL_CALL,
+        added_async_local_method(&e->added, "set_Value", reader_of(setter, sizeof setter)));
+    assembler_place(code, done);
+}
+
 static void emit_entry(struct emitter *e, uint32_t thread)
 {
     struct assembler *code = &e->code;
@@ -256,6 +281,8 @@ bool call_points_emit(struct emitter *e, struct error *err)
     uint32_t objects = e->code.local_count;
     for (int i = 0; i < (with_exits ? PROBE_EXCEPTION_COUNT : 1); i++)
         assembler_local(&e->code, ELEMENT_OBJECT);
+    if (emitter_point(e, POINT_TAG))
+        emit_tag(e);
     emit_entry(e, objects);
     if (with_exits)
         return emit_original_with_exits(e, objects, err);

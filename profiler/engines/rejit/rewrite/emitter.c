@@ -158,6 +158,11 @@ void emitter_call_once(struct emitter *e, const struct point_call *call)
     call_function(e, call, ELEMENT_VOID);
 }
 
+void emitter_call_for_value(struct emitter *e, const struct point_call *call)
+{
+    call_function(e, call, ELEMENT_I);
+}
+
 void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uint32_t done)
 {
     struct assembler *code = &e->code;

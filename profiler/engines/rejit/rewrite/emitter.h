@@ -40,6 +40,8 @@ void emitter_type_argument_slots(struct emitter *e, struct point_call *call);
 
 /* For a point that always answers PROBE_DONE. The stack may hold values. */
 void emitter_call_once(struct emitter *e, const struct point_call *call);
+/* The same, and it leaves the reply on the stack. */
+void emitter_call_for_value(struct emitter *e, const struct point_call *call);
 /* Goes to `done` on PROBE_DONE, and otherwise on, having waited if it was asked to. What follows
  * must end with emitter_repeat. The stack must have been empty at emitter_begin_call. */
 void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uint32_t done);

@@ -19,6 +19,10 @@ struct token_source {
     /* A method of such a type. 0 also where trimming has removed it from this app's CoreLib. */
     uint32_t (*core_method)(struct token_source *self, const char *name_space,
                             const char *type_name, const char *name, struct reader signature);
+    /* The same in an instance of a generic type, given as a TypeSpec. */
+    uint32_t (*core_instance_method)(struct token_source *self, uint32_t instance,
+                                     const char *name_space, const char *type_name,
+                                     const char *name, struct reader signature);
 };
 
 /* How MoveNext finds the object that stands for a suspended call. */
@@ -30,7 +34,8 @@ struct async_builder {
 
 enum task_type rewrite_task_type(const struct metadata *md, struct reader type);
 
-/* The points are POINT_ENTRY alone; or all from there to POINT_THROW; or all those of MoveNext. */
+/* The points are POINT_ENTRY alone; or all from there to POINT_THROW or POINT_TAG; or all those of
+ * MoveNext. */
 struct rewrite_request {
     const struct metadata *metadata;
     uint32_t method;

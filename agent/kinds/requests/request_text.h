@@ -1,0 +1,8 @@
+/* Requests and their report, for a terminal. */
+#pragma once
+
+#include "agent/kinds/requests/request_event.h"
+
+void request_text_write_event(struct writer *out, const struct stored_event *stored,
+                              const struct request_event *event);
+report_writer request_text_write_report;

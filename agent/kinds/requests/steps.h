@@ -1,0 +1,24 @@
+/* One step of a request that is still open. It is kept as the profiler sent it, since most requests
+ * are never recorded, and is spelled out and redacted only if its request is. */
+#pragma once
+
+#include "agent/kinds/requests/library_probes.h"
+#include "agent/kinds/requests/request_event.h"
+#include "profiler/shared/secrets/secret_names.h"
+
+struct step {
+    struct step_figures figures;
+    uint32_t thread_id;
+    const struct library_probe *probe; /* NULL for an exception */
+    /* Of its call's entry and exit. An exception has two blocks: its causes and its details. */
+    struct writer parts;
+};
+
+/* Appends the normal form of a command's text, or of all the texts of a batch. */
+void step_write_normal_sql(struct writer *out, const struct library_probe *probe,
+                           const struct call_data *data, const struct type_table *types);
+
+/* Appends them to an event in the order of their starts, and defines the types that they use. It
+ * reorders `steps`. */
+void steps_encode(struct writer *out, struct step *steps, size_t count, struct recording *recording,
+                  const struct secret_names *rules);
