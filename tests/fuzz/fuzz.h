@@ -16,7 +16,7 @@ struct fuzz_target {
 
 extern const struct fuzz_target fuzz_ipc, fuzz_messages, fuzz_ring, fuzz_values, fuzz_stack;
 extern const struct fuzz_target fuzz_pe, fuzz_metadata, fuzz_signature, fuzz_il, fuzz_pdb;
-extern const struct fuzz_target fuzz_tree, fuzz_machines;
+extern const struct fuzz_target fuzz_tree, fuzz_machines, fuzz_sql, fuzz_served;
 extern const struct fuzz_target fuzz_module, fuzz_pattern, fuzz_condition, fuzz_bytecode;
 
 /* Ends with NULL. */

@@ -44,6 +44,8 @@ static const struct request {
     {"elt.all", ARGUMENTS "'methods':'shop!Shop.*','this':true,'items':5" MANY ELT, false},
     {"elt.plugin", ARGUMENTS "'methods':'Plugin.*','stack':true" MANY ELT, false},
     {"elt.trace", TRACE "'methods':['Checkout.Total','Loyalty.Points']" ELT, true},
+    {"requests.all", "'kind':'requests'" MANY, false},
+    {"requests.slow", "'kind':'requests','when':'$duration > 50ms'", false},
     {"stacks.one", "'kind':'stacks'", true},
     {"stacks.many", "'kind':'stacks','samples':100,'interval':'20ms'", true},
     {"cpu.slow", "'kind':'cpu'", true},
