@@ -7,6 +7,8 @@ builder.Logging.AddFilter("Microsoft.AspNetCore", LogLevel.Warning);
 builder.Services
     .AddSingleton<Catalog>()
     .AddSingleton<Checkout>()
+    .AddSingleton<CourierClient>()
+    .AddSingleton(new HttpClient(new SocketsHttpHandler { UseProxy = false }))
     .AddSingleton<Inventory>()
     .AddSingleton<OrderHistory>()
     .AddSingleton<Search>()
@@ -21,4 +23,5 @@ app.MapGet("/products/{sku}", (string sku, Catalog catalog) => catalog.Find(sku)
 app.MapGet("/search", (string q, Search search) => search.Closest(q));
 app.MapPost("/quotes", (Order order, Checkout checkout) => checkout.QuoteAsync(order));
 app.MapPost("/reservations", (OrderLine line, Inventory inventory) => inventory.Reserve(line));
+app.MapPost("/courier/estimates", CourierService.Answer);
 app.Run();

@@ -6,6 +6,8 @@ record Line(string Sku, int Quantity);
 record Order(int Number, string Tenant, Line[] Lines, int Shipping, string Member, string CardNumber);
 record Quote(int Number, decimal Total, decimal Freight, int Points);
 record PastOrder(int Number, string Tenant, int Items);
+record Destination(string City, string Country);
+record Delivery(int Days);
 record Reservation(int Ticket, string Sku, int Quantity);
 
 /// <summary>One customer, who knows what each answer should be.</summary>
@@ -20,7 +22,10 @@ class Shopper(ShopClient client, string catalog, int seed)
         .ToArray();
     int orderNumber = 1000 + seed * 1_000_000;
 
-    public async Task VisitAsync()
+    // A delivery's slow answer only waits, and must not thin out the rest of the traffic.
+    public Task VisitAsync() => Task.WhenAll(ShopAsync(), AskForDeliveriesAsync());
+
+    async Task ShopAsync()
     {
         for (int i = 0; i < 15; i++)
             await QuoteAsync(Tenants[i % Tenants.Length], inBulk: i is 10 or 11 or 12, oldCard: i % 5 == 4);
@@ -63,6 +68,13 @@ class Shopper(ShopClient client, string catalog, int seed)
         await client.CheckAsync<Product>($"/search?q={Uri.EscapeDataString(misspelled)}", null, wanted.Equals);
         await client.CheckAsync<Product>($"/products/{wanted.Sku}", null, wanted.Equals);
         await client.CheckAsync<string>("/catalog.csv", null, catalog.Equals);
+    }
+
+    async Task AskForDeliveriesAsync()
+    {
+        // The planted bug: the courier knows the country as GB, and would say 4 days.
+        await client.CheckAsync<Delivery>("/deliveries", new Destination("Leeds", "UK"), new Delivery(14).Equals);
+        await client.CheckAsync<Delivery>("/deliveries", new Destination("Lyon", "FR"), new Delivery(2).Equals);
     }
 
     Task ListOrdersAsync(string tenant) =>
