@@ -32,7 +32,7 @@ function Screen() {
   if (!screen) return html`<${Overview} />`;
   if (screen === 'processes' && id) return html`<${ProcessScreen} key=${id} id=${id} />`;
   if (screen === 'captures' && id) return html`<${LiveCapture} key=${id} id=${id} />`;
-  if (screen === 'new') return html`<${NewCapture} kind=${subject || 'arguments'} query=${query} />`;
+  if (screen === 'new') return html`<${NewCapture} kind=${subject || 'requests'} query=${query} />`;
   return html`<${Empty} title="There is no such view"><a href="#/">Go to the overview</a><//>`;
 }
 

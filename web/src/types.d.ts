@@ -29,12 +29,32 @@ interface Capture {
 
 interface Thrown { type?: string; message?: any; inner?: Thrown | null }
 interface StoredEvent { seq: number; time: string; [field: string]: any }
-interface Call extends StoredEvent {
-  method: string; signature: string; thread?: Thread; exception?: Thrown; duration_ns?: number;
-  running_ns?: number; stack?: Frame[]; tree?: TreeNode; cut?: { path: string; length: number; key?: boolean }[];
+/** One that holds values, with what it says about them. */
+interface NotedEvent extends StoredEvent {
+  cut?: { path: string; length: number; key?: boolean }[];
   utf8?: string[]; types?: { path: string; type: string; keys?: TypedKey[] }[];
 }
+interface Call extends NotedEvent {
+  method: string; signature: string; thread?: Thread; exception?: Thrown; duration_ns?: number;
+  running_ns?: number; stack?: Frame[]; tree?: TreeNode;
+}
 interface TypedKey { name: string; type: string }
+
+interface Endpoint { verb: string; route: string | null; handler: string | null }
+interface ServedRequest extends NotedEvent, Endpoint {
+  path: string; query: string; status?: number; exception?: Thrown; aborted?: boolean; unfinished?: true;
+  steps: RequestStep[]; steps_cut?: number; steps_lost?: true;
+}
+interface RequestStep {
+  type: string; start_ns: number; duration_ns?: number; running_ns?: number; unfinished?: true;
+  text?: string; parameters?: Fields; verb?: string; url?: string; status?: number;
+  level?: string; category?: string; message?: string;
+  exception?: Thrown; thrown_in?: Frame; called_from?: Frame; caught_in?: Frame;
+}
+interface RequestTotal { count: number; failures: number; unfinished: number; total_ns: number }
+interface RouteTotal extends RequestTotal, Endpoint { duration_ns?: Record<string, number> }
+interface QueryTotal extends RequestTotal { text: string; most_per_request: number }
+interface HostTotal extends RequestTotal { verb: string; host: string }
 
 /** A capture with its results, live or from a file. */
 interface Results {

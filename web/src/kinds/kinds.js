@@ -7,6 +7,7 @@ import { ArgumentsView, TraceView } from './calls/views.js';
 import { ExceptionsView } from './exceptions.js';
 import { GcView, gcFigures } from './gc.js';
 import { AllocationsView, ContentionView, CpuView } from './profile/views.js';
+import { requestsFigures, RequestsView } from './requests/views.js';
 import { StacksView, stacksFigures } from './stacks.js';
 
 /**
@@ -29,6 +30,11 @@ const callFigures = ({ capture }) => [
 
 /** @type {Record<string, Kind>} */
 export const KINDS = {
+  requests: {
+    title: 'Requests', question: 'Which requests are slow or failing?', answer: 'Routes, SQL, HTTP calls and logs',
+    about: 'Counts and times every route, and records requests with their queries, outgoing calls, logs and exceptions. It needs no method’s name.',
+    figures: requestsFigures, View: RequestsView,
+  },
   arguments: {
     title: 'Arguments', question: 'Which values?', answer: 'Arguments and results',
     about: 'Records what a method gets, returns and throws. None of the app’s code runs to read them.',

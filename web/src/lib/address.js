@@ -49,14 +49,18 @@ export function go(href, { replace = false } = {}) {
   address.set(parse(href));
 }
 
+/** The address of this view with some of its state changed. @param {Query} changes */
+export function linkWith(changes) {
+  const { path, query } = address.get();
+  return link(path.join('/'), { ...query, ...changes });
+}
+
 /** Changes the view's state, as a step that Back undoes. @param {Query} changes */
 export function pushQuery(changes) {
-  const { path, query } = address.get();
-  go(link(path.join('/'), { ...query, ...changes }));
+  go(linkWith(changes));
 }
 
 /** The same for typing and arrow keys, which would fill the history. @param {Query} changes */
 export function replaceQuery(changes) {
-  const { path, query } = address.get();
-  go(link(path.join('/'), { ...query, ...changes }), { replace: true });
+  go(linkWith(changes), { replace: true });
 }

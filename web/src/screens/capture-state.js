@@ -49,8 +49,8 @@ export function StopButton({ capture }) {
 
 /** What the capture was aimed at. @param {Capture} capture */
 export function subjectOf({ request }) {
-  const patterns = [request.methods ?? request.types ?? []].flat().join(', ');
-  return request.when ? `${patterns} when ${request.when}` : patterns;
+  const patterns = [request.methods ?? request.types ?? request.path ?? []].flat().join(', ');
+  return request.when ? `${patterns} when ${request.when}`.trim() : patterns;
 }
 
 /** @param {Capture} capture */

@@ -1,11 +1,12 @@
 // The calls of a capture, filtered and sorted, beside the chosen one.
 import { pushQuery, replaceQuery, useAddress } from '../../lib/address.js';
 import { count, duration, plural, preciseClock, shortType, threadName } from '../../lib/format.js';
-import { html, useMemo, useState } from '../../lib/libraries.js';
+import { html, useMemo } from '../../lib/libraries.js';
 import { SearchBox, Segments } from '../../ui/controls.js';
 import { FrameName, Stack } from '../../ui/frames.js';
 import { Empty } from '../../ui/notices.js';
 import { copy } from '../../ui/toast.js';
+import { Absent, findEvent, matcherOf, useOrder } from '../event-list.js';
 import { CallTable } from './call-table.js';
 import { CallTree } from './call-tree.js';
 import { Comparison } from './comparison.js';
@@ -14,41 +15,11 @@ import { useConditionMenu, ValueTree } from './value-tree.js';
 import { timeText } from './timing.js';
 import { decoded, jsonOf, timeOf } from './values.js';
 
-const MIN_TRACE_DIGITS = 8;
-
-/** Calls are stored as they end. Their times all have one width, so they sort as text. @param {Call} a @param {Call} b */
-const byStart = (a, b) => Number(a.time > b.time) - Number(a.time < b.time) || a.seq - b.seq;
-
-/** @type {Record<string, (a: Call, b: Call) => number>} */
-const ORDERS = {
-  oldest: byStart,
-  newest: (a, b) => byStart(b, a),
-  slowest: (a, b) => (timeOf(b) ?? 0) - (timeOf(a) ?? 0),
-};
-
-/** @type {WeakMap<Call, string>} */
-const searchTexts = new WeakMap();
-
-/** Times and the trace id are left out, since their digits would match any number. @param {Call} call */
-function searchText(call) {
-  let text = searchTexts.get(call);
-  if (text === undefined) {
-    const shown = decoded(call);
-    const parts = [call.method, shown.this, shown.arguments, shown.selected, shown.out, shown.return, call.exception];
-    text = `${JSON.stringify(parts.filter((part) => part !== undefined))} ${call.unfinished ? 'unfinished' : ''}`.toLowerCase();
-    searchTexts.set(call, text);
-  }
-  return text;
-}
-
-/** @param {Call} call @param {string} word */
-const holds = (call, word) => searchText(call).includes(word) || (word.length >= MIN_TRACE_DIGITS && call.trace_id?.startsWith(word));
-
-/** @param {Call[]} calls @param {string} search @param {boolean} onlyFailed */
-function filter(calls, search, onlyFailed) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return calls.filter((call) => (!onlyFailed || call.exception) && words.every((word) => holds(call, word)));
-}
+const matches = matcherOf((/** @type {Call} */ call) => {
+  const shown = decoded(call);
+  const parts = [call.method, shown.this, shown.arguments, shown.selected, shown.out, shown.return, call.exception];
+  return `${JSON.stringify(parts.filter((part) => part !== undefined))} ${call.unfinished ? 'unfinished' : ''}`;
+});
 
 /** @param {{call: Call, capture: Capture}} props */
 function Detail({ call, capture }) {
@@ -82,34 +53,18 @@ function Detail({ call, capture }) {
     </div>`;
 }
 
-/** For a call that the address names, and the page does not have. @param {{seq: string, results: Results}} props */
-function Absent({ seq, results: { capture, events, rest } }) {
-  if (rest === 'loading') return null;
-  const text = rest ? `Call #${seq} is not among those that the page holds.`
-    : `There is no call #${seq}. This capture has ${plural(events.length, 'call')}${capture.state === 'running' ? ' so far' : ''}.`;
-  return html`<p class="notice warn" role="status">${text}</p>`;
-}
-
 /** @param {{results: Results, order: string, children: Children}} props `children` start the tool bar. */
 export function CallBrowser({ results, order: usual, children }) {
   const { capture, events, rest } = results;
   const { query } = useAddress();
   const all = /** @type {Call[]} */ (events);
-  const order = Object.hasOwn(ORDERS, query.order) ? query.order : usual;
-  const calls = useMemo(() => filter(all, query.q ?? '', 'failed' in query).sort(ORDERS[order]),
-    [all, query.q, query.failed, order]);
-  const find = (/** @type {string} */ seq) => (seq ? all.find((call) => call.seq === Number(seq)) : undefined);
-  const [chosen, pinned] = [find(query.call), find(query.with)];
+  const { compare, control, arrangement } = useOrder(usual, 'call');
+  const calls = useMemo(() => all.filter((call) => !('failed' in query) || call.exception).filter(matches(query.q)).sort(compare),
+    [all, query.q, query.failed, compare]);
+  const [chosen, pinned] = [findEvent(all, query.call), findEvent(all, query.with)];
   const absent = [...new Set([!chosen && query.call, !pinned && query.with])].filter(Boolean);
   // Another call must not stand in for one that a link names.
   const selected = query.call && !chosen ? undefined : chosen && calls.includes(chosen) ? chosen : calls[0];
-  const [sortings, setSortings] = useState(0);
-
-  /** Goes to the top, also if the order stays the same. @param {string} next */
-  function sort(next) {
-    replaceQuery({ order: next, call: '' });
-    setSortings(sortings + 1);
-  }
 
   return html`
     <div class="row">
@@ -117,17 +72,16 @@ export function CallBrowser({ results, order: usual, children }) {
       <${SearchBox} label="Filter by any value" />
       <${Segments} label="Outcome" options=${[['', 'All'], ['1', 'Threw']]} value=${query.failed ?? ''}
           onChange=${(/** @type {string} */ failed) => replaceQuery({ failed })} />
-      <${Segments} label="Order" options=${[['oldest', 'Oldest'], ['newest', 'Newest'], ['slowest', 'Slowest']]}
-          value=${order} onChange=${sort} />
+      ${control}
       <span class="dim" id="call-count">
         ${calls.length < all.length && `${count(calls.length)} of `}${plural(all.length, 'call')}${rest === 'loading' && ', loading…'}
       </span>
     </div>
-    ${absent.map((seq) => html`<${Absent} seq=${seq} results=${results} />`)}
+    ${absent.map((seq) => html`<${Absent} noun="call" seq=${seq} results=${results} />`)}
     <div class="panes ${pinned || capture.kind === 'trace' ? 'wide-detail' : ''}">
       <section class="panel pane" aria-label="Recorded calls">
         <${CallTable} calls=${calls} selected=${selected} pinned=${pinned} withMethod=${capture.methods?.length !== 1}
-            arrangement=${[sortings, query.failed, query.q].join()}
+            arrangement=${arrangement}
             onSelect=${(/** @type {Call} */ call, byKey = false) => (byKey ? replaceQuery : pushQuery)({ call: call.seq })} />
       </section>
       <section class="panel pane" aria-label="Chosen call">

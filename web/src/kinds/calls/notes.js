@@ -17,10 +17,10 @@ const respelled = (path) => path.replace(/"(?:[^"\\]|\\.)*"/g, (key) => JSON.str
  * @property {TypedKey[]} [keys] A dictionary's, in order.
  */
 
-/** @type {WeakMap<Call, Map<string, Note>>} */
+/** @type {WeakMap<NotedEvent, Map<string, Note>>} */
 const notesOfCalls = new WeakMap();
 
-/** By path. @param {Call} call */
+/** By path. @param {NotedEvent} call */
 export function notesOf(call) {
   const known = notesOfCalls.get(call);
   if (known) return known;

@@ -30,7 +30,7 @@ export function useConditionMenu({ call, capture: { kind, request, methods = [] 
 }
 
 /** @param {{value: any}} props */
-function Label({ value }) {
+export function ValueLabel({ value }) {
   if (isMissing(value)) {
     return html`<span class="badge ${value.$cut === 'redacted' ? '' : 'warn'}">${missingText(value)}</span>`;
   }
@@ -57,7 +57,7 @@ function Node({ part, level, ...origin }) {
           : html`<span class="leaf">${name}</span>`}
         <button class="plain value" aria-haspopup="menu"
             onClick=${(/** @type {Event} */ event) => offer(event, conditionsFor(part, origin.call), [copyItem])}>
-          <${Label} value=${value} />
+          <${ValueLabel} value=${value} />
         </button>
         ${length !== undefined && html`<span class="badge warn">cut from ${count(length)}</span>`}
         ${isMissing(value) && value.$reason && html`<span class="dim">${value.$reason}</span>`}

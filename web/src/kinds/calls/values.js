@@ -18,7 +18,7 @@ const CSHARP_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 /** Not the app's own: it was redacted, unreadable or a repeat. */
 const MADE_UP_KEY = /^\$[^$]|<redacted>|\uFFFD/;
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
-const VALUE_FIELDS = ['this', 'arguments', 'selected', 'out', 'return'];
+const VALUE_FIELDS = ['this', 'arguments', 'selected', 'out', 'return', 'steps'];
 
 /** @type {Record<string, string>} */
 const MISSING = {
@@ -63,20 +63,25 @@ function restoreAt(value, path, notes, decodes) {
   return keys ? inOrder(copy, keys) : copy;
 }
 
-/** The call with each dictionary's keys in their order. @param {Call} call @param {boolean} decodes @returns {Call} */
+/** The call with each dictionary's keys in their order. @param {NotedEvent} call @param {boolean} decodes @returns {NotedEvent} */
 function restored(call, decodes) {
   const copy = { ...call };
   for (const field of VALUE_FIELDS) if (field in call) copy[field] = restoreAt(call[field], field, notesOf(call), decodes);
   return copy;
 }
 
-/** As the API gives it by default. @param {Call} call */
+/** As the API gives it by default. @param {NotedEvent} call */
 export const jsonOf = (call) => JSON.stringify({ ...restored(call, false), types: undefined }, null, 2);
 
-/** @type {WeakMap<Call, Call>} */
+/** @type {WeakMap<NotedEvent, any>} */
 const decodedCalls = new WeakMap();
 
-/** The call with its keys in order, and a Utf8 in place of each base64 value that is text. @param {Call} call @returns {Call} */
+/**
+ * The call or request with its keys in order, and a Utf8 in place of each base64 value that is text.
+ * @template {NotedEvent} T
+ * @param {T} call
+ * @returns {T}
+ */
 export function decoded(call) {
   if (!call.utf8 && !call.types?.some(({ keys }) => keys)) return call;
   let copy = decodedCalls.get(call);
@@ -180,5 +185,5 @@ export function outcomeOf(call) {
   return { text: call.duration_ns === undefined ? 'not seen' : 'returned', tone: 'dim' };
 }
 
-/** @param {Call} call */
-export const timeOf = (call) => call.duration_ns ?? call.running_ns;
+/** Of a call, a request or a step. @param {Fields} timed @returns {number | undefined} */
+export const timeOf = (timed) => timed.duration_ns ?? timed.running_ns;
