@@ -1,5 +1,6 @@
 // What the form says when a request is refused, and what it keeps.
 import assert from 'node:assert/strict';
+import { exportOf } from './support/exports.mjs';
 
 /** Waits for the objection to a field, which must be in the window with nothing over it. */
 async function objectionTo(tab, label) {
@@ -50,6 +51,17 @@ export const tests = {
     await submit(tab, 'Calls to record', 'many');
     assert.match(await objectionTo(tab, 'Calls to record'), /^“Calls to record” is text/);
     tab.takeErrors(/40[04]/);
+  },
+
+  async 'a warning is in the words of the form too'({ tab, agent, shop }) {
+    const { id } = await agent.capture({ kind: 'exceptions', process: 'shop', types: 'TimeoutException' }, () => shop.quote({ member: 'M-1042' }));
+    await tab.visit(`captures/${id}`);
+    await tab.see('none was of these “Types”. Leave that field empty', tab.region('Warnings'));
+
+    const warnings = ['Calls were dropped; lower max_events, depth, items or chars.', '1 of the 2 methods cannot be probed; `methods` says why.'];
+    await tab.openFile(exportOf('arguments', { methods: [] }, [], { warnings }));
+    await tab.see('lower “Calls to record”, “Levels of objects”, “Items of a collection” or “Characters of a string”.');
+    await tab.see('cannot be probed; the lines below say why.');
   },
 
   async 'a mask that is off is named with the place of its switch'({ tab, agent }) {

@@ -3,7 +3,9 @@ import { call, download } from '../agent/client.js';
 import { useResults } from '../agent/results.js';
 import { useCanControl } from '../agent/session.js';
 import { copyAsCurl } from '../forms/curl.js';
+import { fieldsOf, useRequestSchema } from '../forms/fields.js';
 import { queryOf } from '../forms/request.js';
+import { inFormWords } from '../forms/wording.js';
 import { kindOf } from '../kinds/kinds.js';
 import { go } from '../lib/address.js';
 import { count, duration, moment, plural } from '../lib/format.js';
@@ -66,13 +68,15 @@ const SHORTFALLS = { refused: 'was refused', partial: 'is partial', entry_only: 
 
 /** @param {{results: Results}} props */
 function Caveats({ results: { capture, events, rest } }) {
+  const fields = fieldsOf(useRequestSchema(capture.kind));
+  const worded = (/** @type {string} */ message) => sentence(inFormWords(message, fields));
   const [caveats, more] = useFirst([
-    ...capture.warnings.map(sentence),
+    ...capture.warnings.map(worded),
     ...[...capture.methods ?? [], ...capture.callees ?? []].filter(({ state }) => state !== 'armed').map(({ method, state, reason }) =>
       `${method} ${SHORTFALLS[state] ?? `is ${state}`}: ${reason}`),
   ], 3);
   return html`
-    ${capture.error && html`<p class="notice bad"><span>${sentence(capture.error)}</span></p>`}
+    ${capture.error && html`<p class="notice bad"><span>${worded(capture.error)}</span></p>`}
     ${rest === 'left_out' && html`
       <p class="notice warn">The page holds only the first ${plural(events.length, 'event')}. The export has them all.</p>`}
     ${caveats.length > 0 && html`
