@@ -28,11 +28,14 @@ export const tests = {
     const found = await readOffers(tab);
     const names = found.map(([name]) => name).join(' ');
     assert.match(names, /ByNumber 30 4 ByText 9 odd\x7f 2 /);
-    assert.deepEqual(found.filter(([, offers]) => offers.length === 0).map(([name]) => name), ['[0]', 'Key', 'Item1', 'Item2', 'Value']);
+    assert.deepEqual(found.filter(([, offers]) => offers.length === 0).map(([name]) => name), ['Tiny', '[0]', 'Key', 'Item1', 'Item2', 'Value']);
 
     const offers = found.flatMap(([, each]) => each);
     const when = offers.map((offer) => offer.when).join(' && ');
-    for (const expected of ['value.Discount == 15', 'value.Digits == "15"', 'value.Bytes.Length == 4', 'value.Large == 9007199254740993'])
+    for (const expected of [
+      'value.Discount == 15', 'value.Digits == "15"', 'value.Bytes.Length == 4', 'value.Large == 9007199254740993',
+      'value.Json["Near"] == 0.10000000000000000001', 'value.Json["Quoted"] == ":0.10000000000000000001"',
+    ])
       assert.ok(offers.some((offer) => offer.when === expected), `${expected} is not in ${when}`);
     const { stats } = await agent.capture({ ...WATCH, methods: offers[0].methods, when }, () => run('TakeBoth'));
     assert.deepEqual([stats.calls, stats.matched], [1, 1], when);
@@ -42,6 +45,8 @@ export const tests = {
     const exported = await tab.download(/^Export/);
     assert.ok(JSON.parse(exported).events.every((event) => 'types' in event));
     assert.ok((await agent.call(`captures/${id}/export`)).events.every((event) => !('types' in event)));
+    await tab.openFile(String(exported));
+    await tab.see(/^0\.10000000000000000001$/);
   }),
 
   'calls that hang are shown in flight, and their time finds them again': ({ tab, agent }) => withApp('offers', async (run) => {

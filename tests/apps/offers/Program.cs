@@ -1,5 +1,6 @@
 // Values that JSON makes look alike, overloads, and a call that hangs, for the page's tests.
 using System.Numerics;
+using System.Text.Json;
 
 Harness.Commands.Serve(typeof(Offers));
 
@@ -15,6 +16,8 @@ public class Sample
     public BigInteger Huge = BigInteger.Pow(10, 30);
     public double Undefined = double.NaN, Endless = double.NegativeInfinity;
     public float Ratio = 0.1f, Vast = float.PositiveInfinity;
+    public JsonElement Json = JsonDocument.Parse(
+        "{\"Near\":0.10000000000000000001,\"Plain\":2.50,\"Tiny\":1e-999,\"Quoted\":\":0.10000000000000000001\"}").RootElement;
     public bool IsNew = true;
     public char Digit = '7';
     public Status Status = Status.Paid;

@@ -1,4 +1,5 @@
 // Reads a file that GET /v1/captures/{id}/export made. Anyone may have written it.
+import { mayBeRounded, parseUnrounded } from './event-json.js';
 
 const FORMAT = 'clrprobe-export';
 const VERSION = 1;
@@ -42,7 +43,8 @@ function parse(text) {
  */
 export async function readExport(file) {
   if (file.size > MAX_BYTES) throw new Error('It is larger than the 500 MiB that the page can read. Use jq.');
-  const content = parse(await file.text());
+  const text = await file.text();
+  const content = parse(text);
   if (content?.format !== FORMAT)
     throw new Error('It is not a clrprobe export. Make one with Download on a capture’s page.');
   if (content.version !== VERSION) {
@@ -51,5 +53,7 @@ export async function readExport(file) {
   }
   const broken = PARTS.find(([, isSound]) => !isSound(content));
   if (broken) throw new Error(`Its "${broken[0]}" is missing or damaged. Export it again.`);
-  return { capture: content.capture, report: content.report, events: content.events };
+  // Only events hold the app's numbers. The capture's own, such as a share, must stay plain.
+  const { events } = mayBeRounded(text) ? parseUnrounded(text) : content;
+  return { capture: content.capture, report: content.report, events };
 }

@@ -1,6 +1,7 @@
 // Reads a capture's report and events, and goes on while it runs.
 import { useLayoutEffect, useState } from '../lib/libraries.js';
 import { call, request } from './client.js';
+import { parseUnrounded } from './event-json.js';
 import { repeat } from './polling.js';
 
 const MAX_EVENTS = 250_000;
@@ -25,7 +26,7 @@ class EventLog {
     const limit = Math.min(fitting, MAX_EVENTS - length);
     const path = `captures/${id}/events?after=${this.events.at(-1)?.seq ?? 0}&limit=${limit}&types=true`;
     const text = await request(path, { signal }, (reply) => reply.text());
-    const batch = text.split('\n').filter(Boolean).map((line) => JSON.parse(line));
+    const batch = text.split('\n').filter(Boolean).map(parseUnrounded);
     if (batch.length > 0) this.events = this.events.concat(batch);
     this.characters += text.length;
     return batch.length === limit;

@@ -1,7 +1,10 @@
 // The conditions that a value suggests. Each is true of the call that the value came from.
+import { LongNumber } from '../../agent/event-json.js';
 import { hasParts, isMissing, Utf8 } from './values.js';
 
 const NUMBER = /^-?\d+(\.\d+)?$/;
+/** As long as a decimal. The app rounds a much longer number, or cannot read it. */
+const EXACT_FRACTION = /^-?[\d.]{1,29}$/;
 /** Where the text that is shown stops being the app's own. U+FFFD may stand for a lone surrogate. */
 const STAND_IN = /<redacted>|<more is computed>|\uFFFD/;
 /** @type {[number, string][]} */
@@ -47,6 +50,7 @@ export function conditionsFor({ expression: subject, value, note }, call) {
   // A condition can say nothing sure of any other value that is missing.
   if (isMissing(value)) return ['depth', 'cycle'].includes(value.$cut) ? [`${subject} != null`] : [];
   if (value instanceof Utf8) return forNumber(`${subject}.Length`, note.length ?? value.length);
+  if (value instanceof LongNumber) return EXACT_FRACTION.test(value.text) && note.length === undefined ? forNumber(subject, value.text) : [];
   if (typeof value === 'number') return subject === '$duration' ? [atLeastAsSlow(call.least_duration_ns ?? value)] : forNumber(subject, value);
   if (typeof value === 'string') return forString(subject, value, note, 'types' in call);
   if (!hasParts(value)) return [`${subject} == ${value}`];

@@ -1,4 +1,5 @@
 // A call's values as a tree. Clicking one offers a capture of calls like it.
+import { LongNumber } from '../../agent/event-json.js';
 import { queryOf } from '../../forms/request.js';
 import { count, plural, shortType } from '../../lib/format.js';
 import { html, useState } from '../../lib/libraries.js';
@@ -35,6 +36,7 @@ export function ValueLabel({ value }) {
     return html`<span class="badge ${value.$cut === 'redacted' ? '' : 'warn'}">${missingText(value)}</span>`;
   }
   if (value instanceof Utf8) return html`<span class="value-string">${preview(value, Infinity)}</span>`;
+  if (value instanceof LongNumber) return html`<span class="value-number">${value.text}</span>`;
   if (!hasParts(value)) return html`<span class="value-${value === null ? 'null' : typeof value}">${JSON.stringify(value)}</span>`;
   if ('$type' in value) return html`<span class="value-type" title=${value.$type}>${shortType(value.$type)}</span>`;
   return html`<span class="value-type">${plural(Object.keys(value).length, Array.isArray(value) ? 'item' : 'key')}</span>`;
@@ -47,7 +49,7 @@ function Node({ part, level, ...origin }) {
   const offer = useConditionMenu(origin);
   const parts = partsOf(part);
   const isOpen = choice ?? (level === 0 || (level < OPEN_LEVELS && parts.length <= OPEN_PARTS));
-  const plain = value instanceof Utf8 ? value.text : value;
+  const plain = value instanceof Utf8 || value instanceof LongNumber ? value.text : value;
   const copyItem = { label: 'Copy value', run: () => copy(typeof plain === 'string' ? plain : JSON.stringify(plain, null, 2)) };
   return html`
     <li>

@@ -1,4 +1,5 @@
 // What a call's values are: their parts, their paths, and how they read in one line.
+import { LongNumber } from '../../agent/event-json.js';
 import { shortType } from '../../lib/format.js';
 import { notesOf, pathTo } from './notes.js';
 
@@ -43,7 +44,8 @@ export class Utf8 {
 /** @param {any} value */
 export const isMissing = (value) => typeof value?.$cut === 'string';
 /** @param {any} value */
-export const hasParts = (value) => typeof value === 'object' && value !== null && !isMissing(value) && !(value instanceof Utf8);
+export const hasParts = (value) =>
+  typeof value === 'object' && value !== null && !isMissing(value) && !(value instanceof Utf8 || value instanceof LongNumber);
 /** @param {any} value */
 export const missingText = ({ $cut }) => (Object.hasOwn(MISSING, $cut) ? MISSING[$cut] : `cut: ${$cut}`);
 
@@ -162,6 +164,7 @@ export function rootsOf(event) {
 export function preview(value, room, terse = false) {
   if (isMissing(value)) return `‹${missingText(value)}›`;
   if (value instanceof Utf8) return `utf8 ${preview(value.text, room)}`;
+  if (value instanceof LongNumber) return value.text;
   if (!hasParts(value)) return JSON.stringify(typeof value === 'string' && value.length > room ? `${value.slice(0, room)}…` : value);
   const isList = Array.isArray(value);
   let text = '';
