@@ -10,6 +10,7 @@
 static const struct {
     const char *kind, *place;
 } faults[] = {
+    {" requests ", "POST /deliveries  Shop.DeliveriesController.Estimate"},
     {" exceptions ", "caught in    Shop.Loyalty.Points  Loyalty.cs:11"},
     {" contention ", "Shop.Inventory.Reserve  Inventory.cs:"},
     {" allocations ", "Shop.Catalog.ExportCsv  Catalog.cs:"},
@@ -52,6 +53,11 @@ TEST(the_demo_finds_the_bug_and_leaves_nothing)
     child_await_log(demo, "Press Ctrl-C");
 
     const char *shown = child_log(demo);
+    const char *slow = strstr(shown, "Z  POST /deliveries  200  ");
+    assert_contains(slow, "  Shop.DeliveriesController.Estimate  ");
+    assert_contains(slow, "/courier/estimates  400\n");
+    assert_contains(slow, "Warning Shop.CourierClient: The courier gave no estimate in 3 attempts");
+    assert_contains(strstr(slow, "Z  Shop.DeliveriesController.Estimate  "), "Country = \"UK\"");
     const char *action = strstr(shown, "Z  Shop.OrdersController.List  ");
     assert_contains(action, "    tenant = \"");
     assert_contains(action, "PastOrder { Number = 2, ");

@@ -8,6 +8,9 @@
 static const char *const findings[] = {
     "Tenant = \"acme\"",
     "\"Tenant\":\"",
+    "POST /deliveries  Shop.DeliveriesController.Estimate",
+    "/courier/estimates  400",
+    "Country = \"UK\"",
     " => -",
     "BulkDiscount = 15",
     "Shop.Checkout.Discount",
