@@ -40,6 +40,10 @@ export const tests = {
       await tab.see(MARKUP, tab.region('Warnings'));
       if (file.capture.kind !== 'gc') await tab.see(MARKUP, tab.page.locator('main .panel'));
       if (file.report.tree?.bytes && !file.events.length) await tab.see(MARKUP, tab.page.locator('.flame foreignObject'));
+      if (file.report.routes) {
+        await tab.button('All requests').click();
+        await tab.see(`${MARKUP} = "${MARKUP}"`, tab.page.locator('.step-details'));
+      }
       assert.equal(await tab.page.locator('main img').count(), 0);
     }
     assert.deepEqual(tab.requests.filter((url) => url.includes('/v1/')), []);
@@ -101,6 +105,10 @@ export const tests = {
       await open(tab, file);
       assert.deepEqual([await tab.figure('skipped').textContent(), await tab.figure('dropped').textContent()], ['7', '3']);
       if (file.capture.methods) await tab.see('was refused', tab.region('Warnings'));
+      await tab.checkUsable();
+      if (!file.report.routes) continue;
+      await tab.table('Routes').getByRole('link').click();
+      await tab.table('Steps').waitFor();
       await tab.checkUsable();
     }
   },

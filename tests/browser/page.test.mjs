@@ -12,6 +12,7 @@ import * as offers from './offers.mjs';
 import * as operating from './operating.mjs';
 import * as plantedProblems from './planted-problems.mjs';
 import * as reports from './reports.mjs';
+import * as requests from './requests.mjs';
 import * as staleViews from './stale-views.mjs';
 import { launch, Tab } from './support/browser.mjs';
 import { Agent, Shop } from './support/programs.mjs';
@@ -42,7 +43,7 @@ describe('the page', () => {
     await scene.browser.close();
     await Promise.all([scene.agent.stop(), scene.shop.stop()]);
   });
-  const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, calls, callList, forms, offers];
+  const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, requests, calls, callList, forms, offers];
   for (const { tests } of [...groups, firefox, operating])
     for (const [name, body] of Object.entries(tests)) it(name, () => run(body));
 });

@@ -1,4 +1,4 @@
-// Pictures of the page: the README's two, or with a folder as argument, every view in both themes.
+// Pictures of the page: the manual's three, or with a folder as argument, every view in both themes.
 import { launch, Tab } from './support/browser.mjs';
 import { emptyExports, exportsNamed, LONG_NAME } from './support/exports.mjs';
 import { Agent, Shop } from './support/programs.mjs';
@@ -43,11 +43,20 @@ async function showSearchBurningCpu() {
   await page.locator('.flame').blur();
 }
 
-async function forReadme() {
+async function showSlowDelivery() {
+  await tab.link('POST /deliveries').click();
+  await tab.see('The courier gave no estimate');
+  await page.getByRole('grid').blur();
+}
+
+async function forManual() {
   await showSearchBurningCpu();
   await shoot('docs/page-cpu.png', 'dark');
   await showNegativeQuote();
   await shoot('docs/page-arguments.png', 'light');
+  await show({ kind: 'requests', max_events: 1000 });
+  await showSlowDelivery();
+  await shoot('docs/page-requests.png', 'light');
 }
 
 async function withoutProcess() {
@@ -88,11 +97,13 @@ async function everyLiveView() {
   for (const request of [
     { kind: 'trace', methods: ['OrderHistory.ListAsync', 'Checkout.QuoteAsync'], duration: 4 }, { kind: 'stacks', samples: 5 },
     { kind: 'cpu' }, { kind: 'exceptions', duration: 4 }, { kind: 'allocations', duration: 4 },
-    { kind: 'contention', duration: 4 }, { kind: 'gc' },
+    { kind: 'contention', duration: 4 }, { kind: 'gc' }, { kind: 'requests', duration: 4 },
   ]) {
     await show(request);
     await shootBoth(request.kind);
   }
+  await showSlowDelivery();
+  await shootBoth('request');
 
   await agent.call('captures', { kind: 'gc', label: 'After the release' });
   await tab.link('Overview').click();
@@ -107,5 +118,5 @@ if (folder) await shootBoth('sign-in');
 await tab.signIn(agent.token);
 if (folder) await withoutProcess();
 const shop = await new Shop().start();
-await shop.withCustomers(folder ? everyLiveView : forReadme);
+await shop.withCustomers(folder ? everyLiveView : forManual);
 await Promise.all([browser.close(), agent.stop(), shop.stop()]);

@@ -43,6 +43,17 @@ export function exportsNamed(text) {
   const calls = [{ ...call, exception: { type: text, message: text, inner: { type: text, message: text } } }, { ...call, return: text }];
   const thrown = { type: text, message: text, stack: [frame], caught_in: frame };
   const heap = { gen0: 0, gen1: 1e5, gen2: 1e6, loh: 2e5, poh: 1e4, non_gc: 0 };
+  const endpoint = { verb: 'GET', route: text, handler: frame.method };
+  const total = { count: 12, failures: 1, unfinished: 1, total_ns: 9e6 };
+  const totals = {
+    routes: [{ ...endpoint, ...total }], sql: [{ ...total, text, most_per_request: 9 }], http: [{ ...total, verb: 'GET', host: text }],
+  };
+  const exception = { type: text, message: text };
+  const steps = [
+    { type: 'sql', text, parameters: { [text]: text } }, { type: 'http', verb: 'GET', url: text },
+    { type: 'log', level: 'Error', category: text, message: text }, { type: 'exception', thrown_in: frame },
+  ].map((step) => ({ start_ns: 1e6, duration_ns: 0, exception, ...step }));
+  const request = { ...endpoint, path: text, query: '', status: 500, duration_ns: 9e6, exception, steps };
   return [
     exportOf('arguments', { methods: [{ ...frame, stats }] }, calls, probed),
     exportOf('trace', { tree, methods: [] }, calls.map((each) => ({ ...each, tree: tree.children[0] })), probed),
@@ -53,6 +64,7 @@ export function exportsNamed(text) {
     exportOf('exceptions', { count: 12, groups: [{ ...thrown, count: 12, thrown_in: frame }] }, [{ ...thrown, thread }], common()),
     exportOf('gc', { collections: { gen0: 1, gen1: 0, gen2: 0 }, pause_ns: 1e6, max_pause_ns: 1e6 },
       [{ generation: 0, background: false, pause_ns: 1e6, duration_ns: 1e6, heap }], common()),
+    exportOf('requests', totals, [request], common({ path: text })),
   ];
 }
 
@@ -70,7 +82,43 @@ export function emptyExports() {
     exportOf('stacks', { pause_ns: 0, groups: [] }),
     exportOf('exceptions', { count: 0, groups: [] }, [], { stats }),
     exportOf('gc', { collections: { gen0: 0, gen1: 0, gen2: 0 }, pause_ns: 0, max_pause_ns: 0 }),
+    exportOf('requests', { routes: [], sql: [], http: [] }),
   ];
+}
+
+/** A `requests` capture with queries in loops, and with every mark of something that is not known. */
+export function requestsWithCaveats() {
+  const orders = { verb: 'GET', route: '/orders/{id}', handler: 'App.Orders.Get' };
+  const sql = (text, startMs, ms, more) => ({ type: 'sql', text, start_ns: startMs * 1e6, duration_ns: ms * 1e6, parameters: {}, ...more });
+  const lines = 'select * from lines where id = $1';
+  const loop = Array.from({ length: 20 }, (_, i) => sql(lines, 10 + 2 * i, 1, { parameters: { $1: i + 1 } }));
+  const steps = [
+    ...loop.toSpliced(1, 0, { type: 'log', start_ns: 11e6, duration_ns: 0, level: 'Information', category: 'Data', message: 'Executed' }),
+    sql("select * from t1 where name = 'a'", 50, 10), sql("select * from t1 where name = 'it''s'", 60, 10),
+    sql("select * from t2 where name = 'c'", 70, 5),
+    sql("select * from t2 where name = 'd'", 75, 5, { exception: { type: 'Npgsql.PostgresException', message: 'deadlock' } }),
+    sql('insert into notes values (@text, @key)', 80, 5, { parameters: { '@text': btoa('hi'), '@key': { $cut: 'redacted' } } }),
+  ];
+  const path = `steps[${steps.length - 1}].parameters["@text"]`;
+  const total = (count, ms, unfinished = 0) => ({ count, failures: 0, unfinished, total_ns: ms * 1e6 });
+  return exportOf('requests', {
+    routes: [{ ...orders, ...total(2, 9100, 1) }, { verb: '[other]', route: '[other]', handler: null, ...total(1, 1) }],
+    sql: [
+      { text: '[other]', most_per_request: 30, ...total(30, 30) }, { text: lines, most_per_request: 20, ...total(20, 20) },
+      { text: 'select * from t1 where name = ?', most_per_request: 2, ...total(2, 20) },
+    ],
+    http: [],
+  }, [
+    {
+      ...orders, path: '/orders/1', query: '?full=1', status: 499, aborted: true, duration_ns: 100e6, least_duration_ns: 80e6,
+      most_duration_ns: 120e6, steps, steps_cut: 7, steps_lost: true, utf8: [path], cut: [{ path, length: 5000 }],
+    },
+    { verb: 'GET', route: '/rare/{id}', handler: null, path: '/rare/1', query: '', status: 200, duration_ns: 1e6, steps: [] },
+    {
+      ...orders, path: '/orders/2', query: '', unfinished: true, running_ns: 9e9,
+      steps: [{ type: 'http', verb: 'GET', url: 'http://rates/eur', start_ns: 1e9, unfinished: true, running_ns: 8e9 }],
+    },
+  ], { stats: { requests: 3, matched: 3, recorded: 3 } });
 }
 
 /** A CPU profile whose nodes all have different names, about 25 levels deep. */

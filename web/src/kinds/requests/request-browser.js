@@ -38,7 +38,7 @@ export function RequestBrowser({ results, requests: all }) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
     // The link that led here is gone, and has taken the focus with it.
-    if (document.activeElement === document.body) /** @type {HTMLElement} */ (list.current?.firstElementChild).focus();
+    if (document.activeElement === document.body) /** @type {HTMLElement | null} */ (list.current?.firstElementChild)?.focus();
   }, []);
 
   return html`
