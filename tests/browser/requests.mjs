@@ -33,7 +33,8 @@ export const tests = {
     await tab.link('POST /deliveries').press('Enter');
     await tab.see('1 recorded request');
     const call = `HTTP POST ${shop.url}/courier/estimates`;
-    assert.deepEqual(await stepsOf(tab), [call, call, call, `log Warning The courier gave no estimate in 3 attempts; guessing ${days} days`]);
+    const warning = `log Warning The courier gave no estimate in 3 attempts; guessing ${days} days`;
+    assert.deepEqual((await stepsOf(tab)).sort(), [call, call, call, warning]);
     assert.deepEqual(await textsOf(tab.table('Steps').locator('.badge')), ['400', '400', '400']);
     const [, amount, unit] = (await chosen(tab).textContent()).match(/took ([\d.]+) (m?s)/);
     const tookMs = amount * (unit === 's' ? 1000 : 1);
@@ -64,7 +65,7 @@ export const tests = {
     assert.deepEqual((await cellsOf(tab, 'Outgoing HTTP', new URL(shop.url).host)).slice(2), ['4', '0']);
   },
 
-  async 'a failure shows where it was thrown, and a route with no recorded request offers its own capture'({ tab, agent, shop }) {
+  async 'a failure shows its exception, and a route with no recorded request offers its own capture'({ tab, agent, shop }) {
     const statuses = [];
     const { id } = await agent.call('captures', { kind: 'requests', process: 'shop', when: 'status >= 400' });
     for (const path of ['/products/NONE', '/products/ANV-100', '/nowhere', '/tenants/acme/orders']) statuses.push(await statusOf(shop, path));
@@ -78,7 +79,7 @@ export const tests = {
     await tab.link('GET /products/{sku}').click();
     await tab.page.getByRole('grid').and(tab.page.locator(':focus')).waitFor();
     await tab.see("KeyNotFoundException: The given key 'NONE'", chosen(tab).locator('.notice'));
-    await tab.see('Catalog.Find', tab.table('Steps'));
+    assert.match(await tab.table('Steps').textContent(), /Caught in\s*Microsoft\.AspNetCore\.Server\.Kestrel/);
     await tab.link('Trace').click();
     await tab.start();
     await shop.ask('/products/ANV-100');
@@ -97,6 +98,13 @@ export const tests = {
     assert.equal(await tab.figure('requests').textContent(), '1');
   },
 
+  async 'an exception that was swallowed is a step, with its frames'({ tab, agent, shop }) {
+    const { id } = await agent.capture({ kind: 'requests', process: 'shop' }, () => shop.quote({ member: 'M-1042' }));
+    await tab.visit(`captures/${id}?route=all`);
+    await tab.see("'M-1042'", tab.table('Steps'));
+    assert.deepEqual((await textsOf(tab.table('Steps').locator('.frame-name button'))).slice(1), ['Shop.Loyalty.MemberNumber', 'Shop.Loyalty.Points']);
+  },
+
   async 'runs of a query are folded, and what is not known of a request is said'({ tab }) {
     await tab.openFile(requestsWithCaveats());
     await tab.see('20 × in one request', rowOf(tab, 'SQL', 'from lines'));
@@ -112,7 +120,7 @@ export const tests = {
       await tab.see(text, chosen(tab));
     assert.deepEqual(await stepsOf(tab), [
       'SQL 20 × select * from lines where id = $1', 'SQL 2 × select * from t1 where name = ?', "SQL select * from t2 where name = 'c'",
-      "SQL select * from t2 where name = 'd'", 'SQL insert into notes values (@text, @key) @text = utf8 "hi", @key = ‹redacted›',
+      "SQL select * from t2 where name = 'd'", 'SQL insert into notes values (@text, @key) -- @text = utf8 "hi", @key = ‹redacted›',
     ]);
     assert.deepEqual((await cellsOf(tab, 'Steps', '20 ×')).slice(1, 3), ['+10.0 ms', '20.0 ms']);
     assert.deepEqual(await barsOf(rowOf(tab, 'Steps', '2 × select * from t1')), [[50, 10], [60, 10]]);

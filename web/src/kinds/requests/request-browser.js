@@ -47,7 +47,7 @@ export function RequestBrowser({ results, requests: all }) {
       <${Segments} label="Outcome" options=${[['', 'All'], ['1', 'Failed']]} value=${query.failed ?? ''}
           onChange=${(/** @type {string} */ failed) => replaceQuery({ failed })} />
       ${control}
-      <span class="fill dim" id="request-count">
+      <span class="dim">
         ${requests.length < all.length && `${count(requests.length)} of `}${plural(all.length, 'recorded request')}${results.rest === 'loading' && ', loading…'}
       </span>
     </div>

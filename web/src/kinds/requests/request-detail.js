@@ -29,7 +29,7 @@ export function RequestDetail({ request }) {
       <${Handler} handler=${request.handler} />
       <button onClick=${() => copy(jsonOf(request))}>Copy JSON</button>
     </header>
-    <div class="scroll inset" tabindex="0">
+    <div class="scroll inset" tabindex="0" key=${request.seq}>
       <h2 class="mono prose">${requestLine(request)} ${status && html`<span class="badge ${toneOf(request)}">${status}</span>`}</h2>
       <p class="facts dim">
         <span>#${request.seq} at ${preciseClock(request.time)}</span>
@@ -40,7 +40,7 @@ export function RequestDetail({ request }) {
       </p>
       ${caveats.length > 0 && html`<p class="notice warn">${caveats.join(' ')}</p>`}
       ${exception && html`<div class="notice bad"><dl class="pairs"><${Causes} thrown=${exception} /></dl></div>`}
-      ${steps.length > 0 ? html`<${Waterfall} key=${request.seq} request=${request} />`
+      ${steps.length > 0 ? html`<${Waterfall} request=${request} />`
         : html`<p class="dim">No query, outgoing call, log message or exception was seen in this request.</p>`}
     </div>`;
 }

@@ -55,7 +55,7 @@ function Route({ results, row, requests }) {
       <h2 class="mono prose">${routeName(row)}</h2>
       <${Figures} items=${[
         ['count', count(row.count)],
-        ['failures', count(row.failures), row.failures > 0 && 'bad'],
+        ['failed', count(row.failures), row.failures > 0 && 'bad'],
         row.unfinished > 0 && ['unfinished', count(row.unfinished), 'warn'],
         ...PERCENTILES.map((name) => [name, duration(row.duration_ns?.[name])]),
       ]} />

@@ -25,7 +25,7 @@ function summaryOf(step) {
   if (step.type === 'log') return html`<span class=${LEVEL_TONES[step.level ?? ''] ?? 'dim'}>${step.level}</span> ${step.message}`;
   if (step.type === 'http') return `${step.verb} ${step.url}`;
   const values = Object.entries(step.parameters ?? {}).map(([name, value]) => `${name} = ${preview(value, 40)}`);
-  return html`${step.text} <span class="dim">${values.join(', ')}</span>`;
+  return html`${step.text}${values.length > 0 && html` <span class="dim">-- ${values.join(', ')}</span>`}`;
 }
 
 /**
@@ -69,10 +69,10 @@ function Row({ bars, wholeNs, isOpen, onToggle, isFolded, badges, children }) {
 /** @param {Timeline & {place: number, isFolded?: boolean}} props */
 function Step({ request, steps, wholeNs, place, isFolded }) {
   const step = steps[place];
-  const [isOpen, setOpen] = useState(!!step.exception);
+  const [isOpen, setOpen] = useState(!!step.exception && step.type !== 'log');
   const badges = html`
     ${step.status && html`<span class="badge ${toneOf(step)}">${step.status}</span>`}
-    ${step.exception && !isInstant(step) && html`<span class="badge bad">failed</span>`}
+    ${step.exception && step.type !== 'exception' && html`<span class="badge bad">${step.type === 'log' ? 'exception' : 'failed'}</span>`}
     ${step.unfinished && html`<span class="badge warn" title="It had not ended when its request did">unfinished</span>`}`;
   return html`
     <${Row} bars=${[step]} wholeNs=${wholeNs} isOpen=${isOpen} onToggle=${() => setOpen(!isOpen)} isFolded=${isFolded} badges=${badges}>
