@@ -53,9 +53,14 @@ async function scroll(step) {
 
 /** At least this many calls. */
 async function record(count) {
-  const request = { kind: 'arguments', methods: 'Search.EditDistance', max_events: 1e6, max_per_second: count / 4, duration: '10m' };
+  const request = {
+    kind: 'arguments', methods: 'Search.EditDistance', max_events: 1e6, max_per_second: count / 4, max_overhead: 1, duration: '10m',
+  };
   const { id } = await agent.call('captures', request);
-  while ((await agent.call(`captures/${id}`)).stats.recorded < count) await shop.ask('/search?q=oak');
+  for (let capture; (capture = await agent.call(`captures/${id}`)).stats.recorded < count;) {
+    assert.equal(capture.state, 'running', capture.warnings.join('\n'));
+    await shop.ask('/search?q=oak');
+  }
   return agent.call(`captures/${id}/stop`, {});
 }
 
