@@ -14,8 +14,8 @@ BEGIN {
 
     floor("agent", "agent/", "support store symbols")
     floor("agent", "agent/", "processes sources sources/profiler")
-    floor("agent", "agent/", "render methods conditions targets recording stacks")
-    floor("agent", "agent/kinds/", "arguments trace allocations contention cpu exceptions gc stacks requests")
+    floor("agent", "agent/", "render methods locals conditions targets recording stacks")
+    floor("agent", "agent/kinds/", "arguments trace locals allocations contention cpu exceptions gc stacks requests")
     floor("agent", "agent/", "kinds captures monitoring")
     floor("agent", "", "agent api/security api/routes api/http api/client api agent/cli")
 }

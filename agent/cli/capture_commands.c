@@ -55,8 +55,10 @@ static bool choose_view(const struct invocation *invocation, const struct kind *
                         enum view *view, struct error *err)
 {
     int64_t format = fields_number(invocation->values, "format");
+    bool leads = kind->leads_with_events ||
+                 (kind->flag_of_events && fields_number(invocation->values, kind->flag_of_events));
     bool events = fields_number(invocation->values, "events") ||
-                  (kind->leads_with_events && !fields_number(invocation->values, "report") &&
+                  (leads && !fields_number(invocation->values, "report") &&
                    (format == FORMAT_TEXT || format == FORMAT_JSON));
     *view = format == FORMAT_EXPORT ? VIEW_EXPORT : events ? VIEW_EVENTS : VIEW_REPORT;
     if (events && !kind->write_event)

@@ -19,6 +19,7 @@ static bool enter_method(struct checker *checker, size_t index, struct error *er
                                  .module = module,
                                  .md = module ? catalog_metadata(catalog, module, err) : NULL,
                                  .method = checker->methods[index].token,
+                                 .line = checker->lines ? checker->lines[index] : NULL,
                                  .err = err};
     if (!module)
         error_set(err, ERR_NOT_FOUND, "a method's module has been unloaded");
@@ -53,13 +54,23 @@ static void warn_partly(struct checker *checker, const struct syntax *path, size
                         const struct error *example)
 {
     struct writer sentence = {0};
-    writer_format(&sentence, "%.*s cannot be read in %zu of the %zu methods (%s).",
+    writer_format(&sentence, "%.*s cannot be read in %zu of the %zu %s (%s).",
                   SPAN_TEXT(checker->source, path->span), failures, checker->method_count,
-                  example->detail);
+                  checker->lines ? "places" : "methods", example->detail);
     warn(checker, &sentence);
 }
 
 /* Paths */
+
+uint16_t checker_parameter_index(const struct checker *checker, size_t method, const char *name)
+{
+    if (checker->lines)
+        return paths_variable_index(checker->lines[method], name);
+    const struct metadata *md =
+        catalog_metadata_of(checker->declarations.catalog, checker->methods[method]);
+    return md ? paths_parameter_index(md, checker->methods[method].token, name)
+              : BYTECODE_NO_PARAMETER;
+}
 
 bool checker_check_path(struct checker *checker, struct syntax *path)
 {
@@ -103,14 +114,9 @@ static bool is_free_name(struct checker *checker, const struct syntax *syntax)
 {
     if (!syntax_is_name(syntax))
         return false;
-    for (size_t i = 0; i < checker->method_count; i++) {
-        struct error ignored;
-        struct path_context context;
-        if (enter_method(checker, i, &ignored, &context) &&
-            paths_parameter_index(context.md, context.method, syntax->parameter) !=
-                BYTECODE_NO_PARAMETER)
+    for (size_t i = 0; i < checker->method_count; i++)
+        if (checker_parameter_index(checker, i, syntax->parameter) != BYTECODE_NO_PARAMETER)
             return false;
-    }
     return true;
 }
 

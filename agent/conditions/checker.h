@@ -11,10 +11,14 @@ struct checker {
     struct declarations declarations;
     const struct secret_names *secrets; /* as in struct path_context */
     const struct method_ref *methods;
+    const struct watch *const *lines; /* as in struct conditions_source */
     size_t method_count;
     struct writer *warnings;
     struct error *err;
 };
+
+/* Of the parameter or variable by this name in a method's record, or BYTECODE_NO_PARAMETER. */
+uint16_t checker_parameter_index(const struct checker *checker, size_t method, const char *name);
 
 /* Also turns the names of constants and types into text. */
 MUST_USE bool checker_check_condition(struct checker *checker, struct syntax *condition);

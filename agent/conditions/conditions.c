@@ -55,16 +55,11 @@ bool conditions_check_syntax(const struct conditions_source *source, struct erro
 static void write_program(struct writer *out, const struct checker *checker,
                           struct syntax *const *roots, size_t root_count)
 {
-    struct catalog *catalog = checker->declarations.catalog;
     struct variables variables = {0};
     emit_program(out, roots, root_count, &variables);
-    for (size_t i = 0; i < checker->method_count; i++) {
-        const struct metadata *md = catalog_metadata_of(catalog, checker->methods[i]);
+    for (size_t i = 0; i < checker->method_count; i++)
         for (size_t v = 0; v < variables.names.count; v++)
-            writer_u16(out, md ? paths_parameter_index(md, checker->methods[i].token,
-                                                       variables.names.at[v])
-                               : BYTECODE_NO_PARAMETER);
-    }
+            writer_u16(out, checker_parameter_index(checker, i, variables.names.at[v]));
     vector_free(&variables.names);
 }
 
@@ -76,7 +71,7 @@ static bool compile_condition(struct checker *checker, struct parsed *parsed, en
         return error_out_of_memory(checker->err);
     checker->source = &parsed->when_source;
     checker->secrets = &secrets;
-    bool valid = outcomes_check(checker, parsed->when, engine) &&
+    bool valid = (checker->lines || outcomes_check(checker, parsed->when, engine)) &&
                  checker_check_condition(checker, parsed->when);
     checker->secrets = NULL;
     secret_names_free(&secrets);
@@ -107,6 +102,7 @@ bool conditions_compile(struct catalog *catalog, const struct conditions_source 
     struct checker checker = {.arena = &parsed.arena,
                               .declarations.catalog = catalog,
                               .methods = methods,
+                              .lines = source->lines,
                               .method_count = method_count,
                               .warnings = &out->warnings,
                               .err = err};

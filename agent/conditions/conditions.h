@@ -5,11 +5,15 @@
 #include "agent/methods/catalog.h"
 #include "profiler/shared/wire/arguments.h"
 
+struct watch;
+
 struct conditions_source {
     const char *when; /* NULL or blank for none */
     const char *const *select;
     size_t select_count;
     enum engine engine;
+    /* NULL, or for each method the watch of a line, whose variables take the place of its own. */
+    const struct watch *const *lines;
 };
 
 /* Needs no process, so a malformed request can be refused before anything is attached. */

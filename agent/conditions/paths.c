@@ -188,8 +188,61 @@ static const struct declared *type_of_result(struct path_context *context,
 static const struct declared exception = {
     .sort = SORT_OBJECT, .name = "Exception", .abstract = true};
 
+uint16_t paths_variable_index(const struct watch *line, const char *name)
+{
+    for (uint32_t i = watch_has_this(line); i < line->variable_count; i++)
+        if (strcmp(line->variables[i].name, name) == 0)
+            return (uint16_t)(i - watch_has_this(line));
+    return BYTECODE_NO_PARAMETER;
+}
+
+static const struct declared *refuse_variable(struct path_context *context,
+                                              const struct syntax *path)
+{
+    if (path->root != ROOT_PARAMETER && path->root != ROOT_THIS)
+        return refuse_root(context, path,
+                           "has not ended at that line; for its outcome, use the "
+                           "kind `arguments` with `locals`");
+    struct names_list names = {0};
+    for (uint32_t i = 0; i < context->line->variable_count; i++)
+        names_list_add(&names, context->line->variables[i].name);
+    const char *name = path->root == ROOT_THIS ? "this" : path->parameter;
+    refuse_root(context, path, "has no variable");
+    error_append(context->err,
+                 " \"%.120s\" before that line runs. It may be out of scope, not assigned yet, "
+                 "a constant, or dropped by a Release build",
+                 name);
+    names_list_explain(&names, name, "Readable names", context->err);
+    return NULL;
+}
+
+static const struct declared *type_of_variable(struct path_context *context,
+                                               const struct syntax *path)
+{
+    const struct watch *line = context->line;
+    uint32_t index = path->root == ROOT_PARAMETER ? paths_variable_index(line, path->parameter)
+                                                  : BYTECODE_NO_PARAMETER;
+    bool is_this = path->root == ROOT_THIS && watch_has_this(line);
+    if (!is_this && index == BYTECODE_NO_PARAMETER)
+        return refuse_variable(context, path);
+    const struct variable *variable = &line->variables[is_this ? 0 : index + watch_has_this(line)];
+    struct signature_type outer;
+    if (!signature_decode_type(variable->type, &outer))
+        return declared_of_token(context->declarations, context->module,
+                                 metadata_owner(context->md, context->method));
+    const struct declared *type = declared_of_signature(
+        context->declarations, context->module,
+        outer.element == ELEMENT_BYREF ? outer.inner : variable->type, context->method);
+    return !is_this && (is_secret_parameter(context, variable->name, type) ||
+                        (context->secrets && variable->flags & VARIABLE_IS_SECRET))
+               ? refuse_secret(context, path->root_span)
+               : type;
+}
+
 static const struct declared *type_of_root(struct path_context *context, const struct syntax *path)
 {
+    if (context->line)
+        return type_of_variable(context, path);
     if (path->root == ROOT_PARAMETER)
         return type_of_parameter(context, path);
     if (path->root == ROOT_DURATION)

@@ -3,6 +3,7 @@
 
 #include "agent/conditions/declared.h"
 #include "agent/conditions/syntax.h"
+#include "profiler/shared/image/watch.h"
 #include "profiler/shared/secrets/secret_names.h"
 
 struct path_context {
@@ -12,6 +13,7 @@ struct path_context {
     struct catalog_module *module;
     const struct metadata *md;
     uint32_t method;
+    const struct watch *line; /* NULL, or its variables are the roots */
     struct error *err;
     /* Set to the first step that only the running app can check, and the type that it starts at. */
     const struct syntax_step *unchecked;
@@ -25,3 +27,4 @@ const struct declared *paths_type(struct path_context *context, struct syntax *p
 
 /* BYTECODE_NO_PARAMETER if the method has none by this name. */
 uint16_t paths_parameter_index(const struct metadata *md, uint32_t method, const char *name);
+uint16_t paths_variable_index(const struct watch *line, const char *name);

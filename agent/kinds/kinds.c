@@ -5,10 +5,10 @@
 
 /* Each is defined in the folder of its name. */
 extern const struct kind trace_kind, stacks_kind, cpu_kind, exceptions_kind, allocations_kind,
-    contention_kind, gc_kind, requests_kind;
+    contention_kind, gc_kind, requests_kind, locals_kind;
 
 const struct kind *const all_kinds[] = {
-    &requests_kind, &arguments_kind,  &trace_kind,       &stacks_kind,     &cpu_kind,
+    &requests_kind, &arguments_kind,  &locals_kind,      &trace_kind,      &stacks_kind, &cpu_kind,
     &gc_kind,       &exceptions_kind, &allocations_kind, &contention_kind, NULL,
 };
 

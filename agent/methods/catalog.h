@@ -80,7 +80,7 @@ struct method_index *catalog_method_index(struct catalog_module *module);
 const struct pdb *catalog_pdb(struct catalog *catalog, struct catalog_module *module,
                               struct error *err);
 
-/* A method's IL from its header to the end of its code, without the exception clauses. It lives
+/* A method's IL from its header to the end of its exception clauses. It lives
  * until more IL is read. The reader has failed if there is no body. */
 struct reader catalog_method_body(struct catalog *catalog, struct catalog_module *module,
                                   uint32_t method);

@@ -12,6 +12,9 @@ enum {
     MAX_READ_BYTES = 256 << 20,
     BODY_FORMAT_MASK = 0x3,
     BODY_TINY = 0x2,
+    BODY_HAS_SECTION = 0x8,
+    SECTION_FAT = 0x40,
+    FAT_CLAUSE_BYTES = 24,
     FAT_HEADER_BYTES = 12,
     READ_AHEAD_BYTES = 16 << 10,
 };
@@ -69,9 +72,18 @@ static uint32_t body_size(struct reader header)
 {
     if (header.left > 0 && (*header.next & BODY_FORMAT_MASK) == BODY_TINY)
         return 1 + (*header.next >> 2);
-    reader_u32(&header);
-    uint32_t code_size = reader_u32(&header);
-    return FAT_HEADER_BYTES + MIN_OF(code_size, MAX_READ_BYTES);
+    struct reader fields = header;
+    uint32_t flags = reader_u32(&fields), code_size = reader_u32(&fields);
+    uint32_t size = FAT_HEADER_BYTES + MIN_OF(code_size, MAX_READ_BYTES);
+    if (!(flags & BODY_HAS_SECTION))
+        return size;
+    size += -size % 4;
+    reader_bytes(&header, size);
+    uint32_t section = reader_u32(&header);
+    bool is_fat = section & SECTION_FAT;
+    uint32_t clause_bytes = is_fat ? FAT_CLAUSE_BYTES : FAT_CLAUSE_BYTES / 2;
+    uint32_t count = (is_fat ? section >> 8 : (uint8_t)(section >> 8)) / clause_bytes;
+    return size + (uint32_t)sizeof section + count * clause_bytes;
 }
 
 static struct reader code_from(const struct module_image *image, uint32_t rva)
@@ -94,13 +106,13 @@ static bool read_code(struct module_image *image, uint32_t rva, uint32_t least_b
 static struct reader body_at(const void *context, uint32_t rva)
 {
     struct module_image *image = (struct module_image *)context;
-    /* The first read may only reveal the size of a long body. */
+    /* A read may only reveal the size of a long body, and the next that of its clauses. */
     for (int reads = 0;; reads++) {
         struct reader code = code_from(image, rva);
         uint32_t size = body_size(code);
         if (!code.failed && size <= code.left)
             return reader_of(code.next, size);
-        if (reads == 2 || !read_code(image, rva, size))
+        if (reads == 3 || !read_code(image, rva, size))
             return (struct reader){.failed = true};
     }
 }

@@ -7,8 +7,6 @@
 
 #include <stdio.h>
 
-#define FOLDER_SEPARATORS "/\\" /* the app may have been built on Windows */
-
 enum {
     /* An optimized build records nothing for a method's declaration and opening brace. */
     HEADER_LINES = 2,
@@ -58,8 +56,7 @@ bool source_lines_first(const struct pdb *pdb, const struct metadata *md, uint32
     return out->line > 0;
 }
 
-/* A relative path must match to its start. An absolute one may come from another machine. */
-static size_t shared_parts(struct span typed, struct span recorded)
+size_t source_lines_shared_parts(struct span typed, struct span recorded)
 {
     while (span_take_prefix(&typed, "./"))
         continue;
@@ -171,7 +168,7 @@ static void search_module(struct line_search *search, struct catalog_module *mod
         writer_rewind(&search->path, 0);
         pdb_write_document(&search->path, pdb, document);
         struct span path = span_of(writer_as_text(&search->path));
-        size_t parts = shared_parts(search->pattern->file, path);
+        size_t parts = source_lines_shared_parts(search->pattern->file, path);
         if (parts == 0)
             consider_file_name(search, path);
         if (parts == 0 || parts < search->best_parts)

@@ -6,6 +6,12 @@
 #include "agent/methods/pattern.h"
 #include "agent/symbols/pdb.h"
 
+#define FOLDER_SEPARATORS "/\\" /* the app may have been built on Windows */
+
+/* How many final parts two paths of a file share, or 0 if they cannot be the same. A relative one
+ * must match to its start. An absolute one may come from another machine. */
+size_t source_lines_shared_parts(struct span typed, struct span recorded);
+
 /* The method's first statement, which for an async method or iterator is in its state machine. */
 MUST_USE bool source_lines_first(const struct pdb *pdb, const struct metadata *md, uint32_t method,
                                  struct sequence_point *out);

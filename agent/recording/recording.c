@@ -94,6 +94,19 @@ void recording_warn_all(struct recording *recording, struct reader sentences)
         recording_warn(recording, "%s", reader_string(&sentences));
 }
 
+bool recording_check_locals(const struct recording *recording, struct secret_names *rules,
+                            struct error *err)
+{
+    const struct target *target = recording->target;
+    if (!(target->capabilities & CAPABILITY_OF_KIND(CAPTURE_LOCALS)))
+        return error_set(err, ERR_VERSION,
+                         "the profiler in %s is from an older clrprobe, which cannot read locals; "
+                         "restart the app to replace it",
+                         target->process.info.name);
+    return secret_names_load(rules, target->redaction->redact, target->redaction->unredact) ||
+           error_out_of_memory(err);
+}
+
 void recording_warn_of_old_redaction(struct recording *recording)
 {
     if (!(recording->target->capabilities & CAPABILITY_SHAPES))

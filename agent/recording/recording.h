@@ -7,6 +7,7 @@
 #include "agent/recording/tally.h"
 #include "agent/store/store_writer.h"
 #include "agent/targets/target.h"
+#include "profiler/shared/secrets/secret_names.h"
 
 struct recording {
     struct target *target;
@@ -41,6 +42,11 @@ void recording_define_types(struct recording *recording, struct reader type_ids)
 PRINTF_LIKE(2, 3) void recording_warn(struct recording *recording, const char *format, ...);
 /* The same for each zero-ended sentence. */
 void recording_warn_all(struct recording *recording, struct reader sentences);
+
+/* For a kind that is about to plan watches. Refuses a profiler that has none, and loads the rules
+ * by which constants are redacted. */
+MUST_USE bool recording_check_locals(const struct recording *recording, struct secret_names *rules,
+                                     struct error *err);
 
 /* For a kind that records the app's values. */
 void recording_warn_of_old_redaction(struct recording *recording);

@@ -40,5 +40,14 @@ MUST_USE bool call_check_parts(struct reader parts, const struct type_table *typ
 /* Appends one JSON object, with no newline in or after it. */
 void call_write_json(struct writer *out, const struct call *call, const struct type_table *types);
 
+struct json_path;
+struct value_json;
+/* These write only `this`, the arguments and the locals that a watch has read: as further members
+ * of an object, or each on a new line. */
+void call_write_variables_json(struct value_json *json, struct reader parts,
+                               const struct json_path *parent);
+void call_write_variables_text(struct writer *out, struct reader parts,
+                               const struct type_table *types);
+
 /* Appends whole lines, the last of them blank. */
 void call_write_text(struct writer *out, const struct call *call, const struct type_table *types);

@@ -19,9 +19,9 @@ static bool write_single(struct value_json *json, const struct call *call, enum 
 
 /* An object of all the parts of one role, by name. */
 static void write_named(struct value_json *json, const struct call *call, enum part_role role,
-                        const char *key)
+                        const struct json_path *parent, const char *key)
 {
-    struct json_path group = value_json_key(json, NULL, key, JSON_KEY_OURS, NULL);
+    struct json_path group = value_json_key(json, parent, key, JSON_KEY_OURS, NULL);
     enum json_key_origin origin = role == PART_SELECTED ? JSON_KEY_OURS : JSON_KEY_APP;
     struct key_set seen = {0};
     struct part part;
@@ -74,20 +74,45 @@ static void write_ending(struct writer *out, const struct call *call)
         writer_text(out, ",\"until_awaited\":true");
 }
 
+void call_write_variables_json(struct value_json *json, struct reader parts,
+                               const struct json_path *parent)
+{
+    const struct call call = {.parts = parts};
+    write_named(json, &call, PART_STORED_ARGUMENT, parent, "arguments");
+    write_named(json, &call, PART_STORED_LOCAL, parent, "locals");
+    write_single(json, &call, PART_THIS, parent, "this");
+}
+
+/* An event of a line has no ending, and its arguments are those of its watch. */
+static void write_inputs(struct value_json *json, const struct call *call)
+{
+    struct source_place place;
+    bool has_place = call_parts_place(call->parts, &place);
+    bool is_line = has_place && call->ending == CALL_UNTIMED;
+    if (has_place && place.line > 0) {
+        writer_text(json->out, ",\"file\":");
+        json_write_string(json->out, place.file);
+        writer_format(json->out, ",\"line\":%u", place.line);
+    }
+    if (call->select_path_count > 0)
+        write_named(json, call, PART_SELECTED, NULL, "selected");
+    else
+        write_named(json, call, is_line ? PART_STORED_ARGUMENT : PART_ARGUMENT, NULL, "arguments");
+    if (has_place && !(is_line && call->select_path_count > 0))
+        write_named(json, call, PART_STORED_LOCAL, NULL, "locals");
+    write_single(json, call, PART_THIS, NULL, "this");
+}
+
 void call_write_json(struct writer *out, const struct call *call, const struct type_table *types)
 {
     struct value_json json = {
         .out = out, .start = out->size, .types = types, .with_types = call->with_types};
     struct part part;
     write_head(&json, call);
-    if (call->select_path_count > 0)
-        write_named(&json, call, PART_SELECTED, "selected");
-    else
-        write_named(&json, call, PART_ARGUMENT, "arguments");
-    write_single(&json, call, PART_THIS, NULL, "this");
+    write_inputs(&json, call);
     write_single(&json, call, PART_RETURN, NULL, "return");
     if (call_parts_find(call->parts, PART_OUT, &part))
-        write_named(&json, call, PART_OUT, "out");
+        write_named(&json, call, PART_OUT, NULL, "out");
     write_single(&json, call, PART_EXCEPTION, NULL, "exception");
     write_ending(out, call);
     write_single(&json, call, PART_TRACE_ID, NULL, "trace_id");

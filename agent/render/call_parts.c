@@ -17,9 +17,25 @@ bool call_parts_find(struct reader parts, enum part_role role, struct part *part
     return call_parts_next(&parts, role, part);
 }
 
-const char *call_parts_name(const struct call *call, const struct part *part,
-                            struct part_name *made)
+static bool holds_name(const struct part *part)
 {
+    return part->role == PART_STORED_ARGUMENT || part->role == PART_STORED_LOCAL;
+}
+
+bool call_parts_place(struct reader parts, struct source_place *out)
+{
+    struct part part;
+    if (!call_parts_find(parts, PART_STORED_PLACE, &part))
+        return false;
+    out->file = reader_string(&part.value);
+    out->line = reader_u32(&part.value);
+    return true;
+}
+
+const char *call_parts_name(const struct call *call, struct part *part, struct part_name *made)
+{
+    if (holds_name(part))
+        return reader_string(&part->value);
     bool selected = part->role == PART_SELECTED;
     const char *const *names = selected ? call->select_paths : call->method->parameters;
     size_t count = selected ? call->select_path_count : call->method->parameter_count;
@@ -33,7 +49,9 @@ bool call_check_parts(struct reader parts, const struct type_table *types, struc
 {
     struct part part;
     while (part_next(&parts, &part)) {
-        if (part.role < PART_THREAD_NAME || part.role > PART_EXCEPTION)
+        if (holds_name(&part))
+            reader_string(&part.value);
+        else if (part.role < PART_THREAD_NAME || part.role > PART_EXCEPTION)
             continue;
         if (!value_skip(&part.value, types, type_ids) || part.value.left > 0)
             return false;

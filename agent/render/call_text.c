@@ -38,6 +38,15 @@ static void write_ending(struct writer *out, const struct call *call)
     }
 }
 
+static void write_place(struct writer *out, struct source_place place)
+{
+    const char *name = place.file;
+    for (const char *at = name; *at; at++)
+        name = *at == '/' || *at == '\\' ? at + 1 : name;
+    text_write_escaped(out, name);
+    writer_format(out, ":%u", place.line);
+}
+
 static void write_headline(const struct value_text *text, const struct call *call)
 {
     struct writer *out = text->out;
@@ -45,6 +54,11 @@ static void write_headline(const struct value_text *text, const struct call *cal
     times_write_time_of_day(out, call->wall_ns);
     writer_text(out, "  ");
     text_write_escaped(out, call->method->name);
+    struct source_place place;
+    if (call->ending == CALL_UNTIMED && call_parts_place(call->parts, &place)) {
+        writer_text(out, "  ");
+        write_place(out, place);
+    }
     write_ending(out, call);
     if (call_parts_find(call->parts, PART_EXCEPTION, &part))
         writer_text(out, "  THREW");
@@ -66,7 +80,7 @@ static void write_named(const struct value_text *text, const struct call *call, 
     for (struct reader parts = call->parts; call_parts_next(&parts, role, &part);) {
         struct part_name made;
         value_text_new_line(text->out, BODY_INDENT);
-        writer_text(text->out, role == PART_OUT ? "out " : "");
+        writer_text(text->out, role == PART_OUT ? "out " : role == PART_STORED_LOCAL ? "var " : "");
         text_write_escaped(text->out,
                            role == PART_THIS ? "this" : call_parts_name(call, &part, &made));
         writer_text(text->out, " = ");
@@ -85,6 +99,27 @@ static void write_outcome(const struct value_text *text, const struct call *call
     value_text_write(text, part.value, BODY_INDENT);
 }
 
+void call_write_variables_text(struct writer *out, struct reader parts,
+                               const struct type_table *types)
+{
+    const struct value_text text = {.out = out, .start = out->size, .types = types};
+    const struct call call = {.parts = parts};
+    write_named(&text, &call, PART_THIS);
+    write_named(&text, &call, PART_STORED_ARGUMENT);
+    write_named(&text, &call, PART_STORED_LOCAL);
+}
+
+static void write_locals(const struct value_text *text, const struct call *call)
+{
+    struct source_place place;
+    if (call->ending != CALL_UNTIMED && call_parts_place(call->parts, &place) && place.line > 0) {
+        value_text_new_line(text->out, MARKER_INDENT);
+        writer_text(text->out, "at ");
+        write_place(text->out, place);
+    }
+    write_named(text, call, PART_STORED_LOCAL);
+}
+
 void call_write_text(struct writer *out, const struct call *call, const struct type_table *types)
 {
     struct value_text text = {.out = out, .start = out->size, .types = types};
@@ -97,7 +132,9 @@ void call_write_text(struct writer *out, const struct call *call, const struct t
     }
     write_named(&text, call, PART_THIS);
     write_named(&text, call, PART_ARGUMENT);
+    write_named(&text, call, PART_STORED_ARGUMENT);
     write_named(&text, call, PART_SELECTED);
+    write_locals(&text, call);
     write_outcome(&text, call, PART_RETURN, "=> ");
     write_named(&text, call, PART_OUT);
     write_outcome(&text, call, PART_EXCEPTION, "!! ");

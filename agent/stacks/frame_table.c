@@ -213,7 +213,9 @@ static struct gap find_gap(struct frame_table *table, uint32_t callee, uint32_t 
                                                     .method_name = ""};
         struct frame frame = frame_names_describe(table->names, &definition);
         frame.inlined = true;
-        gap.frames[gap.count++] = frame_table_add(table, &frame);
+        uint32_t number = gap.frames[gap.count++] = frame_table_add(table, &frame);
+        if (number != FRAME_NUMBER_UNKNOWN)
+            classify(known(table, number), &definition, &frame);
     }
     return gap;
 }
@@ -269,6 +271,11 @@ bool frame_table_read_stack(struct frame_table *table, struct reader *record, st
 struct frame frame_table_get(const struct frame_table *table, uint32_t number)
 {
     return frame_decode(numbering_key(&table->frames, number));
+}
+
+struct method_ref frame_table_method(const struct frame_table *table, uint32_t number)
+{
+    return (struct method_ref){known(table, number)->module_id, known(table, number)->token};
 }
 
 uint32_t frame_table_line_of(const struct frame_table *table, uint32_t number)

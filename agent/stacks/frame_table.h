@@ -47,6 +47,8 @@ uint32_t frame_table_add_named(struct frame_table *table, const char *method);
 
 /* Its strings live as long as the table. */
 struct frame frame_table_get(const struct frame_table *table, uint32_t number);
+/* Its token is 0 unless it is a managed one. */
+struct method_ref frame_table_method(const struct frame_table *table, uint32_t number);
 /* The same frame without its IL offset, which differs between versions of one line's code. */
 uint32_t frame_table_line_of(const struct frame_table *table, uint32_t number);
 

@@ -87,6 +87,11 @@ size_t pdb_size(const struct pdb *pdb)
     return pdb->bytes.size;
 }
 
+const struct metadata *pdb_metadata(const struct pdb *pdb)
+{
+    return &pdb->md;
+}
+
 struct token_range pdb_documents(const struct pdb *pdb)
 {
     return metadata_all(&pdb->md, TABLE_DOCUMENT);

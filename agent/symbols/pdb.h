@@ -24,6 +24,8 @@ const uint8_t *pdb_id(const struct pdb *pdb);
 bool pdb_has_checksum(const struct pdb *pdb, struct reader entry);
 size_t pdb_size(const struct pdb *pdb);
 
+const struct metadata *pdb_metadata(const struct pdb *pdb);
+
 struct token_range pdb_documents(const struct pdb *pdb);
 /* Appends the path that the compiler recorded, as valid UTF-8. */
 void pdb_write_document(struct writer *out, const struct pdb *pdb, uint32_t document);

@@ -29,6 +29,7 @@ enum probe_reply attempt_end_call(struct probe_hit *hit, uint64_t *call, uint64_
     if (!hit->thread)
         return attempt_register_thread(hit, progress);
     attempt_stop_clock(hit->thread, hit->invocation, quick_clock_ns());
+    hit->place = (uintptr_t)progress;
 
     app_thread_enter(hit->thread);
     enum probe_reply reply = call_captures_call_ends(hit);

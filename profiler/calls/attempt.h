@@ -10,7 +10,9 @@ static inline struct probe_hit attempt_begin(const struct method_context *method
 {
     struct progress loaded = progress_load(progress);
     return (struct probe_hit){.thread = app_thread_current(),
-                              .frame = {.shape = method->shape, .last_try = loaded.last_try},
+                              .frame = {.shape = method->shape,
+                                        .presences = method->presences,
+                                        .last_try = loaded.last_try},
                               .progress = loaded,
                               .method = method};
 }

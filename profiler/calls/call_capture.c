@@ -3,6 +3,7 @@
 #include "profiler/calls/call_capture_state.h"
 #include "profiler/calls/callers.h"
 #include "profiler/calls/delays.h"
+#include "profiler/calls/exit_locals.h"
 #include "profiler/calls/fast_reject.h"
 #include "profiler/calls/pending_entries.h"
 #include "profiler/calls/workspaces.h"
@@ -76,8 +77,10 @@ struct call_capture *call_capture_create(struct capture *owner,
     last_serial = last_serial == UINT16_MAX ? 1 : last_serial + 1;
     capture->serial = last_serial;
     capture->slot = owner->slot;
+    capture->root_count = method_count;
     capture->counters = owner->counters;
     capture->limits = request->limits;
+    capture->max_events = request->max_events;
     capture->with_this = request->with_this;
     capture->keep_counting = request->keep_counting;
     admission_init(&capture->admission, request->max_events, request->max_per_second);
@@ -93,7 +96,6 @@ struct call_capture *call_capture_create(struct capture *owner,
 bool call_capture_add_trees(struct call_capture *capture, const struct trace_request *request,
                             struct error *err)
 {
-    capture->root_count = request->root_count;
     capture->tracer = tracer_create(capture->slot, capture->serial, request, err);
     return capture->tracer;
 }
@@ -104,6 +106,12 @@ bool call_capture_add_rules(struct call_capture *capture, const struct method_ru
     capture->rules = rules;
     capture->pending_entries = pending_entries_create();
     return capture->pending_entries || error_out_of_memory(err);
+}
+
+bool call_capture_add_exit_locals(struct call_capture *capture, struct error *err)
+{
+    capture->exit_locals = exit_locals_create();
+    return capture->exit_locals || error_out_of_memory(err);
 }
 
 void call_capture_send_sums(struct call_capture *capture)
@@ -139,7 +147,8 @@ const struct fast_reject *call_captures_fast_reject(const struct method_context 
     if (armed == 0 || (armed & (armed - 1)) != 0 || method->may_reenter)
         return NULL;
     const struct call_capture *capture = call_captures[lowest_slot(armed)];
-    if (!capture || !capture->fast_rejects || capture->tracer)
+    if (!capture || !capture->fast_rejects || capture->tracer ||
+        method->rows[capture->slot] >= capture->root_count)
         return NULL;
     const struct fast_reject *fast_reject = &capture->fast_rejects[method->rows[capture->slot]];
     return fast_reject->test.bound ? fast_reject : NULL;
@@ -162,6 +171,7 @@ void call_capture_end(struct call_capture *capture)
     condition_free(capture->condition);
     selection_free(capture->selection);
     pending_entries_free(capture->pending_entries);
+    exit_locals_free(capture->exit_locals);
     tracer_free(capture->tracer);
     if (capture->has_jit_mask)
         event_mask_release(MASK_JIT_COMPILATION);

@@ -16,6 +16,7 @@
 
 struct call_capture;
 struct method_rules;
+struct throw_part;
 
 /* Control thread. */
 MUST_USE struct call_capture *call_capture_create(struct capture *owner,
@@ -28,6 +29,8 @@ MUST_USE bool call_capture_add_trees(struct call_capture *capture,
 /* Before it is published, for one with no condition: `rules` are borrowed until its end. */
 MUST_USE bool call_capture_add_rules(struct call_capture *capture, const struct method_rules *rules,
                                      struct error *err);
+/* Before it is published: its later rows are watches for WATCH_EXITS. */
+MUST_USE bool call_capture_add_exit_locals(struct call_capture *capture, struct error *err);
 /* For a capture with trees, a few times a second. */
 void call_capture_send_sums(struct call_capture *capture);
 /* The calls so far, if the capture has a fast reject. Otherwise 0. */
@@ -99,6 +102,8 @@ struct probe_hit {
     const struct method_context *method;
     /* On entry it is NULL until a capture wants to see the call's end. */
     struct invocation *invocation;
+    const struct throw_part *throw; /* for a watch of throws */
+    uintptr_t place;      /* an address in the frame, at a call's end and for a watch of exits */
     uint64_t request_tag; /* once a capture with rules has looked for it */
     bool wants_callers;   /* rather than layouts, from its PROBE_WAIT */
     bool end_is_unseen;   /* the call goes on, but cannot be followed: the frame has no outcome */
@@ -113,6 +118,9 @@ void call_captures_keep_place(struct probe_hit *hit);
 /* Shows the call to each armed capture that is not among progress.done_slots, and adds it there.
  * One that asks for another attempt has counted nothing. */
 enum probe_reply call_captures_call_begins(struct probe_hit *hit);
+/* The same for a watch of exits: each keeps the values for the end of that call. In a MoveNext,
+ * which does not know its call, the id is 0 and they are kept for hit->place. */
+enum probe_reply call_captures_keep_locals(struct probe_hit *hit, uint64_t call_id, uint32_t site);
 /* Each of these is for the captures of hit->invocation, which the caller closes afterwards. */
 enum probe_reply call_captures_call_ends(struct probe_hit *hit);
 /* The call's end will never be seen, by those that have not seen it yet. */

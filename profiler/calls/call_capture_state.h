@@ -37,6 +37,8 @@ struct call_capture {
     struct selection *selection;
     const struct method_rules *rules; /* in place of those two and of all limits, or NULL */
     struct pending_entries *pending_entries;
+    struct exit_locals *exit_locals; /* NULL unless they are wanted */
+    uint32_t max_events;
     struct value_limits limits;
     int64_t least_wanted_ns; /* a quicker call fails the condition */
     uint16_t serial;

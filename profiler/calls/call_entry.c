@@ -32,6 +32,12 @@ static void follow(struct capture_turn turn, enum call_state state, uint32_t tic
 static bool write_context(struct capture_turn turn, const struct value_sink *sink)
 {
     const struct probe_hit *hit = turn.hit;
+    if (hit->throw) {
+        size_t part = part_begin(sink->out, PART_THROW, 0);
+        writer_bytes(sink->out, hit->throw, sizeof *hit->throw);
+        writer_block_end(sink->out, part);
+        return true;
+    }
     if (!turn.capture->rules)
         return values_write_context(&hit->frame, sink);
     const struct request_part request = {hit->request_tag, hit->thread->delays.total_ns,
@@ -67,10 +73,11 @@ static bool write_entry(struct capture_turn turn, bool is_pending, struct worksp
     if (hit->invocation)
         hit->invocation->naming = (uint8_t)values_naming(&hit->frame);
 
-    const struct call_entry entry = {.call_id = sees_end(turn) ? hit->invocation->id : 0,
-                                     .start_ns = is_pending ? 0 : clock_monotonic_ns(),
-                                     .method_index = turn.row,
-                                     .thread_id = hit->thread->os_id};
+    const struct call_entry entry = {
+        .call_id = hit->invocation && sees_end(turn) ? hit->invocation->id : 0,
+        .start_ns = is_pending ? 0 : clock_monotonic_ns(),
+        .method_index = turn.row,
+        .thread_id = hit->thread->os_id};
     memcpy(record.data, &entry, sizeof entry);
     out->size += record.size;
     return true;

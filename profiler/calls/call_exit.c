@@ -1,6 +1,7 @@
 /* What a capture does when a call ends, is lost, or outlasts its capture. */
 #include "profiler/calls/call_capture_state.h"
 #include "profiler/calls/delays.h"
+#include "profiler/calls/exit_locals.h"
 #include "profiler/calls/overhead.h"
 #include "profiler/calls/pending_entries.h"
 #include "profiler/calls/workspaces.h"
@@ -145,6 +146,8 @@ static bool record_exit(struct capture_turn turn, const struct open_call *call,
             duration);
         if (written && call->node != NO_NODE)
             write_tree(turn, call->node, call->start.own_ns + duration.own_ns, &out);
+        else if (written && turn.capture->exit_locals)
+            exit_locals_write(turn, &out);
         sent = written && outbox_write(RING_CLOSING, RECORD_CALL_EXIT, turn.capture->slot,
                                        writer_contents(&out));
         workspace_give(workspace);
@@ -193,6 +196,8 @@ static enum probe_reply end_call(struct call_capture *capture, struct probe_hit 
         tracer_add_to_sums(capture->tracer, call->node, call->start.own_ns + duration.own_ns);
     if (call->state != CALL_NONE)
         count_end(turn, duration.own_ns);
+    if (capture->exit_locals)
+        exit_locals_forget(turn);
     close_call(turn, call);
     return PROBE_DONE;
 }

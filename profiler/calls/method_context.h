@@ -26,6 +26,7 @@ struct method_context {
     bool hands_task; /* it is not `sees_end`, but hooks see it return a task that is not followed */
     bool gives_source_result; /* see task_sources.h */
     const struct shape *shape;
+    const uint8_t *presences; /* of the first site, where this is the context of a watch */
     const struct fast_reject *_Atomic fast_reject; /* NULL unless the armed slots have one */
     uint16_t rows[CAPTURE_SLOT_COUNT]; /* the method's index in each armed slot's capture */
 

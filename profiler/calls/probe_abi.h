@@ -48,6 +48,10 @@ enum point_kind {
      * `new AsyncLocal<object>().Value = (long)reply`; see profiler/shared/wire/requests.h. */
     POINT_TAG,
 
+    /* At each site of a watch, if its own *armed; see watch_points.c. It is given its own context.
+     * Slots: &thread, type arguments, the address of each variable's root, and the site's index. */
+    POINT_WATCH,
+
     /* The rest are in an async method's MoveNext. `box` is a byref local that points at the
      * builder's reference to its task or pooled box. `key` is 0 while that reference is null, else
      * the task's Id or the box's identity hash, zero-extended, plus 1 << 32.

@@ -245,8 +245,9 @@ static hresult on_get_rejit_parameters(UNUSED void *self, runtime_module_id modu
     return rejit_provide_il(module, method, control);
 }
 
-static hresult on_rejit_started(void *self, function_id function)
+static hresult on_rejit_started(void *self, function_id function, uintptr_t version)
 {
+    compilations_on_version(version);
     delay_begin();
     inlining_race_on_started(function);
     return hook_window_on_rejit_started(self, function);

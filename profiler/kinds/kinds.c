@@ -15,6 +15,7 @@ static const struct kind *const kinds[] = {
     [CAPTURE_CONTENTION] = &contention_capture_kind,
     [CAPTURE_GC] = &gc_capture_kind,
     [CAPTURE_REQUESTS] = &requests_capture_kind,
+    [CAPTURE_LOCALS] = &arguments_capture_kind,
 };
 
 const struct kind *kinds_find(uint8_t number)

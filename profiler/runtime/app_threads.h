@@ -74,6 +74,11 @@ struct app_thread {
     /* The innermost async call that is handing its continuation to an awaiter. */
     uint64_t suspending_call;
     struct taken_callers callers;
+    /* Its latest exception, while some capture wants the values of the frames that one passes. */
+    struct thrown {
+        int64_t first_ns; /* when it was first thrown; 0 if that is not known */
+        bool is_rethrown, has_values;
+    } thrown;
     struct completion completion;
     const void *const *beginning_task; /* see profiler/engines/rejit/probes/scope_probes.c */
     struct thread_delays delays;

@@ -7,6 +7,7 @@
 #include "profiler/values/reading/layout_requests.h"
 #include "profiler/values/reading/redaction.h"
 #include "profiler/values/reading/resolve.h"
+#include "profiler/values/variables.h"
 
 /* The result and the exception of a task that has ended. The rules of access.h hold. */
 
@@ -139,14 +140,37 @@ static inline struct value value_in(struct reading *reading, const struct slot_l
     return slot->secrecy == SECRET_IF_TEXT ? without_text(value) : value;
 }
 
+/* Even a secret is left out where it has no value. */
+NEVER_INLINE static struct value value_of_variable(struct reading *reading,
+                                                   const struct frame *frame,
+                                                   const struct slot_layout *slot, const void *root)
+{
+    struct value value = variables_read(reading, frame, slot, root);
+    if (value.layout == &layout_unassigned || value.layout == &layout_pending)
+        return value;
+    return slot->secrecy == SECRET_IF_TEXT
+               ? without_text(value)
+               : redaction_apply(slot->secrecy == SECRET_ALWAYS ? &layout_redacted : NULL, value);
+}
+
+static inline struct value value_on_entry(struct reading *reading, const struct frame *frame,
+                                          const struct slot_layout *slot, const void *address)
+{
+    return frame->presences ? value_of_variable(reading, frame, slot, address)
+                            : value_in(reading, slot, address);
+}
+
 static const struct layout *bar_by_labels(struct reading *reading, const struct frame *frame,
                                           const struct slots *slots)
 {
     const struct layout *bar = NULL;
-    for (uint32_t i = 0; i < frame->shape->parameter_count && !bar; i++)
-        if (slots->parameters[i].is_label && frame->shape->passing[i] != PASS_OUT)
-            bar = redaction_by_label(
-                reading, value_in(reading, &slots->parameters[i], frame->parameters[i]));
+    for (uint32_t i = 0; i < frame->shape->parameter_count && !bar; i++) {
+        if (!slots->parameters[i].is_label || frame->shape->passing[i] == PASS_OUT)
+            continue;
+        struct value label =
+            value_on_entry(reading, frame, &slots->parameters[i], frame->parameters[i]);
+        bar = label.layout == &layout_unassigned ? NULL : redaction_by_label(reading, label);
+    }
     return bar;
 }
 
@@ -162,7 +186,8 @@ struct value value_of_parameter(struct reading *reading, const struct frame *fra
     const struct slot_layout *slot = &slots->parameters[index];
     const struct layout *bar =
         slot->secrecy == SECRET_BY_LABEL ? bar_by_labels(reading, frame, slots) : NULL;
-    return redaction_apply(bar, value_in(reading, slot, frame->parameters[index]));
+    struct value value = value_on_entry(reading, frame, slot, frame->parameters[index]);
+    return value.layout == &layout_unassigned ? value : redaction_apply(bar, value);
 }
 
 enum naming values_naming(const struct frame *frame)
@@ -230,7 +255,8 @@ struct value value_of_this(struct reading *reading, const struct frame *frame)
     if (!frame->self)
         return value_of(&layout_null);
     const struct slots *slots = find_slots(reading, frame);
-    return slots ? value_in(reading, &slots->self, frame->self) : value_of(reading->failure);
+    return slots ? value_on_entry(reading, frame, &slots->self, frame->self)
+                 : value_of(reading->failure);
 }
 
 /* It is read by the layout of what holds it, which can't be of another type than it seems. */
@@ -314,7 +340,9 @@ static const struct layout *lasting_storage(const struct frame *frame, const uin
     if (!slots)
         return &layout_pending;
     const struct slot_layout *slot = index ? &slots->parameters[*index] : &slots->self;
-    return slot->secrecy == SECRET_NEVER ? slot->type : NULL;
+    bool is_plain = !frame->presences ||
+                    (slot->step_count == 0 && frame->presences[slot->variable] == PRESENCE_SURE);
+    return is_plain && slot->secrecy == SECRET_NEVER ? slot->type : NULL;
 }
 
 const struct layout *storage_of_parameter(const struct frame *frame, uint32_t index)

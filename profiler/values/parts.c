@@ -5,6 +5,7 @@
 #include "profiler/values/reading/access.h"
 #include "profiler/values/reading/safe_cache.h"
 #include "profiler/values/thread_context.h"
+#include "profiler/values/variables.h"
 #include "profiler/values/walker.h"
 
 enum {
@@ -47,7 +48,8 @@ static void write_part(struct parts *parts, enum part_role role, uint32_t index,
     if (parts->left > 1)
         share /= parts->left--;
     size_t end = out->size + share;
-    if (share >= PART_HEAD_BYTES + WALKER_LEAST_BYTES) {
+    bool is_left_out = value.layout == &layout_unassigned && role != PART_SELECTED;
+    if (share >= PART_HEAD_BYTES + WALKER_LEAST_BYTES && !is_left_out) {
         size_t start = part_begin(out, role, (uint16_t)index);
         if (role == PART_EXCEPTION ||
             (parts->sink->abridges_exceptions && value.layout->is_exception))

@@ -1,5 +1,6 @@
 #include "agent/kinds/arguments/arguments.h"
 
+#include "agent/kinds/arguments/exit_watches.h"
 #include "agent/kinds/arguments/method_report.h"
 #include "agent/support/document.h"
 
@@ -7,30 +8,82 @@ enum {
     MAX_PARTIAL_WARNINGS = 40 /* a capture has room for 50, and others must fit */
 };
 
-bool arguments_prepare(void *state, const json_t *values, struct recording *recording,
-                       struct writer *request, struct error *err)
+static const struct field locals_fields[] = {
+    {"locals", FIELD_FLAG,
+     .about = "Also record the locals and the line, as they were at the return or the throw.",
+     .label = "Record the locals at the end"},
+    {0},
+};
+
+static bool check(const json_t *values, struct error *err)
 {
-    struct arguments *self = state;
+    return call_request_check(values, err) &&
+           (!fields_number(values, "locals") || fields_number(values, "engine") == ENGINE_REJIT ||
+            error_set(err, ERR_INVALID,
+                      "\"locals\" needs the engine `rejit`, since hooks see none"));
+}
+
+void arguments_begin(struct arguments *self, const json_t *values, struct recording *recording)
+{
     self->values = values;
     self->recording = recording;
     self->calls_to_settle = fields_number(values, "keep_counting")
                                 ? UINT64_MAX
                                 : (uint64_t)fields_number(values, "max_events");
-    return call_request_prepare(values, recording, &self->methods, self->add_methods, self, request,
-                                err) &&
-           (!fields_number(values, "stack") ||
-            callers_open(&self->callers, recording, fields_number(values, "engine") == ENGINE_ELT,
-                         err));
+}
+
+bool arguments_write_request(struct arguments *self, struct catalog *catalog,
+                             const struct call_targets *targets, struct writer *request,
+                             struct error *err)
+{
+    return probed_methods_fill(&self->methods, catalog, targets->all, targets->chosen_count, err) &&
+           call_request_write(self->values, self->recording, catalog, targets, request, err);
+}
+
+bool arguments_prepare(void *state, const json_t *values, struct recording *recording,
+                       struct writer *request, struct error *err)
+{
+    struct arguments *self = state;
+    struct selected_methods chosen = {0};
+    arguments_begin(self, values, recording);
+    struct catalog *catalog = target_borrow_catalog(recording->target);
+    bool prepared = call_request_find_methods(catalog, values, &chosen, err);
+    recording_warn_all(recording, writer_contents(&chosen.warnings));
+    struct reader all = reader_of(chosen.at, chosen.count * sizeof *chosen.at);
+    prepared =
+        prepared && (!self->add_methods || self->add_methods(self, catalog, &chosen, &all, err));
+    const struct call_targets targets = {(const void *)all.next, all.left / sizeof *chosen.at,
+                                         .chosen_count = chosen.count};
+    prepared = prepared && arguments_write_request(self, catalog, &targets, request, err);
+    target_return_catalog(recording->target);
+    selected_methods_free(&chosen);
+    return prepared && arguments_open_callers(self, err);
+}
+
+bool arguments_open_callers(struct arguments *self, struct error *err)
+{
+    return !fields_number(self->values, "stack") ||
+           callers_open(&self->callers, self->recording,
+                        fields_number(self->values, "engine") == ENGINE_ELT, err);
 }
 
 void arguments_end_request(const struct arguments *self, struct writer *request)
 {
     writer_u32(request, (uint32_t)fields_number(self->values, "max_overhead"));
+    if (self->watches.list.count > 0)
+        writer_u32(request, (uint32_t)self->watches.list.count);
+    for (size_t i = 0; i < self->watches.list.count; i++)
+        writer_block(request, self->watches.list.at[i].watch->bytes);
 }
 
 static bool prepare(void *state, const json_t *values, struct recording *recording,
                     struct writer *request, struct error *err)
 {
+    struct arguments *self = state;
+    if (fields_number(values, "locals")) {
+        self->add_methods = exit_watches_add;
+        self->set_added_status = exit_watches_set_status;
+    }
     bool prepared = arguments_prepare(state, values, recording, request, err);
     arguments_end_request(state, request);
     return prepared;
@@ -45,6 +98,21 @@ static void release(void *state)
     writer_free(&self->early_changes);
     writer_free(&self->event);
     writer_free(&self->type_ids);
+    writer_free(&self->entry_parts);
+    writer_free(&self->exit_parts);
+    watches_free(&self->watches);
+    vector_free(&self->watch_rows);
+}
+
+static bool has_lines(const struct arguments *self)
+{
+    return self->watches.list.count > 0 && self->watches.list.at[0].watch->purpose == WATCH_LINE;
+}
+
+/* The member of the capture that lists its targets. */
+static const char *list_name(const struct arguments *self)
+{
+    return has_lines(self) ? "places" : "methods";
 }
 
 /* The tally has a row for each method, added ones included. */
@@ -66,7 +134,8 @@ static void warn_of_partial(struct arguments *self, uint32_t index)
     if (self->methods.at[index].state != METHOD_PARTIAL)
         return;
     if (probed_methods_count_in(&self->methods, METHOD_PARTIAL) > MAX_PARTIAL_WARNINGS) {
-        recording_warn(self->recording, "More methods are partial; `methods` says which and why.");
+        recording_warn(self->recording, "More %s are partial; `%s` says which and why.",
+                       list_name(self), list_name(self));
         return;
     }
     struct reader names = probed_methods_names(&self->methods, index);
@@ -90,9 +159,9 @@ static bool change_status(struct arguments *self, uint32_t index, struct method_
         return true;
     self->all_refused =
         probed_methods_count_in(&self->methods, METHOD_REFUSED) == self->methods.count;
-    recording_warn(
-        self->recording,
-        "The runtime rejected a probe after it was armed; `methods` says which and why.");
+    recording_warn(self->recording,
+                   "The runtime rejected a probe after it was armed; `%s` says which and why.",
+                   list_name(self));
     return true;
 }
 
@@ -127,16 +196,19 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
     if (refused == self->methods.count)
         return probed_methods_explain_refusals(&self->methods, err);
     if (refused > 0)
-        recording_warn(self->recording,
-                       "%u of the %u methods cannot be probed; `methods` says why.", refused,
-                       self->methods.count);
+        recording_warn(self->recording, "%u of the %u %s cannot be probed; `%s` says why.", refused,
+                       self->methods.count, list_name(self), list_name(self));
     if (!(self->recording->target->capabilities & CAPABILITY_OVERHEAD))
         recording_warn(
             self->recording,
             "The profiler in this process is from an older clrprobe, which misses calls "
             "from generated code and keeps to no max_overhead; restart the app to replace it.");
     recording_warn_of_old_redaction(self->recording);
-    if (self->methods.lacks_parameter_names)
+    FOR_EACH (watch, &self->watches.list)
+        if (watch->left_out > 0)
+            recording_warn(self->recording, "Only the first %d variables of a method are shown.",
+                           WATCH_MAX_VARIABLES);
+    if (self->methods.lacks_parameter_names && !has_lines(self))
         recording_warn(self->recording,
                        "Some parameters have no name, as in a trimmed app. They are shown as arg0, "
                        "arg1 and so on, and text or bytes in them are redacted unless the agent "
@@ -179,6 +251,14 @@ static bool take_entry(struct arguments *self, struct reader payload)
     call.parts = payload;
     if (payload.failed || call.entry.method_index >= self->methods.count)
         return false;
+    if (has_lines(self)) {
+        writer_rewind(&self->entry_parts, 0);
+        if (!watches_store_parts(&self->entry_parts,
+                                 &self->watches.list.at[call.entry.method_index], 0, payload,
+                                 json_array_size(json_object_get(self->values, "select")) == 0))
+            return false;
+        call.parts = writer_contents(&self->entry_parts);
+    }
     if (call.entry.call_id == 0)
         return store_call(self, &call, &(struct call_outcome){.ending = CALL_UNTIMED});
     if (!joiner_hold(&self->joiner, &call)) {
@@ -207,7 +287,7 @@ static bool take_exit(struct arguments *self, struct reader payload)
 {
     struct call_exit exit;
     reader_copy(&payload, &exit, sizeof exit);
-    return !payload.failed &&
+    return !payload.failed && (self->watch_rows.count == 0 || exit_watches_store(self, &payload)) &&
            arguments_end_call(self, exit.call_id,
                               &(struct call_outcome){CALL_FINISHED, exit.duration_ns, payload});
 }
@@ -284,7 +364,10 @@ static void warn_if_never_called(const struct arguments *self)
     if (tally_total(&recording->tally).calls > 0 ||
         probed_methods_count_in(&self->methods, METHOD_PARTIAL) > 0)
         return;
-    if (recording->target->capabilities & CAPABILITY_COVERAGE)
+    if (has_lines(self))
+        recording_warn(recording, "No call that began while the capture ran reached %s.",
+                       self->methods.count == 1 ? "that line" : "those places");
+    else if (recording->target->capabilities & CAPABILITY_COVERAGE)
         recording_warn(recording, "No call was seen: the app called no probed method while the "
                                   "capture ran.");
     else
@@ -338,8 +421,8 @@ const struct kind arguments_kind = {
     .wire_kind = CAPTURE_ARGUMENTS,
     .default_duration_s = 60,
     .leads_with_events = true,
-    .fields = {call_request_fields},
-    .check = call_request_check,
+    .fields = {call_method_fields, call_request_fields, locals_fields},
+    .check = check,
     .state_bytes = sizeof(struct arguments),
     .prepare = prepare,
     .release = release,

@@ -4,6 +4,7 @@
 #include "agent/kinds/arguments/call_event.h"
 #include "agent/kinds/arguments/call_request.h"
 #include "agent/kinds/arguments/callers.h"
+#include "agent/locals/watches.h"
 
 extern const struct kind arguments_kind;
 
@@ -17,10 +18,14 @@ struct arguments {
     struct writer early_changes; /* RECORD_METHOD_STATE that came before the reply, as blocks */
     struct joiner joiner;
     struct callers callers;
-    struct writer event, type_ids; /* scratch */
+    struct watches watches; /* of the last rows: one for each line, or for a method's exits */
+    struct VECTOR(struct method_ref) watch_rows; /* all rows, where there are watches of exits */
+    struct writer event, type_ids, entry_parts, exit_parts; /* scratch */
 
     /* Optional, for a kind that builds on this one and sets them before `prepare`. */
-    method_adder *add_methods;
+    /* Sets `all` to the struct method_refs to probe: those that were chosen, and then more. */
+    bool (*add_methods)(void *state, struct catalog *catalog, const struct selected_methods *chosen,
+                        struct reader *all, struct error *err);
     /* Takes the status of a method that was added so. `index` counts from the first of those. */
     void (*set_added_status)(void *state, uint32_t index, struct method_status status);
     /* Runs before a call is stored. False if its parts are malformed. */
@@ -36,6 +41,14 @@ bool arguments_armed(void *state, struct reader reply, struct error *err);
 enum end_reason arguments_progress(void *state, struct error *err);
 void arguments_finish(void *state, int64_t end_ns);
 json_t *arguments_stats(void *state);
+
+/* For a kind that finds its own targets. */
+void arguments_begin(struct arguments *self, const json_t *values, struct recording *recording);
+MUST_USE bool arguments_write_request(struct arguments *self, struct catalog *catalog,
+                                      const struct call_targets *targets, struct writer *request,
+                                      struct error *err);
+/* Once the catalog has been returned. */
+MUST_USE bool arguments_open_callers(struct arguments *self, struct error *err);
 
 /* The kind's `prepare` is these two. Another kind's own request goes between them. */
 MUST_USE bool arguments_prepare(void *state, const json_t *values, struct recording *recording,

@@ -9,12 +9,11 @@ enum {
     MAX_PATTERNS = 10000,
     MAX_METHODS = 10000,
     MAX_EVENTS = 10000000,
-    MAX_CONDITION_CHARS = 4096,
 };
 
 static const char *const engines[] = {[ENGINE_REJIT] = "rejit", [ENGINE_ELT] = "elt", NULL};
 
-const struct field call_request_fields[] = {
+const struct field call_method_fields[] = {
     {"methods", FIELD_TEXTS, .required = true, .most = MAX_PATTERNS,
      .example = "\"Checkout.Total\"",
      .about = "A pattern, `[Assembly!]Namespace.Type.Method[(types)]` with `*` for any text, or a "
@@ -23,12 +22,19 @@ const struct field call_request_fields[] = {
      .hint = "Or a pattern such as Checkout.* or Checkout.cs:42, or a line of a stack trace. One "
              "to a line.",
      .is_main = true},
-    {"when", FIELD_TEXT, .most = MAX_CONDITION_CHARS, .example = "\"order.Total > 100\"",
+    {"when", FIELD_TEXT, .most = CALL_MAX_CONDITION_CHARS, .example = "\"order.Total > 100\"",
      .about = "A C#-like condition, judged inside the app before any limit.", .label = "Only when",
      .input = "code", .placeholder = "always",
      .hint =
          "As in C#: order.Tenant == \"acme\", $return < 0, $duration > 250ms, $exception != null",
      .is_main = true},
+    {"engine", FIELD_CHOICE, .choices = engines,
+     .about = "`elt` uses the runtime's Enter, Leave and Tailcall hooks, and needs start-up mode.",
+     .label = "Engine"},
+    {0},
+};
+
+const struct field call_request_fields[] = {
     {"max_events", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_EVENTS,
      .about = "How many calls to record.", .label = "Calls to record", .is_main = true},
     {"select", FIELD_TEXTS, .most = BYTECODE_MAX_PATHS, .example = "[\"order.Id\", \"$return\"]",
@@ -48,9 +54,6 @@ const struct field call_request_fields[] = {
      .label = "Items of a collection"},
     {"chars", FIELD_NUMBER, .fallback = 1000, .most = 100000, .about = "Characters of each string.",
      .label = "Characters of a string"},
-    {"engine", FIELD_CHOICE, .choices = engines,
-     .about = "`elt` uses the runtime's Enter, Leave and Tailcall hooks, and needs start-up mode.",
-     .label = "Engine"},
     {"this", FIELD_FLAG, .fallback = false, .about = "Also record the receiver.",
      .label = "Record this"},
     {"stack", FIELD_FLAG, .fallback = false, .about = "Also record the callers.",
@@ -67,7 +70,7 @@ static struct conditions_source source_of(const json_t *values,
 {
     return (struct conditions_source){fields_text(values, "when"), paths,
                                       fields_texts(values, "select", paths, BYTECODE_MAX_PATHS),
-                                      (enum engine)fields_number(values, "engine")};
+                                      .engine = (enum engine)fields_number(values, "engine")};
 }
 
 bool call_request_check(const json_t *values, struct error *err)
@@ -88,8 +91,8 @@ void call_request_define_selection(const json_t *values, struct recording *recor
     writer_free(&body);
 }
 
-static bool find_methods(struct catalog *catalog, const json_t *values,
-                         struct selected_methods *selected, struct error *err)
+bool call_request_find_methods(struct catalog *catalog, const json_t *values,
+                               struct selected_methods *selected, struct error *err)
 {
     const char **patterns = calloc(MAX_PATTERNS, sizeof *patterns);
     if (!patterns)
@@ -115,33 +118,25 @@ static struct arguments_request settings_of(const json_t *values)
                                       .keep_counting = fields_number(values, "keep_counting")};
 }
 
-bool call_request_prepare(const json_t *values, struct recording *recording,
-                          struct probed_methods *methods, method_adder *add_methods, void *context,
-                          struct writer *request, struct error *err)
+bool call_request_write(const json_t *values, struct recording *recording, struct catalog *catalog,
+                        const struct call_targets *targets, struct writer *request,
+                        struct error *err)
 {
-    struct selected_methods selected = {0};
     struct conditions_code code = {0};
     const char *paths[BYTECODE_MAX_PATHS];
     struct conditions_source source = source_of(values, paths);
-    struct catalog *catalog = target_borrow_catalog(recording->target);
-    bool prepared = find_methods(catalog, values, &selected, err) &&
-                    probed_methods_fill(methods, catalog, selected.at, selected.count, err) &&
-                    conditions_compile(catalog, &source, selected.at, selected.count,
-                                       recording->target->redaction, &code, err);
-    struct reader all = reader_of(selected.at, selected.count * sizeof *selected.at);
-    prepared = prepared && (!add_methods || add_methods(context, catalog, &selected, &all, err)) &&
-               tally_open(&recording->tally, (uint32_t)(all.left / sizeof *selected.at), err);
-    target_return_catalog(recording->target);
-    if (prepared) {
+    source.lines = targets->lines;
+    bool is_written = conditions_compile(catalog, &source, targets->all, targets->chosen_count,
+                                         recording->target->redaction, &code, err) &&
+                      tally_open(&recording->tally, (uint32_t)targets->count, err);
+    if (is_written) {
         struct arguments_request settings = settings_of(values);
-        settings.methods = all;
+        settings.methods = reader_of(targets->all, targets->count * sizeof *targets->all);
         settings.condition = writer_contents(&code.condition);
         settings.selection = writer_contents(&code.selection);
         arguments_request_write(request, &settings);
-        recording_warn_all(recording, writer_contents(&selected.warnings));
         recording_warn_all(recording, writer_contents(&code.warnings));
     }
     conditions_code_free(&code);
-    selected_methods_free(&selected);
-    return prepared;
+    return is_written;
 }

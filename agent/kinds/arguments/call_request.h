@@ -5,7 +5,12 @@
 #include "agent/methods/select.h"
 #include "agent/recording/kind.h"
 
-extern const struct field call_request_fields[];
+enum {
+    CALL_MAX_CONDITION_CHARS = 4096
+};
+
+/* Those that choose methods and calls, and those that the kind `locals` has too. */
+extern const struct field call_method_fields[], call_request_fields[];
 
 /* Checks the syntax of `when` and `select`. */
 MUST_USE bool call_request_check(const json_t *values, struct error *err);
@@ -13,13 +18,20 @@ MUST_USE bool call_request_check(const json_t *values, struct error *err);
 /* Stores the paths of `select`, which events refer to by their index. */
 void call_request_define_selection(const json_t *values, struct recording *recording);
 
-/* Sets `all` to the struct method_refs to probe: those that were chosen, and then more. */
-typedef bool method_adder(void *context, struct catalog *catalog,
-                          const struct selected_methods *chosen, struct reader *all,
-                          struct error *err);
+MUST_USE bool call_request_find_methods(struct catalog *catalog, const json_t *values,
+                                        struct selected_methods *selected, struct error *err);
 
-/* `add_methods` may be NULL. Finds the methods, opens a row of the tally for each, and writes an
+struct watch;
+
+/* The methods to probe: those that were chosen, and then more. */
+struct call_targets {
+    const struct method_ref *all;
+    size_t count, chosen_count;
+    const struct watch *const *lines; /* NULL, or the watch that each chosen one stands for */
+};
+
+/* Compiles the conditions, opens a row of the tally for each target, and writes an
  * arguments_request. */
-MUST_USE bool call_request_prepare(const json_t *values, struct recording *recording,
-                                   struct probed_methods *methods, method_adder *add_methods,
-                                   void *context, struct writer *request, struct error *err);
+MUST_USE bool call_request_write(const json_t *values, struct recording *recording,
+                                 struct catalog *catalog, const struct call_targets *targets,
+                                 struct writer *request, struct error *err);

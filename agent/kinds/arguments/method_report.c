@@ -3,6 +3,7 @@
 #include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/render/text_table.h"
+#include "agent/stacks/frame_forms.h"
 #include "agent/support/document.h"
 
 #include <stdlib.h>
@@ -56,9 +57,21 @@ static uint64_t stat_of(const json_t *method, const char *name)
     return member_count(json_object_get(method, "stats"), name);
 }
 
-/* The name, with the parameters that tell overloads apart. */
+/* Of a capture or a report. */
+static const json_t *targets_of(const json_t *document)
+{
+    const json_t *places = json_object_get(document, "places");
+    return places ? places : json_object_get(document, "methods");
+}
+
+/* The name, with the parameters that tell overloads apart, or with the place. */
 static void write_method(struct writer *out, const json_t *method)
 {
+    if (json_object_get(method, "line")) {
+        struct frame place = frame_from_json(method);
+        frame_write_text(out, &place);
+        return;
+    }
     const char *parameters = strchr(member_text(method, "signature"), '(');
     text_write_escaped(out, member_text(method, "method"));
     text_write_escaped(out, parameters ? parameters : "");
@@ -157,7 +170,7 @@ static void write_table(struct writer *out, struct row *rows, size_t count)
 
 static size_t count_in_state(const json_t *capture, const char *state)
 {
-    const json_t *methods = json_object_get(capture, "methods");
+    const json_t *methods = targets_of(capture);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(methods); i++)
         count += strcmp(member_text(json_array_get(methods, i), "state"), state) == 0;
@@ -168,7 +181,7 @@ static size_t count_in_state(const json_t *capture, const char *state)
 static void write_state(struct writer *out, const json_t *capture, const char *state,
                         const char *label, bool only_explained)
 {
-    const json_t *methods = json_object_get(capture, "methods");
+    const json_t *methods = targets_of(capture);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(methods); i++) {
         const json_t *method = json_array_get(methods, i);
@@ -214,8 +227,8 @@ static void write_uncalled(struct writer *out, size_t probed, size_t called)
 
 void method_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
-    const json_t *methods = json_object_get(report, "methods");
-    const json_t *states = json_object_get(capture, "methods");
+    const json_t *methods = targets_of(report);
+    const json_t *states = targets_of(capture);
     struct row *called = calloc(json_array_size(methods) + 1, sizeof *called);
     out->failed |= !called;
     if (!called)
@@ -234,6 +247,11 @@ void method_report_write_text(struct writer *out, const json_t *capture, const j
     writer_u8(out, '\n');
     if (count > 0)
         write_table(out, called, count);
-    write_uncalled(out, json_array_size(states) - count_in_state(capture, "refused"), count);
+    size_t probed = json_array_size(states) - count_in_state(capture, "refused");
+    if (!json_object_get(capture, "places"))
+        write_uncalled(out, probed, count);
+    else if (probed > count)
+        writer_format(out, "%s  %zu of %zu places %s not reached.\n", count > 0 ? "\n" : "",
+                      probed - count, probed, probed - count == 1 ? "was" : "were");
     free(called);
 }

@@ -1,9 +1,11 @@
 #include "agent/kinds/exceptions/exception_event.h"
 
+#include "agent/render/call.h"
 #include "agent/render/event_head.h"
 #include "agent/render/json.h"
 #include "agent/render/text.h"
 #include "agent/render/times.h"
+#include "agent/render/value_json.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/stored_stack.h"
 
@@ -15,7 +17,7 @@ struct exception_event {
     uint64_t seq;
     int64_t wall_ns;
     struct reader stack;
-    bool is_caught;
+    bool is_caught, with_types;
     struct frame caught_in;
     struct exception_details details;
 };
@@ -34,15 +36,41 @@ bool exception_details_read(struct reader bytes, struct exception_details *detai
 {
     reader_copy(&bytes, &details->head, sizeof details->head);
     details->thread_name = reader_block(&bytes);
-    uint32_t flags = details->head.group & (EXCEPTION_HAS_TRACE_ID | EXCEPTION_UNHANDLED);
+    uint32_t flags =
+        details->head.group & (EXCEPTION_HAS_TRACE_ID | EXCEPTION_UNHANDLED | EXCEPTION_HAS_VALUES);
     details->head.group &= ~flags;
     details->is_unhandled = flags & EXCEPTION_UNHANDLED;
     details->trace_id = flags & EXCEPTION_HAS_TRACE_ID ? reader_block(&bytes) : (struct reader){0};
+    details->values = flags & EXCEPTION_HAS_VALUES ? reader_block(&bytes) : (struct reader){0};
     details->causes = bytes;
     size_t count = exception_cause_next(&bytes, &details->outermost);
     for (struct exception_cause inner; exception_cause_next(&bytes, &inner);)
         count++;
     return !bytes.failed && count > 0 && count <= MAX_CAUSES;
+}
+
+void exception_details_write(struct writer *out, const struct exception_details *details)
+{
+    struct exception_head head = details->head;
+    head.group |= EXCEPTION_HAS_TRACE_ID | (details->is_unhandled ? EXCEPTION_UNHANDLED : 0) |
+                  (details->values.left > 0 ? EXCEPTION_HAS_VALUES : 0);
+    writer_bytes(out, &head, sizeof head);
+    writer_block(out, details->thread_name);
+    writer_block(out, details->trace_id);
+    if (details->values.left > 0)
+        writer_block(out, details->values);
+    writer_bytes(out, details->causes.next, details->causes.left);
+}
+
+/* Consumes the parts of this frame, if they are next. */
+static bool take_values(struct reader *values, size_t frame, struct reader *parts)
+{
+    struct reader rest = *values;
+    bool is_next = reader_u32(&rest) == frame;
+    *parts = reader_block(&rest);
+    if (is_next && !rest.failed)
+        *values = rest;
+    return is_next && !rest.failed;
 }
 
 static void write_json_text(struct writer *out, struct reader text, bool is_present)
@@ -71,30 +99,58 @@ static void write_json_causes(struct writer *out, struct reader causes)
         writer_u8(out, '}');
 }
 
-static void write_json_cuts(struct writer *out, struct reader causes)
+static void note_json_cuts(struct writer *cuts, struct reader causes)
 {
     struct exception_cause cause;
-    size_t count = 0;
     for (size_t depth = 0; exception_cause_next(&causes, &cause); depth++) {
         if (cause.head.true_length == 0)
             continue;
-        writer_text(out, count++ == 0 ? ",\"cut\":[{\"path\":\"" : ",{\"path\":\"");
+        writer_text(cuts, cuts->size == 0 ? "{\"path\":\"" : ",{\"path\":\"");
         for (size_t i = 0; i < depth; i++)
-            writer_text(out, "inner.");
-        writer_format(out, "message\",\"length\":%u}", cause.head.true_length);
+            writer_text(cuts, "inner.");
+        writer_format(cuts, "message\",\"length\":%u}", cause.head.true_length);
     }
-    writer_text(out, count > 0 ? "]" : "");
+}
+
+static void write_json_stack(struct value_json *json, const struct exception_event *event,
+                             const struct definitions *definitions)
+{
+    struct writer *out = json->out;
+    struct reader stack = event->stack, values = event->details.values, parts;
+    const char *null = reader_string(&values);
+    if (*null) {
+        writer_text(out, ",\"null\":");
+        json_write_string(out, null);
+    }
+    struct json_path list = value_json_key(json, NULL, "stack", JSON_KEY_OURS, NULL);
+    struct json_path item = {.parent = &list, .is_index = true};
+    writer_u8(out, '[');
+    for (; stack.left >= sizeof(uint32_t) && item.index < STACK_MAX_FRAMES; item.index++) {
+        struct frame frame = stored_stack_next(&stack, definitions);
+        writer_text(out, item.index > 0 ? "," : "");
+        frame_write_json(out, &frame);
+        if (out->failed || !take_values(&values, item.index, &parts))
+            continue;
+        writer_rewind(out, out->size - strlen("}"));
+        call_write_variables_json(json, parts, &item);
+        writer_u8(out, '}');
+    }
+    writer_u8(out, ']');
 }
 
 static void write_json(struct writer *out, const struct exception_event *event,
                        const struct definitions *definitions)
 {
     const struct exception_details *details = &event->details;
+    struct value_json json = {.out = out,
+                              .start = out->size,
+                              .types = definitions->types,
+                              .with_types = event->with_types && details->values.left > 0};
     event_head_write_json(out, event->seq, event->wall_ns);
     event_head_write_thread_json(out, details->head.thread_id, details->thread_name);
     write_json_causes(out, details->causes);
-    writer_text(out, ",\"stack\":");
-    stored_stack_write(out, event->stack, definitions, FORMAT_JSON);
+    note_json_cuts(&json.cuts, details->causes);
+    write_json_stack(&json, event, definitions);
     if (event->is_caught) {
         writer_text(out, ",\"caught_in\":");
         frame_write_json(out, &event->caught_in);
@@ -104,7 +160,7 @@ static void write_json(struct writer *out, const struct exception_event *event,
         writer_text(out, ",\"trace_id\":");
         write_json_text(out, details->trace_id, true);
     }
-    write_json_cuts(out, details->causes);
+    value_json_finish(&json);
     writer_u8(out, '}');
 }
 
@@ -123,6 +179,22 @@ static void write_text_causes(struct writer *out, struct reader causes)
     writer_text(out, cause.head.has_inner ? "  ---> ...\n" : "");
 }
 
+static void write_text_values(struct writer *out, const struct exception_event *event,
+                              const struct definitions *definitions)
+{
+    struct reader stack = event->stack, values = event->details.values, parts;
+    reader_string(&values);
+    for (size_t i = 0; values.left > 0 && stack.left >= sizeof(uint32_t); i++) {
+        struct frame frame = stored_stack_next(&stack, definitions);
+        if (!take_values(&values, i, &parts))
+            continue;
+        writer_text(out, "  in ");
+        frame_write_text(out, &frame);
+        call_write_variables_text(out, parts, definitions->types);
+        writer_u8(out, '\n');
+    }
+}
+
 static void write_text(struct writer *out, const struct exception_event *event,
                        const struct definitions *definitions)
 {
@@ -130,6 +202,13 @@ static void write_text(struct writer *out, const struct exception_event *event,
     times_write_time_of_day(out, event->wall_ns);
     event_head_write_thread_text(out, details->head.thread_id, details->thread_name, event->seq);
     write_text_causes(out, details->causes);
+    struct reader values = details->values;
+    const char *null = reader_string(&values);
+    if (*null) {
+        writer_text(out, "  ");
+        text_write_escaped(out, null);
+        writer_text(out, " was null\n");
+    }
     if (details->trace_id.left > 0) {
         writer_text(out, "  trace ");
         text_write_utf8(out, details->trace_id);
@@ -142,6 +221,7 @@ static void write_text(struct writer *out, const struct exception_event *event,
         frame_write_text(out, &event->caught_in);
     writer_u8(out, '\n');
     stored_stack_write(out, event->stack, definitions, FORMAT_TEXT);
+    write_text_values(out, event, definitions);
     writer_u8(out, '\n');
 }
 
@@ -149,7 +229,8 @@ bool exception_event_write(struct writer *out, const struct stored_event *stored
                            enum output_format format)
 {
     struct reader body = stored->body;
-    struct exception_event event = {.seq = stored->seq, .stack = reader_block(&body)};
+    struct exception_event event = {
+        .seq = stored->seq, .with_types = stored->with_types, .stack = reader_block(&body)};
     struct reader caught = reader_block(&body);
     if (!exception_details_read(body, &event.details))
         return false;

@@ -16,6 +16,9 @@ struct exception_cause {
 struct exception_details {
     struct exception_head head;
     struct reader thread_name, trace_id;
+    /* Only in a stored one: what was null, as a string; and then for each frame that has values
+     * its u32 index and a block with their parts. */
+    struct reader values;
     bool is_unhandled;
     struct exception_cause outermost;
     struct reader causes; /* all of them */
@@ -23,6 +26,9 @@ struct exception_details {
 
 /* Reads what follows the stacks. False if it is malformed. */
 MUST_USE bool exception_details_read(struct reader bytes, struct exception_details *details);
+
+/* The reverse. */
+void exception_details_write(struct writer *out, const struct exception_details *details);
 
 /* Consumes one of `causes`. False at their end. */
 bool exception_cause_next(struct reader *causes, struct exception_cause *cause);

@@ -1,5 +1,6 @@
 /* The agent's half of the kind `exceptions`. */
 #include "agent/kinds/exceptions/exception_report.h"
+#include "agent/kinds/exceptions/frame_values.h"
 #include "agent/methods/dotted_name.h"
 #include "agent/recording/kind.h"
 #include "profiler/shared/wire/records.h"
@@ -10,6 +11,7 @@
 
 enum {
     MAX_TYPES = 100,
+    MAX_METHODS = 10000,
     MAX_EVENTS = 10000000,
 };
 
@@ -26,6 +28,24 @@ static const struct field fields[] = {
      .about = "Further exceptions in a second are only counted.", .label = "Stacks a second"},
     {"keep_counting", FIELD_FLAG, .fallback = true,
      .about = "After `max_events`, go on counting until `duration`."},
+    {"values", FIELD_FLAG,
+     .about = "Once a group has been seen, its later events have the arguments and locals of the "
+              "app's own frames.",
+     .label = "Record the values in the frames", .is_main = true},
+    {"max_methods", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_METHODS,
+     .about = "With `values`: how many methods may be probed.",
+     .label = "Methods to probe at most"},
+    {"max_overhead", FIELD_SHARE, .fallback = OVERHEAD_WHOLE / 10, .most = OVERHEAD_WHOLE,
+     .example = "0.25",
+     .about =
+         "With `values`: the share of the app's CPU time that the probes may take. 1 is no limit.",
+     .label = "Share of the app’s CPU at most"},
+    {"depth", FIELD_NUMBER, .fallback = 3, .most = 8, .about = "With `values`: levels of objects.",
+     .label = "Levels of objects"},
+    {"items", FIELD_NUMBER, .fallback = 100, .most = 10000,
+     .about = "With `values`: items of each collection.", .label = "Items of a collection"},
+    {"chars", FIELD_NUMBER, .fallback = 1000, .most = 100000,
+     .about = "With `values`: characters of each string.", .label = "Characters of a string"},
     {0},
 };
 
@@ -34,7 +54,8 @@ struct exceptions {
     struct frame_table *frames;
     struct exception_report report;
     struct exceptions_request settings;
-    struct writer event, stack;
+    struct throw_watches *watches; /* NULL without `values` */
+    struct writer event, stack, values;
 };
 
 /* [Assembly!]Namespace.Type, spelled in any way that a method's type may be. */
@@ -87,19 +108,31 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     self->settings = (struct exceptions_request){(uint32_t)fields_number(values, "max_events"),
                                                  (uint32_t)fields_number(values, "max_per_second"),
                                                  (uint32_t)fields_number(values, "keep_counting")};
+    struct exceptions_request sent = self->settings;
+    sent.keep_counting |= fields_number(values, "values") != 0; /* it goes on until it has them */
     self->frames = frame_table_create(recording);
     exception_report_init(&self->report, self->frames);
-    writer_bytes(request, &self->settings, sizeof self->settings);
-    return self->frames ? write_patterns(request, values, err) : error_out_of_memory(err);
+    writer_bytes(request, &sent, sizeof sent);
+    if (!self->frames)
+        return error_out_of_memory(err);
+    if (!write_patterns(request, values, err))
+        return false;
+    if (!fields_number(values, "values"))
+        return true;
+    writer_u8(request, true);
+    self->watches = throw_watches_create(recording, values, err);
+    return self->watches;
 }
 
 static void release(void *state)
 {
     struct exceptions *self = state;
+    throw_watches_destroy(self->watches);
     exception_report_free(&self->report);
     frame_table_destroy(self->frames);
     writer_free(&self->event);
     writer_free(&self->stack);
+    writer_free(&self->values);
 }
 
 /* A stack that the frame table gives lasts only until the next is read. */
@@ -113,6 +146,33 @@ static bool read_and_keep_stack(struct exceptions *self, struct reader *payload,
     return out->count > 0 && !self->stack.failed;
 }
 
+/* The frames up to the one that caught it. Past an `await`, that one may not be among them. */
+static struct stack reach_of(const struct exceptions *self, struct stack stack, struct stack caught)
+{
+    struct method_ref catcher = caught.count > 0
+                                    ? frame_table_method(self->frames, caught.frames[0])
+                                    : (struct method_ref){0};
+    for (size_t count = stack.count; catcher.token && count > 0; count--) {
+        struct method_ref method = frame_table_method(self->frames, stack.frames[count - 1]);
+        if (method.module_id == catcher.module_id && method.token == catcher.token)
+            return (struct stack){stack.frames, count};
+    }
+    return stack;
+}
+
+static void add_values(struct exceptions *self, struct stack stack, struct stack caught,
+                       struct exception_details *details)
+{
+    uint32_t group = details->head.group;
+    throw_watches_note_group(self->watches, group, self->frames, reach_of(self, stack, caught));
+    writer_rewind(&self->values, 0);
+    frame_values_write(&self->values, self->recording, self->watches, details, self->frames,
+                       (void *)self->stack.data, stack.count);
+    details->values = writer_contents(&self->values);
+    if (details->values.left > 0)
+        throw_watches_note_values(self->watches, group);
+}
+
 static bool take_exception(struct exceptions *self, struct reader payload)
 {
     struct stack stack, caught;
@@ -123,13 +183,16 @@ static bool take_exception(struct exceptions *self, struct reader payload)
         tally_count_lost(&self->recording->tally, 0);
         return false;
     }
+    self->recording->out_of_memory |= !exception_report_add(
+        &self->report, &details, stack, caught.count > 0 ? caught.frames[0] : NUMBERING_NONE);
+    details.values = (struct reader){0};
+    if (self->watches)
+        add_values(self, stack, caught, &details);
     writer_rewind(&self->event, 0);
     frame_table_store(self->frames, stack, &self->event);
     frame_table_store(self->frames, caught, &self->event);
-    writer_bytes(&self->event, payload.next, payload.left);
+    exception_details_write(&self->event, &details);
     recording_add_event(self->recording, 0, writer_contents(&self->event));
-    self->recording->out_of_memory |= !exception_report_add(
-        &self->report, &details, stack, caught.count > 0 ? caught.frames[0] : NUMBERING_NONE);
     return true;
 }
 
@@ -162,16 +225,21 @@ static enum end_reason progress(void *state, struct error *err)
 {
     (void)err;
     const struct exceptions *self = state;
-    return !self->settings.keep_counting &&
-                   *self->recording->tally.counters.settled >= self->settings.max_events
-               ? END_MAX_EVENTS
-               : END_NONE;
+    bool is_over = *self->recording->tally.counters.settled >= self->settings.max_events;
+    if (self->watches)
+        throw_watches_tend(self->watches, is_over);
+    bool has_enough = is_over && !self->settings.keep_counting &&
+                      (!self->watches || (self->report.groups.count > 0 &&
+                                          !throw_watches_are_awaited(self->watches)));
+    return has_enough ? END_MAX_EVENTS : END_NONE;
 }
 
 static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
     struct exceptions *self = state;
+    throw_watches_destroy(self->watches);
+    self->watches = NULL;
     const struct stats total = tally_total(&self->recording->tally);
     if (total.calls > 0 && total.matched == 0)
         recording_warn(self->recording,
@@ -213,6 +281,7 @@ const struct kind exceptions_kind = {
     .source = &profiler_source,
     .wire_kind = CAPTURE_EXCEPTIONS,
     .default_duration_s = 60,
+    .flag_of_events = "values",
     .fields = {fields},
     .check = check,
     .state_bytes = sizeof(struct exceptions),

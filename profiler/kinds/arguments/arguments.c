@@ -1,4 +1,5 @@
-/* `arguments`: one event for each call of the chosen methods. `trace` adds each call's tree. */
+/* `arguments`: one event for each call of the chosen methods. `trace` adds each call's tree. In
+ * `locals`, watches take the place of methods. */
 #include "profiler/kinds/arguments/arguments.h"
 
 #include "profiler/calls/call_capture.h"
@@ -12,10 +13,12 @@
 #include "profiler/engines/rejit/coverage/reasons.h"
 #include "profiler/engines/rejit/probes/probed_method.h"
 #include "profiler/engines/rejit/probes/task_hooks.h"
+#include "profiler/engines/rejit/probes/watched_bodies.h"
 #include "profiler/engines/rejit/reconciler/patches.h"
 #include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/image/watch.h"
 
 #include <stdlib.h>
 
@@ -36,22 +39,25 @@ struct arguments_capture {
     size_t sent_bytes;
     bool has_trees, has_task_hooks, is_armed;
     enum engine engine;
-    uint32_t method_count, root_count; /* the rest are callees in trees */
-    struct probed_method *methods[];   /* NULL where refused */
+    uint32_t method_count, root_count; /* the rest are callees in trees, or watches of exits */
+    uint32_t first_watch;
+    struct probed_method *methods[]; /* NULL where refused */
 };
 
 /* A collectible module can go at any time, so it is refused before the lock is given up. */
 static struct probed_method *acquire(struct method_ref ref, enum engine engine,
-                                     struct patches *patches, struct error *err)
+                                     const struct reader *watch, struct patches *patches,
+                                     struct error *err)
 {
     modules_lock();
     struct module *module = modules_from_id(ref.module_id);
     bool permanent = module && !module->collectible;
     modules_unlock();
+    if (permanent && !reasons_allow_probing(patches, module, ref.token, err))
+        return NULL;
     if (permanent)
-        return reasons_allow_probing(patches, module, ref.token, err)
-                   ? probed_method_acquire(module, ref.token, engine, err)
-                   : NULL;
+        return watch ? watched_bodies_acquire(module, ref.token, *watch, err)
+                     : probed_method_acquire(module, ref.token, engine, err);
     error_set(err, ERR_UNSUPPORTED, "%s",
               module ? "its assembly is collectible, and the runtime cannot recompile such code; "
                        "capture a method that it calls instead"
@@ -65,7 +71,7 @@ static bool tags(const struct arguments_capture *state, uint32_t row)
 }
 
 /* `refusals` gets one string for each method that is refused. */
-static void acquire_all(struct arguments_capture *state, struct reader refs,
+static void acquire_all(struct arguments_capture *state, struct reader refs, struct reader watches,
                         struct writer *refusals)
 {
     struct patches patches = {0};
@@ -73,7 +79,10 @@ static void acquire_all(struct arguments_capture *state, struct reader refs,
         struct method_ref ref;
         struct error refusal;
         reader_copy(&refs, &ref, sizeof ref);
-        state->methods[row] = acquire(ref, state->engine, &patches, &refusal);
+        bool is_watch = row >= state->first_watch;
+        struct reader watch = is_watch ? reader_block(&watches) : (struct reader){0};
+        state->methods[row] =
+            acquire(ref, state->engine, is_watch ? &watch : NULL, &patches, &refusal);
         if (state->methods[row] && tags(state, row) &&
             !probed_method_add_tag_point(state->methods[row], &refusal)) {
             probed_method_release(state->methods[row]);
@@ -83,6 +92,7 @@ static void acquire_all(struct arguments_capture *state, struct reader refs,
             writer_string(refusals, refusal.detail);
     }
     patches_free(&patches);
+    watched_bodies_commit();
 }
 
 static bool create_call_capture(struct capture *capture, const struct arguments_request *request,
@@ -92,6 +102,8 @@ static bool create_call_capture(struct capture *capture, const struct arguments_
     state->calls = call_capture_create(capture, request, state->root_count, err);
     if (state->calls && state->rules)
         return call_capture_add_rules(state->calls, state->rules, err);
+    if (state->calls && !trace && state->root_count < state->method_count)
+        return call_capture_add_exit_locals(state->calls, err);
     if (!state->calls || !trace)
         return state->calls;
     state->has_task_hooks = task_hooks_acquire(TASK_HOOKS_FOR_TREES, err);
@@ -262,8 +274,31 @@ void arguments_stop(struct capture *capture)
             probed_method_release(state->methods[row]);
     /* If this fails, disarmed probes stay in the code, where they cost a few nanoseconds. */
     struct error ignored;
+    watched_bodies_commit();
     rejit_reconcile(&ignored);
     free(state);
+}
+
+/* Takes what follows the share of CPU time. All of a capture's watches have one purpose. */
+static bool count_watches(struct arguments_capture *state, struct reader *payload,
+                          uint32_t *expected_events)
+{
+    uint32_t count = payload->left > 0 ? reader_u32(payload) : 0;
+    state->first_watch = state->method_count - count;
+    if (count == 0)
+        return true;
+    struct reader rest = *payload, first = reader_block(&rest);
+    uint8_t purpose = reader_u8(&first);
+    for (uint32_t i = 1; i < count && !rest.failed; i++) {
+        struct reader other = reader_block(&rest);
+        rest.failed |= reader_u8(&other) != purpose;
+    }
+    if (purpose == WATCH_EXITS)
+        state->root_count = state->first_watch;
+    if (purpose == WATCH_THROWS)
+        *expected_events = 0;
+    return count <= state->method_count && !rest.failed && state->engine == ENGINE_REJIT &&
+           !state->has_trees && !state->rules;
 }
 
 /* `trace` is NULL, or is filled from what follows the request. */
@@ -292,14 +327,20 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     state->root_count = root_count;
     state->has_trees = trace;
     state->budget.max_share = payload.left > 0 ? reader_u32(&payload) : OVERHEAD_WHOLE;
+    uint32_t expected_events = request.max_events;
+    if (!count_watches(state, &payload, &expected_events)) {
+        method_rules_free(state->rules);
+        free(state);
+        return error_set(err, ERR_INVALID, "the request's watches are malformed");
+    }
     capture->state = state;
 
     struct writer refusals = {0};
     assemblies_begin();
-    acquire_all(state, request.methods, &refusals);
+    acquire_all(state, request.methods, payload, &refusals);
     if (state->engine == ENGINE_ELT)
         prefetch_for_hooks(state);
-    ring_map_ahead(outbox_ring, (size_t)request.max_events * USUAL_EVENT_BYTES);
+    ring_map_ahead(outbox_ring, (size_t)expected_events * USUAL_EVENT_BYTES);
     state->coverage = coverage_create(state->methods, count, on_partial, state);
     bool started = (state->coverage || error_out_of_memory(err)) &&
                    create_call_capture(capture, &request, trace, err) && rejit_reconcile(err);

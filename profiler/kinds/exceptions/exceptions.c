@@ -37,7 +37,7 @@ enum {
 struct thrown_exception {
     uint64_t type_hash;
     uint32_t caught_in; /* a frame id, or 0 */
-    bool is_unhandled;
+    bool is_unhandled, has_values;
     uint64_t callers; /* the ids of the frames that may be the app's nearest, mixed */
     struct exception_head head;
     uint64_t request_tag;
@@ -49,6 +49,9 @@ struct exception_groups {
     struct capture *capture;
     struct admission admission;
     bool keep_counting, for_requests;
+    bool
+        awaits_values[EXCEPTION_MAX_GROUPS + 1]; /* one event with them is kept beyond the limits */
+    bool wants_values;
     struct lookup by_key; /* to an element of `unsent` */
     uint32_t last_number;
     uint64_t unsent[EXCEPTION_MAX_GROUPS + 1]; /* counts that the agent has yet to hear of */
@@ -107,6 +110,7 @@ static bool begin_group(struct exception_groups *groups, const struct thrown_exc
     if (!send_event(groups, exception, number, RING_CLOSING))
         return false;
     groups->last_number = number;
+    groups->awaits_values[number] = groups->wants_values && !exception->has_values;
     /* Without the memory, the next one begins a group again, and the agent merges the two. */
     bool is_kept = lookup_add(&groups->by_key, key_of(exception), &groups->unsent[number], false);
     (void)is_kept;
@@ -124,8 +128,11 @@ static void groups_add(struct exception_groups *groups, const struct thrown_exce
     uint32_t number = known ? (uint32_t)(known - groups->unsent) : EXCEPTION_NO_GROUP;
     bool is_first = !known && groups->last_number < EXCEPTION_MAX_GROUPS;
     bool is_admitted = admission_admit(&groups->admission) || exception->is_unhandled;
+    bool is_awaited = exception->has_values && groups->awaits_values[number];
     bool is_sent = is_first ? begin_group(groups, exception)
-                            : is_admitted && send_event(groups, exception, number, RING_OPENING);
+                            : (is_admitted || is_awaited) &&
+                                  send_event(groups, exception, number, RING_OPENING);
+    groups->awaits_values[number] &= !(is_awaited && is_sent);
     if (!is_sent) {
         groups->unsent[number]++;
         capture_count(groups->capture, is_first || is_admitted ? COUNTER_DROPPED : COUNTER_SKIPPED);
@@ -332,6 +339,7 @@ static void take_catch(struct capture *capture, const struct exception_notice *n
     if (!flight->was_caught && ends->thrown_at)
         correct_throw_site(capture->slot, &flight->exception.frames, ends->thrown_at);
     flight->was_caught = true;
+    flight->exception.has_values |= notice->caught.has_values;
     flight->deadline_ns = clock_deadline_ns(TIMEOUT_MS);
 
     uint32_t id = ends->caught_at ? places_find(ends->caught_at).frame_id : FRAME_ID_UNKNOWN;
@@ -389,7 +397,7 @@ static void free_state(struct exceptions *self)
 }
 
 static bool begin(struct capture *capture, const struct exceptions_request *settings,
-                  struct reader patterns, bool for_requests, struct error *err)
+                  struct reader patterns, enum throws_use use, struct error *err)
 {
     static const struct resolver_client client = {.take_raw = take_raw, .tick = tick};
     if (!features_use(capture, FEATURE_EXCEPTIONS, err))
@@ -398,10 +406,10 @@ static bool begin(struct capture *capture, const struct exceptions_request *sett
     if (!self)
         return error_out_of_memory(err);
     groups_init(&self->groups, capture, settings);
-    self->groups.for_requests = for_requests;
+    self->groups.for_requests = use == THROWS_OF_REQUESTS;
+    self->groups.wants_values = use == THROWS_WITH_VALUES;
     writer_bytes(&self->patterns, patterns.next, patterns.left);
-    if (self->patterns.failed ? error_out_of_memory(err)
-                              : throws_join(capture, &client, for_requests, err))
+    if (self->patterns.failed ? error_out_of_memory(err) : throws_join(capture, &client, use, err))
         return true;
     free_state(self);
     return false;
@@ -416,12 +424,15 @@ static bool start(struct capture *capture, struct reader request, struct writer 
     struct reader patterns = reader_block(&request);
     if (request.failed || settings.max_per_second == 0)
         return error_set(err, ERR_INVALID, "the request for exceptions is malformed");
-    return begin(capture, &settings, patterns, false, err);
+    bool with_values = request.left > 0 && reader_u8(&request);
+    return begin(capture, &settings, patterns, with_values ? THROWS_WITH_VALUES : THROWS_PLAIN,
+                 err);
 }
 
 bool exceptions_start_for_requests(struct capture *capture, struct error *err)
 {
-    return begin(capture, &(struct exceptions_request){0}, (struct reader){0}, true, err);
+    return begin(capture, &(struct exceptions_request){0}, (struct reader){0}, THROWS_OF_REQUESTS,
+                 err);
 }
 
 void exceptions_stop(struct capture *capture)

@@ -16,6 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open;
 static uint64_t last_number;
 static object_handle handles[RECENT_EXCEPTION_COUNT]; /* by number, modulo their count */
+static int64_t times_ns[RECENT_EXCEPTION_COUNT];
 
 static void destroy(object_handle handle)
 {
@@ -44,7 +45,7 @@ void recent_close(void)
     }
 }
 
-uint64_t recent_add(const void *object)
+uint64_t recent_add(const void *object, int64_t thrown_ns)
 {
     object_handle handle = NULL, unwanted;
     if (!hr_succeeded(RUNTIME_CALL(CreateHandle, object, HANDLE_WEAK, &handle)))
@@ -55,12 +56,22 @@ uint64_t recent_add(const void *object)
         number = ++last_number;
         unwanted = handles[number % COUNT_OF(handles)];
         handles[number % COUNT_OF(handles)] = handle;
+        times_ns[number % COUNT_OF(handles)] = thrown_ns;
     } else {
         unwanted = handle;
     }
     pthread_mutex_unlock(&lock);
     destroy(unwanted);
     return number;
+}
+
+int64_t recent_thrown_ns(uint64_t number)
+{
+    pthread_mutex_lock(&lock);
+    bool is_known = number > 0 && last_number - number < COUNT_OF(times_ns);
+    int64_t time_ns = is_known ? times_ns[number % COUNT_OF(times_ns)] : 0;
+    pthread_mutex_unlock(&lock);
+    return time_ns;
 }
 
 uint64_t recent_find(const void *object)

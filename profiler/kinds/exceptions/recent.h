@@ -13,5 +13,7 @@ void recent_open(void);
 void recent_close(void);
 
 /* In cooperative mode. Numbers only grow; 0 is none. */
-uint64_t recent_add(const void *object);
+uint64_t recent_add(const void *object, int64_t thrown_ns);
 uint64_t recent_find(const void *object);
+/* 0 if the number is no longer known. */
+int64_t recent_thrown_ns(uint64_t number);

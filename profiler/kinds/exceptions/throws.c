@@ -6,6 +6,7 @@
 #include "profiler/kinds/exceptions/recent.h"
 #include "profiler/kinds/exceptions/type_totals.h"
 #include "profiler/kinds/exceptions/unhandled.h"
+#include "profiler/runtime/app_threads.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
@@ -18,7 +19,7 @@ enum {
 };
 
 static struct subscribers subscribers;
-static _Atomic uint32_t user_count, slots_for_requests;
+static _Atomic uint32_t user_count, slots_for_requests, slots_with_values;
 static _Atomic uint64_t unhandled_count;
 
 struct posting {
@@ -46,11 +47,12 @@ void throws_release(void)
     event_mask_release(MASK_EXCEPTIONS);
 }
 
-bool throws_join(struct capture *capture, const struct resolver_client *client, bool for_requests,
+bool throws_join(struct capture *capture, const struct resolver_client *client, enum throws_use use,
                  struct error *err)
 {
     uint32_t bit = UINT32_C(1) << capture->slot;
-    slots_for_requests = for_requests ? slots_for_requests | bit : slots_for_requests & ~bit;
+    slots_for_requests =
+        use == THROWS_OF_REQUESTS ? slots_for_requests | bit : slots_for_requests & ~bit;
     thread_names_prepare();
     if (!throws_acquire(err))
         return false;
@@ -58,6 +60,7 @@ bool throws_join(struct capture *capture, const struct resolver_client *client, 
         throws_release();
         return false;
     }
+    slots_with_values |= use == THROWS_WITH_VALUES ? bit : 0;
     recent_open();
     return true;
 }
@@ -65,6 +68,7 @@ bool throws_join(struct capture *capture, const struct resolver_client *client, 
 void throws_leave(struct capture *capture)
 {
     subscribers_remove(&subscribers, capture);
+    slots_with_values &= ~(UINT32_C(1) << capture->slot);
     if (subscribers.count == 0)
         recent_close();
     throws_release();
@@ -114,6 +118,13 @@ static void describe_thread(struct exception_notice *notice, struct writer *deta
     writer_block(details, locals.trace_id);
 }
 
+static void note_on_thread(struct thrown thrown)
+{
+    struct app_thread *thread = slots_with_values ? app_thread_current_or_new() : NULL;
+    if (thread)
+        thread->thrown = thrown;
+}
+
 /* Not inlined, so that counting alone needs little of the app's stack. */
 NEVER_INLINE static void tell_of_throw(const void *object)
 {
@@ -123,9 +134,11 @@ NEVER_INLINE static void tell_of_throw(const void *object)
     } head;
     uint8_t storage[DETAILS_BYTES];
     struct writer details = writer_fixed(storage, sizeof storage);
+    int64_t now_ns = clock_monotonic_ns();
     head.notice =
-        (struct exception_notice){recent_add(object), exception_object_class(object), NOTICE_THROWN,
-                                  .thrown = {.time_ns = clock_monotonic_ns()}};
+        (struct exception_notice){recent_add(object, now_ns), exception_object_class(object),
+                                  NOTICE_THROWN, .thrown = {.time_ns = now_ns}};
+    note_on_thread((struct thrown){.first_ns = now_ns});
     unhandled_on_thrown(head.notice.number, head.notice.type);
     if (head.notice.number == 0)
         return;
@@ -143,8 +156,11 @@ void throws_on_thrown(const void *object)
     if (user_count == 0 || !object)
         return;
     if (exception_object_is_rethrown(object)) {
-        if (subscribers.count > 0)
-            unhandled_on_thrown(recent_find(object), exception_object_class(object));
+        if (subscribers.count == 0)
+            return;
+        uint64_t number = recent_find(object);
+        note_on_thread((struct thrown){recent_thrown_ns(number), .is_rethrown = true});
+        unhandled_on_thrown(number, exception_object_class(object));
         return;
     }
     type_totals_count(exception_object_class(object));
@@ -181,8 +197,10 @@ void throws_on_catcher_entered(function_id function, const void *object)
     uint64_t number = subscribers.count > 0 && object ? recent_find(object) : 0;
     if (number == 0)
         return;
+    const struct app_thread *thread = slots_with_values ? app_thread_current() : NULL;
     const struct exception_notice notice = {
         number, exception_object_class(object), NOTICE_CAUGHT,
-        .caught = {function, exception_object_trace_ends(object, function)}};
+        .caught = {function, exception_object_trace_ends(object, function),
+                   thread && thread->thrown.has_values}};
     subscribers_notify(&subscribers, post_catch, &notice);
 }

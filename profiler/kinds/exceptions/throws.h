@@ -28,6 +28,7 @@ struct exception_notice {
         struct {
             function_id function;
             struct trace_ends ends;
+            bool has_values; /* a watch has sent those of some frame */
         } caught;
     };
 };
@@ -35,10 +36,16 @@ struct exception_notice {
 /* Control thread. Users are counted, and exceptions are watched while there is one. */
 MUST_USE bool throws_acquire(struct error *err);
 void throws_release(void);
-/* The same for a capture. One that is `for_requests` hears only of throws inside a request, and has
- * each announced by RECORD_REQUEST_THREW. */
+
+enum throws_use {
+    THROWS_PLAIN,
+    THROWS_WITH_VALUES, /* each thread notes its latest exception, for the watches of throws */
+    THROWS_OF_REQUESTS, /* only those inside a request, each announced by RECORD_REQUEST_THREW */
+};
+
+/* The same for a capture. */
 MUST_USE bool throws_join(struct capture *capture, const struct resolver_client *client,
-                          bool for_requests, struct error *err);
+                          enum throws_use use, struct error *err);
 void throws_leave(struct capture *capture);
 
 /* Control thread. Appends nothing while exceptions are not watched. */

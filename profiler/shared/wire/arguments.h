@@ -35,7 +35,11 @@ enum {
 };
 
 /* With CAPABILITY_OVERHEAD, a request for `arguments` or `trace` ends with a u32: the share of the
- * app's CPU time that its probes may take, in parts of OVERHEAD_WHOLE. */
+ * app's CPU time that its probes may take, in parts of OVERHEAD_WHOLE.
+ *
+ * With CAPTURE_LOCALS known, a u32 count and that many blocks may follow, one for each of the last
+ * methods. Each holds a watch (profiler/shared/image/watch.h), which is probed in place of the
+ * method's calls. Those for WATCH_EXITS only serve the other methods, and have no condition. */
 
 enum method_state {
     METHOD_ARMED,

@@ -15,7 +15,8 @@ struct lock_wait {
 };
 
 /* The request of an `exceptions` capture. A block follows, with two blocks for each of its `types`:
- * globs for the assembly's name and the type's. The reply is empty. */
+ * globs for the assembly's name and the type's. With CAPTURE_LOCALS known, a u8 may follow that
+ * says whether another slot has watches of throws for it. The reply is empty. */
 struct exceptions_request {
     uint32_t max_events, max_per_second, keep_counting;
 };
@@ -32,6 +33,7 @@ enum {
 enum exception_flag {
     EXCEPTION_HAS_TRACE_ID = 1 << 30, /* a block with it, or an empty one, follows the name */
     EXCEPTION_UNHANDLED = 1 << 29,
+    EXCEPTION_HAS_VALUES = 1 << 28, /* never on the wire: the agent stores a further block */
 };
 
 struct exception_head {

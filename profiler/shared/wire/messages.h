@@ -81,6 +81,7 @@ enum capture_kind {
     CAPTURE_GC,
     CAPTURE_TRACE,
     CAPTURE_REQUESTS,
+    CAPTURE_LOCALS, /* its capability also stands for the watches of `arguments` and `exceptions` */
 };
 
 /* Bit N of the low half says that capture kind N is known. */

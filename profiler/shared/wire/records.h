@@ -99,6 +99,22 @@ enum part_role {
                     the duration can be. It is absent where there is nothing to add */
     PART_TREE = 56,    /* no value, but a tree: see trace.h */
     PART_REQUEST = 64, /* no value, but a struct request_part */
+
+    /* A watch's variables are sent as the receiver and the arguments of a call. */
+    PART_THROW = 72,  /* no value, but a struct throw_part */
+    PART_EXIT_LOCALS, /* the index is the watch's row; no value, but a u32 site and more parts */
+    /* Never on the wire, but what the agent makes of those. */
+    PART_STORED_PLACE,    /* no value, but the file as a string, and a u32 line */
+    PART_STORED_ARGUMENT, /* its name as a string, and then the value */
+    PART_STORED_LOCAL,    /* likewise */
+};
+
+/* The search for an exception's handler has passed a frame. */
+struct throw_part {
+    int64_t thrown_ns; /* as in the exception's own record */
+    uint64_t frame;    /* an address in it */
+    uint32_t site;
+    uint32_t is_rethrown;
 };
 
 enum timing_flag {

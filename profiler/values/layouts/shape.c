@@ -44,6 +44,22 @@ static bool depends_on_generics(struct reader type)
            (outer.value_type && signature_mentions_generic_param(type));
 }
 
+/* Frees the shape if it fails. */
+static struct shape *count_generics(struct shape *shape, bool is_generic, struct error *err)
+{
+    const struct metadata *md = shape->module->metadata;
+    if (is_generic) {
+        shape->type_generic_count = generic_count(md, metadata_owner(md, shape->method));
+        shape->method_generic_count = generic_count(md, shape->method);
+    }
+    if (shape->type_generic_count + shape->method_generic_count <= REQUEST_MAX_TYPE_ARGUMENTS)
+        return shape;
+    free(shape);
+    error_set(err, ERR_UNSUPPORTED, "it has more than %d generic parameters",
+              REQUEST_MAX_TYPE_ARGUMENTS);
+    return NULL;
+}
+
 struct shape *shape_create(struct module *module, uint32_t method, bool awaited, struct error *err)
 {
     const struct metadata *md = module->metadata;
@@ -74,16 +90,30 @@ struct shape *shape_create(struct module *module, uint32_t method, bool awaited,
         shape->out_count += parameter.passing == PASS_OUT || parameter.passing == PASS_REF;
         generic |= depends_on_generics(parameter.type);
     }
-    if (generic) {
-        shape->type_generic_count = generic_count(md, owner);
-        shape->method_generic_count = generic_count(md, method);
+    return count_generics(shape, generic, err);
+}
+
+struct shape *shape_create_for_watch(struct module *module, uint32_t method,
+                                     const struct watch *watch, struct error *err)
+{
+    _Static_assert(PASS_BY_VALUE == 0, "`passing` stays zeroed");
+    struct shape *shape = calloc(1, sizeof *shape + watch->variable_count);
+    if (!shape) {
+        error_out_of_memory(err);
+        return NULL;
     }
-    if (shape->type_generic_count + shape->method_generic_count <= REQUEST_MAX_TYPE_ARGUMENTS)
-        return shape;
-    free(shape);
-    error_set(err, ERR_UNSUPPORTED, "it has more than %d generic parameters",
-              REQUEST_MAX_TYPE_ARGUMENTS);
-    return NULL;
+    shape->module = module;
+    shape->method = method;
+    shape->watch = watch;
+    shape->has_this = watch_has_this(watch);
+    shape->entry_count = shape->parameter_count = watch->variable_count - shape->has_this;
+    bool is_in_struct = is_struct(module->metadata, metadata_owner(module->metadata, method));
+    bool generic = false;
+    for (uint32_t i = 0; i < watch->variable_count; i++) {
+        struct reader type = watch->variables[i].root_type;
+        generic |= type.failed ? is_in_struct : depends_on_generics(type);
+    }
+    return count_generics(shape, generic, err);
 }
 
 bool shape_needs_type_arguments(const struct shape *shape)
@@ -151,7 +181,8 @@ static bool method_is_secret(const struct slots_draft *slots, const struct type 
 }
 
 static enum secrecy parameter_secrecy(struct slots_draft *slots, const struct parameter *parameter,
-                                      const struct type *type, const struct layout *storage)
+                                      const struct type *type, const struct layout *storage,
+                                      enum secrecy least)
 {
     struct writer path = {0};
     writer_format(&path, "%s.", slots->method_name);
@@ -159,13 +190,13 @@ static enum secrecy parameter_secrecy(struct slots_draft *slots, const struct pa
     if (is_exempt(slots, arena_take_text(&slots->draft.builder->scratch, &path)) ||
         is_exempt(slots, parameter->name) || redaction_spares(storage))
         return SECRET_NEVER;
-    if (redaction_covers(parameter->name, type->name) ||
+    if (least == SECRET_ALWAYS || redaction_covers(parameter->name, type->name) ||
         redaction_covers_tuple(slots->shape->module->metadata, parameter->token, type->name))
         return SECRET_ALWAYS;
     if (redaction_lacks_name(parameter->name))
         return SECRET_IF_TEXT;
     if (!redaction_is_labelled(parameter->name))
-        return SECRET_NEVER;
+        return least;
     return method_is_secret(slots, type) ? SECRET_ALWAYS : SECRET_BY_LABEL;
 }
 
@@ -178,7 +209,7 @@ static const struct layout *layout_of_this(struct slots_draft *slots)
 {
     const struct metadata *md = slots->shape->module->metadata;
     uint32_t owner = metadata_owner(md, slots->shape->method);
-    if (!slots->shape->has_this || !is_struct(md, owner))
+    if ((!slots->shape->has_this && !slots->shape->watch) || !is_struct(md, owner))
         return &layout_reference;
     struct type byref = {.storage = STORED_AS_BYREF,
                          .element =
@@ -210,7 +241,8 @@ static void fill_slots(struct slots_draft *slots, struct slots *out)
         const struct layout *held = storage->kind == LAYOUT_BYREF ? storage->element : storage;
         bool is_label = redaction_is_label(parameter.name);
         out->parameters[parameter.index] = (struct slot_layout){
-            storage, (uint8_t)parameter_secrecy(slots, &parameter, type, held), is_label,
+            storage, (uint8_t)parameter_secrecy(slots, &parameter, type, held, SECRET_NEVER),
+            is_label,
             .may_name_result =
                 parameter.passing != PASS_OUT && !redaction_is_labelled(parameter.name) &&
                 (is_label || held->kind == LAYOUT_ENUM || strcmp(type->name, "string") == 0)};
@@ -218,6 +250,53 @@ static void fill_slots(struct slots_draft *slots, struct slots *out)
     }
     if (!out->has_names && out->result.secrecy == SECRET_BY_LABEL)
         out->result.secrecy = SECRET_NEVER;
+}
+
+/* A local of GetPassword() holds the result before that is returned and redacted. */
+static enum secrecy least_secrecy(const struct slots_draft *slots, const struct variable *variable,
+                                  const struct type *type)
+{
+    if (variable->flags & VARIABLE_IS_SECRET)
+        return SECRET_ALWAYS;
+    return !(variable->flags & VARIABLE_IS_PARAMETER) && method_is_secret(slots, type)
+               ? SECRET_IF_TEXT
+               : SECRET_NEVER;
+}
+
+static void fill_variable(struct slots_draft *slots, uint8_t index, struct slot_layout *out)
+{
+    const struct metadata *md = slots->shape->module->metadata;
+    const struct variable *variable = &slots->shape->watch->variables[index];
+    const struct type *root =
+        variable->root_type.failed ? NULL : describe(slots, variable->root_type);
+    *out = (struct slot_layout){root ? draft_storage(&slots->draft, root) : layout_of_this(slots),
+                                .is_label = redaction_is_label(variable->name), .variable = index,
+                                .step_count = (uint8_t)variable_steps(variable)};
+    out->steps = arena_allocate(&slots->draft.memory, out->step_count + 1U, sizeof *out->steps);
+    for (uint32_t i = 0; out->steps && i < out->step_count; i++)
+        out->steps[i].name = metadata_name(md, variable->fields[i]);
+    if (variable->flags & VARIABLE_IS_THIS)
+        return;
+
+    /* A field's type may name the generic parameters of its own class, so only its name is used. */
+    struct writer name = {0};
+    names_type(&name, md, variable->type, 0, NAME_FULL);
+    const struct type named = {.name = arena_take_text(&slots->draft.builder->scratch, &name)};
+    const struct layout *held = out->step_count > 0               ? &layout_reference
+                                : out->type->kind == LAYOUT_BYREF ? out->type->element
+                                                                  : out->type;
+    const struct parameter parameter = {index, variable->declaration, .name = variable->name};
+    out->secrecy = (uint8_t)parameter_secrecy(slots, &parameter, &named, held,
+                                              least_secrecy(slots, variable, &named));
+}
+
+static void fill_slots_of_watch(struct slots_draft *slots, struct slots *out)
+{
+    const struct shape *shape = slots->shape;
+    out->self.type = out->result.type = &layout_null;
+    for (uint32_t i = 0; i < shape->watch->variable_count; i++)
+        fill_variable(slots, (uint8_t)i,
+                      i < shape->has_this ? &out->self : &out->parameters[i - shape->has_this]);
 }
 
 void shape_build_slots(struct builder *builder, const struct request *request)
@@ -233,7 +312,7 @@ void shape_build_slots(struct builder *builder, const struct request *request)
     struct slots *out = arena_allocate(
         &draft->memory, 1, sizeof *out + shape->parameter_count * sizeof *out->parameters);
     if (out)
-        fill_slots(&slots, out);
+        (shape->watch ? fill_slots_of_watch : fill_slots)(&slots, out);
     draft->memory.failed |= builder->scratch.failed;
     catalog_publish(&slots_by_frame, request->key, out, &draft->memory, draft->collectible);
 }

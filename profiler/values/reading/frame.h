@@ -32,6 +32,7 @@ struct frame {
     const void *thread; /* of a reference to the managed Thread, which may be null */
     const void *self;
     const void *const *parameters; /* on entry all of them; on return just the byref ones */
+    const uint8_t *presences;      /* of a watch's variables, at the site that was reached */
     const void *result;
     const void *exception;
     struct time_limit *time_limit;

@@ -19,6 +19,7 @@ struct compilation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct compilation running[RUNNING_COUNT], late[LATE_COUNT];
 static uint32_t current_epoch, next_evicted, late_count;
+static uintptr_t newest_version;
 static struct VECTOR(function_id) expected;
 
 static struct compilation *find_running(function_id function)
@@ -75,6 +76,21 @@ void compilations_on_finished(function_id function)
     pthread_mutex_unlock(&lock);
     if (ended.is_ours)
         delay_end();
+}
+
+void compilations_on_version(uintptr_t version)
+{
+    pthread_mutex_lock(&lock);
+    newest_version = MAX_OF(newest_version, version);
+    pthread_mutex_unlock(&lock);
+}
+
+uintptr_t compilations_newest_version(void)
+{
+    pthread_mutex_lock(&lock);
+    uintptr_t version = newest_version;
+    pthread_mutex_unlock(&lock);
+    return version;
 }
 
 uint32_t compilations_begin_epoch(void)

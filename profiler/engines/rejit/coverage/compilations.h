@@ -8,6 +8,10 @@
 void compilations_on_started(function_id function);
 void compilations_on_finished(function_id function);
 
+/* The runtime's ReJITCompilationStarted. It numbers the versions of all methods in one series. */
+void compilations_on_version(uintptr_t version);
+uintptr_t compilations_newest_version(void);
+
 /* To be called after each request that blocks inlining. Returns the new epoch. */
 uint32_t compilations_begin_epoch(void);
 

@@ -38,8 +38,7 @@ struct shared {
     uint32_t epoch; /* 0 until it is installed */
     bool is_fully_seen;
     struct VECTOR(struct old_version) old_versions; /* as they were when it was installed */
-    uint32_t row;                                   /* scratch */
-    const struct coverage *row_owner;
+    uintptr_t last_version_before;                  /* of any method */
 };
 
 struct row {
@@ -75,9 +74,9 @@ static struct shared *share(const void *method)
     struct shared **link = link_of(method);
     if (!*link)
         *link = calloc(1, sizeof **link);
-    if (*link) {
+    if (*link && (*link)->user_count++ == 0) {
         (*link)->method = method;
-        (*link)->user_count++;
+        (*link)->last_version_before = compilations_newest_version();
     }
     return *link;
 }
@@ -91,15 +90,12 @@ static void unshare_method(struct shared *shared)
     free(shared);
 }
 
-static void take_body(void *context, const struct replacement *replacement)
+static void add_bodies(struct coverage *coverage, const struct probed_method *method, uint32_t row)
 {
-    struct coverage *coverage = context;
-    const struct shared *shared = *link_of(replacement->owner);
-    if (!shared || shared->row_owner != coverage)
-        return;
-    const struct probed_body body = {replacement->module->runtime_id, replacement->method,
-                                     shared->row};
-    vector_add(&coverage->bodies, body);
+    for (size_t i = 0; i < probed_method_body_count(method); i++) {
+        struct method_def body = probed_method_body(method, i);
+        vector_add(&coverage->bodies, (struct probed_body){body.module, body.token, row});
+    }
 }
 
 struct coverage *coverage_create(struct probed_method *const *methods, uint32_t count,
@@ -120,15 +116,9 @@ struct coverage *coverage_create(struct probed_method *const *methods, uint32_t 
         struct shared *shared = methods[row] ? share(methods[row]) : NULL;
         coverage->rows[row].shared = shared;
         is_whole = shared || !methods[row];
-        if (shared) {
-            shared->row = row;
-            shared->row_owner = coverage;
-        }
+        if (shared)
+            add_bodies(coverage, methods[row], row);
     }
-    rejit_visit_wanted(take_body, coverage);
-    for (uint32_t row = 0; row < count; row++)
-        if (coverage->rows[row].shared)
-            coverage->rows[row].shared->row_owner = NULL;
     if (is_whole && !coverage->bodies.failed)
         return coverage;
     coverage_destroy(coverage);
@@ -227,6 +217,21 @@ static void report_patched(struct coverage *coverage, const char *reason)
     patches_free(&patches);
 }
 
+/* A call that is under way would pass its line unseen, as a worker's loop does for ever. */
+static void add_own_old_code(const struct coverage *coverage, struct copies *copies)
+{
+    for (size_t i = 0; i < coverage->bodies.count; i++) {
+        const struct probed_body *body = &coverage->bodies.at[i];
+        const struct shared *shared = coverage->rows[body->row].shared;
+        if (probed_method_is_line(shared->method) && !shared->is_fully_seen)
+            vector_add(copies, (struct copy){.row = body->row,
+                                             .module = body->module,
+                                             .token = body->token,
+                                             .is_original = true,
+                                             .last_old_version = shared->last_version_before});
+    }
+}
+
 void coverage_start(struct coverage *coverage)
 {
     /* A method whose own body is patched has been refused. */
@@ -238,6 +243,7 @@ void coverage_start(struct coverage *coverage)
             suspended_calls_prepare(copy);
         }
     recompile_inliners(coverage, copies);
+    add_own_old_code(coverage, &copies);
 
     uint32_t epoch = compilations_begin_epoch();
     for (uint32_t row = 0; row < coverage->row_count; row++)

@@ -72,7 +72,7 @@ void reasons_write_partial(struct writer *out, const struct copy *copy)
         writer_text(out, "the app had no memory, thread or descriptor to spare for the search for "
                          "code that has inlined it");
     } else {
-        writer_text(out, "it is inlined in ");
+        writer_text(out, copy->is_original ? "it is in " : "it is inlined in ");
         write_inliner(out, copy);
         writer_text(out, explanations[copy->obstacle]);
     }

@@ -36,6 +36,7 @@ struct copy {
     runtime_module_id module;
     uint32_t token;
     bool is_generated, can_suspend;
+    bool is_original;            /* no inliner, but the probed method itself, with no `function` */
     struct generated *generated; /* once it is kept alive */
     uintptr_t last_old_version;  /* code with a later ReJITID does not have the copy */
 };

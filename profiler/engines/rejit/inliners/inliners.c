@@ -22,10 +22,15 @@ static int by_method(const void *a, const void *b)
     return COMPARE(left->token, right->token);
 }
 
+/* The first of those with this token. Each watch of a method has a body in the list. */
 static const struct probed_body *find_body(const struct listing *listing, uint32_t method)
 {
     const struct probed_body key = {.module = listing->bodies[0].module, .token = method};
-    return bsearch(&key, listing->bodies, listing->count, sizeof key, by_method);
+    const struct probed_body *found =
+        bsearch(&key, listing->bodies, listing->count, sizeof key, by_method);
+    while (found && found > listing->bodies && found[-1].token == method)
+        found--;
+    return found;
 }
 
 static bool wants(void *context, uint32_t method)
@@ -43,9 +48,18 @@ static void add(const struct listing *listing, struct copy copy)
     vector_add(listing->copies, copy);
 }
 
+static void add_for_each_row(const struct listing *listing, uint32_t method, struct copy copy)
+{
+    for (const struct probed_body *body = find_body(listing, method);
+         body && body < listing->bodies + listing->count && body->token == method; body++) {
+        copy.row = body->row;
+        add(listing, copy);
+    }
+}
+
 static void take(void *context, uint32_t method, function_id inliner, bool is_collectible)
 {
-    struct copy copy = {.row = find_body(context, method)->row};
+    struct copy copy = {0};
     int32_t is_dynamic = false;
     class_id owner;
     if (is_collectible) {
@@ -58,9 +72,9 @@ static void take(void *context, uint32_t method, function_id inliner, bool is_co
                    RUNTIME_CALL(GetFunctionInfo, inliner, &owner, &copy.module, &copy.token))) {
         copy.function = inliner;
     } else {
-        copy = (struct copy){.row = copy.row, .obstacle = OBSTACLE_SELF_CHECK};
+        copy = (struct copy){.obstacle = OBSTACLE_SELF_CHECK};
     }
-    add(context, copy);
+    add_for_each_row(context, method, copy);
 }
 
 /* Precompiled code inlines only within its own assembly, unless it was built to go further. */
@@ -84,13 +98,11 @@ static void list_spared(const struct listing *listing)
 {
     size_t count;
     const struct spared_inliner *spared = inliner_requests_spared(&count);
-    for (size_t i = 0; i < count; i++) {
-        const struct probed_body *body = find_body(listing, spared[i].method.token);
-        if (body && body->module == spared[i].method.module)
-            add(listing, (struct copy){.row = body->row,
-                                       .module = spared[i].inliner.module,
-                                       .token = spared[i].inliner.token});
-    }
+    for (size_t i = 0; i < count; i++)
+        if (spared[i].method.module == listing->bodies[0].module)
+            add_for_each_row(listing, spared[i].method.token,
+                             (struct copy){.module = spared[i].inliner.module,
+                                           .token = spared[i].inliner.token});
 }
 
 static void list_module(struct listing *listing)

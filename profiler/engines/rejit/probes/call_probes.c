@@ -158,6 +158,14 @@ PROBE(probe_entry)
     return dismiss_or_begin(method, call, progress, slots);
 }
 
+/* To its captures, each pass of a line is a call whose end is not seen. The IL's `call` is that of
+ * the method's own probes. */
+PROBE(probe_line)
+{
+    uint64_t no_call = 0;
+    return probe_entry_body(method, &no_call, progress, slots);
+}
+
 PROBE(probe_tag)
 {
     static _Atomic uint64_t count;

@@ -3,12 +3,13 @@
 #include "profiler/calls/call_capture.h"
 #include "profiler/capture/outbox.h"
 #include "profiler/engines/rejit/inliners/compilable.h"
-#include "profiler/engines/rejit/probes/plan.h"
+#include "profiler/engines/rejit/probes/probed_method_state.h"
 #include "profiler/engines/rejit/probes/probes.h"
 #include "profiler/engines/rejit/probes/task_hooks.h"
 #include "profiler/engines/rejit/probes/task_sources.h"
+#include "profiler/engines/rejit/probes/watched_bodies.h"
+#include "profiler/engines/rejit/reconciler/checked_methods.h"
 #include "profiler/engines/rejit/reconciler/metadata_emit.h"
-#include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/engines/rejit/rewrite/kept_frames.h"
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/modules.h"
@@ -48,20 +49,6 @@ static const struct probe_point move_next_points[] = {
     {POINT_SUSPENDED, probe_suspended}, {POINT_LEAVING, probe_leaving},
     {POINT_RESUMED, probe_resumed},     {POINT_RESULT, probe_result},
     {POINT_FAILURE, probe_failure},
-};
-
-struct probed_method {
-    struct method_context context;
-    struct probed_method *next;
-    enum engine engine;
-    struct plan plan;
-    const char *reason; /* why its end cannot be seen, or NULL */
-    const char *bypass_reason;
-    struct replacement body;
-    uint32_t user_count;
-    bool can_tag, was_installed, has_task_hooks, has_task_sources;
-    _Atomic bool rejected;
-    struct replacement move_nexts[]; /* for each machine of the plan */
 };
 
 static struct probed_method *buckets[BUCKET_COUNT];
@@ -193,21 +180,29 @@ static bool check_runtime_async(const struct module *module, uint32_t token, enu
            error_set(err, ERR_UNSUPPORTED, "it is a runtime-async method %s", obstacle);
 }
 
+struct probed_method *probed_method_allocate(struct module *module, uint32_t token,
+                                             uint32_t machine_count)
+{
+    struct probed_method *method =
+        calloc(1, sizeof *method + machine_count * sizeof *method->move_nexts);
+    if (method)
+        method->body = (struct replacement){module, token, .rejected = on_rejected,
+                                            .bypassed = on_bypassed, .owner = method};
+    return method;
+}
+
 static struct probed_method *create(struct module *module, uint32_t token, enum engine engine,
                                     const struct plan *plan, struct error *err)
 {
     if (plan->style == STYLE_RUNTIME_ASYNC && !check_runtime_async(module, token, engine, err))
         return NULL;
-    struct probed_method *method =
-        calloc(1, sizeof *method + plan->machine_count * sizeof *method->move_nexts);
+    struct probed_method *method = probed_method_allocate(module, token, plan->machine_count);
     if (!method) {
         error_out_of_memory(err);
         return NULL;
     }
     method->engine = engine;
     method->plan = *plan;
-    method->body = (struct replacement){module, token, .rejected = on_rejected,
-                                        .bypassed = on_bypassed, .owner = method};
     method->body.hooked = engine == ENGINE_ELT ? &method->context : NULL;
     for (uint32_t i = 0; i < plan->machine_count; i++) {
         method->move_nexts[i] = method->body;
@@ -232,10 +227,11 @@ static const void *switch_of(const struct probed_method *method,
     return replacement == &method->body ? (const void *)&always : &method->context.armed;
 }
 
-static bool rewrite(struct probed_method *method, struct replacement *replacement,
-                    const struct probe_point *points, size_t point_count, struct error *err)
+static bool rewrite(const struct probed_method *method, const struct replacement *replacement,
+                    struct rewritten *out, struct error *err)
 {
     const struct method_context *context = &method->context;
+    bool is_body = replacement == &method->body;
     struct rewrite_request request = {
         .metadata = replacement->module->metadata,
         .method = replacement->method,
@@ -244,25 +240,65 @@ static bool rewrite(struct probed_method *method, struct replacement *replacemen
         .armed = switch_of(method, replacement),
         .traced = &context->armed,
         .context = context,
-        .points = points,
-        .point_count = point_count,
+        .points = is_body ? method->points : move_next_points,
+        .point_count = is_body ? method->point_count : COUNT_OF(move_next_points),
         .wait = probe_wait,
         .pass_type_arguments = context->type_argument_count > 0,
         .pass_identity_hash = context->gives_source_result,
         .returned_task = context->returned_task,
+        .watches = watched_bodies_list(replacement->module, replacement->method),
     };
-    if (replacement != &method->body)
+    if (request.point_count == 0)
+        request.stack_check = checked_methods_check_for(request.metadata, request.method);
+    if (!is_body)
         request.builder = method->plan.machines[replacement - method->move_nexts].builder;
     if (!request.tokens)
         return false;
     if (request.body.failed)
         return error_set(err, ERR_UNSUPPORTED, "the runtime has no IL for it");
-    return rewrite_method(&request, &replacement->il, err);
+    return rewrite_method(&request, out, err);
+}
+
+static bool rewrite_body(struct probed_method *method, const struct probe_point *points,
+                         size_t point_count, struct error *err)
+{
+    method->points = points;
+    method->point_count = point_count;
+    return rewrite(method, &method->body, &method->body.il, err);
+}
+
+/* IL with the points of calls takes over from that which has only watches. */
+static bool want(const struct replacement *replacement, struct error *err)
+{
+    if (!replacement->hooked)
+        watched_bodies_make_way(replacement->module, replacement->method);
+    return rejit_want(replacement, err);
+}
+
+struct probed_method *probed_method_holding(const struct module *module, uint32_t token)
+{
+    const struct replacement *wanted = rejit_wanted_il(module->runtime_id, token);
+    return wanted && wanted->rejected == on_rejected ? wanted->owner : NULL;
+}
+
+bool probed_method_rewrite_again(struct probed_method *method, uint32_t token, struct error *err)
+{
+    struct replacement *replacement = &method->body;
+    for (uint32_t i = 0; i < method->plan.machine_count; i++)
+        replacement = method->move_nexts[i].method == token ? &method->move_nexts[i] : replacement;
+    struct rewritten il;
+    if (!rewrite(method, replacement, &il, err))
+        return false;
+    rejit_withdraw(replacement);
+    rewritten_free(&replacement->il);
+    replacement->il = il;
+    return rejit_want(replacement, err);
 }
 
 static void discard(struct replacement *replacement)
 {
     rejit_withdraw(replacement);
+    watched_bodies_note_change(replacement->module, replacement->method);
     rewritten_free(&replacement->il);
     replacement->il = (struct rewritten){0};
 }
@@ -300,11 +336,9 @@ static bool build_il_with_end(struct probed_method *method, struct error *err)
 {
     const struct probe_point *points =
         method->context.gives_source_result ? source_points : call_points;
-    bool built =
-        rewrite(method, &method->body, points, COUNT_OF(source_points) + method->can_tag, err);
+    bool built = rewrite_body(method, points, COUNT_OF(source_points) + method->can_tag, err);
     for (uint32_t i = 0; built && i < followed_machine_count(method); i++)
-        built = rewrite(method, &method->move_nexts[i], move_next_points,
-                        COUNT_OF(move_next_points), err);
+        built = rewrite(method, &method->move_nexts[i], &method->move_nexts[i].il, err);
     return built && follow_returned_tasks(method, err);
 }
 
@@ -327,7 +361,7 @@ static bool build_il(struct probed_method *method, struct error *err)
         context->has_state_machine = context->gives_source_result = false;
         method->reason = context->sees_end ? NULL : strdup(err->detail);
     }
-    return rewrite(method, &method->body, call_points, 1, err);
+    return rewrite_body(method, call_points, 1, err);
 }
 
 /* Even IL that is unchanged is handed over, or the runtime would inline the method without hooks.
@@ -343,9 +377,9 @@ static bool build_hooked_il(struct replacement *replacement, struct error *err)
 
 static bool want_il(struct probed_method *method, struct error *err)
 {
-    bool wanted = rejit_want(&method->body, err);
+    bool wanted = want(&method->body, err);
     for (uint32_t i = 0; wanted && i < followed_machine_count(method); i++)
-        wanted = rejit_want(&method->move_nexts[i], err);
+        wanted = want(&method->move_nexts[i], err);
     return wanted;
 }
 
@@ -420,8 +454,28 @@ bool probed_method_add_tag_point(struct probed_method *method, struct error *err
 
 void probed_method_release(struct probed_method *method)
 {
-    if (--method->user_count == 0)
+    if (--method->user_count > 0)
+        return;
+    if (method->watched_body)
+        watched_bodies_note_change(method->body.module, method->body.method);
+    else
         discard_il(method);
+}
+
+size_t probed_method_body_count(const struct probed_method *method)
+{
+    return 1 + (size_t)followed_machine_count(method);
+}
+
+struct method_def probed_method_body(const struct probed_method *method, size_t index)
+{
+    const struct replacement *body = index == 0 ? &method->body : &method->move_nexts[index - 1];
+    return (struct method_def){body->module->runtime_id, body->method};
+}
+
+bool probed_method_is_line(const struct probed_method *method)
+{
+    return method->watched_body && method->watch.watch->purpose == WATCH_LINE;
 }
 
 const struct method_context *probed_method_context(const struct probed_method *method)
@@ -431,6 +485,9 @@ const struct method_context *probed_method_context(const struct probed_method *m
 
 struct method_status probed_method_status(const struct probed_method *method)
 {
+    if (method->watched_body)
+        return (struct method_status){method->reason ? METHOD_REFUSED : METHOD_ARMED,
+                                      method->reason ? method->reason : ""};
     if (method->rejected)
         return (struct method_status){METHOD_REFUSED, rejected_reason};
     return (struct method_status){method->context.sees_end ? METHOD_ARMED : METHOD_ENTRY_ONLY,
@@ -439,6 +496,11 @@ struct method_status probed_method_status(const struct probed_method *method)
 
 const char *probed_method_bypass_reason(const struct probed_method *method)
 {
+    const struct probed_method *holder =
+        method->watched_body ? probed_method_holding(method->body.module, method->body.method)
+                             : NULL;
+    if (holder)
+        return holder->rejected ? rejected_reason : holder->bypass_reason;
     return method->bypass_reason;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler/calls/method_context.h"
+#include "profiler/runtime/corprof.h"
 #include "profiler/shared/wire/arguments.h"
 
 struct metadata;
@@ -21,6 +22,12 @@ bool probed_method_gives_source_result(const struct metadata *md, uint32_t token
 MUST_USE bool probed_method_add_tag_point(struct probed_method *method, struct error *err);
 /* The last user's leaving has them removed by the next rejit_reconcile. */
 void probed_method_release(struct probed_method *method);
+
+/* Its own, and each MoveNext that has probes for it. */
+size_t probed_method_body_count(const struct probed_method *method);
+struct method_def probed_method_body(const struct probed_method *method, size_t index);
+/* Whether it is the watch of a line; see watched_bodies.h. */
+bool probed_method_is_line(const struct probed_method *method);
 
 const struct method_context *probed_method_context(const struct probed_method *method);
 struct method_status probed_method_status(const struct probed_method *method);

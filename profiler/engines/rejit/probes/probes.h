@@ -8,7 +8,9 @@
 
 /* call_probes.c */
 probe_function probe_entry, probe_source_entry, probe_return, probe_awaiting, probe_awaited,
-    probe_filter, probe_throw, probe_tag;
+    probe_filter, probe_throw, probe_tag, probe_line;
+/* watch_probes.c */
+probe_function probe_exit_site, probe_throw_site;
 /* async_probes.c */
 probe_function probe_first_run, probe_suspending, probe_suspended, probe_leaving, probe_resumed,
     probe_result, probe_failure;

@@ -1,6 +1,7 @@
 #include "profiler/engines/rejit/probes/task_sources.h"
 
 #include "profiler/engines/rejit/probes/probed_method.h"
+#include "profiler/engines/rejit/probes/watched_bodies.h"
 #include "profiler/engines/rejit/reconciler/rejit.h"
 #include "profiler/os/wakeup.h"
 #include "profiler/runtime/modules.h"
@@ -99,6 +100,7 @@ void task_sources_serve(void)
             continue;
         struct error ignored;
         bool is_probed = probe_results(type);
+        watched_bodies_commit();
         type->state = rejit_reconcile(&ignored) && is_probed ? SOURCE_PROBED : SOURCE_OUT_OF_REACH;
     }
 }

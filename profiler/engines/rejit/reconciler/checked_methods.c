@@ -77,6 +77,12 @@ static bool may_recur(const struct metadata *md, uint32_t method)
     return may;
 }
 
+const struct stack_check *checked_methods_check_for(const struct metadata *md, uint32_t method)
+{
+    static const struct stack_check functions = {recursion_check, recursion_wait};
+    return may_recur(md, method) ? &functions : NULL;
+}
+
 /* CoreLib is left alone, since the wait itself runs its code. */
 static void build_il(struct checked_method *checked)
 {
@@ -84,7 +90,9 @@ static void build_il(struct checked_method *checked)
     const struct module *module = modules_from_runtime_id(checked->module);
     bool is_apps = module && !module->collectible && module != modules_core();
     modules_unlock();
-    if (!is_apps || !may_recur(module->metadata, checked->method))
+    const struct stack_check *functions =
+        is_apps ? checked_methods_check_for(module->metadata, checked->method) : NULL;
+    if (!functions)
         return;
     struct error ignored;
     const struct stack_check_request request = {
@@ -92,8 +100,7 @@ static void build_il(struct checked_method *checked)
         .method = checked->method,
         .body = module_method_body(module, checked->method),
         .tokens = metadata_emit_for(module, &ignored),
-        .check = recursion_check,
-        .wait = recursion_wait,
+        .functions = functions,
     };
     if (!request.tokens || !stack_check_rewrite(&request, &checked->il, &ignored))
         checked->il = (struct rewritten){0};

@@ -5,6 +5,9 @@
 #include "profiler/engines/rejit/rewrite/rewrite.h"
 #include "profiler/runtime/corprof.h"
 
+/* NULL for a method that cannot recur. */
+const struct stack_check *checked_methods_check_for(const struct metadata *md, uint32_t method);
+
 /* Control thread, before the request that compiles the method again. */
 void checked_methods_prepare(runtime_module_id module, uint32_t method);
 

@@ -141,6 +141,15 @@ void rejit_withdraw(const struct replacement *replacement)
     pthread_mutex_unlock(&lock);
 }
 
+const struct replacement *rejit_wanted_il(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    const struct entry *entry = find(module, method, false);
+    const struct replacement *wanted = entry ? entry->il : NULL;
+    pthread_mutex_unlock(&lock);
+    return wanted;
+}
+
 bool rejit_add_inliner(runtime_module_id module, uint32_t method)
 {
     pthread_mutex_lock(&lock);

@@ -28,6 +28,9 @@ struct replacement {
 MUST_USE bool rejit_want(const struct replacement *replacement, struct error *err);
 void rejit_withdraw(const struct replacement *replacement);
 
+/* The one without hooks that is wanted for this method, or NULL. */
+const struct replacement *rejit_wanted_il(runtime_module_id module, uint32_t method);
+
 /* Takes note of an inliner that the runtime does not find by itself. False when out of memory. */
 MUST_USE bool rejit_add_inliner(runtime_module_id module, uint32_t method);
 

@@ -2,7 +2,7 @@
 
 #include "profiler/shared/image/rows.h"
 
-static bool has_loop(const struct il_body *body)
+bool argument_slots_has_loop(const struct il_body *body)
 {
     for (uint32_t i = 0; i < body->instruction_count; i++) {
         if (il_is_branch(body->instructions[i].opcode) && body->instructions[i].operand <= i)
@@ -39,23 +39,30 @@ static bool is_small(const struct metadata *md, const struct signature_type *typ
     return type->element != ELEMENT_VAR && type->element != ELEMENT_MVAR;
 }
 
+enum copying argument_slots_copying(const struct emitter *e, struct reader type)
+{
+    struct signature_type decoded;
+    if (!signature_decode_type(type, &decoded) || !is_small(e->request->metadata, &decoded))
+        return COPYING_NONE;
+    return is_object(&decoded) ? COPYING_OBJECT : COPYING_VALUE;
+}
+
 static void add_slot(struct emitter *e, uint32_t argument, struct reader type, bool prefer_copy,
                      struct argument_slots *out)
 {
-    struct signature_type decoded;
-    if (!prefer_copy || !signature_decode_type(type, &decoded) ||
-        !is_small(e->request->metadata, &decoded)) {
+    enum copying copying = prefer_copy ? argument_slots_copying(e, type) : COPYING_NONE;
+    if (copying == COPYING_NONE) {
         out->at[out->count++] = (struct argument_slot){{IL_ARGUMENT_ADDRESS, argument}, false};
         return;
     }
     uint32_t copy = assembler_local_for(&e->code, type);
     assembler_variable(&e->code, IL_LOAD_ARGUMENT, argument);
     assembler_variable(&e->code, IL_STORE_LOCAL, copy);
-    out->at[out->count++] = (struct argument_slot){{IL_LOCAL_ADDRESS, copy}, is_object(&decoded)};
+    out->at[out->count++] =
+        (struct argument_slot){{IL_LOCAL_ADDRESS, copy}, copying == COPYING_OBJECT};
 }
 
-/* Failed where it is not plain whether `this` is an object or a byref: the collector must know. */
-static struct reader type_of_this(const struct emitter *e)
+struct reader argument_slots_type_of_this(const struct emitter *e)
 {
     static const uint8_t object[] = {ELEMENT_OBJECT}, byref[] = {ELEMENT_BYREF, ELEMENT_U1};
     const struct metadata *md = e->request->metadata;
@@ -70,10 +77,10 @@ static struct reader type_of_this(const struct emitter *e)
 
 void argument_slots_for_entry(struct emitter *e, bool with_this, struct argument_slots *out)
 {
-    bool loops = has_loop(e->code.original);
+    bool loops = argument_slots_has_loop(e->code.original);
     out->count = 0;
     if (with_this)
-        add_slot(e, 0, type_of_this(e), loops, out);
+        add_slot(e, 0, argument_slots_type_of_this(e), loops, out);
     struct reader types = e->signature.params.types;
     for (uint32_t i = 0; i < e->signature.params.count; i++)
         add_slot(e, e->signature.has_this + i, signature_next_type(&types), loops, out);
@@ -89,8 +96,8 @@ void argument_slots_for_return(struct emitter *e, struct argument_slots *out)
         uint32_t argument = e->signature.has_this + i;
         struct reader type = signature_next_type(&types);
         if (signature_element(type) == ELEMENT_BYREF)
-            add_slot(e, argument, type, has_loop(original) || may_reassign(original, argument),
-                     out);
+            add_slot(e, argument, type,
+                     argument_slots_has_loop(original) || may_reassign(original, argument), out);
     }
 }
 

@@ -15,6 +15,17 @@ struct argument_slots {
     uint32_t count;
 };
 
+enum copying {
+    COPYING_NONE, /* it may be large */
+    COPYING_VALUE,
+    COPYING_OBJECT,
+};
+
+bool argument_slots_has_loop(const struct il_body *body);
+enum copying argument_slots_copying(const struct emitter *e, struct reader type);
+/* Failed where it is not plain whether `this` is an object or a byref: the collector must know. */
+struct reader argument_slots_type_of_this(const struct emitter *e);
+
 /* These emit the copying. For POINT_ENTRY: `this` if asked for, and each parameter. */
 void argument_slots_for_entry(struct emitter *e, bool with_this, struct argument_slots *out);
 /* For POINT_RETURN, before the original runs: each byref parameter. */

@@ -26,6 +26,7 @@ void assembler_free(struct assembler *code)
     vector_free(&code->labels);
     writer_free(&code->inner_clauses);
     writer_free(&code->outer_clauses);
+    vector_free(&code->linings);
     writer_free(&code->local_types);
 }
 
@@ -125,6 +126,29 @@ void assembler_outer_clause(struct assembler *code, struct il_clause labels)
     writer_bytes(&code->outer_clauses, &labels, sizeof labels);
 }
 
+void assembler_lining_clause(struct assembler *code, uint32_t of, struct il_clause labels)
+{
+    vector_add(&code->linings, (struct lining){of, labels});
+}
+
+/* A handler that ended with a lined block now ends before the lining's own code. */
+static void write_original_clauses(const struct assembler *code, struct writer *out)
+{
+    const struct il_clause *originals = code->original->clauses;
+    for (uint32_t i = 0; i < code->original->clause_count; i++) {
+        struct il_clause clause = originals[i];
+        for (size_t at = 0; at < code->linings.count; at++) {
+            const struct lining *lining = &code->linings.at[at];
+            if (lining->of == i)
+                writer_bytes(out, &lining->clause, sizeof lining->clause);
+            if (lining->of > i && originals[lining->of].try_end == originals[i].handler_end)
+                clause.handler_end = lining->clause.try_end;
+        }
+        writer_bytes(out, &clause, sizeof clause);
+    }
+    out->failed |= code->linings.failed;
+}
+
 static uint32_t locals_token(const struct assembler *code, struct added_rows *added)
 {
     struct writer blob = {.failed = code->local_types.failed};
@@ -143,7 +167,7 @@ static bool gather(struct assembler *code, struct il_body *body)
     struct writer cases = {0}, clauses = {0};
     writer_bytes(&cases, original->cases, original->case_count * sizeof *original->cases);
     writer_bytes(&clauses, code->inner_clauses.data, code->inner_clauses.size);
-    writer_bytes(&clauses, original->clauses, original->clause_count * sizeof *original->clauses);
+    write_original_clauses(code, &clauses);
     writer_bytes(&clauses, code->outer_clauses.data, code->outer_clauses.size);
     bool failed = cases.failed || clauses.failed || code->instructions.failed ||
                   code->labels.failed || code->inner_clauses.failed || code->outer_clauses.failed;
@@ -156,7 +180,7 @@ static bool gather(struct assembler *code, struct il_body *body)
         .clauses = (struct il_clause *)clauses.data,
         .clause_count = clauses.size / sizeof *body->clauses,
         .max_stack = MIN_OF(original->max_stack + code->added_stack, UINT16_MAX),
-        .init_locals = original->init_locals,
+        .init_locals = original->init_locals || code->zeroes_locals,
     };
     memset(&code->instructions, 0, sizeof code->instructions);
     return !failed;

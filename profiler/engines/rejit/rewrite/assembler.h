@@ -10,12 +10,19 @@
 #include "profiler/shared/image/il.h"
 #include "profiler/shared/image/signature.h"
 
+struct lining {
+    uint32_t of; /* the index of one of the original's clauses */
+    struct il_clause clause;
+};
+
 struct assembler {
     const struct il_body *original;
     struct VECTOR(struct il_instruction) instructions;
     struct VECTOR(uint32_t) labels;             /* the instruction that each stands before */
     struct writer inner_clauses, outer_clauses; /* listed before and after the original's */
+    struct VECTOR(struct lining) linings;
     struct writer local_types;
+    bool zeroes_locals; /* even if the original does not */
     uint32_t local_count;
     uint32_t added_stack; /* the most that new code puts on top of the original's stack */
 };
@@ -50,6 +57,9 @@ uint32_t assembler_local_for(struct assembler *code, struct reader type);
  */
 void assembler_inner_clause(struct assembler *code, struct il_clause labels);
 void assembler_outer_clause(struct assembler *code, struct il_clause labels);
+/* A clause that lies directly inside the `try` of one of the original's, with its handler at that
+ * block's end. It encloses all that the block did. */
+void assembler_lining_clause(struct assembler *code, uint32_t of, struct il_clause labels);
 
 /* Encodes the body, and maps each of the original's instructions to its label. Without `added`,
  * the locals are the original's. */

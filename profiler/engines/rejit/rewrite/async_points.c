@@ -30,6 +30,7 @@
 #include "profiler/engines/rejit/rewrite/async_points.h"
 
 #include "profiler/engines/rejit/rewrite/builder_uses.h"
+#include "profiler/engines/rejit/rewrite/watch_points.h"
 #include "profiler/shared/image/method_code.h"
 
 struct move_next {
@@ -194,11 +195,10 @@ static void emit_completion(struct move_next *m, uint32_t index)
 static void emit_body(struct move_next *m)
 {
     struct assembler *code = &m->e->code;
-    emitter_begin(m->e);
     declare_locals(m);
     emit_entry(m);
     for (uint32_t i = 0; i < code->original->instruction_count; i++) {
-        assembler_place(code, i);
+        watch_points_place(m->e, i);
         if (code->original->instructions[i].opcode == IL_RET)
             emit_return(m, i);
         else if (m->uses.at[i] == USE_NONE)
@@ -218,8 +218,10 @@ bool async_points_emit(struct emitter *e, struct error *err)
         return error_set(err, ERR_UNSUPPORTED, "it has more type parameters than a probe takes");
     const struct rewrite_request *request = e->request;
     struct move_next m = {.e = e};
+    emitter_begin(e);
     bool understood = builder_uses_find(request->metadata, request->method, e->code.original,
-                                        request->builder.field, &m.uses, err);
+                                        request->builder.field, &m.uses, err) &&
+                      (watch_points_begin(e) || error_out_of_memory(err));
     if (understood)
         emit_body(&m);
     builder_uses_free(&m.uses);

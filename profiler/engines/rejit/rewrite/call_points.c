@@ -20,6 +20,8 @@
 
 #include "profiler/engines/rejit/rewrite/argument_slots.h"
 #include "profiler/engines/rejit/rewrite/await_points.h"
+#include "profiler/engines/rejit/rewrite/stack_check.h"
+#include "profiler/engines/rejit/rewrite/watch_points.h"
 #include "profiler/shared/image/rows.h"
 #include "profiler/shared/image/tail_calls.h"
 
@@ -100,7 +102,8 @@ static void prepare_ending(struct emitter *e, struct ending *ending)
     ending->has_result = signature_element(e->signature.result) != ELEMENT_VOID;
     if (ending->has_result)
         ending->result = assembler_local_for(&e->code, e->signature.result);
-    argument_slots_for_return(e, &ending->byrefs);
+    if (emitter_point(e, POINT_RETURN))
+        argument_slots_for_return(e, &ending->byrefs);
 }
 
 /* `awaits` is NULL unless the method is runtime-async. */
@@ -109,7 +112,7 @@ static void copy_original_without_returns(struct emitter *e, const struct ending
 {
     struct assembler *code = &e->code;
     for (uint32_t i = 0; i < code->original->instruction_count; i++) {
-        assembler_place(code, i);
+        watch_points_place(e, i);
         uint32_t copied = awaits ? await_points_emit(e, awaits, i) : 0;
         enum il_opcode opcode = code->original->instructions[i].opcode;
         if (copied > 0) {
@@ -189,7 +192,6 @@ static void emit_return(struct emitter *e, const struct ending *ending, uint32_t
     struct assembler *code = &e->code;
     enum task_type task_type = e->request->returned_task;
     uint32_t done = assembler_label(code), hash = 0;
-    assembler_place(code, ending->label);
     emitter_test_call(e, IL_BRFALSE, done);
     if (task_type != NO_TASK) {
         hash = assembler_local(code, ELEMENT_I);
@@ -217,18 +219,17 @@ static void emit_return(struct emitter *e, const struct ending *ending, uint32_t
     }
 
     assembler_place(code, done);
-    if (ending->has_result)
-        assembler_variable(code, IL_LOAD_LOCAL, ending->result);
-    assembler_op(code, IL_RET);
 }
 
-static bool emit_original_with_exits(struct emitter *e, uint32_t objects, struct error *err)
+static bool emit_original_in_try(struct emitter *e, uint32_t objects, struct error *err)
 {
     struct assembler *code = &e->code;
-    bool is_async = metadata_cell(e->request->metadata, e->request->method, COL_METHOD_IMPL_FLAGS) &
-                    METHOD_IMPL_ASYNC;
-    uint8_t *awaits = is_async ? await_points_find(e) : NULL;
-    if (is_async && !awaits)
+    bool with_exits = emitter_point(e, POINT_RETURN);
+    bool follows_awaits = with_exits && metadata_cell(e->request->metadata, e->request->method,
+                                                      COL_METHOD_IMPL_FLAGS) &
+                                            METHOD_IMPL_ASYNC;
+    uint8_t *awaits = follows_awaits ? await_points_find(e) : NULL;
+    if (follows_awaits && !awaits)
         return error_out_of_memory(err);
     struct ending ending;
     prepare_ending(e, &ending);
@@ -237,11 +238,28 @@ static bool emit_original_with_exits(struct emitter *e, uint32_t objects, struct
     uint32_t try_start = assembler_here(code);
     assembler_op(code, IL_NOP);
     copy_original_without_returns(e, &ending, awaits);
-    emit_filter(e, try_start, objects);
-    emit_throw(e, try_start, objects);
-    emit_return(e, &ending, objects);
+    watch_points_emit_filter(e, try_start);
+    if (with_exits) {
+        emit_filter(e, try_start, objects);
+        emit_throw(e, try_start, objects);
+    }
+    assembler_place(code, ending.label);
+    if (with_exits)
+        emit_return(e, &ending, objects);
+    if (ending.has_result)
+        assembler_variable(code, IL_LOAD_LOCAL, ending.result);
+    assembler_op(code, IL_RET);
     free(awaits);
     return true;
+}
+
+static void emit_original(struct emitter *e)
+{
+    for (uint32_t i = 0; i < e->code.original->instruction_count; i++) {
+        watch_points_place(e, i);
+        assembler_copy(&e->code, i);
+    }
+    assembler_place(&e->code, e->code.original->instruction_count);
 }
 
 /* Neither is allowed in a protected region (ECMA-335 III.2.4, III.3.37), and without `tail.` deep
@@ -267,25 +285,32 @@ bool call_points_emit(struct emitter *e, struct error *err)
     uint32_t value_count =
         emitter_type_argument_count(e) + passes_this(e) + e->signature.params.count;
     uint32_t most = PROBE_MAX_SLOTS - (e->request->returned_task == NO_TASK ? 1 : 3);
-    if (value_count > most)
+    bool with_entry = emitter_point(e, POINT_ENTRY);
+    if (with_entry && value_count > most)
         return error_set(err, ERR_UNSUPPORTED,
                          "it has %u parameters, counting `this` and type parameters, and a probe "
                          "takes at most %u",
                          value_count, most);
     bool with_exits = emitter_point(e, POINT_RETURN);
-    if (with_exits && !check_exits_can_be_probed(e, err))
+    bool needs_try = with_exits || watch_points_see_throws(e->request);
+    if (needs_try && !check_exits_can_be_probed(e, err))
         return false;
 
     emitter_begin(e);
+    if (!watch_points_begin(e))
+        return error_out_of_memory(err);
     /* The points share their object locals, since each local enlarges the frame. */
     uint32_t objects = e->code.local_count;
-    for (int i = 0; i < (with_exits ? PROBE_EXCEPTION_COUNT : 1); i++)
+    for (int i = 0; i < (with_exits ? PROBE_EXCEPTION_COUNT : with_entry); i++)
         assembler_local(&e->code, ELEMENT_OBJECT);
+    if (e->request->stack_check)
+        stack_check_emit(e->request->stack_check, &e->code, &e->added);
     if (emitter_point(e, POINT_TAG))
         emit_tag(e);
-    emit_entry(e, objects);
-    if (with_exits)
-        return emit_original_with_exits(e, objects, err);
-    assembler_copy_all(&e->code);
+    if (with_entry)
+        emit_entry(e, objects);
+    if (needs_try)
+        return emit_original_in_try(e, objects, err);
+    emit_original(e);
     return true;
 }

@@ -28,7 +28,7 @@ void emitter_begin(struct emitter *e)
     assembler_variable(code, IL_STORE_LOCAL, e->progress);
 }
 
-static void test_word(struct emitter *e, const void *word, enum il_opcode branch, uint32_t label)
+void emitter_test_word(struct emitter *e, const void *word, enum il_opcode branch, uint32_t label)
 {
     assembler_address(&e->code, (uintptr_t)word);
     assembler_op(&e->code, IL_VOLATILE);
@@ -38,12 +38,12 @@ static void test_word(struct emitter *e, const void *word, enum il_opcode branch
 
 void emitter_test_armed(struct emitter *e, enum il_opcode branch, uint32_t label)
 {
-    test_word(e, e->request->armed, branch, label);
+    emitter_test_word(e, e->request->armed, branch, label);
 }
 
 void emitter_test_traced(struct emitter *e, enum il_opcode branch, uint32_t label)
 {
-    test_word(e, e->request->traced, branch, label);
+    emitter_test_word(e, e->request->traced, branch, label);
 }
 
 void emitter_test_call(struct emitter *e, enum il_opcode branch, uint32_t label)
@@ -62,8 +62,14 @@ const struct probe_point *emitter_point(const struct emitter *e, enum point_kind
 
 struct point_call emitter_begin_call(struct emitter *e, enum point_kind kind)
 {
-    struct point_call call = {.point = emitter_point(e, kind), .start = assembler_here(&e->code)};
-    assembler_address(&e->code, (uintptr_t)e->request->context);
+    return emitter_begin_call_of(e, emitter_point(e, kind), e->request->context);
+}
+
+struct point_call emitter_begin_call_of(struct emitter *e, const struct probe_point *point,
+                                        const struct method_context *context)
+{
+    struct point_call call = {.point = point, .start = assembler_here(&e->code)};
+    assembler_address(&e->code, (uintptr_t)context);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->call);
     push_variable(&e->code, IL_LOCAL_ADDRESS, e->progress);
     for (int i = NAMED_ARGUMENTS; i < ARCH_REGISTER_ARGUMENTS; i++) {
@@ -94,7 +100,13 @@ uint32_t emitter_type_argument_count(const struct emitter *e)
 
 void emitter_type_argument_slots(struct emitter *e, struct point_call *call)
 {
-    uint32_t count = emitter_type_argument_count(e), of_type = type_parameter_count(e);
+    if (e->request->pass_type_arguments)
+        emitter_all_type_argument_slots(e, call);
+}
+
+void emitter_all_type_argument_slots(struct emitter *e, struct point_call *call)
+{
+    uint32_t of_type = type_parameter_count(e), count = of_type + e->signature.generic_count;
     uint32_t to_address = count > 0 ? added_core_method(&e->added, CORE_TYPE_ADDRESS) : 0;
     for (uint32_t i = 0; i < count; i++) {
         uint8_t storage[1 + sizeof(uint32_t)];
@@ -132,22 +144,31 @@ static void call_function(struct emitter *e, const struct point_call *call, enum
     e->code.added_stack = MAX_OF(e->code.added_stack, argument_count + 1);
 }
 
+static void call_wait_plainly(struct emitter *e)
+{
+    static const uint8_t signature[] = {SIGNATURE_C, 1, ELEMENT_VOID, ELEMENT_I};
+    push_variable(&e->code, IL_LOCAL_ADDRESS, e->progress);
+    assembler_address(&e->code, (uintptr_t)e->request->wait);
+    assembler_op_with(&e->code, IL_CALLI,
+                      added_signature(&e->added, reader_of(signature, sizeof signature)));
+}
+
 /*     try { } finally { wait(&progress); }
  *
  * The JIT makes a call in a handler through a stub. Anywhere else it would set up a frame for
  * native calls in the prolog, which costs each call of the method about 5 ns. */
-static void call_wait(struct emitter *e, uint32_t after)
+static void call_wait(struct emitter *e, const struct point_call *call, uint32_t after)
 {
-    static const uint8_t signature[] = {SIGNATURE_C, 1, ELEMENT_VOID, ELEMENT_I};
+    if (call->allows_no_try) {
+        call_wait_plainly(e);
+        return;
+    }
     struct assembler *code = &e->code;
     struct il_clause clause = {.kind = IL_FINALLY, .handler_end = after};
     clause.try_start = assembler_here(code);
     assembler_op_with(code, IL_LEAVE, after);
     clause.try_end = clause.handler_start = assembler_here(code);
-    push_variable(code, IL_LOCAL_ADDRESS, e->progress);
-    assembler_address(code, (uintptr_t)e->request->wait);
-    assembler_op_with(code, IL_CALLI,
-                      added_signature(&e->added, reader_of(signature, sizeof signature)));
+    call_wait_plainly(e);
     assembler_op(code, IL_ENDFINALLY);
     assembler_inner_clause(code, clause);
 }
@@ -175,7 +196,7 @@ void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uin
     assembler_variable(code, IL_LOAD_LOCAL, e->reply);
     assembler_op_with(code, IL_LDC_I4, PROBE_WAIT);
     assembler_op_with(code, IL_BNE_UN, again);
-    call_wait(e, again);
+    call_wait(e, call, again);
     assembler_place(code, again);
 }
 
@@ -190,7 +211,7 @@ void emitter_call_until_done(struct emitter *e, const struct point_call *call, u
     emitter_call_once(e, call);
     assembler_variable(&e->code, IL_LOAD_LOCAL, e->progress);
     assembler_op_with(&e->code, IL_BRFALSE, done);
-    call_wait(e, again);
+    call_wait(e, call, again);
     assembler_place(&e->code, again);
     emitter_repeat(e, call);
 }

@@ -3,6 +3,7 @@
 #include "profiler/engines/rejit/rewrite/async_points.h"
 #include "profiler/engines/rejit/rewrite/call_points.h"
 #include "profiler/engines/rejit/rewrite/validate.h"
+#include "profiler/engines/rejit/rewrite/watch_points.h"
 #include "profiler/shared/image/rows.h"
 
 #include <stdlib.h>
@@ -53,7 +54,10 @@ static bool read_body(const struct rewrite_request *request, struct il_body *bod
 
 static bool emit_points(struct emitter *e, struct error *err)
 {
-    return emitter_point(e, POINT_ENTRY) ? call_points_emit(e, err) : async_points_emit(e, err);
+    struct error ignored;
+    bool emitted =
+        emitter_point(e, POINT_FIRST_RUN) ? async_points_emit(e, err) : call_points_emit(e, err);
+    return watch_points_end(e, emitted ? err : &ignored) && emitted;
 }
 
 /* Where the original breaks a rule too, the reason gives its offset, which a user can look up. */

@@ -8,6 +8,7 @@
 #include "profiler/shared/base/writer.h"
 
 struct metadata;
+struct watch;
 
 /* Adds rows to the method's module. Each returns a token, or 0 on failure. Asking twice for the
  * same thing gives the same token. */
@@ -34,8 +35,24 @@ struct async_builder {
 
 enum task_type rewrite_task_type(const struct metadata *md, struct reader type);
 
-/* The points are POINT_ENTRY alone; or all from there to POINT_THROW or POINT_TAG; or all those of
- * MoveNext. */
+/* Each site of the watch gets a POINT_WATCH. */
+struct watch_request {
+    const struct watch_request *next;
+    const struct watch *watch;
+    const void *armed; /* a 32-bit word */
+    const struct method_context *context;
+    struct probe_point point;
+    bool pass_type_arguments;
+};
+
+/* For a method that has no entry probe to watch the depth of the stack; see stack_check.h. */
+struct stack_check {
+    intptr_t (*check)(void);
+    void (*wait)(void);
+};
+
+/* The points are none; or POINT_ENTRY alone; or all from there to POINT_THROW or POINT_TAG; or all
+ * those of MoveNext. */
 struct rewrite_request {
     const struct metadata *metadata;
     uint32_t method;
@@ -49,6 +66,8 @@ struct rewrite_request {
     bool pass_type_arguments, pass_identity_hash;
     enum task_type returned_task; /* if it is to be followed */
     struct async_builder builder;
+    const struct watch_request *watches;
+    const struct stack_check *stack_check; /* or NULL */
 };
 
 /* As the runtime's COR_IL_MAP. */

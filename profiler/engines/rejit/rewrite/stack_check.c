@@ -18,19 +18,19 @@ static uint32_t check_signature(struct added_rows *added)
 }
 
 /* The wait is in a handler for the reason that emitter.c gives. */
-static void emit(const struct stack_check_request *request, struct assembler *code,
-                 struct added_rows *added)
+void stack_check_emit(const struct stack_check *functions, struct assembler *code,
+                      struct added_rows *added)
 {
     static const uint8_t wait_signature[] = {SIGNATURE_C, 0, ELEMENT_VOID};
     struct il_clause clause = {.kind = IL_FINALLY, .handler_end = assembler_label(code)};
-    code->added_stack = 1;
-    assembler_address(code, (uintptr_t)request->check);
+    code->added_stack = MAX_OF(code->added_stack, 1);
+    assembler_address(code, (uintptr_t)functions->check);
     assembler_op_with(code, IL_CALLI, check_signature(added));
     assembler_op_with(code, IL_BRFALSE, clause.handler_end);
     clause.try_start = assembler_here(code);
     assembler_op_with(code, IL_LEAVE, clause.handler_end);
     clause.try_end = clause.handler_start = assembler_here(code);
-    assembler_address(code, (uintptr_t)request->wait);
+    assembler_address(code, (uintptr_t)functions->wait);
     assembler_op_with(code, IL_CALLI,
                       added_signature(added, reader_of(wait_signature, sizeof wait_signature)));
     assembler_op(code, IL_ENDFINALLY);
@@ -38,7 +38,6 @@ static void emit(const struct stack_check_request *request, struct assembler *co
     assembler_inner_clause(code, clause);
     /* The nop keeps that region apart from a loop or a region of the original. */
     assembler_op(code, IL_NOP);
-    assembler_copy_all(code);
 }
 
 bool stack_check_rewrite(const struct stack_check_request *request, struct rewritten *out,
@@ -51,7 +50,8 @@ bool stack_check_rewrite(const struct stack_check_request *request, struct rewri
     bool done = il_decode(request->body, &original, err);
     if (done) {
         assembler_begin(&code, &original, (struct type_list){0});
-        emit(request, &code, &added);
+        stack_check_emit(request->functions, &code, &added);
+        assembler_copy_all(&code);
         if (added.failed)
             *err = added.error;
         done = !added.failed && assembler_finish(&code, NULL, out, err) &&

@@ -192,13 +192,26 @@ static bool check_instructions(const struct validation *v)
     return true;
 }
 
+static bool validate(struct validation *v, uint32_t method, struct reader body)
+{
+    bool valid = il_decode(body, &v->body, v->err) && check_added_signatures(v) &&
+                 read_signatures(v, method) && check_instructions(v) && validate_regions(v) &&
+                 validate_stack(v);
+    il_free(&v->body);
+    return valid;
+}
+
 bool validate_method(const struct metadata *md, const struct added_rows *added, uint32_t method,
                      struct reader body, struct error *err)
 {
-    struct validation v = {.md = md, .added = added, .err = err};
-    bool valid = il_decode(body, &v.body, err) && check_added_signatures(&v) &&
-                 read_signatures(&v, method) && check_instructions(&v) && validate_regions(&v) &&
-                 validate_stack(&v);
-    il_free(&v.body);
-    return valid;
+    return validate(&(struct validation){.md = md, .added = added, .err = err}, method, body);
+}
+
+void validate_find_depths(const struct metadata *md, uint32_t method, struct reader body,
+                          uint16_t *depths)
+{
+    struct error ignored;
+    const struct added_rows none = {0};
+    validate(&(struct validation){.md = md, .added = &none, .depths = depths, .err = &ignored},
+             method, body);
 }

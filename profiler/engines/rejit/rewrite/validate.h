@@ -12,6 +12,10 @@
 MUST_USE bool validate_method(const struct metadata *md, const struct added_rows *added,
                               uint32_t method, struct reader body, struct error *err);
 
+/* Stores how many values the stack holds before each instruction that a valid path reaches. */
+void validate_find_depths(const struct metadata *md, uint32_t method, struct reader body,
+                          uint16_t *depths);
+
 /* The method's signature as its IL sees it. A runtime-async method declares a Task<T> or the like,
  * and its IL returns the T, or nothing. False if it is malformed. */
 struct method_signature;

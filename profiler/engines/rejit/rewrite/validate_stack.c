@@ -2,7 +2,7 @@
  * path reaches is left alone. */
 #include "profiler/engines/rejit/rewrite/validation.h"
 
-#include "profiler/engines/rejit/rewrite/stack_kinds.h"
+#include "profiler/shared/image/stack_kinds.h"
 
 #include <stdlib.h>
 
@@ -182,6 +182,8 @@ static void follow(struct flow *f, uint32_t start)
         const struct il_instruction *instruction = &body->instructions[f->index];
         require(f, f->depth == 0 || !f->arrivals[f->index].starts_try,
                 "a try starts with values on the stack");
+        if (f->v->depths)
+            f->v->depths[f->index] = (uint16_t)f->depth;
         run(f, instruction);
         if (il_is_branch(instruction->opcode))
             arrive(f, instruction->operand);

@@ -11,6 +11,7 @@ struct validation {
     struct il_body body;
     struct method_signature signature;
     struct type_list locals;
+    uint16_t *depths; /* NULL, or gets that of the stack before each instruction */
     struct error *err;
 };
 

@@ -1,4 +1,4 @@
-#include "profiler/engines/rejit/rewrite/stack_kinds.h"
+#include "profiler/shared/image/stack_kinds.h"
 
 enum {
     KIND_INTEGER = KIND_INT32 | KIND_INT64 | KIND_NATIVE
