@@ -86,6 +86,14 @@ static void one_counts_once_across_awaits(struct scene scene)
     assert_json_has(run(scene, "ThrowOneTwice", "").groups, "", "[{'count':2}]");
 }
 
+static void generated_code_is_blamed_for_its_own_throw(struct scene scene)
+{
+    struct outcome seen = run(scene, "ThrowInGeneratedCode", ",'types':'DivideByZeroException'");
+    assert_contains(seen.answer, "lambda_method");
+    assert_json_has(seen.groups, "", "[{'thrown_in':{'method':'%s'}}]", seen.answer);
+    assert_json(seen.events, "[0].stack[1].method", "'Events.ThrowInGeneratedCode'");
+}
+
 static void a_wrapper_is_an_exception_of_its_own(struct scene scene)
 {
     struct outcome seen = run(scene, "CatchWrapped", "");
@@ -159,6 +167,7 @@ TEST(exceptions_are_followed_from_throw_to_catch)
     swallowed_ones_all_count(scene);
     one_counts_once_across_awaits(scene);
     a_wrapper_is_an_exception_of_its_own(scene);
+    generated_code_is_blamed_for_its_own_throw(scene);
     messages_are_the_apps_own(scene);
     types_take_subclasses(scene);
     limits_hold(scene);

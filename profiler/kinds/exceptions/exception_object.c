@@ -129,8 +129,10 @@ struct trace_ends exception_object_trace_ends(const void *object, function_id ca
     /* That the last entry is the catcher's shows that the layout is the one we know. */
     if (!entries || count == 0 || entries[count - 1].function != catcher)
         return (struct trace_ends){0};
-    return (struct trace_ends){entries[0].address | ADDRESS_MARKS,
-                               entries[count - 1].address | ADDRESS_MARKS};
+    struct trace_ends ends = {.caught_at = entries[count - 1].address | ADDRESS_MARKS};
+    for (size_t i = 0; i < MIN_OF(count, COUNT_OF(ends.innermost)); i++)
+        ends.innermost[i] = entries[i].address | ADDRESS_MARKS;
+    return ends;
 }
 
 struct message_copy {

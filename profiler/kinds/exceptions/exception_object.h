@@ -22,8 +22,8 @@ bool exception_object_is_rethrown(const void *object);
 /* From the exception's own trace. Unlike a stack walk, that sees into catch and finally blocks.
  * Each is an address with marks, or 0 if the trace does not have it. */
 struct trace_ends {
-    uint64_t thrown_at;
-    uint64_t caught_at; /* what the catching method was running */
+    uint64_t innermost[4]; /* the throw is in the first that is no hidden helper */
+    uint64_t caught_at;    /* what the catching method was running */
 };
 
 struct trace_ends exception_object_trace_ends(const void *object, function_id catcher);

@@ -317,15 +317,27 @@ static void take_throw(struct capture *capture, const struct exception_notice *n
     capture_count(capture, COUNTER_DROPPED);
 }
 
-/* For a throw inside a catch or finally block, the stack walk gave the line of the try. */
+static void put_first(struct writer *frames, uint32_t id)
+{
+    if (frames->size >= STACK_MAX_FRAMES * sizeof id || !writer_extend(frames, sizeof id))
+        return;
+    memmove(frames->data + sizeof id, frames->data, frames->size - sizeof id);
+    writer_patch_u32(frames, 0, id);
+}
+
+/* The stack walk leaves out generated code, so it blamed that code's caller for a throw there. For
+ * one inside a catch or finally block, it gave the line of the try. */
 static void correct_throw_site(uint8_t slot, struct writer *frames, uint64_t address)
 {
     struct reader ids = writer_contents(frames);
     struct frame_definition walked, traced;
-    uint32_t id = places_find(address).frame_id;
-    if (frames_describe(reader_u32(&ids), &walked) && frames_describe(id, &traced) &&
-        walked.kind == FRAME_MANAGED && walked.module_id == traced.module_id &&
-        walked.token == traced.token && frames_announce(slot, id))
+    struct place place = places_find(address);
+    uint32_t id = place.frame_id;
+    if (place.kind == PLACE_DYNAMIC && frames_announce(slot, id))
+        put_first(frames, id);
+    else if (frames_describe(reader_u32(&ids), &walked) && frames_describe(id, &traced) &&
+             walked.kind == FRAME_MANAGED && walked.module_id == traced.module_id &&
+             walked.token == traced.token && frames_announce(slot, id))
         writer_patch_u32(frames, 0, id);
 }
 
@@ -336,8 +348,13 @@ static void take_catch(struct capture *capture, const struct exception_notice *n
     const struct trace_ends *ends = &notice->caught.ends;
     if (flight->number != notice->number)
         return;
-    if (!flight->was_caught && ends->thrown_at)
-        correct_throw_site(capture->slot, &flight->exception.frames, ends->thrown_at);
+    for (size_t i = 0; !flight->was_caught && i < COUNT_OF(ends->innermost) && ends->innermost[i];
+         i++) {
+        if (sites_is_hidden(&self->sites, places_find(ends->innermost[i]).frame_id))
+            continue;
+        correct_throw_site(capture->slot, &flight->exception.frames, ends->innermost[i]);
+        break;
+    }
     flight->was_caught = true;
     flight->exception.has_values |= notice->caught.has_values;
     flight->deadline_ns = clock_deadline_ns(TIMEOUT_MS);

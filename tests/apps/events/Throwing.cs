@@ -206,4 +206,20 @@ public static partial class Events
         context.Unload();
         return new WeakReference(context, trackResurrection: true);
     }
+
+    /// <summary>Answers with the first frame of the exception's own trace.</summary>
+    public static string ThrowInGeneratedCode()
+    {
+        var divisor = System.Linq.Expressions.Expression.Parameter(typeof(int));
+        Func<int, int> divide = System.Linq.Expressions.Expression.Lambda<Func<int, int>>(
+            System.Linq.Expressions.Expression.Divide(divisor, divisor), divisor).Compile();
+        try
+        {
+            return divide(0).ToString();
+        }
+        catch (DivideByZeroException e)
+        {
+            return new System.Diagnostics.StackTrace(e).GetFrame(0)!.GetMethod()!.Name;
+        }
+    }
 }
