@@ -5,35 +5,49 @@ source "$(dirname "${BASH_SOURCE[0]}")/../deploy/prerequisites.sh"
 
 # shellcheck disable=SC2034 # for the scripts that source this one
 test_packages=("${build_packages[@]}" libcmocka-dev binutils bsdutils bubblewrap iproute2
-    mount musl musl-tools openssl procps golang-go tzdata wrk zsh)
+    mariadb-server-core mount musl musl-tools openssl procps golang-go tzdata wrk zsh)
 sdks=(8 10) runtimes=(6 9)
 # This version is put together from NuGet's packs, with a compiler that can emit runtime-async.
 packed_version=11.0.0 packed_compiler=5.12.0
 packed_major=${packed_version%%.*}
 
-# nuget_package NAME VERSION: prints the package's folder, fetching it into the cache if need be.
-# The packages that it depends on are not fetched.
-nuget_package() {
-    local packages=$clrprobe_cache/nuget project sdk
-    local folder=$packages/${1,,}/${2,,}
-    # NuGet writes this file last, and locks the package against other processes until then.
-    if [[ ! -f $folder/.nupkg.metadata ]]; then
-        say "Fetching $1 $2 from NuGet into $packages"
-        sdk=$(dotnet_newest 'sdk/10.*') || die "NuGet needs the .NET 10 SDK, which tests/run installs"
-        project=$(mktemp -d)
-        cat >"$project/fetch.csproj" <<XML
+# nuget_fetch NAME/VERSION...: fetches those of the packages that the cache lacks, all in one run of
+# NuGet, since each run takes seconds. The packages that they depend on are not fetched.
+nuget_fetch() {
+    local packages=$clrprobe_cache/nuget package name project sdk missing=()
+    local -A versions=()
+    for package; do
+        # NuGet writes this file last, and locks the package against other processes until then.
+        [[ -f $packages/${package,,}/.nupkg.metadata ]] && continue
+        missing+=("$package")
+        versions[${package%/*}]+="[${package#*/}];"
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    say "Fetching ${missing[*]} from NuGet into $packages"
+    sdk=$(dotnet_newest 'sdk/10.*') || die "NuGet needs the .NET 10 SDK, which tests/run installs"
+    project=$(mktemp -d)
+    cat >"$project/fetch.csproj" <<XML
 <Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>
-  <ItemGroup><PackageDownload Include="$1" Version="[$2]"/></ItemGroup>
+  <ItemGroup>$(for name in "${!versions[@]}"; do
+        printf '<PackageDownload Include="%s" Version="%s"/>' "$name" "${versions[$name]%;}"
+    done)</ItemGroup>
 </Project>
 XML
-        DOTNET_NOLOGO=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 \
-            "${sdk%/sdk/*}/dotnet" restore "$project" --verbosity quiet --disable-build-servers \
-            --packages "$packages" >&2 || true
-        rm -r "$project"
-        [[ -f $folder/.nupkg.metadata ]] || die "could not get $1 $2 from NuGet"
-    fi
-    printf '%s\n' "$folder"
+    DOTNET_NOLOGO=1 DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 \
+        "${sdk%/sdk/*}/dotnet" restore "$project" --verbosity quiet --disable-build-servers \
+        --packages "$packages" >&2 || true
+    rm -r "$project"
+    for package in "${missing[@]}"; do
+        [[ -f $packages/${package,,}/.nupkg.metadata ]] || die "could not get $package from NuGet"
+    done
+}
+
+# nuget_package NAME VERSION: prints the package's folder, fetching it into the cache if need be.
+nuget_package() {
+    nuget_fetch "$1/$2"
+    printf '%s\n' "$clrprobe_cache/nuget/${1,,}/${2,,}"
 }
 
 # lay_out_runtime ROOT VERSION RID: makes ROOT an installation of .NET and ASP.NET Core from NuGet's

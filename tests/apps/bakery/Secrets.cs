@@ -1,0 +1,79 @@
+using System.Data.Common;
+using Dapper;
+using Microsoft.EntityFrameworkCore;
+
+namespace Bakery;
+
+/// <summary>
+/// Puts secrets in every kind of step. Each has "hush" in it, so that one search finds any of them,
+/// and each has a harmless neighbour with "plain" in it, which must be kept.
+/// </summary>
+public static partial class Secrets
+{
+    const string Jwt = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhZGEifQ.hushByShape0123456789abcdefghijklmnopqrstuvw";
+
+    public static void Map(IEndpointRouteBuilder routes)
+    {
+        routes.MapGet("/secrets/sql/{provider}", InSql);
+        routes.MapGet("/secrets/entities", InEntities);
+        routes.MapGet("/secrets/urls", InUrls);
+        routes.MapGet("/secrets/logs", InLogs);
+        routes.MapGet("/secrets/errors", InErrors);
+        routes.MapGet("/secrets/reset/{token}/{step}", (string token, string step) => step);
+    }
+
+    static async Task InSql(string provider)
+    {
+        await using DbConnection connection = Queries.Open(provider);
+        await connection.ExecuteAsync("CREATE TEMPORARY TABLE logins (name varchar(200), password varchar(200))");
+        await connection.ExecuteAsync("SELECT @name, @password", new { name = "plainByName", password = "hushByName" });
+        await connection.ExecuteAsync("SELECT @note", new { note = Jwt });
+        await connection.ExecuteAsync("INSERT INTO logins (name, password) VALUES (@a, @b)", new { a = "plainInserted", b = "hushInserted" });
+        await connection.ExecuteAsync("UPDATE logins SET password = @a WHERE name = @b", new { a = "hushUpdated", b = "plainUpdated" });
+        await connection.ExecuteAsync("SELECT 1 FROM logins WHERE name = 'plainCompared' AND password = 'hushCompared'");
+        await connection.ExecuteAsync("INSERT INTO logins (name, password) VALUES ('plainRow1', 'hushRow1'), ('plainRow2', 'hush''s hushRow2')");
+        await connection.ExecuteAsync($"SELECT 'plainLiteral', '{Jwt}'");
+        await connection.ExecuteAsync("DROP TABLE logins");
+    }
+
+    /// <summary>EF Core names its parameters `@p0` and so on, so only the text says which is the password.</summary>
+    static async Task InEntities(BakeryContext database)
+    {
+        var member = new Member { Name = "plainAdded", Password = "hushAdded" };
+        database.Members.AddRange(member, new Member { Name = "plainSecond", Password = "hushSecond" });
+        await database.SaveChangesAsync();
+        member.Password = "hushChanged";
+        await database.SaveChangesAsync();
+        string typed = "hushTyped", who = "plainTyped";
+        await database.Members.AnyAsync(m => m.Name == who && m.Password == typed);
+        await Outside.AskAsync("SELECT 1 FROM members WHERE name = $1 AND password = $2", "plainPositional", "hushPositional");
+        await Outside.AskAsync("CREATE ROLE plain_role PASSWORD 'hushRole'; DROP ROLE plain_role");
+    }
+
+    static async Task InUrls()
+    {
+        Uri neighbour = Outside.Neighbour.BaseAddress!;
+        await Outside.Neighbour.GetStringAsync("/echo/1?page=plainOutgoing&api_key=hushOutgoing");
+        await Outside.Neighbour.GetStringAsync($"/echo/{Jwt}");
+        await Outside.Neighbour.GetStringAsync($"http://ada:hushUserInfo@{neighbour.Authority}/echo/plainUserInfo");
+    }
+
+    [LoggerMessage(1, LogLevel.Information, "Generated {Name} with {Password}")]
+    static partial void Generated(ILogger logger, string name, string password);
+
+    [LoggerMessage(2, LogLevel.Information, "Reordered {Name} with {Password}")]
+    static partial void Reordered(ILogger logger, string password, string name);
+
+    static void InLogs(ILoggerFactory logs)
+    {
+        ILogger logger = logs.CreateLogger("Secrets");
+        logger.LogInformation("Formatted {Name} with {Password}", "plainFormatted", "hushFormatted");
+        logger.LogInformation("Shaped {Name} with {Note}", "plainShaped", Jwt);
+        logger.LogInformation("Object {@Member}", new Member { Name = "plainObject", Password = "hushObject" });
+        logger.LogInformation("Interpolated Host=plainHost;Password=hushInterpolated");
+        Generated(logger, "plainGenerated", "hushGenerated");
+        Reordered(logger, "hushReordered", "plainReordered");
+    }
+
+    static void InErrors() => throw new InvalidOperationException("Cannot open Host=plainThrown;Password=hushThrown");
+}
