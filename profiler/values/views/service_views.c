@@ -31,9 +31,22 @@ static const struct member command[] = {
     {"Parameters", .compute = command_parameters},
 };
 
+/* SqlClient's getter can also work out an output parameter's value, so it cannot be followed. */
+static struct value parameter_value(struct reading *reading, struct value parameter)
+{
+    static struct member_query property = {.name = "Value"};
+    static struct field_name field = {.name = "_value"};
+    struct value value = value_property(reading, parameter, &property);
+    if (value.layout != &layout_computed)
+        return value;
+    return value_is_absent(value_field_object(reading, parameter, &field))
+               ? value
+               : value_field(reading, parameter, &field);
+}
+
 static const struct member parameter[] = {
     {"ParameterName", .path = "ParameterName", .is_label = true},
-    {"Value", .path = "Value", .secrecy = SECRET_BY_LABEL},
+    {"Value", .compute = parameter_value, .secrecy = SECRET_BY_LABEL},
 };
 
 static bool may_hold_parameters(struct reading *reading, struct value list)
