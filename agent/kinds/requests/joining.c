@@ -4,6 +4,7 @@
 #include "agent/kinds/exceptions/exception_event.h"
 #include "agent/kinds/requests/plain_values.h"
 #include "agent/kinds/requests/requests.h"
+#include "agent/kinds/requests/route_secrets.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/own_lines.h"
 #include "profiler/shared/base/clock.h"
@@ -24,6 +25,9 @@ enum {
     LEAST_DOUBT_SHARE = 20,
 };
 
+/* Times are bounded, so that no sum of them overflows. */
+#define MAX_TIME_NS (INT64_C(1) << 61)
+
 /* A call's id has this bit clear. */
 #define KEYED_STEP (UINT64_C(1) << 63)
 
@@ -33,6 +37,7 @@ struct open_step {
     struct total *total; /* NULL while it does not count */
     uint32_t index;      /* among its request's steps, or NO_STEP */
     int64_t start_ns;
+    int64_t delays_ns; /* its request's, as it began */
     UT_hash_handle hh;
 };
 
@@ -73,7 +78,8 @@ static bool fits_glob(const struct requests *self, const char *text)
 }
 
 /* A delay since the thread's last record lay on the way to this one. It cannot be more than all
- * delays since the request began, which also bounds it at a thread's first record. */
+ * delays since the request began, which also bounds it at a thread's first record. The thread may
+ * have met it in other work, so it must never set the request's clock back. */
 static void charge_delays(struct requests *self, const struct sighting *seen)
 {
     const struct request_part *part = &seen->data.request;
@@ -85,8 +91,9 @@ static void charge_delays(struct requests *self, const struct sighting *seen)
                                         : numbering_value(&self->thread_delays, number);
     struct open_request *request = seen->request;
     if (request) {
-        int64_t most_ns = MIN_OF(part->longest_delays_ns - request->longest_delays_at_start_ns,
-                                 seen->entry.start_ns - request->figures.start_ns);
+        int64_t most_ns =
+            MIN_OF(part->longest_delays_ns - request->longest_delays_at_start_ns,
+                   seen->entry.start_ns - request->figures.start_ns - request->reached_ns);
         int64_t charged_ns = request->delays_ns + MAX_OF(part->thread_delays_ns - *told_ns, 0);
         request->delays_ns = MAX_OF(MIN_OF(charged_ns, most_ns), request->delays_ns);
     }
@@ -190,6 +197,18 @@ static void count_earlier_steps(struct requests *self, struct open_request *requ
     }
 }
 
+/* `path` is judged again, so that it finds no match inside the secret. */
+static void hide_route_secrets(struct requests *self, struct open_request *request)
+{
+    const struct request_event event = open_requests_event(request);
+    writer_rewind(&self->scratch, 0);
+    if (!route_secrets_redact(&self->scratch, event.path, event.route, &self->rules))
+        return;
+    open_requests_replace_text(&self->open, request, TEXT_PATH, writer_contents(&self->scratch));
+    const struct request_event hidden = open_requests_event(request);
+    request->fits_path &= fits_glob(self, hidden.path) || fits_glob(self, hidden.route);
+}
+
 /* The pattern of a controller or a page has no leading slash. An endpoint for a 405 has none at
  * all. */
 static void route_request(struct requests *self, const struct sighting *seen)
@@ -211,6 +230,7 @@ static void route_request(struct requests *self, const struct sighting *seen)
     struct reader route = writer_contents(&self->scratch);
     open_requests_set_text(&self->open, request, TEXT_ROUTE,
                            route.left > 1 && route.next[1] == '/' ? reader_after(route, 1) : route);
+    hide_route_secrets(self, request);
     if (!request->fits_path && fits_glob(self, open_requests_event(request).route)) {
         request->fits_path = true;
         count_earlier_steps(self, request);
@@ -232,7 +252,8 @@ static void end_request(struct requests *self, const struct sighting *seen)
     int64_t all_delays_ns =
         seen->data.request.longest_delays_ns - request->longest_delays_at_start_ns;
     request->end_ns = seen->entry.start_ns;
-    figures->duration_ns = MAX_OF(time_in(request, request->end_ns), 1);
+    figures->duration_ns =
+        MAX_OF(time_in(request, request->end_ns), MAX_OF(request->reached_ns, 1));
     int64_t least_ns =
         bound_that_matters(MAX_OF(whole_ns - all_delays_ns, 1), figures->duration_ns);
     int64_t most_ns = bound_that_matters(whole_ns, figures->duration_ns);
@@ -262,7 +283,9 @@ static uint32_t add_step(struct requests *self, const struct sighting *seen, enu
                                .type = (uint8_t)type,
                                .is_unfinished = type != STEP_LOG},
                               seen->entry.thread_id,
+                              seen->entry.start_ns,
                               .probe = seen->probe};
+    request->reached_ns = MAX_OF(request->reached_ns, step.figures.start_ns);
     return open_requests_add_step(&self->open, request, step, seen->parts);
 }
 
@@ -309,7 +332,8 @@ static void begin_step(struct requests *self, const struct sighting *seen, enum 
     await_end(self, (struct open_step){
                         id_of(self, seen), seen->data.request.tag, seen->probe,
                         counts ? total_of(self, seen->request, seen->probe, &seen->data) : NULL,
-                        add_step(self, seen, type), .start_ns = seen->entry.start_ns});
+                        add_step(self, seen, type), seen->entry.start_ns,
+                        .delays_ns = seen->request ? seen->request->delays_ns : 0});
 }
 
 /* The parts are read by the step's own probe, so another method's exception is passed as a call's
@@ -335,8 +359,10 @@ static void end_step(struct requests *self, struct open_step *open, int64_t dura
         open->total->failures += has_failed(self, data);
     }
     if (request && request->end_ns == 0) {
-        request->steps.at[open->index].figures.duration_ns = duration_ns;
-        request->steps.at[open->index].figures.is_unfinished = false;
+        struct step_figures *figures = &request->steps.at[open->index].figures;
+        figures->duration_ns = duration_ns;
+        figures->is_unfinished = false;
+        request->reached_ns = MAX_OF(request->reached_ns, figures->start_ns + duration_ns);
         open_requests_extend_step(&self->open, request, open->index, parts);
         if (parts.left == 0)
             add_error(self, request, open->index, data->values[DATUM_ERROR]);
@@ -347,9 +373,12 @@ static void end_step(struct requests *self, struct open_step *open, int64_t dura
 static void end_keyed_step(struct requests *self, const struct sighting *seen)
 {
     struct open_step *open = find_open_step(self, id_of(self, seen));
-    if (open)
-        end_step(self, open, seen->entry.start_ns - open->start_ns, (struct reader){0},
-                 &seen->data);
+    if (!open)
+        return;
+    bool is_same_request = seen->request && seen->request->tag == open->tag;
+    int64_t delays_ns = is_same_request ? seen->request->delays_ns - open->delays_ns : 0;
+    end_step(self, open, seen->entry.start_ns - open->start_ns - delays_ns, (struct reader){0},
+             &seen->data);
 }
 
 static bool are_same(struct reader a, struct reader b)
@@ -425,10 +454,9 @@ static struct open_request *running_request(const struct requests *self, uint64_
     return request && request->end_ns == 0 ? request : NULL;
 }
 
-/* Times are bounded, so that no sum of them overflows. */
 static bool is_time(int64_t ns)
 {
-    return ns >= 0 && ns < INT64_C(1) << 61;
+    return ns >= 0 && ns < MAX_TIME_NS;
 }
 
 bool joining_take_entry(struct requests *self, struct reader payload)
@@ -470,6 +498,8 @@ bool joining_take_exit(struct requests *self, struct reader payload)
     struct call_data data = {0};
     library_probes_read(open->probe, payload, &data);
     enum role role = open->probe->row->role;
+    if (exit.duration_ns >= MAX_TIME_NS)
+        return false;
     if (role != ROLE_HANDLER && role != ROLE_SQL_FAILED) {
         end_step(self, open, exit.duration_ns, payload, &data);
         return true;
@@ -493,13 +523,15 @@ bool joining_take_loss(struct requests *self, struct reader payload)
 
 void joining_end_steps(struct requests *self, int64_t end_ns)
 {
-    while (self->open_steps) {
-        struct open_step *open = self->open_steps;
+    struct open_step *open = self->open_steps;
+    HASH_CLEAR(hh, self->open_steps);
+    for (struct open_step *next; open; open = next) {
+        next = open->hh.next;
         if (open->total) {
             open->total->unfinished++;
             open->total->total_ns += (uint64_t)MAX_OF(end_ns - open->start_ns, 0);
         }
-        forget_step(self, open);
+        free(open);
     }
 }
 
@@ -566,8 +598,7 @@ bool joining_take_exception(struct requests *self, struct reader payload)
         return false;
     write_frame(self, parts, stack, 0);
     writer_block_end(parts, block);
-    const struct step step = {
-        .figures = {.start_ns = time_in(request, details.head.time_ns), .type = STEP_EXCEPTION}};
+    const struct step step = {.figures.type = STEP_EXCEPTION, .time_ns = details.head.time_ns};
     open_requests_add_step(&self->open, request, step, writer_contents(parts));
     return true;
 }

@@ -21,11 +21,11 @@
 #define SQL_CLIENT_READS                                                                           \
     {DATUM_KEY, "sqlCommand.ObjectID"}, {DATUM_TEXT, "sqlCommand._commandText"},                   \
     {                                                                                              \
-        DATUM_PARAMETERS, "sqlCommand.Parameters"                                                  \
+        DATUM_PARAMETERS, "sqlCommand._parameters"                                                 \
     }
 
 /* A method that returns another's task is avoided, since following that costs every task of the app
- * a little. */
+ * a little. Parameters are read from the field, since the property makes them on first use. */
 const struct library_row library_rows[] = {
     {HOSTING,
      "requests",
@@ -82,7 +82,7 @@ const struct library_row library_rows[] = {
      {"Npgsql.NpgsqlCommand.ExecuteReader(bool, *)",
       "Npgsql.NpgsqlCommand.ExecuteReader(CommandBehavior, bool, *)"},
      .reads = {{DATUM_TEXT, "this._commandText"},
-               {DATUM_PARAMETERS, "this.Parameters"},
+               {DATUM_PARAMETERS, "this._parameters"},
                {DATUM_BATCH, "this.InternalBatchCommands"}}},
     {"Npgsql",
      "the failures of later statements",
@@ -90,19 +90,43 @@ const struct library_row library_rows[] = {
      {"Npgsql.NpgsqlDataReader.NextResult(bool, *)"},
      "$exception != null",
      .reads = {{DATUM_TEXT, "this.Command._commandText"}}},
+    {"Npgsql",
+     "commits",
+     ROLE_SQL,
+     {"Npgsql.NpgsqlTransaction.Commit(bool, CancellationToken)"},
+     .reads = {{DATUM_NONE, "async"}},
+     .statement = "COMMIT"},
+    {"Npgsql",
+     "rollbacks",
+     ROLE_SQL,
+     {"Npgsql.NpgsqlTransaction.Rollback(bool, CancellationToken)"},
+     .reads = {{DATUM_NONE, "async"}},
+     .statement = "ROLLBACK"},
     {"Microsoft.Data.Sqlite",
      "its SQL",
      ROLE_SQL,
      {"Microsoft.Data.Sqlite.SqliteCommand.ExecuteReader(CommandBehavior)"},
-     .reads = {{DATUM_TEXT, "this._commandText"}, {DATUM_PARAMETERS, "this.Parameters"}}},
+     .reads = {{DATUM_TEXT, "this._commandText"}, {DATUM_PARAMETERS, "this._parameters"}}},
+    {"Microsoft.Data.Sqlite",
+     "the failures of later statements",
+     ROLE_SQL_FAILED,
+     {"Microsoft.Data.Sqlite.SqliteDataReader.NextResult()"},
+     "$exception != null",
+     .reads = {{DATUM_TEXT, "this._command._commandText"}}},
     {"MySqlConnector",
      "its SQL",
      ROLE_SQL,
      {"CommandExecutor.ExecuteReaderAsync"},
-     .reads = {{DATUM_TEXT, "commandListPosition.m_commands.m_commandText"},
+     .reads = {{DATUM_TEXT, "commandListPosition.m_commands.CommandText"},
                {DATUM_PARAMETERS, "commandListPosition.m_commands.m_parameterCollection"},
                {DATUM_BATCH, "commandListPosition.m_commands"}},
      .has_backslash_escapes = true},
+    {"MySqlConnector",
+     "the failures of later statements",
+     ROLE_SQL_FAILED,
+     {"MySqlConnector.MySqlDataReader.NextResultAsync(IOBehavior, *)"},
+     "$exception != null",
+     .reads = {{DATUM_TEXT, "this.Command.CommandText"}}},
     {"Microsoft.Data.SqlClient",
      "its SQL",
      ROLE_SQL_BEGIN,

@@ -22,7 +22,7 @@ enum role {
 };
 
 enum datum {
-    DATUM_NONE,
+    DATUM_NONE, /* for a row that wants nothing, since a selection cannot be empty */
     DATUM_VERB,
     DATUM_PATH,
     DATUM_QUERY,
@@ -59,6 +59,7 @@ struct library_row {
         enum datum datum;
         const char *path;
     } reads[LIBRARY_MAX_READS];
+    const char *statement;      /* the SQL of a method that always sends the same */
     bool has_backslash_escapes; /* its SQL is MySQL's */
 };
 

@@ -3,63 +3,106 @@
 #include "agent/kinds/requests/plain_values.h"
 #include "profiler/shared/base/hash.h"
 
-/* A state that has a template is a map whose last entry is that. `pairs` are its entries. */
-static bool find_template(struct reader pairs, const struct type_table *types, struct writer *out,
-                          size_t *value_count)
+#include <strings.h>
+
+/* The values for a template's holes: the entries of a map, or the fields of a generated struct. */
+struct fillings {
+    const struct type_table *types;
+    struct reader values;
+    const struct type_definition *generated; /* NULL for a map */
+    size_t left;
+};
+
+/* A state that has a template is a map whose last entry is that. */
+static bool find_template(struct fillings *map, struct writer *out)
 {
-    for (struct reader key; (key = plain_values_next(&pairs, types)).left > 0; ++*value_count) {
-        struct reader value = plain_values_next(&pairs, types);
+    struct reader pairs = map->values;
+    for (struct reader key; (key = plain_values_next(&pairs, map->types)).left > 0; map->left++) {
+        struct reader value = plain_values_next(&pairs, map->types);
         writer_rewind(out, 0);
-        plain_values_write(out, key, types);
+        plain_values_write(out, key, map->types);
         if (strcmp(writer_as_text(out), "{OriginalFormat}") == 0) {
             writer_rewind(out, 0);
-            plain_values_write(out, value, types);
+            plain_values_write(out, value, map->types);
             return true;
         }
     }
     return false;
 }
 
-/* Values go to the holes in order, whatever their names. */
-static void fill(struct writer *out, const char *template, struct reader pairs, size_t value_count,
-                 const struct type_table *types)
+/* The hole {Count}, {@Count} or {Count:N0} is the field _count, in any case. Empty for none. */
+static struct reader field_for(const struct fillings *fillings, const char *hole)
+{
+    const char *name = hole + strspn(hole, "{@");
+    size_t size = strcspn(name, ",:}");
+    struct reader values = fillings->values;
+    for (uint32_t i = 0; i < fillings->generated->member_count; i++) {
+        struct reader value = plain_values_next(&values, fillings->types);
+        const char *field = fillings->generated->members[i].name;
+        if (strlen(field) == size + 1 && strncasecmp(field + 1, name, size) == 0)
+            return value;
+    }
+    return (struct reader){0};
+}
+
+/* A map's values go to the holes in order, whatever their names. */
+static struct reader value_for(struct fillings *fillings, const char *hole)
+{
+    if (fillings->generated)
+        return field_for(fillings, hole);
+    fillings->left--;
+    plain_values_next(&fillings->values, fillings->types);
+    return plain_values_next(&fillings->values, fillings->types);
+}
+
+static void fill(struct writer *out, const char *template, struct fillings *fillings)
 {
     for (const char *next = template; *next;) {
         bool is_doubled = (*next == '{' || *next == '}') && next[1] == *next;
         const char *close =
-            *next == '{' && !is_doubled && value_count > 0 ? strchr(next, '}') : NULL;
-        if (!close) {
+            *next == '{' && !is_doubled && fillings->left > 0 ? strchr(next, '}') : NULL;
+        struct reader value = close ? value_for(fillings, next) : (struct reader){0};
+        if (value.left == 0) {
             writer_u8(out, (uint8_t)*next);
             next += 1 + is_doubled;
             continue;
         }
-        plain_values_next(&pairs, types);
-        struct reader value = plain_values_next(&pairs, types);
-        if (value.left > 0 && value.next[0] == VALUE_NULL)
+        if (value.next[0] == VALUE_NULL)
             writer_text(out, "(null)");
         else
-            plain_values_write(out, value, types);
-        value_count--;
+            plain_values_write(out, value, fillings->types);
         next = close + 1;
     }
 }
 
-uint32_t log_message_write(struct writer *out, struct reader state, const struct type_table *types)
+const struct type_definition *log_message_state_type(struct reader state,
+                                                     const struct type_table *types)
 {
-    struct reader pairs = state;
+    struct value head;
+    return state.left > 0 && value_read(&state, types, &head) && head.tag == VALUE_OBJECT
+               ? head.type
+               : NULL;
+}
+
+uint32_t log_message_write(struct writer *out, struct reader state, const char *own_template,
+                           const struct type_table *types)
+{
+    struct fillings fillings = {types, .values = state};
     struct value head = {0};
     struct writer template = {0};
-    size_t value_count = 0;
-    bool has_template = state.left > 0 && value_read(&pairs, types, &head) &&
-                        head.tag == VALUE_MAP &&
-                        find_template(pairs, types, &template, &value_count);
-    if (!has_template) {
+    bool has_head = state.left > 0 && value_read(&fillings.values, types, &head);
+    if (has_head && head.tag == VALUE_OBJECT && own_template) {
+        fillings.generated = head.type;
+        fillings.left = head.length;
+        writer_text(&template, own_template);
+    } else if (!has_head || head.tag != VALUE_MAP || !find_template(&fillings, &template)) {
+        fillings.left = 0;
         writer_rewind(&template, 0);
         plain_values_write(&template, state, types);
     }
     const char *text = writer_as_text(&template);
-    if (has_template && value_count > 0)
-        fill(out, text, pairs, value_count, types);
+    if (fillings.left > 0)
+        fill(out, text, &fillings);
     else
         writer_text(out, text);
     uint32_t hash = hash_text(HASH_START, text);

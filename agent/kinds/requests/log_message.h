@@ -5,5 +5,11 @@
 
 #include "agent/render/value.h"
 
-/* Appends UTF-8 with no zero. Returns a hash that the messages of one template share. */
-uint32_t log_message_write(struct writer *out, struct reader state, const struct type_table *types);
+/* NULL unless the state is an object, and so holds no template. */
+const struct type_definition *log_message_state_type(struct reader state,
+                                                     const struct type_table *types);
+
+/* Appends UTF-8 with no zero. `own_template` is that of the state's type, or NULL. Returns a hash
+ * that the messages of one template share. */
+uint32_t log_message_write(struct writer *out, struct reader state, const char *own_template,
+                           const struct type_table *types);

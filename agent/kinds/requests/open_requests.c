@@ -69,6 +69,13 @@ void open_requests_set_text(struct open_requests *all, struct open_request *requ
     charge(all, request, text.left + 1);
 }
 
+void open_requests_replace_text(struct open_requests *all, struct open_request *request,
+                                enum request_text which, struct reader text)
+{
+    request->places[which].size = 0;
+    open_requests_set_text(all, request, which, text);
+}
+
 static const char *text_of(const struct open_request *request, enum request_text which)
 {
     return request->places[which].size > 0

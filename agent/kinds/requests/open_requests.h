@@ -32,6 +32,7 @@ struct open_request {
     struct request_figures figures;
     int64_t end_ns;                     /* 0 while it runs */
     int64_t delays_ns;                  /* ours, that it is known to have met */
+    int64_t reached_ns;                 /* the latest start or end of a step so far */
     int64_t longest_delays_at_start_ns; /* see struct request_part */
     bool fits_path, is_routed;
     uint32_t awaited_exceptions;
@@ -66,6 +67,8 @@ static inline struct open_request *open_requests_next(const struct open_request 
 /* The first that is not empty stands. */
 void open_requests_set_text(struct open_requests *all, struct open_request *request,
                             enum request_text which, struct reader text);
+void open_requests_replace_text(struct open_requests *all, struct open_request *request,
+                                enum request_text which, struct reader text);
 /* It points into the request, until that next changes. */
 struct request_event open_requests_event(const struct open_request *request);
 

@@ -113,6 +113,7 @@ static void release(void *state)
     library_probes_free(&self->probes);
     frame_table_destroy(self->frames);
     handlers_free(&self->handlers);
+    log_templates_free(&self->log_templates);
     request_totals_free(&self->totals);
     numbering_free(&self->thread_delays);
     vector_free(&self->admitted);
@@ -260,6 +261,7 @@ static void store(struct requests *self, struct open_request *request)
 {
     if (request->figures.start_ns <= self->lossy_until_ns || request->awaited_exceptions > 0)
         request->figures.flags |= REQUEST_LOST_STEPS;
+    steps_arrange(request->steps.at, request->steps.count, &request->figures);
     FOR_EACH (step, &request->steps)
         if (step->figures.is_unfinished)
             step->figures.duration_ns =
@@ -268,7 +270,7 @@ static void store(struct requests *self, struct open_request *request)
     writer_rewind(&self->scratch, 0);
     request_event_encode(&self->scratch, &event);
     steps_encode(&self->scratch, request->steps.at, request->steps.count, self->recording,
-                 &self->rules);
+                 &self->rules, &self->log_templates);
     recording_add_event(self->recording, row_of_events(self), writer_contents(&self->scratch));
     open_requests_remove(&self->open, request);
 }
@@ -321,7 +323,7 @@ static void finish(void *state, int64_t end_ns)
         request->end_ns = end_ns;
         request->figures.flags |= REQUEST_UNFINISHED;
         request->figures.duration_ns =
-            MAX_OF(end_ns - request->figures.start_ns - request->delays_ns, 0);
+            MAX_OF(end_ns - request->figures.start_ns - request->delays_ns, request->reached_ns);
         requests_conclude(self, request);
     }
     store_admitted(self, INT64_MAX);
@@ -336,10 +338,11 @@ static json_t *stats(void *state)
     const struct stats *events = &tally->rows[row_of_events(self)];
     uint64_t lost = self->refused + MAX_OF(count_drops(self, &(enum role){ROLE_BEGIN}),
                                            count_drops(self, &(enum role){ROLE_END}));
+    uint64_t undecided = self->undecided + lost;
     return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "requests", (json_int_t)self->count,
                      "matched", (json_int_t)self->matched, "recorded", (json_int_t)events->recorded,
                      "skipped", (json_int_t)self->skipped, "dropped", (json_int_t)events->dropped,
-                     "undecided", (json_int_t)(self->undecided + lost), "overhead_ns",
+                     "undecided", (json_int_t)undecided, "overhead_ns",
                      (json_int_t)(*tally->counters.overhead_ns & INT64_MAX));
 }
 

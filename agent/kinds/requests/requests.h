@@ -18,6 +18,7 @@ struct requests {
     struct library_probes probes;
     struct frame_table *frames;
     struct handlers handlers;
+    struct log_templates log_templates;
     struct request_totals totals;
 
     struct open_requests open;

@@ -10,15 +10,21 @@
 
 /* The commands of a call: itself, or those of its batch. */
 struct commands {
+    const struct library_row *row;
     const struct type_table *types;
     struct reader batch, text, parameters;
-    uint32_t left, given, cut;
+    uint32_t left, given;
 };
 
-static struct commands commands_of(const struct call_data *data, const struct type_table *types)
+static struct commands commands_of(const struct library_row *row, const struct call_data *data,
+                                   const struct type_table *types)
 {
-    struct commands commands = {types, data->values[DATUM_BATCH], data->values[DATUM_TEXT],
-                                data->values[DATUM_PARAMETERS], .left = 1};
+    struct commands commands = {row,
+                                types,
+                                data->values[DATUM_BATCH],
+                                data->values[DATUM_TEXT],
+                                data->values[DATUM_PARAMETERS],
+                                .left = 1};
     struct value text = {0}, batch = {0};
     struct reader in = commands.text;
     bool has_text = in.left > 0 && value_read(&in, types, &text) &&
@@ -47,17 +53,23 @@ static bool next_command(struct commands *commands)
     return true;
 }
 
+/* Of the current command. It lives in `scratch`. */
+static struct sql sql_of(const struct commands *commands, struct writer *scratch)
+{
+    writer_rewind(scratch, 0);
+    plain_values_write(scratch, commands->text, commands->types);
+    return (struct sql){commands->row->statement ?: writer_as_text(scratch),
+                        commands->row->has_backslash_escapes};
+}
+
 void step_write_normal_sql(struct writer *out, const struct library_probe *probe,
                            const struct call_data *data, const struct type_table *types)
 {
     struct writer text = {0};
-    struct commands commands = commands_of(data, types);
+    struct commands commands = commands_of(probe->row, data, types);
     while (next_command(&commands)) {
-        writer_rewind(&text, 0);
-        plain_values_write(&text, commands.text, types);
         writer_text(out, commands.given > 1 ? "; " : "");
-        sql_text_normalize(out,
-                           (struct sql){writer_as_text(&text), probe->row->has_backslash_escapes});
+        sql_text_normalize(out, sql_of(&commands, &text));
     }
     writer_text(out, commands.left > 0 ? "; " PLAIN_CUT_MARK : "");
     out->failed |= text.failed;
@@ -68,8 +80,16 @@ void step_write_normal_sql(struct writer *out, const struct library_probe *probe
 struct spelling {
     struct recording *recording;
     const struct secret_names *rules;
+    struct log_templates *templates;
     struct writer texts[STEP_TEXT_COUNT], causes, details, scratch;
 };
+
+static bool is_db_null(struct reader bytes, const struct type_table *types)
+{
+    struct value value;
+    return value_read(&bytes, types, &value) && value.tag == VALUE_OBJECT &&
+           strcmp(value.type->name, "System.DBNull") == 0;
+}
 
 static void add_parameter(struct spelling *s, const struct commands *commands,
                           const struct sql_secrets *secrets, struct reader parameter,
@@ -83,7 +103,7 @@ static void add_parameter(struct spelling *s, const struct commands *commands,
     const char *name = writer_as_text(&s->scratch);
     if (parameter.next[0] != VALUE_OBJECT)
         value = parameter;
-    else if (value.left == 0)
+    else if (value.left == 0 || is_db_null(value, types))
         value = reader_of(null, sizeof null);
     else if (value.next[0] != VALUE_BOOL && sql_secrets_cover(secrets, name, place))
         value = reader_of(redacted, sizeof redacted);
@@ -123,16 +143,11 @@ static void add_parameters(struct spelling *s, const struct commands *commands,
 static uint32_t spell_sql(struct spelling *s, const struct library_probe *probe,
                           const struct call_data *data)
 {
-    struct commands commands = commands_of(data, s->recording->types);
+    struct commands commands = commands_of(probe->row, data, s->recording->types);
     while (next_command(&commands)) {
         struct sql_secrets secrets;
-        writer_rewind(&s->scratch, 0);
-        plain_values_write(&s->scratch, commands.text, commands.types);
         writer_text(&s->texts[0], commands.given > 1 ? "; " : "");
-        sql_text_redact(
-            &s->texts[0],
-            (struct sql){writer_as_text(&s->scratch), probe->row->has_backslash_escapes}, s->rules,
-            &secrets);
+        sql_text_redact(&s->texts[0], sql_of(&commands, &s->scratch), s->rules, &secrets);
         add_parameters(s, &commands, &secrets);
         sql_secrets_free(&secrets);
     }
@@ -141,13 +156,30 @@ static uint32_t spell_sql(struct spelling *s, const struct library_probe *probe,
     return hash_text(HASH_START, writer_as_text(&s->texts[1]));
 }
 
+/* Serilog has other names for two of the levels that the app gave to ILogger. */
+static void write_level(struct writer *out, struct reader level, const struct type_table *types)
+{
+    static const char *const synonyms[][2] = {{"Verbose", "Trace"}, {"Fatal", "Critical"}};
+    plain_values_write(out, level, types);
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
+        if (strcmp(writer_as_text(out), synonyms[i][0]) == 0) {
+            writer_rewind(out, 0);
+            writer_text(out, synonyms[i][1]);
+        }
+    }
+}
+
 /* A secret's shape can arise between a template and a value, as in "password={0}". */
 static uint32_t spell_log(struct spelling *s, const struct call_data *data)
 {
     const struct type_table *types = s->recording->types;
-    plain_values_write(&s->texts[0], data->values[DATUM_LEVEL], types);
+    write_level(&s->texts[0], data->values[DATUM_LEVEL], types);
     plain_values_write(&s->texts[1], data->values[DATUM_CATEGORY], types);
-    uint32_t likeness = log_message_write(&s->texts[2], data->values[DATUM_STATE], types);
+    struct reader state = data->values[DATUM_STATE];
+    const struct type_definition *type = log_message_state_type(state, types);
+    const char *template =
+        type ? log_templates_find(s->templates, s->recording->target, type) : NULL;
+    uint32_t likeness = log_message_write(&s->texts[2], state, template, types);
     secret_text_redact_written(s->rules, &s->texts[2], 0, false, false);
     return likeness;
 }
@@ -190,9 +222,26 @@ static struct request_step spell(struct spelling *s, const struct step *step)
 
 static int compare_starts(const void *a, const void *b)
 {
-    int64_t left = ((const struct step *)a)->figures.start_ns,
-            right = ((const struct step *)b)->figures.start_ns;
+    int64_t left = ((const struct step *)a)->time_ns, right = ((const struct step *)b)->time_ns;
     return (left > right) - (left < right);
+}
+
+/* An exception is told long after its throw, and without our delays up to then. So it is placed by
+ * the step before it, and no later than the step after it. */
+void steps_arrange(struct step *steps, size_t count, const struct request_figures *request)
+{
+    if (count > 0)
+        qsort(steps, count, sizeof *steps, compare_starts);
+    int64_t origin_ns = request->start_ns, latest_ns = request->duration_ns;
+    for (size_t i = 0; i < count; i++) {
+        struct step *step = &steps[i];
+        if (step->figures.type == STEP_EXCEPTION)
+            step->figures.start_ns = MAX_OF(step->time_ns - origin_ns, 0);
+        else
+            origin_ns = step->time_ns - step->figures.start_ns;
+    }
+    for (size_t i = count; i-- > 0;)
+        latest_ns = steps[i].figures.start_ns = MIN_OF(steps[i].figures.start_ns, latest_ns);
 }
 
 /* Where Serilog is one provider among others, both rows for logs see one message. */
@@ -206,13 +255,12 @@ static bool is_seen_twice(const struct step *step, uint32_t likeness, struct ste
     return is_repeat;
 }
 
-void steps_encode(struct writer *out, struct step *steps, size_t count, struct recording *recording,
-                  const struct secret_names *rules)
+void steps_encode(struct writer *out, const struct step *steps, size_t count,
+                  struct recording *recording, const struct secret_names *rules,
+                  struct log_templates *templates)
 {
-    struct spelling s = {recording, .rules = rules};
+    struct spelling s = {recording, rules, .templates = templates};
     struct step last_log = {0};
-    if (count > 0)
-        qsort(steps, count, sizeof *steps, compare_starts);
     for (size_t i = 0; i < count; i++) {
         struct request_step spelled = spell(&s, &steps[i]);
         if (spelled.figures.type != STEP_LOG ||

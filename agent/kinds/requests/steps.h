@@ -3,12 +3,14 @@
 #pragma once
 
 #include "agent/kinds/requests/library_probes.h"
+#include "agent/kinds/requests/log_templates.h"
 #include "agent/kinds/requests/request_event.h"
 #include "profiler/shared/secrets/secret_names.h"
 
 struct step {
     struct step_figures figures;
     uint32_t thread_id;
+    int64_t time_ns;                   /* of its start, on the app's clock */
     const struct library_probe *probe; /* NULL for an exception */
     /* Of its call's entry and exit. An exception has two blocks: its causes and its details. */
     struct writer parts;
@@ -18,7 +20,10 @@ struct step {
 void step_write_normal_sql(struct writer *out, const struct library_probe *probe,
                            const struct call_data *data, const struct type_table *types);
 
-/* Appends them to an event in the order of their starts, and defines the types that they use. It
- * reorders `steps`. */
-void steps_encode(struct writer *out, struct step *steps, size_t count, struct recording *recording,
-                  const struct secret_names *rules);
+/* Sorts them by their starts, and gives each exception its start in the request. */
+void steps_arrange(struct step *steps, size_t count, const struct request_figures *request);
+
+/* Appends them to an event, and defines the types that they use. */
+void steps_encode(struct writer *out, const struct step *steps, size_t count,
+                  struct recording *recording, const struct secret_names *rules,
+                  struct log_templates *templates);
