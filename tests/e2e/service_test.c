@@ -459,6 +459,40 @@ static void leave_compilations_out(const struct scene *scene)
     }
 }
 
+/* Requests. Those to the second endpoint count too, since it is in the same process. */
+
+static int64_t counted_between(json_t *before, json_t *after, const char *name)
+{
+    return doc_integer(after, name) - doc_integer(before, name);
+}
+
+static void count_every_request(const struct scene *scene)
+{
+    struct service *service = scene->service;
+    json_t *before = service_hold(service);
+    struct capture *capture =
+        capture_start(scene->sidecar, "{'kind':'requests','duration':'1h','max_overhead':1}");
+    service_release(service);
+    service_tour(service);
+    json_t *after = service_hold(service);
+    service_release(service);
+
+    int64_t outgoing = counted_between(before, after, "RatesClient_SendAsync");
+    int64_t incoming = counted_between(before, after, "RequestIds_InvokeAsync");
+    wait_until(doc_integer(capture_get(capture), "stats.requests") >= incoming + outgoing);
+    assert_int_equal(json_array_size(capture_finish(capture)), incoming + outgoing);
+    json_t *report = capture_report(capture), *route;
+    assert_json_has(report, "http", "[{'count':%ld}]", outgoing);
+    size_t index;
+    json_array_foreach (doc_find(report, "routes"), index, route) {
+        const char *handler = doc_text(route, "handler");
+        bool is_rates = strcmp(doc_text(route, "route"), "/rates/{currency}") == 0;
+        assert_int_equal(doc_integer(route, "count"),
+                         is_rates ? outgoing
+                                  : counted_between(before, after, service_counter_name(handler)));
+    }
+}
+
 /* Everything at once. */
 
 /* One capture each. The first is the usual run. */
@@ -513,6 +547,7 @@ TEST(every_call_is_seen_under_server_gc)
 {
     struct scene scene = start_scene(LIST("DOTNET_gcServer=1"));
     app_expect(scene.service->app, "IsServerGc", "True");
+    count_every_request(&scene);
     overlap_captures_under_load(&scene);
     reply_the_same_under_every_kind(&scene);
 }
