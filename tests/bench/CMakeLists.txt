@@ -24,6 +24,28 @@ file(GLOB harmony_sources CONFIGURE_DEPENDS harmony/* ../apps/bench/*.cs ../apps
 add_custom_command(OUTPUT ${APPS_DIR}/harmony/harmony.dll DEPENDS ${harmony_sources} VERBATIM
     COMMAND ${quietly} ${DOTNET_8} build ${CMAKE_CURRENT_SOURCE_DIR}/harmony -c Release -v quiet
         --disable-build-servers --artifacts-path ${PEERS_DIR}/harmony -o ${APPS_DIR}/harmony)
+
+# Each version of the OpenTelemetry SDK needs the System.Diagnostics.DiagnosticSource of its day.
+function(add_telemetry major sdk aspnetcore http)
+  set(folder ${PEERS_DIR}/telemetry_${major})
+  set(assemblies "")
+  set(references "")
+  foreach(package OpenTelemetry/${sdk} OpenTelemetry.Api/${sdk}
+      OpenTelemetry.Api.ProviderBuilderExtensions/${sdk}
+      OpenTelemetry.Instrumentation.AspNetCore/${aspnetcore} OpenTelemetry.Instrumentation.Http/${http})
+    cmake_path(GET package PARENT_PATH name)
+    list(APPEND assemblies ${package}/lib/net${major}.0/${name}.dll)
+    list(APPEND references -reference:${folder}/${name}.dll)
+  endforeach()
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/telemetry/Telemetry.cs)
+  add_custom_command(OUTPUT ${folder}/telemetry.dll DEPENDS ${source} VERBATIM
+      COMMAND ${PROJECT_SOURCE_DIR}/tests/apps/copy-assemblies ${folder} ${assemblies}
+      COMMAND ${PROJECT_SOURCE_DIR}/deploy/build-app --framework ${major} --web --library
+          ${folder}/telemetry.dll ${references} ${source})
+  set(peers ${peers} ${folder}/telemetry.dll PARENT_SCOPE)
+endfunction()
+add_telemetry(8 1.8.1 1.8.1 1.8.1)
+add_telemetry(10 1.15.3 1.15.2 1.15.1)
 add_custom_target(peers DEPENDS ${peers} ${APPS_DIR}/harmony/harmony.dll)
 
 # These are slow to compile, so only tests/bench/run builds them too.

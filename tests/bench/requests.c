@@ -1,7 +1,7 @@
-/* The CPU time that a warm service takes for each request, with all its actions timed.
+/* The CPU time that a warm service takes for each request, while a tool watches it.
  *
  * The machine's speed swings by more than the 1% looked for, and so do two processes of one
- * program. So two services take short turns under load, one of them captured, and then they change
+ * program. So two services take short turns under load, one of them watched, and then they change
  * roles. A round's two figures are geometric means over both halves, in which both effects cancel.
  */
 #include "tests/bench/commands.h"
@@ -18,9 +18,6 @@ enum {
     TURNS_IN_2_S = 40, /* of load on each of the two */
 };
 
-#define ACTIONS                                                                                    \
-    "{'methods':['Depot.*Controller.*','Depot.Endpoints.*'],'keep_counting':true,'duration':'1h'}"
-
 enum period {
     FIRST_TWO_SECONDS, /* from the request for the capture, with the compiling that it causes */
     LATER,
@@ -29,6 +26,16 @@ enum period {
 struct side {
     struct service *service;
     struct sidecar *sidecar;
+    struct capture *capture;
+};
+
+struct tool {
+    void (*start)(struct side *side);
+    int64_t (*stop)(struct side *side); /* returns how many requests it has seen */
+};
+
+struct figures {
+    double watched_us, other_us;
 };
 
 struct rivals {
@@ -40,6 +47,64 @@ struct rivals {
 struct usage {
     int64_t cpu_ns, requests;
 };
+
+static void start_timing_actions(struct side *side)
+{
+    side->capture =
+        capture_start(side->sidecar, "{'methods':['Depot.*Controller.*','Depot.Endpoints.*'],"
+                                     "'keep_counting':true,'duration':'1h'}");
+}
+
+/* The probes must have stayed to the end. */
+static json_t *stop_capture(struct side *side)
+{
+    json_t *stopped = capture_stop(side->capture);
+    assert_json(stopped, "end_reason", "'stopped'");
+    return stopped;
+}
+
+/* Each request runs an action. */
+static int64_t stop_timing_actions(struct side *side)
+{
+    return doc_integer(stop_capture(side), "stats.calls");
+}
+
+static void start_counting_requests(struct side *side)
+{
+    side->capture = capture_start(side->sidecar, "{'kind':'requests','when':'status == 599',"
+                                                 "'duration':'1h','max_overhead':1}");
+}
+
+static int64_t stop_counting_requests(struct side *side)
+{
+    json_t *stopped = stop_capture(side), *report = capture_report(side->capture);
+    assert_json_has(stopped, "", "{'warnings':[],'stats':{'dropped':0}}");
+    assert_true(doc_length(report, "sql") > 0 && doc_length(report, "http") > 0);
+    return doc_integer(stopped, "stats.requests");
+}
+
+static const char *call_telemetry(const struct side *side, const char *method)
+{
+    return app_ask(side->service->app,
+                   "CallPlugin %s/telemetry_%d/telemetry.dll Harness.Telemetry %s", PEERS_DIR,
+                   fixture_runtime < 10 ? 8 : 10, method);
+}
+
+static void start_telemetry(struct side *side)
+{
+    assert_string_equal(call_telemetry(side, "Start"), "ok");
+}
+
+static int64_t stop_telemetry(struct side *side)
+{
+    json_t *spans = doc_parse(call_telemetry(side, "Stop"));
+    assert_true(doc_integer(spans, "queries") > 0 && doc_integer(spans, "calls") > 0);
+    return doc_integer(spans, "requests");
+}
+
+static const struct tool actions_timed = {start_timing_actions, stop_timing_actions},
+                         requests_counted = {start_counting_requests, stop_counting_requests},
+                         open_telemetry = {start_telemetry, stop_telemetry};
 
 static struct usage usage_of(const struct side *side)
 {
@@ -68,36 +133,52 @@ static void take_turns(const struct rivals *rivals)
         take_turn(&rivals->sides[turn % 2], TURN_US);
 }
 
-/* Multiplies the pair's figures by the roots of this half's. */
-static void measure_half(struct rivals *rivals, const struct side *captured,
-                         const struct side *other)
+static struct figures measure_half(struct rivals *rivals, const struct tool *tool,
+                                   struct side *watched, const struct side *other)
 {
-    struct usage captured_start = usage_of(captured), other_start = usage_of(other);
-    struct capture *capture = capture_start(captured->sidecar, ACTIONS);
+    struct usage watched_start = usage_of(watched), other_start = usage_of(other);
+    tool->start(watched);
     if (rivals->period == LATER) {
         take_turns(rivals);
-        captured_start = usage_of(captured);
+        watched_start = usage_of(watched);
         other_start = usage_of(other);
     }
     take_turns(rivals);
-    rivals->pair.subject *= sqrt(us_per_request_since(captured, captured_start));
-    rivals->pair.baseline *= sqrt(us_per_request_since(other, other_start));
+    struct figures figures = {us_per_request_since(watched, watched_start),
+                              us_per_request_since(other, other_start)};
 
-    /* Each request runs an action, and the probes must have stayed to the end. */
-    int64_t requests = usage_of(captured).requests - captured_start.requests;
-    json_t *stopped = capture_stop(capture);
-    assert_json(stopped, "end_reason", "'stopped'");
-    assert_true(doc_integer(stopped, "stats.calls") >= requests - CONNECTIONS);
+    int64_t requests = usage_of(watched).requests - watched_start.requests;
+    assert_true(tool->stop(watched) >= requests - CONNECTIONS);
     /* The code that comes back is compiled again, which must not fall on the next baseline. */
-    take_turn(captured, 1000 * 1000);
+    take_turn(watched, 1000 * 1000);
+    return figures;
 }
 
-static void measure(struct pair *pair)
+static struct figures measure_tool(struct rivals *rivals, const struct tool *tool)
 {
-    struct rivals *rivals = (struct rivals *)pair;
-    pair->subject = pair->baseline = 1;
-    measure_half(rivals, &rivals->sides[0], &rivals->sides[1]);
-    measure_half(rivals, &rivals->sides[1], &rivals->sides[0]);
+    struct figures first = measure_half(rivals, tool, &rivals->sides[0], &rivals->sides[1]);
+    struct figures second = measure_half(rivals, tool, &rivals->sides[1], &rivals->sides[0]);
+    return (struct figures){sqrt(first.watched_us * second.watched_us),
+                            sqrt(first.other_us * second.other_us)};
+}
+
+static void measure_actions(struct pair *pair)
+{
+    struct figures figures = measure_tool((struct rivals *)pair, &actions_timed);
+    pair->subject = figures.watched_us;
+    pair->baseline = figures.other_us;
+}
+
+static double added_us(struct pair *pair, const struct tool *tool)
+{
+    struct figures figures = measure_tool((struct rivals *)pair, tool);
+    return figures.watched_us - figures.other_us;
+}
+
+static void measure_added(struct pair *pair)
+{
+    pair->subject = added_us(pair, &requests_counted);
+    pair->baseline = added_us(pair, &open_telemetry);
 }
 
 static void resume_load(void *side)
@@ -108,7 +189,8 @@ static void resume_load(void *side)
 static void *prepare(const void *period)
 {
     struct rivals *rivals = fixture_allocate(sizeof *rivals);
-    *rivals = (struct rivals){.pair.measure = measure, .period = *(const enum period *)period};
+    *rivals =
+        (struct rivals){.pair.measure = measure_actions, .period = *(const enum period *)period};
     for (struct side *side = rivals->sides; side < rivals->sides + 2; side++) {
         side->service = service_start(NULL);
         side->sidecar = sidecar_start(side->service->app);
@@ -119,6 +201,15 @@ static void *prepare(const void *period)
     return rivals;
 }
 
+/* The SDK's code is compiled and optimized in its first seconds, which are not measured. */
+static void *prepare_with_telemetry(const void *period)
+{
+    struct rivals *rivals = prepare(period);
+    rivals->pair.measure = measure_added;
+    measure_tool(rivals, &open_telemetry);
+    return rivals;
+}
+
 #define RIVALS(which)                                                                              \
     PAIRED_SUBJECT("actions timed", prepare, &(const enum period){which}),                         \
         PAIRED_BASELINE("no capture")
@@ -126,5 +217,8 @@ static void *prepare(const void *period)
 const struct row request_rows[] = {
     {"request.cpu", "us", RIVALS(LATER), GOAL_RATIO_AT_MOST, 1.02},
     {"request.cpu.arming", "us", RIVALS(FIRST_TWO_SECONDS), GOAL_NONE, 0},
+    {"request.cpu.added", "us",
+     PAIRED_SUBJECT("`requests`", prepare_with_telemetry, &(const enum period){LATER}),
+     PAIRED_BASELINE("OpenTelemetry"), GOAL_RATIO_AT_MOST, 0.5},
     {0},
 };

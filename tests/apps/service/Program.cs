@@ -97,6 +97,8 @@ public static class Program
     public static void WatchPauses() => pauses = new Pauses();
     public static string TakePauses() => pauses!.Take();
     public static long HeapMegabytes() => GC.GetTotalMemory(forceFullCollection: false) >> 20;
+    public static string CallPlugin(string path, string type, string method) =>
+        System.Reflection.Assembly.LoadFrom(path).GetType(type)!.GetMethod(method)!.Invoke(null, null)?.ToString() ?? "ok";
     public static string TakeTiming() => Interlocked.Exchange(ref Timing.Last, null)?.ToJson() ?? "null";
 
     /// <summary>
