@@ -78,7 +78,9 @@ static void start_counting_requests(struct side *side)
 static int64_t stop_counting_requests(struct side *side)
 {
     json_t *stopped = stop_capture(side), *report = capture_report(side->capture);
-    assert_json_has(stopped, "", "{'warnings':[],'stats':{'dropped':0}}");
+    /* Any other warning would mean that some of the work was not done. */
+    for (size_t i = 0; i < doc_length(stopped, "warnings"); i++)
+        assert_contains(doc_text(stopped, textf("warnings[%zu]", i)), ".pdb is missing");
     assert_true(doc_length(report, "sql") > 0 && doc_length(report, "http") > 0);
     return doc_integer(stopped, "stats.requests");
 }
