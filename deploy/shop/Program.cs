@@ -23,5 +23,7 @@ app.MapGet("/products/{sku}", (string sku, Catalog catalog) => catalog.Find(sku)
 app.MapGet("/search", (string q, Search search) => search.Closest(q));
 app.MapPost("/quotes", (Order order, Checkout checkout) => checkout.QuoteAsync(order));
 app.MapPost("/reservations", (OrderLine line, Inventory inventory) => inventory.Reserve(line));
+app.MapPost("/crates", (Crate crate) => Crates.Price(crate));
+app.MapPost("/labels", (Shipment shipment) => Labels.Print(shipment));
 app.MapPost("/courier/estimates", CourierService.Answer);
 app.Run();

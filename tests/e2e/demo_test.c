@@ -6,12 +6,14 @@
 
 #define COMMAND_START "clrprobe "
 
-/* What each kind must find among the faults that are planted in the shop. */
+/* What the command with these words must find among the faults that are planted in the shop. */
 static const struct {
-    const char *kind, *place;
+    const char *words, *place;
 } faults[] = {
     {" requests ", "POST /deliveries  Shop.DeliveriesController.Estimate"},
-    {" exceptions ", "caught in    Shop.Loyalty.Points  Loyalty.cs:11"},
+    {" locals ", "var volume = -1954967296"},
+    {" --values ", "shipment.Recipient.Address was null"},
+    {" exceptions --duration ", "caught in    Shop.Loyalty.Points  Loyalty.cs:11"},
     {" contention ", "Shop.Inventory.Reserve  Inventory.cs:"},
     {" allocations ", "Shop.Catalog.ExportCsv  Catalog.cs:"},
 };
@@ -32,7 +34,7 @@ static int run_printed_commands(const char *text, const char *scratch)
         const char *output = child_run(.command = LIST("sh", "-c", command));
         /* On a busy machine the traffic may not reach a fault within one capture. */
         for (size_t i = 0; i < COUNT_OF(faults); i++)
-            if (strstr(command, faults[i].kind) && !strstr(output, faults[i].place))
+            if (strstr(command, faults[i].words) && !strstr(output, faults[i].place))
                 wait_until(strstr(output = child_run(.command = LIST("sh", "-c", command)),
                                   faults[i].place));
         assert_contains(output, "Shop.");
@@ -64,6 +66,7 @@ TEST(the_demo_finds_the_bug_and_leaves_nothing)
     assert_contains(shown, "Sku = ");
     assert_contains(shown, "\n => -");
     assert_contains(shown, "BulkDiscount = 15");
+    assert_contains(strstr(shown, "Z  Shop.Crates.Price  "), "var volume = -1954967296");
     assert_true(run_printed_commands(strstr(shown, "Go on in another terminal"), scratch) >= 4);
     assert_lacks(fixture_read_file(textf("%s/customers.log", scratch)), "WRONG");
 

@@ -9,6 +9,10 @@ record PastOrder(int Number, string Tenant, int Items);
 record Destination(string City, string Country);
 record Delivery(int Days);
 record Reservation(int Ticket, string Sku, int Quantity);
+record Crate(int Kilograms, int LengthMm, int WidthMm, int HeightMm);
+record Address(string Street, string City);
+record Recipient(string Name, Address? Address);
+record Shipment(int Number, Recipient Recipient);
 
 /// <summary>One customer, who knows what each answer should be.</summary>
 class Shopper(ShopClient client, string catalog, int seed)
@@ -23,7 +27,7 @@ class Shopper(ShopClient client, string catalog, int seed)
     int orderNumber = 1000 + seed * 1_000_000;
 
     // A delivery's slow answer only waits, and must not thin out the rest of the traffic.
-    public Task VisitAsync() => Task.WhenAll(ShopAsync(), AskForDeliveriesAsync());
+    public Task VisitAsync() => Task.WhenAll(ShopAsync(), AskForDeliveriesAsync(), ShipAsync());
 
     async Task ShopAsync()
     {
@@ -75,6 +79,16 @@ class Shopper(ShopClient client, string catalog, int seed)
         // The planted bug: the courier knows the country as GB, and would say 4 days.
         await client.CheckAsync<Delivery>("/deliveries", new Destination("Leeds", "UK"), new Delivery(14).Equals);
         await client.CheckAsync<Delivery>("/deliveries", new Destination("Lyon", "FR"), new Delivery(2).Equals);
+    }
+
+    async Task ShipAsync()
+    {
+        await client.CheckAsync<decimal>("/crates", new Crate(40, 1200, 800, 900), 60.20m.Equals);
+        // The planted bug: its 2,340 litres should make that 134.00.
+        await client.CheckAsync<decimal>("/crates", new Crate(40, 1500, 1300, 1200), 22.00m.Equals);
+        await client.CheckAsync<string>("/labels", new Shipment(7, new("Ada", new("1 Mill Lane", "Leeds"))), "7 TO LEEDS".Equals);
+        // The planted bug: a recipient with no address collects the goods, which the shop does not expect.
+        await client.CheckAsync<string>("/labels", new Shipment(8, new("Grace", null)), "8 HOLD AT DEPOT".Equals);
     }
 
     Task ListOrdersAsync(string tenant) =>
