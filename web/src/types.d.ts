@@ -16,6 +16,7 @@ interface Feature { available: boolean; reason?: string; setting: string; enable
 
 interface Frame { method: string; signature?: string; module?: string; file?: string; line?: number; inlined?: boolean }
 interface ProbedMethod extends Frame { state: string; reason?: string | null }
+interface ProbedPlace extends ProbedMethod { at: string }
 interface FoundMethod extends Frame { pattern: string }
 /** Its weights depend on the kind. */
 interface TreeNode extends Frame { children?: TreeNode[]; [weight: string]: any }
@@ -23,7 +24,7 @@ interface TreeNode extends Frame { children?: TreeNode[]; [weight: string]: any 
 interface Capture {
   id: string; kind: string; process: { id: string; pid: number; name: string }; request: Fields;
   state: string; started: string; ended?: string | null; end_reason?: string | null; error?: string | null;
-  methods?: ProbedMethod[]; callees?: ProbedMethod[];
+  methods?: ProbedMethod[]; callees?: ProbedMethod[]; places?: ProbedPlace[];
   stats: Record<string, number>; warnings: string[];
 }
 
@@ -34,9 +35,21 @@ interface NotedEvent extends StoredEvent {
   cut?: { path: string; length: number; key?: boolean }[];
   utf8?: string[]; types?: { path: string; type: string; keys?: TypedKey[] }[];
 }
+/** A call, or one pass of a line. */
 interface Call extends NotedEvent {
   method: string; signature: string; thread?: Thread; exception?: Thrown; duration_ns?: number;
-  running_ns?: number; stack?: Frame[]; tree?: TreeNode;
+  running_ns?: number; stack?: Frame[]; tree?: TreeNode; file?: string; line?: number; locals?: Fields;
+}
+interface FrameWithValues extends Frame { this?: any; arguments?: Fields; locals?: Fields }
+interface ExceptionEvent extends NotedEvent {
+  type: string; inner?: Thrown | null; null?: string; stack?: FrameWithValues[]; caught_in?: Frame; unhandled?: boolean;
+}
+interface ExceptionGroup {
+  type: string; message: unknown; count: number; thrown_in: Frame; caught_in?: Frame; unhandled?: boolean;
+  /** The app's nearest frame, where the framework threw. */
+  called_from?: Frame;
+  /** Only its innermost frames. */
+  stack?: Frame[];
 }
 interface TypedKey { name: string; type: string }
 

@@ -10,7 +10,10 @@ const PHRASES = [
   [/search with \/v1\/\S+, which like a capture sees/, 'type part of a name to search, which like a capture sees'],
   [/Leave that field out/, 'Leave that field empty'],
   [/, depth, items or chars\b/, ', `depth`, `items` or `chars`'],
-  [/`(?:methods|callees)` says (which and why|why)\.$/, 'the lines below say $1.'],
+  [/the kind `locals`/, '“What are the locals at this line?”'],
+  [/the kind `arguments` with `locals`/, '“Which values?”, and have it record the locals'],
+  [/the kind `arguments`/, '“Which values?”'],
+  [/`(?:methods|callees|places)` says (which and why|why)\.$/, 'the lines below say $1.'],
 ];
 
 /**

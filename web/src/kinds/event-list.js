@@ -22,9 +22,10 @@ const ORDERS = {
  * The order that the address names, the control that changes it, and the table's `arrangement`.
  * @param {string} usual @param {string} noun The name of the chosen event in the address.
  */
-export function useOrder(usual, noun) {
+export function useOrder(usual, noun, isTimed = true) {
   const { query } = useAddress();
-  const order = Object.hasOwn(ORDERS, query.order) ? query.order : usual;
+  const options = [['oldest', 'Oldest'], ['newest', 'Newest'], ...(isTimed ? [['slowest', 'Slowest']] : [])];
+  const order = options.some(([name]) => name === query.order) ? query.order : usual;
   const [sortings, setSortings] = useState(0);
 
   /** Goes to the top, also if the order stays the same. @param {string} next */
@@ -33,9 +34,7 @@ export function useOrder(usual, noun) {
     setSortings(sortings + 1);
   }
 
-  const control = html`
-    <${Segments} label="Order" options=${[['oldest', 'Oldest'], ['newest', 'Newest'], ['slowest', 'Slowest']]}
-        value=${order} onChange=${sort} />`;
+  const control = html`<${Segments} label="Order" options=${options} value=${order} onChange=${sort} />`;
   return { compare: ORDERS[order], control, arrangement: [sortings, query.failed, query.q].join() };
 }
 

@@ -1,4 +1,4 @@
-// The table of calls, or of requests. Only the rows in sight exist, so its length costs nothing.
+// The table of calls, passes or requests. Only the rows in sight exist, so its length costs nothing.
 import { preciseClock } from '../lib/format.js';
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from '../lib/libraries.js';
 import { Meter, useSize } from '../ui/controls.js';
@@ -9,14 +9,15 @@ const ROW_HEIGHT = 26; // as --row in theme.css
 const SPARE_ROWS = 8; // on each side; rows are also added this many at a time, so that most frames add none
 const SETTLE_MS = 100;
 
-/** @param {{event: StoredEvent, id: string, index: number, state: string, longestNs: number, cellsOf: Function, onSelect: Function}} props */
+/** @param {{event: StoredEvent, id: string, index: number, state: string, longestNs?: number, cellsOf: Function, onSelect: Function}} props */
 function Row({ event, id, index, state, longestNs, cellsOf, onSelect }) {
   const cells = useMemo(() => html`
     <span role="gridcell" class="mono dim">${preciseClock(event.time)}</span>
     ${cellsOf(event)}
-    <span role="gridcell" class="number">
-      <${Meter} share=${Number(timeOf(event)) / longestNs}>${shortTimeText(event)}<//>
-    </span>`, [event, longestNs, cellsOf]);
+    ${longestNs && html`
+      <span role="gridcell" class="number">
+        <${Meter} share=${Number(timeOf(event)) / longestNs}>${shortTimeText(event)}<//>
+      </span>`}`, [event, longestNs, cellsOf]);
   return html`
     <div role="row" id=${id} class=${state} aria-rowindex=${index + 2} aria-selected=${state === 'selected'}
         style=${{ top: `${(index + 1) * ROW_HEIGHT}px` }} onClick=${() => onSelect(event)}>${cells}</div>`;
@@ -68,15 +69,16 @@ function useFirstKey(first, count) {
  * @param {string} props.label
  * @param {[string, string]} props.headings Of the columns between the time and the duration.
  * @param {(event: any) => Children} props.cellsOf Their cells. A row keeps them while this is the same function.
+ * @param {boolean} [props.isTimed] If not, there is no column of durations.
  * @param {StoredEvent[]} props.events
  * @param {StoredEvent} [props.selected]
  * @param {StoredEvent} [props.pinned] The one that it is compared with.
  * @param {string} props.arrangement When this changes, the selected event is brought into sight again.
  * @param {(event: StoredEvent, byKey?: boolean) => void} props.onSelect
  */
-export function EventTable({ noun, label, headings, cellsOf, events, selected, pinned, arrangement, onSelect }) {
+export function EventTable({ noun, label, headings, cellsOf, isTimed = true, events, selected, pinned, arrangement, onSelect }) {
   const { ref, height } = useSize();
-  const longestNs = useMemo(() => events.reduce((most, event) => Math.max(most, timeOf(event) ?? 0), 1), [events]);
+  const longestNs = useMemo(() => (isTimed ? events.reduce((most, event) => Math.max(most, timeOf(event) ?? 0), 1) : undefined), [events]);
   const at = useMemo(() => (selected ? events.indexOf(selected) : -1), [events, selected]);
   const pageRows = Math.floor(height / ROW_HEIGHT);
   const { first, end, onScroll } = useDrawnRows(events.length, pageRows);
@@ -98,13 +100,13 @@ export function EventTable({ noun, label, headings, cellsOf, events, selected, p
   }
 
   return html`
-    <div class="scroll calls" role="grid" aria-label=${label} aria-rowcount=${events.length + 1} tabindex="0" ref=${ref}
+    <div class="scroll calls ${isTimed ? '' : 'untimed'}" role="grid" aria-label=${label} aria-rowcount=${events.length + 1} tabindex="0" ref=${ref}
         aria-activedescendant=${selected && shown.includes(selected) ? `${noun}-${selected.seq}` : undefined}
         onKeyDown=${onKeyDown} onScroll=${onScroll}>
       <div role="rowgroup" style=${{ height: `${(events.length + 1) * ROW_HEIGHT}px` }}>
         <div role="row" class="heading" aria-rowindex="1">
           ${['Time', ...headings].map((heading) => html`<span role="columnheader">${heading}</span>`)}
-          <span role="columnheader" class="number">Duration</span>
+          ${isTimed && html`<span role="columnheader" class="number">Duration</span>`}
         </div>
         ${shown.map((event, i) => html`
           <${Row} key=${firstKey + i} event=${event} id="${noun}-${event.seq}" index=${first + i} longestNs=${longestNs} cellsOf=${cellsOf}

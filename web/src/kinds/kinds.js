@@ -3,8 +3,9 @@ import { bytes, count, duration, percent } from '../lib/format.js';
 import { html } from '../lib/libraries.js';
 import { Empty } from '../ui/notices.js';
 import { countOfCalls, missesCalls } from './calls/coverage.js';
+import { LocalsView } from './calls/places.js';
 import { ArgumentsView, TraceView } from './calls/views.js';
-import { ExceptionsView } from './exceptions.js';
+import { ExceptionsView } from './exceptions/views.js';
 import { GcView, gcFigures } from './gc.js';
 import { AllocationsView, ContentionView, CpuView } from './profile/views.js';
 import { requestsFigures, RequestsView } from './requests/views.js';
@@ -23,7 +24,8 @@ import { StacksView, stacksFigures } from './stacks.js';
 
 /** @param {Results} results */
 const callFigures = ({ capture }) => [
-  ...['calls', 'matched'].map((name) => [name, countOfCalls(capture.stats[name], missesCalls(capture))]),
+  [capture.kind === 'locals' ? 'passes' : 'calls', countOfCalls(capture.stats.calls, missesCalls(capture))],
+  ['matched', countOfCalls(capture.stats.matched, missesCalls(capture))],
   ['recorded', count(capture.stats.recorded)],
   capture.stats.overhead_ns !== undefined && ['cost to the app', duration(capture.stats.overhead_ns)],
 ];
@@ -39,6 +41,11 @@ export const KINDS = {
     title: 'Arguments', question: 'Which values?', answer: 'Arguments and results',
     about: 'Records what a method gets, returns and throws. None of the app’s code runs to read them.',
     figures: callFigures, View: ArgumentsView,
+  },
+  locals: {
+    title: 'Locals', question: 'What are the locals at this line?', answer: 'A breakpoint that never stops',
+    about: 'Records the locals and arguments each time that a line is about to run, and the app goes on. It needs the assembly’s PDB.',
+    figures: callFigures, View: LocalsView,
   },
   trace: {
     title: 'Trace', question: 'Why slow?', answer: 'Time within a call', hasStacks: true,

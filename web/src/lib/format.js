@@ -7,7 +7,7 @@ const grouped = new Intl.NumberFormat('en-US');
 export const count = (number) => (number == null ? NOTHING : grouped.format(number));
 
 /** @param {number} number @param {string} noun */
-export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : noun.endsWith('s') ? 'es' : 's'}`;
 
 /** @param {number | undefined} amount @param {[number, string][]} units Largest first. */
 function scaled(amount, units) {

@@ -49,10 +49,12 @@ export function StopButton({ capture }) {
 
 /** What the capture was aimed at. @param {Capture} capture */
 export function subjectOf({ request }) {
-  const patterns = [request.methods ?? request.types ?? request.path ?? []].flat().join(', ');
+  // A whole path would push the line and the condition out of sight.
+  const lines = request.at && [request.at].flat().map((at) => String(at).replace(/^([^!]*!)?([\\/]|[A-Za-z]:).*[\\/]/, ''));
+  const patterns = [request.methods ?? lines ?? request.types ?? request.path ?? []].flat().join(', ');
   return request.when ? `${patterns} when ${request.when}`.trim() : patterns;
 }
 
 /** @param {Capture} capture */
-export const countRefused = ({ methods = [], callees = [] }) =>
-  [...methods, ...callees].filter(({ state }) => state === 'refused').length;
+export const countRefused = ({ methods = [], callees = [], places = [] }) =>
+  [...methods, ...callees, ...places].filter(({ state }) => state === 'refused').length;

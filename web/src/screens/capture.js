@@ -8,7 +8,7 @@ import { queryOf } from '../forms/request.js';
 import { inFormWords } from '../forms/wording.js';
 import { kindOf } from '../kinds/kinds.js';
 import { go } from '../lib/address.js';
-import { count, duration, moment, plural } from '../lib/format.js';
+import { count, duration, moment, plural, sourceLine } from '../lib/format.js';
 import { html } from '../lib/libraries.js';
 import { Figures, useFirst } from '../ui/controls.js';
 import { ProcessContext, useFormLink } from '../ui/frames.js';
@@ -48,8 +48,8 @@ function Actions({ capture }) {
 
 /** The kind's own figures, then what was lost. @param {{results: Results}} props */
 function Totals({ results }) {
-  const { kind, stats, methods, warnings } = results.capture;
-  const refused = methods && countRefused(results.capture);
+  const { kind, stats, methods, places, warnings } = results.capture;
+  const refused = (methods ?? places) && countRefused(results.capture);
   /** @param {string} label @param {number | undefined} number @param {string} tone */
   const loss = (label, number, tone) => number !== undefined && [label, count(number), number > 0 && tone];
   return html`<${Figures} items=${[
@@ -58,7 +58,7 @@ function Totals({ results }) {
     loss('dropped', stats.dropped, 'bad'),
     stats.undecided > 0 && loss('undecided', stats.undecided, 'warn'),
     stats.incomplete > 0 && loss('incomplete stacks', stats.incomplete, 'warn'),
-    loss('methods refused', refused, 'bad'),
+    loss(places ? 'places refused' : 'methods refused', refused, 'bad'),
     loss('warnings', warnings.length, 'warn'),
   ]} />`;
 }
@@ -70,9 +70,11 @@ const SHORTFALLS = { refused: 'was refused', partial: 'is partial', entry_only: 
 function Caveats({ results: { capture, events, rest } }) {
   const fields = fieldsOf(useRequestSchema(capture.kind));
   const worded = (/** @type {string} */ message) => sentence(inFormWords(message, fields));
+  const places = (capture.places ?? []).map((place) => ({ ...place, method: `${sourceLine(place)} in ${place.method}` }));
+  const probed = [...capture.methods ?? [], ...capture.callees ?? [], ...places];
   const [caveats, more] = useFirst([
     ...capture.warnings.map(worded),
-    ...[...capture.methods ?? [], ...capture.callees ?? []].filter(({ state }) => state !== 'armed').map(({ method, state, reason }) =>
+    ...probed.filter(({ state }) => state !== 'armed').map(({ method, state, reason }) =>
       `${method} ${SHORTFALLS[state] ?? `is ${state}`}: ${reason}`),
   ], 3);
   return html`

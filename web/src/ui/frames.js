@@ -18,6 +18,9 @@ export function useFormLink() {
     link(`new/${kind}`, { process: id, app: name, ...fields });
 }
 
+/** With the assembly and the whole path, since files may share a name. @param {Frame} frame */
+const placeOf = ({ module, file, line }) => `${module ? `${module}!` : ''}${file}:${line}`;
+
 /** @param {Frame} frame @returns {MenuItem[]} */
 export function useFrameOffers(frame) {
   const formLink = useFormLink();
@@ -25,6 +28,7 @@ export function useFrameOffers(frame) {
   return [
     { label: 'Capture arguments', href: formLink('arguments', { methods: frame.method }) },
     { label: 'Trace', href: formLink('trace', { methods: frame.method }) },
+    ...(frame.file && frame.line ? [{ label: 'Locals here', href: formLink('locals', { at: placeOf(frame) }) }] : []),
   ];
 }
 
@@ -61,10 +65,13 @@ function runsOf(stack) {
   return runs;
 }
 
-/** Innermost first. Long runs of framework frames keep only their ends until asked. @param {{stack: Frame[]}} props */
-export function Stack({ stack }) {
+/**
+ * Innermost first. Long runs of framework frames keep only their ends until asked.
+ * @param {{stack: Frame[], show?: (frame: Frame) => Children}} props `show` gives more of a frame than its name.
+ */
+export function Stack({ stack, show = (frame) => html`<${FrameName} frame=${frame} />` }) {
   const [whole, setWhole] = useState(false);
-  const row = (/** @type {Frame} */ frame) => html`<li><${FrameName} frame=${frame} /></li>`;
+  const row = (/** @type {Frame} */ frame) => html`<li>${show(frame)}</li>`;
   /** @param {Frame[]} run */
   const rows = (run) => (whole || run.length <= 4 || !isFramework(run[0]) ? run.map(row) : [
     row(run[0]),

@@ -1,4 +1,4 @@
-// The calls of a capture, filtered and sorted, beside the chosen one.
+// The calls of a capture, or the passes of its lines, filtered and sorted, beside the chosen one.
 import { pushQuery, replaceQuery, useAddress } from '../../lib/address.js';
 import { count, duration, plural, preciseClock, shortType, threadName } from '../../lib/format.js';
 import { html, useMemo } from '../../lib/libraries.js';
@@ -7,7 +7,7 @@ import { FrameName, Stack } from '../../ui/frames.js';
 import { Empty } from '../../ui/notices.js';
 import { copy } from '../../ui/toast.js';
 import { Absent, findEvent, matcherOf, useOrder } from '../event-list.js';
-import { CallTable } from './call-table.js';
+import { CallTable, PassTable } from './call-table.js';
 import { CallTree } from './call-tree.js';
 import { Comparison } from './comparison.js';
 import { atLeastAsSlow } from './conditions.js';
@@ -17,21 +17,26 @@ import { decoded, jsonOf, timeOf } from './values.js';
 
 const matches = matcherOf((/** @type {Call} */ call) => {
   const shown = decoded(call);
-  const parts = [call.method, shown.this, shown.arguments, shown.selected, shown.out, shown.return, call.exception];
+  const parts = [call.method, shown.this, shown.arguments, shown.locals, shown.selected, shown.out, shown.return, call.exception];
   return `${JSON.stringify(parts.filter((part) => part !== undefined))} ${call.unfinished ? 'unfinished' : ''}`;
 });
+
+/** It also names the chosen one in the address. @param {Capture} capture */
+const nounOf = ({ kind }) => (kind === 'locals' ? 'pass' : 'call');
 
 /** @param {{call: Call, capture: Capture}} props */
 function Detail({ call, capture }) {
   const offer = useConditionMenu({ call, capture });
+  const noun = nounOf(capture);
+  const { method, signature, file, line } = call;
   const ns = timeOf(call);
   const copyCall = () => copy(jsonOf(call));
   const slower = ns === undefined ? [] : [atLeastAsSlow(call.least_duration_ns ?? ns)];
   const copyTime = { label: 'Copy value', run: () => copy(duration(ns)) };
   return html`
     <header>
-      <span class="fill"><${FrameName} frame=${{ method: call.method, signature: call.signature }} short /></span>
-      <button onClick=${() => pushQuery({ with: call.seq, call: call.seq })}>Compare</button>
+      <span class="fill"><${FrameName} frame=${{ method, signature, ...(noun === 'pass' && { file, line }) }} short /></span>
+      <button onClick=${() => pushQuery({ with: call.seq, [noun]: call.seq })}>Compare</button>
       <button onClick=${copyCall}>Copy JSON</button>
     </header>
     <div class="scroll inset" tabindex="0">
@@ -58,35 +63,38 @@ export function CallBrowser({ results, order: usual, children }) {
   const { capture, events, rest } = results;
   const { query } = useAddress();
   const all = /** @type {Call[]} */ (events);
-  const { compare, control, arrangement } = useOrder(usual, 'call');
+  const noun = nounOf(capture);
+  const hasOutcome = noun === 'call';
+  const { compare, control, arrangement } = useOrder(usual, noun, hasOutcome);
   const calls = useMemo(() => all.filter((call) => !('failed' in query) || call.exception).filter(matches(query.q)).sort(compare),
     [all, query.q, query.failed, compare]);
-  const [chosen, pinned] = [findEvent(all, query.call), findEvent(all, query.with)];
-  const absent = [...new Set([!chosen && query.call, !pinned && query.with])].filter(Boolean);
+  const [chosen, pinned] = [findEvent(all, query[noun]), findEvent(all, query.with)];
+  const absent = [...new Set([!chosen && query[noun], !pinned && query.with])].filter(Boolean);
   // Another call must not stand in for one that a link names.
-  const selected = query.call && !chosen ? undefined : chosen && calls.includes(chosen) ? chosen : calls[0];
+  const selected = query[noun] && !chosen ? undefined : chosen && calls.includes(chosen) ? chosen : calls[0];
 
   return html`
     <div class="row">
       ${children}
       <${SearchBox} label="Filter by any value" />
-      <${Segments} label="Outcome" options=${[['', 'All'], ['1', 'Threw']]} value=${query.failed ?? ''}
-          onChange=${(/** @type {string} */ failed) => replaceQuery({ failed })} />
+      ${hasOutcome && html`
+        <${Segments} label="Outcome" options=${[['', 'All'], ['1', 'Threw']]} value=${query.failed ?? ''}
+            onChange=${(/** @type {string} */ failed) => replaceQuery({ failed })} />`}
       ${control}
       <span class="dim" id="call-count">
-        ${calls.length < all.length && `${count(calls.length)} of `}${plural(all.length, 'call')}${rest === 'loading' && ', loading…'}
+        ${calls.length < all.length && `${count(calls.length)} of `}${plural(all.length, noun)}${rest === 'loading' && ', loading…'}
       </span>
     </div>
-    ${absent.map((seq) => html`<${Absent} noun="call" seq=${seq} results=${results} />`)}
+    ${absent.map((seq) => html`<${Absent} noun=${noun} seq=${seq} results=${results} />`)}
     <div class="panes ${pinned || capture.kind === 'trace' ? 'wide-detail' : ''}">
-      <section class="panel pane" aria-label="Recorded calls">
-        <${CallTable} calls=${calls} selected=${selected} pinned=${pinned} withMethod=${capture.methods?.length !== 1}
+      <section class="panel pane" aria-label=${hasOutcome ? 'Recorded calls' : 'Recorded passes'}>
+        <${hasOutcome ? CallTable : PassTable} calls=${calls} selected=${selected} pinned=${pinned} capture=${capture}
             arrangement=${arrangement}
-            onSelect=${(/** @type {Call} */ call, byKey = false) => (byKey ? replaceQuery : pushQuery)({ call: call.seq })} />
+            onSelect=${(/** @type {Call} */ call, byKey = false) => (byKey ? replaceQuery : pushQuery)({ [noun]: call.seq })} />
       </section>
-      <section class="panel pane" aria-label="Chosen call">
-        ${!selected ? html`<${Empty} title=${calls.length ? 'No call is chosen' : 'No call matches the filter'} />`
-          : pinned ? html`<${Comparison} left=${pinned} right=${selected} />`
+      <section class="panel pane" aria-label="Chosen ${noun}">
+        ${!selected ? html`<${Empty} title=${calls.length ? `No ${noun} is chosen` : `No ${noun} matches the filter`} />`
+          : pinned ? html`<${Comparison} left=${pinned} right=${selected} noun=${noun} />`
           : html`<${Detail} call=${selected} capture=${capture} />`}
       </section>
     </div>`;

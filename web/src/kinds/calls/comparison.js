@@ -1,10 +1,10 @@
-// Two calls side by side, value by value.
+// Two calls or passes side by side, value by value.
 import { pushQuery, useAddress } from '../../lib/address.js';
-import { count, duration, NOTHING, plural, shortMethod } from '../../lib/format.js';
+import { count, duration, NOTHING, plural, shortMethod, sourceLine } from '../../lib/format.js';
 import { html, useMemo } from '../../lib/libraries.js';
 import { QuerySwitch, useFirst } from '../../ui/controls.js';
 import { CallTree } from './call-tree.js';
-import { partsOf, preview, rootsOf, timeOf } from './values.js';
+import { localsOf, partsOf, preview, rootsOf, timeOf } from './values.js';
 
 /** Every value that has no parts, and every object's type, as text by path. @param {Call} call */
 function flatten(call) {
@@ -19,6 +19,8 @@ function flatten(call) {
     for (const inner of parts) add(inner, `${name}${inner.name.startsWith('[') ? '' : '.'}${inner.name}`);
   }
   for (const root of rootsOf(call)) add(root, root.name);
+  if (call.line) texts.set('(line)', sourceLine(call));
+  for (const local of localsOf(call, false)) add(local, `local ${local.name}`);
   return texts;
 }
 
@@ -35,14 +37,14 @@ function rowsOf(left, right) {
   return [...after.values()].flat().map((path) => ({ path, texts: [a.get(path), b.get(path)], differs: a.get(path) !== b.get(path) }));
 }
 
-/** @param {{left: Call, right: Call}} props */
-export function Comparison({ left, right }) {
+/** @param {{left: Call, right: Call, noun: string}} props */
+export function Comparison({ left, right, noun }) {
   const rows = useMemo(() => rowsOf(left, right), [left, right]);
   const differences = rows.filter(({ differs }) => differs);
   const [shown, more] = useFirst('differences' in useAddress().query ? differences : rows, 500);
   return html`
     <header>
-      <h2 class="fill">${left === right ? 'Choose another call to compare' : plural(differences.length, 'difference')}</h2>
+      <h2 class="fill">${left === right ? `Choose another ${noun} to compare` : plural(differences.length, 'difference')}</h2>
       <${QuerySwitch} name="differences">Only those<//>
       <button onClick=${() => pushQuery({ with: '', differences: '' })}>Close</button>
     </header>
@@ -51,7 +53,7 @@ export function Comparison({ left, right }) {
         <thead>
           <tr>
             <th>Path</th>
-            ${[left, right].map((call) => html`<th>#${call.seq}, ${duration(timeOf(call))}</th>`)}
+            ${[left, right].map((call) => html`<th>#${call.seq}${noun === 'call' && `, ${duration(timeOf(call))}`}</th>`)}
           </tr>
         </thead>
         <tbody>

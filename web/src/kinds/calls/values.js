@@ -19,7 +19,7 @@ const CSHARP_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 /** Not the app's own: it was redacted, unreadable or a repeat. */
 const MADE_UP_KEY = /^\$[^$]|<redacted>|\uFFFD/;
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
-const VALUE_FIELDS = ['this', 'arguments', 'selected', 'out', 'return', 'steps'];
+const VALUE_FIELDS = ['this', 'arguments', 'locals', 'selected', 'out', 'return', 'steps', 'stack'];
 
 /** @type {Record<string, string>} */
 const MISSING = {
@@ -137,12 +137,30 @@ function exceptionValue(thrown) {
   return { $type: type, Message: message, ...(inner && { InnerException: exceptionValue(inner) }) };
 }
 
-/** @param {Call} event @returns {Part[]} */
+/** @param {Fields | undefined} values By name. @param {string} path Theirs. @param {boolean} isReadable */
+const namedAt = (values, path, isReadable) => Object.entries(values ?? {}).map(([name, value]) =>
+  ({ name, value, path: pathTo(path, name), expression: isReadable ? name : null }));
+
+/** @param {Call} event @param {boolean} isReadable Only a condition at a line can name a local. @returns {Part[]} */
+export const localsOf = (event, isReadable) =>
+  namedAt(decoded(event).locals, 'locals', isReadable).map((place) => partAt(notesOf(event), place));
+
+/** The values of a frame of an exception's stack. No condition is judged at a throw. @param {ExceptionEvent} event @param {number} index */
+export function variablesOf(event, index) {
+  const frame = decoded(event).stack?.[index];
+  const path = `stack[${index}]`;
+  const self = frame?.this === undefined ? [] : [{ name: 'this', value: frame.this, path: `${path}.this`, expression: null }];
+  const [inputs, locals] = [[...self, ...namedAt(frame?.arguments, `${path}.arguments`, false)], namedAt(frame?.locals, `${path}.locals`, false)]
+    .map((places) => places.map((place) => partAt(notesOf(event), place)));
+  return { inputs, locals };
+}
+
+/** All but the locals. @param {Call} event @returns {Part[]} */
 export function rootsOf(event) {
   const call = decoded(event);
   /** @param {string} field @param {string} prefix @param {boolean} isReadable */
-  const named = (field, prefix, isReadable) => Object.entries(call[field] ?? {}).map(([name, value]) =>
-    ({ name: prefix + name, value, path: pathTo(field, name), expression: isReadable ? name : null }));
+  const named = (field, prefix, isReadable) =>
+    namedAt(call[field], field, isReadable).map((place) => ({ ...place, name: prefix + place.name }));
   /** @param {string} name @param {any} value @param {string} expression */
   const single = (name, value, expression) => (value === undefined ? [] : [{ name, value, path: name, expression }]);
   return [
