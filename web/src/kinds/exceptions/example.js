@@ -47,11 +47,11 @@ function Stepper({ events, at }) {
     </div>`;
 }
 
-/** @param {{group: ExceptionGroup, first?: ExceptionEvent, withValues: ExceptionEvent[]}} props */
+/** @param {{group?: ExceptionGroup, first?: ExceptionEvent, withValues: ExceptionEvent[]}} props */
 export function Example({ group, first, withValues }) {
   const chosen = findEvent(withValues, useAddress().query.exception) ?? withValues.at(0);
   const event = chosen ?? first;
-  if (!event) return html`<${Stack} stack=${group.stack ?? []} />`;
+  if (!event) return html`<${Stack} stack=${group?.stack ?? []} />`;
   const causes = [];
   for (let inner = event.inner; inner?.type; inner = inner.inner)
     causes.push(html`<p class="prose">Caused by <span class="mono">${inner.type}</span>: ${textOf(inner.message)}</p>`);
@@ -62,6 +62,7 @@ export function Example({ group, first, withValues }) {
       ${chosen ? `#${chosen.seq}` : 'The first'}, at ${preciseClock(event.time)} on thread ${threadName(event.thread)}${
         event.trace_id && `, in trace ${event.trace_id}`}
     </p>
+    ${!group && html`<p class="prose"><span class="mono">${event.type}</span>: ${textOf(event.message)}</p>`}
     ${event.null && html`<p class="prose">In this one, <b class="mono">${event.null}</b> was null.</p>`}
     ${causes}
     <${Stack} stack=${event.stack ?? []} show=${show} />`;

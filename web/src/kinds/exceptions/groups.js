@@ -31,16 +31,18 @@ function innermost(groups, site, stack) {
   return [];
 }
 
-/** An event that could be of several groups is of none. @param {ExceptionGroup[]} groups @param {ExceptionEvent[]} events */
+/** `strays` are the events that fit several groups, or none. @param {ExceptionGroup[]} groups @param {ExceptionEvent[]} events */
 export function eventsByGroup(groups, events) {
-  const found = new Map(groups.map((group) => [group, /** @type {ExceptionEvent[]} */ ([])]));
+  const strays = [];
+  const eventsOf = new Map(groups.map((group) => [group, /** @type {ExceptionEvent[]} */ ([])]));
   const byFate = Map.groupBy(groups, fateOf);
   for (const event of events) {
     const { stack = [] } = event;
     const thrown = innermost(byFate.get(fateOf(event)) ?? [], 'thrown_in', stack);
     const called = innermost(thrown, 'called_from', stack);
     const fitting = called.length > 0 ? called : thrown.filter(({ called_from }) => !called_from);
-    if (fitting.length === 1) found.get(fitting[0])?.push(event);
+    if (fitting.length === 1) eventsOf.get(fitting[0])?.push(event);
+    else strays.push(event);
   }
-  return found;
+  return { eventsOf, strays };
 }

@@ -34,11 +34,11 @@ function shortfallOf(group, withValues) {
     'clrprobe cannot be sure what was null. The values in the stack may show it.';
 }
 
-/** @param {{group: ExceptionGroup, most: number, events: ExceptionEvent[], wantsValues: boolean}} props */
-function GroupPanel({ group, most, events, wantsValues }) {
+/** @param {{group: ExceptionGroup, most: number, events: ExceptionEvent[], isWhole: boolean, wantsValues: boolean}} props */
+function GroupPanel({ group, most, events, isWhole, wantsValues }) {
   const isOpen = useAddress().query.group === keyOf(group);
   const withValues = useMemo(() => events.filter(hasValues), [events]);
-  const shortfall = wantsValues && shortfallOf(group, withValues);
+  const shortfall = wantsValues && (isWhole || withValues.length > 0 ? shortfallOf(group, withValues) : 'No values among the exceptions that the page has loaded.');
   const site = (/** @type {string} */ label, /** @type {Frame | undefined} */ frame) =>
     frame && html`<dt>${label}</dt><dd><${FrameName} frame=${frame} /></dd>`;
   return html`
@@ -66,6 +66,15 @@ function GroupPanel({ group, most, events, wantsValues }) {
     </article>`;
 }
 
+/** @param {{withValues: ExceptionEvent[]}} props */
+function Strays({ withValues }) {
+  return withValues.length > 0 && html`
+    <article class="panel">
+      <header><h2>Exceptions whose group is not certain</h2></header>
+      <div class="inset"><${Example} withValues=${withValues} /></div>
+    </article>`;
+}
+
 /** @param {{capture: Capture}} props */
 function ValuesOffer({ capture: { kind, request } }) {
   const formLink = useFormLink();
@@ -75,11 +84,11 @@ function ValuesOffer({ capture: { kind, request } }) {
 }
 
 /** @param {Results} results */
-export function ExceptionsView({ capture, report, events }) {
+export function ExceptionsView({ capture, report, events, rest }) {
   const wanted = (useAddress().query.q ?? '').trim().toLowerCase();
   /** @type {ExceptionGroup[]} */
   const groups = report.groups;
-  const eventsOf = useMemo(() => eventsByGroup(groups, /** @type {ExceptionEvent[]} */ (events)), [groups, events]);
+  const { eventsOf, strays } = useMemo(() => eventsByGroup(groups, /** @type {ExceptionEvent[]} */ (events)), [groups, events]);
   const [shown, more] = useFirst(groups.filter((group) => !wanted || shownText(group, eventsOf.get(group)).toLowerCase().includes(wanted)), 50);
   if (groups.length === 0) {
     const title = capture.request.types ? 'No exception of these types was thrown' : 'No exception was thrown';
@@ -93,7 +102,9 @@ export function ExceptionsView({ capture, report, events }) {
     </div>
     <div class="groups">
       ${shown.map((group) => html`
-        <${GroupPanel} key=${keyOf(group)} group=${group} most=${groups[0].count} events=${eventsOf.get(group)} wantsValues=${wantsValues} />`)}
+        <${GroupPanel} key=${keyOf(group)} group=${group} most=${groups[0].count} events=${eventsOf.get(group)}
+            isWhole=${!rest} wantsValues=${wantsValues} />`)}
+      ${!wanted && html`<${Strays} withValues=${strays.filter(hasValues)} />`}
       ${shown.length === 0 && html`<p class="empty">Nothing matches the filter.</p>`}
       ${more}
     </div>`;

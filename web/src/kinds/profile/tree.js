@@ -4,7 +4,7 @@ import { isFramework } from '../../lib/framework.js';
 /**
  * @typedef {object} Box All calls of one method on one path, whatever their lines.
  * @property {number} id A digest of the path, so it holds while a live tree grows. The root's is 0.
- * @property {Frame} frame That of the heaviest line.
+ * @property {TreeNode} frame That of the heaviest line.
  * @property {number} total
  * @property {Box | null} parent
  * @property {Box[]} children Heaviest first.
@@ -41,6 +41,7 @@ export function buildBoxes(tree, weight, fold) {
       boxes.set(id, box);
       parent.children.push(box);
     }
+    if (node[weight] > box.frame[weight]) box.frame = node;
     box.total += node[weight];
     return box;
   }
