@@ -12,13 +12,12 @@ public static class Labels
     {
         try
         {
-            return $"{shipment.Number} TO {Town(shipment)}";
+            string town = shipment.Recipient.Address.City.ToUpperInvariant();
+            return $"{shipment.Number} TO {town}";
         }
         catch (Exception)
         {
             return $"{shipment.Number} HOLD AT DEPOT";
         }
     }
-
-    static string Town(Shipment shipment) => shipment.Recipient.Address.City.ToUpperInvariant();
 }
