@@ -104,7 +104,7 @@ export const tests = {
     for (const file of exportsNamed(LONG_NAME)) {
       await open(tab, file);
       assert.deepEqual([await tab.figure('skipped').textContent(), await tab.figure('dropped').textContent()], ['7', '3']);
-      if (file.capture.methods) await tab.see('was refused', tab.region('Warnings'));
+      if (file.capture.methods ?? file.capture.places) await tab.see('was refused', tab.region('Warnings'));
       await tab.checkUsable();
       if (!file.report.routes) continue;
       await tab.table('Routes').getByRole('link').click();

@@ -1,24 +1,9 @@
 // The conditions that values offer, and calls that hang, with the app tests/apps/offers.
 import assert from 'node:assert/strict';
 import { withApp } from './support/programs.mjs';
+import { readOffers } from './support/values.mjs';
 
 const WATCH = { kind: 'arguments', process: 'offers' };
-
-/** Opens every value's menu. Returns each value's name, with the fields of the forms that it offers. */
-const readOffers = ({ page }) => page.locator('.values').evaluate(async (tree) => {
-  const rendered = () => new Promise((resolve) => setTimeout(resolve));
-  for (let folded; (folded = tree.querySelector('[aria-expanded=false]')); await rendered()) folded.click();
-  const found = [];
-  for (const button of tree.querySelectorAll('button.value')) {
-    button.click();
-    await rendered();
-    const links = [...document.querySelectorAll('a[role=menuitem]')];
-    found.push([button.previousElementSibling.textContent, links.map(({ hash }) => Object.fromEntries(new URLSearchParams(hash.split('?')[1])))]);
-    document.querySelector('.backdrop').click();
-    await rendered();
-  }
-  return found;
-});
 
 export const tests = {
   'every offer is accepted and matches its own call, and keys and overloads are as in the app': ({ tab, agent }) => withApp('offers', async (run) => {

@@ -1,6 +1,7 @@
-// Each fault in deploy/shop/README.md, found from its symptom. Nothing is typed but a word into
+// Faults of deploy/shop/README.md, each found from its symptom. Nothing is typed but a word into
 // the method search.
 import assert from 'node:assert/strict';
+import { valueOf } from './support/values.mjs';
 
 /** Causes the symptom again and again, until `seen` comes true. */
 async function provoke(symptom, seen) {
@@ -23,7 +24,6 @@ const reserveTogether = (shop) => Promise.all([reserve(shop), reserve(shop), res
 
 const topMethod = (tab, name) => tab.table('Top methods').locator('tbody tr:first-child').getByText(name);
 const callee = (tab, name) => tab.table('Call tree').getByRole('row').filter({ hasText: name }).first();
-const valueOf = (tab, name) => tab.page.locator('.value-row').filter({ has: tab.page.getByText(name, { exact: true }) }).locator('.value');
 
 export const tests = {
   async 'members earn no points: a swallowed exception, and the id that causes it'({ tab, shop }) {
@@ -72,6 +72,26 @@ export const tests = {
     await shop.quote(bulk);
     assert.equal(await valueOf(tab, 'BulkDiscount').textContent(), '"15"');
     await tab.stop();
+  },
+
+  async 'the largest crates ship too cheaply: from a call’s locals to a condition at its line'({ tab, shop }) {
+    const crate = { kilograms: 40, lengthMm: 1500, widthMm: 1300, heightMm: 1200 };
+    const overflowed = String((crate.lengthMm * crate.widthMm * crate.heightMm) | 0);
+    await tab.ask('Which values?');
+    await tab.chooseMethod('Crates', 'Shop.Crates.Price');
+    await tab.page.getByText('More options').click();
+    await tab.field('Record the locals at the end').check();
+    await tab.start();
+    const price = await shop.ask('/crates', crate);
+    assert.deepEqual([await valueOf(tab, 'return').textContent(), await valueOf(tab, 'volume').textContent()], [`"${price}"`, overflowed]);
+    await tab.stop();
+
+    await follow(tab, tab.region('Locals').getByRole('button', { name: 'Crates.Price' }), 'Locals here');
+    await shop.ask('/crates', crate);
+    await tab.stop();
+    await valueOf(tab, 'volume').click();
+    await tab.menuItem('volume < 0').waitFor();
+    await tab.page.keyboard.press('Escape');
   },
 
   async 'search burns CPU: from the flame graph to live arguments to a file'({ tab, shop }) {

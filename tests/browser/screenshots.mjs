@@ -1,4 +1,4 @@
-// Pictures of the page: the manual's three, or with a folder as argument, every view in both themes.
+// Pictures of the page: the manual's four, or with a folder as argument, every view in both themes.
 import { launch, Tab } from './support/browser.mjs';
 import { emptyExports, exportsNamed, LONG_NAME } from './support/exports.mjs';
 import { Agent, Shop } from './support/programs.mjs';
@@ -49,6 +49,13 @@ async function showSlowDelivery() {
   await page.getByRole('grid').blur();
 }
 
+async function showNullAddress() {
+  await show({ kind: 'exceptions', types: 'NullReferenceException', values: true, duration: 5 });
+  await tab.see('shipment.Recipient.Address was null');
+  await tab.button('Stack and values').first().click();
+  await page.locator('.frame-values').waitFor();
+}
+
 async function forManual() {
   await showSearchBurningCpu();
   await shoot('docs/page-cpu.png', 'dark');
@@ -57,6 +64,8 @@ async function forManual() {
   await show({ kind: 'requests', max_events: 1000 });
   await showSlowDelivery();
   await shoot('docs/page-requests.png', 'light');
+  await showNullAddress();
+  await shoot('docs/page-null.png', 'light');
 }
 
 async function withoutProcess() {
@@ -97,13 +106,15 @@ async function everyLiveView() {
   for (const request of [
     { kind: 'trace', methods: ['OrderHistory.ListAsync', 'Checkout.QuoteAsync'], duration: 4 }, { kind: 'stacks', samples: 5 },
     { kind: 'cpu' }, { kind: 'exceptions', duration: 4 }, { kind: 'allocations', duration: 4 },
-    { kind: 'contention', duration: 4 }, { kind: 'gc' }, { kind: 'requests', duration: 4 },
+    { kind: 'locals', at: 'Crates.cs:14', duration: 4 }, { kind: 'contention', duration: 4 }, { kind: 'gc' }, { kind: 'requests', duration: 4 },
   ]) {
     await show(request);
     await shootBoth(request.kind);
   }
   await showSlowDelivery();
   await shootBoth('request');
+  await showNullAddress();
+  await shootBoth('null');
 
   await agent.call('captures', { kind: 'gc', label: 'After the release' });
   await tab.link('Overview').click();

@@ -44,6 +44,15 @@ public static class Offers
         Take("text");
     }
 
+    public static string Post(int count)
+    {
+        var ledger = new Ledger();
+        int returnLine = ledger.Post(count, "rent");
+        return $"[{ledger.Seen},{returnLine}]";
+    }
+
+    public static string Audit(int parents) => Ledger.Audit(parents);
+
     public static Task Hang(int order) => gate.WaitAsync();
 
     public static void StartHanging(int order) => _ = Hang(order);

@@ -42,6 +42,9 @@ export function exportsNamed(text) {
   };
   const calls = [{ ...call, exception: { type: text, message: text, inner: { type: text, message: text } } }, { ...call, return: text }];
   const thrown = { type: text, message: text, stack: [frame], caught_in: frame };
+  const thrownWithValues = { ...thrown, thread, null: text, stack: [{ ...frame, locals: { item } }] };
+  const places = probed.methods.map((method) => ({ ...method, at: text }));
+  const pass = { ...frame, thread, arguments: { item }, locals: { [text]: text } };
   const heap = { gen0: 0, gen1: 1e5, gen2: 1e6, loh: 2e5, poh: 1e4, non_gc: 0 };
   const endpoint = { verb: 'GET', route: text, handler: frame.method };
   const total = { count: 12, failures: 1, unfinished: 1, total_ns: 9e6 };
@@ -56,12 +59,13 @@ export function exportsNamed(text) {
   const request = { ...endpoint, path: text, query: '', status: 500, duration_ns: 9e6, exception, steps };
   return [
     exportOf('arguments', { methods: [{ ...frame, stats }] }, calls, probed),
+    exportOf('locals', { places: places.map((place) => ({ ...place, stats })) }, [pass], { ...common({ at: text, when: text }), places }),
     exportOf('trace', { tree, methods: [] }, calls.map((each) => ({ ...each, tree: tree.children[0] })), probed),
     exportOf('cpu', { wall_ns: 1e9, total_ns: 9e6, samples: 9, threads: [{ ...thread, total_ns: 9e6 }], tree }, [], common()),
     exportOf('allocations', { total_bytes: 9e6, types: [{ type: text, bytes: 9e6 }], tree }, [], common()),
     exportOf('contention', { count: 1, total_ns: 9e6, tree }, [], common()),
     exportOf('stacks', { pause_ns: 1e6, groups: [{ count: 1, unchanged: 1, idle: false, threads: [thread], stack: [frame, frame] }] }, [], common()),
-    exportOf('exceptions', { count: 12, groups: [{ ...thrown, count: 12, thrown_in: frame }] }, [{ ...thrown, thread }], common()),
+    exportOf('exceptions', { count: 12, groups: [{ ...thrown, count: 12, thrown_in: frame }] }, [thrownWithValues], common({ values: true })),
     exportOf('gc', { collections: { gen0: 1, gen1: 0, gen2: 0 }, pause_ns: 1e6, max_pause_ns: 1e6 },
       [{ generation: 0, background: false, pause_ns: 1e6, duration_ns: 1e6, heap }], common()),
     exportOf('requests', totals, [request], common({ path: text })),
@@ -75,6 +79,7 @@ export function emptyExports() {
   const probed = { stats, methods: [{ method: 'App.Idle', signature: 'Idle()', state: 'armed' }] };
   return [
     exportOf('arguments', { methods: [] }, [], probed),
+    exportOf('locals', { places: [] }, [], { stats, places: [] }),
     exportOf('trace', { tree, methods: [] }, [], probed),
     exportOf('cpu', { wall_ns: 1e9, total_ns: 0, samples: 0, threads: [], tree }),
     exportOf('allocations', { total_bytes: 0, samples: 0, types: [], tree }),
