@@ -60,10 +60,22 @@ static bool take_token(struct span text, struct pattern *out)
     return true;
 }
 
+/* A file's name may have parentheses too, as in "Program Files (x86)" or "copy(1)/". */
+static bool has_parameters(struct span text)
+{
+    const char *open = memchr(text.text, '(', text.length);
+    if (!open || span_take_prefix(&text, "at ") || memmem(text.text, text.length, ") in ", 5))
+        return open != NULL;
+    size_t before = (size_t)(open - text.text), after = text.length - before;
+    bool is_in_path = memchr(text.text, '/', before) || memchr(text.text, '\\', before) ||
+                      memmem(open, after, ")/", 2) || memmem(open, after, ")\\", 2);
+    return !is_in_path && !(before > 0 && open[-1] == ' ');
+}
+
 /* File.cs:42, File.cs:42:7 as compilers print it, or File.cs:line 42 as stack traces do. */
 static bool take_source_line(struct span text, struct pattern *out)
 {
-    if (memchr(text.text, '(', text.length))
+    if (has_parameters(text))
         return false;
     if (!take_final_number(&text, ":line ", &out->line) &&
         !take_final_number(&text, ":", &out->line))

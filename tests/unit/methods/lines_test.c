@@ -52,6 +52,9 @@ TEST(a_file_may_be_spelled_in_many_ways)
     assert_string_equal(select_at("names!Awkward.cs:line ", "total", 0, ""), TOTAL);
     assert_string_equal(select_at("/home/someone else/names/Awkward.cs:", "total", 0, ""), TOTAL);
     assert_string_equal(select_at("C:\\src\\names\\Awkward.cs:", "total", 0, ""), TOTAL);
+    assert_string_equal(select_at("C:\\Program Files (x86)\\names\\Awkward.cs:", "total", 0, ""),
+                        TOTAL);
+    assert_string_equal(select_at("names!/copy(1)/names/Awkward.cs:", "total", 0, ""), TOTAL);
     assert_non_null(strstr(select_at("other/Awkward.cs:", "total", 0, ""), "not found"));
 }
 
