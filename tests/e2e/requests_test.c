@@ -14,6 +14,7 @@ TEST(each_request_is_shown_with_its_own_steps)
     keep_leftover_work_out(scene);
     name_routes_and_handlers(scene);
     show_the_true_error(scene);
+    let_clients_leave_with_a_whole_response(scene);
     show_aborted_and_unfinished_requests(scene);
     change_no_header(scene);
     show_queries(scene);

@@ -204,6 +204,7 @@ static void hide_route_secrets(struct requests *self, struct open_request *reque
     writer_rewind(&self->scratch, 0);
     if (!route_secrets_redact(&self->scratch, event.path, event.route, &self->rules))
         return;
+    open_requests_keep_text(request, TEXT_PATH, TEXT_SECRET_PATH);
     open_requests_replace_text(&self->open, request, TEXT_PATH, writer_contents(&self->scratch));
     const struct request_event hidden = open_requests_event(request);
     request->fits_path &= fits_glob(self, hidden.path) || fits_glob(self, hidden.route);
@@ -243,6 +244,15 @@ static int64_t bound_that_matters(int64_t bound_ns, int64_t own_ns)
     return doubt_ns >= LEAST_DOUBT_NS && doubt_ns >= own_ns / LEAST_DOUBT_SHARE ? bound_ns : own_ns;
 }
 
+/* A client that has its whole response may close the connection before the request has ended. */
+static bool was_given_up(struct requests *self, const struct call_data *data)
+{
+    const struct type_table *types = self->recording->types;
+    return plain_values_number(data->values[DATUM_ABORTED], types) &&
+           !plain_values_number(data->values[DATUM_WRITTEN], types) &&
+           strcmp(text_of(self, data->values[DATUM_PROGRESS]), "ResponseCompleted") != 0;
+}
+
 static void end_request(struct requests *self, const struct sighting *seen)
 {
     struct open_request *request = seen->request;
@@ -262,8 +272,7 @@ static void end_request(struct requests *self, const struct sighting *seen)
         figures->most_ns = most_ns;
     }
     figures->status = (uint32_t)plain_values_number(seen->data.values[DATUM_STATUS], types);
-    figures->flags |=
-        plain_values_number(seen->data.values[DATUM_ABORTED], types) ? REQUEST_ABORTED : 0;
+    figures->flags |= was_given_up(self, &seen->data) ? REQUEST_ABORTED : 0;
     set_error(self, request, seen->data.values[DATUM_ERROR]);
     set_text(self, request, TEXT_TRACE_ID, seen->data.trace_id);
     requests_conclude(self, request);

@@ -41,6 +41,8 @@ const struct library_row library_rows[] = {
      {"HostingApplication.DisposeContext"},
      .reads = {{DATUM_STATUS, "context.HttpContext.Response.StatusCode"},
                {DATUM_ABORTED, KESTREL "._connectionAborted"},
+               {DATUM_PROGRESS, KESTREL "._requestProcessingStatus"},
+               {DATUM_WRITTEN, KESTREL "._preventRequestAbortedCancellation"},
                {DATUM_ERROR, "exception"}}},
     {"Microsoft.AspNetCore.Routing",
      "routes",

@@ -31,6 +31,8 @@ enum datum {
     DATUM_HANDLER_NAME,
     DATUM_STATUS,
     DATUM_ABORTED,
+    DATUM_PROGRESS, /* Kestrel's RequestProcessingStatus */
+    DATUM_WRITTEN,  /* the app has written the last byte of its response */
     DATUM_ERROR,
     DATUM_TEXT,
     DATUM_PARAMETERS,

@@ -76,7 +76,14 @@ void open_requests_replace_text(struct open_requests *all, struct open_request *
     open_requests_set_text(all, request, which, text);
 }
 
-static const char *text_of(const struct open_request *request, enum request_text which)
+void open_requests_keep_text(struct open_request *request, enum request_text which,
+                             enum request_text as)
+{
+    if (request->places[as].size == 0)
+        request->places[as] = request->places[which];
+}
+
+const char *open_requests_text(const struct open_request *request, enum request_text which)
 {
     return request->places[which].size > 0
                ? (const char *)request->texts.data + request->places[which].start
@@ -85,15 +92,15 @@ static const char *text_of(const struct open_request *request, enum request_text
 
 struct request_event open_requests_event(const struct open_request *request)
 {
-    return (struct request_event){
-        .figures = request->figures,
-        .verb = text_of(request, TEXT_VERB),
-        .path = text_of(request, TEXT_PATH),
-        .query = text_of(request, TEXT_QUERY),
-        .route = text_of(request, TEXT_ROUTE),
-        .handler = request->handler ? request->handler : "",
-        .trace_id = text_of(request, TEXT_TRACE_ID),
-        .causes = reader_of(text_of(request, TEXT_CAUSES), request->places[TEXT_CAUSES].size)};
+    return (struct request_event){.figures = request->figures,
+                                  .verb = open_requests_text(request, TEXT_VERB),
+                                  .path = open_requests_text(request, TEXT_PATH),
+                                  .query = open_requests_text(request, TEXT_QUERY),
+                                  .route = open_requests_text(request, TEXT_ROUTE),
+                                  .handler = request->handler ? request->handler : "",
+                                  .trace_id = open_requests_text(request, TEXT_TRACE_ID),
+                                  .causes = reader_of(open_requests_text(request, TEXT_CAUSES),
+                                                      request->places[TEXT_CAUSES].size)};
 }
 
 uint32_t open_requests_add_step(struct open_requests *all, struct open_request *request,

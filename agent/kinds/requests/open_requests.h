@@ -15,6 +15,7 @@ enum {
 enum request_text {
     TEXT_VERB,
     TEXT_PATH,
+    TEXT_SECRET_PATH, /* the path as it came, if its route has a secret; never shown */
     TEXT_QUERY,
     TEXT_ROUTE,
     TEXT_TRACE_ID,
@@ -69,6 +70,10 @@ void open_requests_set_text(struct open_requests *all, struct open_request *requ
                             enum request_text which, struct reader text);
 void open_requests_replace_text(struct open_requests *all, struct open_request *request,
                                 enum request_text which, struct reader text);
+/* Keeps a text under a second name, unless that has one. */
+void open_requests_keep_text(struct open_request *request, enum request_text which,
+                             enum request_text as);
+const char *open_requests_text(const struct open_request *request, enum request_text which);
 /* It points into the request, until that next changes. */
 struct request_event open_requests_event(const struct open_request *request);
 

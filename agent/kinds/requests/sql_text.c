@@ -272,6 +272,18 @@ static void note_parameter(struct redaction *r, struct token token, bool is_secr
         *(bool *)numbering_value(&r->secrets->parameters, number) |= is_secret;
 }
 
+/* An echo may or may not double a quote, so each piece between quotes counts by itself. */
+static void note_literal(struct sql_secrets *secrets, struct token token)
+{
+    if (starts_with(token.start, SECRET_TEXT_MARKER))
+        return;
+    for (const char *start = token.start, *end; start < token.end; start = end + 1) {
+        for (end = start; end < token.end && !strchr("'\"\\$", *end);)
+            end++;
+        vector_add(&secrets->literals, reader_of(start, (size_t)(end - start)));
+    }
+}
+
 /* Where in a statement a token stands. */
 struct position {
     int depth;
@@ -331,10 +343,12 @@ void sql_text_redact(struct writer *out, struct sql sql, const struct secret_nam
         if (token.kind == TOKEN_PARAMETER)
             note_parameter(&r, token, is_secret);
         writer_bytes(out, last.end, (size_t)(token.start - last.end));
-        if (token.kind == TOKEN_LITERAL && is_secret)
+        if (token.kind == TOKEN_LITERAL && is_secret) {
             writer_text(out, SECRET_TEXT_MARKER);
-        else
+            note_literal(secrets, token);
+        } else {
             writer_bytes(out, token.start, (size_t)(token.end - token.start));
+        }
     }
     writer_text(out, last.end);
     /* What was cut off or redacted in the app may have had a parameter beside a secret's name. */
@@ -342,7 +356,7 @@ void sql_text_redact(struct writer *out, struct sql sql, const struct secret_nam
     secrets->has_secret_names |=
         strstr(sql.text, SECRET_TEXT_MARKER) ||
         (size >= mark_size && strcmp(sql.text + size - mark_size, PLAIN_CUT_MARK) == 0);
-    out->failed |= secrets->parameters.failed;
+    out->failed |= secrets->parameters.failed || secrets->literals.failed;
 }
 
 bool sql_secrets_cover(const struct sql_secrets *secrets, const char *name, uint32_t place)
@@ -356,4 +370,5 @@ bool sql_secrets_cover(const struct sql_secrets *secrets, const char *name, uint
 void sql_secrets_free(struct sql_secrets *secrets)
 {
     numbering_free(&secrets->parameters);
+    vector_free(&secrets->literals);
 }

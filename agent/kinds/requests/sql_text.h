@@ -18,6 +18,7 @@ void sql_text_normalize(struct writer *out, struct sql sql);
 struct sql_secrets {
     struct numbering parameters; /* a bool, by the name in lower case and with no prefix */
     bool has_secret_names;
+    struct VECTOR(struct reader) literals; /* those that were hidden, without their quotes */
 };
 
 /* Appends the text without the literals that are compared with, or stored in, a column that has a

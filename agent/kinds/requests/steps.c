@@ -81,8 +81,34 @@ struct spelling {
     struct recording *recording;
     const struct secret_names *rules;
     struct log_templates *templates;
+    const struct echoes *known; /* while they are being hidden */
+    struct echoes *found;       /* while they are being collected */
     struct writer texts[STEP_TEXT_COUNT], causes, details, scratch;
 };
+
+static void free_spelling(struct spelling *s)
+{
+    for (size_t i = 0; i < STEP_TEXT_COUNT; i++)
+        writer_free(&s->texts[i]);
+    writer_free(&s->causes);
+    writer_free(&s->details);
+    writer_free(&s->scratch);
+}
+
+/* Notes a secret's value, or finds an echo in another. */
+static bool must_hide(struct spelling *s, struct reader value, bool is_secret)
+{
+    struct writer text = {0}, hidden = {0};
+    if (value.next[0] != VALUE_CUT)
+        plain_values_write(&text, value, s->recording->types);
+    if (is_secret && s->found)
+        echoes_add(s->found, writer_contents(&text));
+    is_secret = is_secret || (s->known && echoes_hide(s->known, &hidden, writer_as_text(&text)));
+    s->recording->out_of_memory |= text.failed;
+    writer_free(&text);
+    writer_free(&hidden);
+    return is_secret;
+}
 
 static bool is_db_null(struct reader bytes, const struct type_table *types)
 {
@@ -105,7 +131,8 @@ static void add_parameter(struct spelling *s, const struct commands *commands,
         value = parameter;
     else if (value.left == 0 || is_db_null(value, types))
         value = reader_of(null, sizeof null);
-    else if (value.next[0] != VALUE_BOOL && sql_secrets_cover(secrets, name, place))
+    else if (value.next[0] != VALUE_BOOL &&
+             must_hide(s, value, sql_secrets_cover(secrets, name, place)))
         value = reader_of(redacted, sizeof redacted);
     writer_text(&s->details, name);
     if (!*name)
@@ -148,6 +175,8 @@ static uint32_t spell_sql(struct spelling *s, const struct library_probe *probe,
         struct sql_secrets secrets;
         writer_text(&s->texts[0], commands.given > 1 ? "; " : "");
         sql_text_redact(&s->texts[0], sql_of(&commands, &s->scratch), s->rules, &secrets);
+        for (size_t i = 0; s->found && i < secrets.literals.count; i++)
+            echoes_add(s->found, secrets.literals.at[i]);
         add_parameters(s, &commands, &secrets);
         sql_secrets_free(&secrets);
     }
@@ -220,6 +249,32 @@ static struct request_step spell(struct spelling *s, const struct step *step)
     return spelled;
 }
 
+/* Of all that is shown, only the text of a query, a URL and a message can hold a value. */
+static void hide_echoes(struct spelling *s, struct request_step *step, struct writer *text,
+                        struct writer *causes)
+{
+    static const size_t places[] = {[STEP_SQL] = 0, [STEP_HTTP] = 1, [STEP_LOG] = 2};
+    writer_rewind(causes, 0);
+    echoes_hide_in_causes(s->known, causes, step->causes);
+    step->causes = writer_contents(causes);
+    if (step->figures.type == STEP_EXCEPTION)
+        return;
+    const char **shown = &step->texts[places[step->figures.type]];
+    writer_rewind(text, 0);
+    echoes_hide(s->known, text, *shown);
+    *shown = writer_as_text(text);
+}
+
+void steps_find_secrets(struct echoes *found, const struct step *steps, size_t count,
+                        struct recording *recording, const struct secret_names *rules)
+{
+    struct spelling s = {recording, rules, .found = found};
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].figures.type == STEP_SQL)
+            spell(&s, &steps[i]);
+    free_spelling(&s);
+}
+
 static int compare_starts(const void *a, const void *b)
 {
     int64_t left = ((const struct step *)a)->time_ns, right = ((const struct step *)b)->time_ns;
@@ -257,19 +312,20 @@ static bool is_seen_twice(const struct step *step, uint32_t likeness, struct ste
 
 void steps_encode(struct writer *out, const struct step *steps, size_t count,
                   struct recording *recording, const struct secret_names *rules,
-                  struct log_templates *templates)
+                  struct log_templates *templates, const struct echoes *echoes)
 {
-    struct spelling s = {recording, rules, .templates = templates};
+    struct spelling s = {recording, rules, templates, .known = echoes};
     struct step last_log = {0};
+    struct writer text = {0}, causes = {0};
     for (size_t i = 0; i < count; i++) {
         struct request_step spelled = spell(&s, &steps[i]);
+        hide_echoes(&s, &spelled, &text, &causes);
+        out->failed |= text.failed || causes.failed;
         if (spelled.figures.type != STEP_LOG ||
             !is_seen_twice(&steps[i], spelled.figures.likeness, &last_log))
             request_step_encode(out, &spelled);
     }
-    for (size_t i = 0; i < STEP_TEXT_COUNT; i++)
-        writer_free(&s.texts[i]);
-    writer_free(&s.causes);
-    writer_free(&s.details);
-    writer_free(&s.scratch);
+    writer_free(&text);
+    writer_free(&causes);
+    free_spelling(&s);
 }

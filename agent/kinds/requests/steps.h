@@ -2,6 +2,7 @@
  * are never recorded, and is spelled out and redacted only if its request is. */
 #pragma once
 
+#include "agent/kinds/requests/echoes.h"
 #include "agent/kinds/requests/library_probes.h"
 #include "agent/kinds/requests/log_templates.h"
 #include "agent/kinds/requests/request_event.h"
@@ -23,7 +24,11 @@ void step_write_normal_sql(struct writer *out, const struct library_probe *probe
 /* Sorts them by their starts, and gives each exception its start in the request. */
 void steps_arrange(struct step *steps, size_t count, const struct request_figures *request);
 
+/* Adds the values that their SQL gives to a secret's column. */
+void steps_find_secrets(struct echoes *found, const struct step *steps, size_t count,
+                        struct recording *recording, const struct secret_names *rules);
+
 /* Appends them to an event, and defines the types that they use. */
 void steps_encode(struct writer *out, const struct step *steps, size_t count,
                   struct recording *recording, const struct secret_names *rules,
-                  struct log_templates *templates);
+                  struct log_templates *templates, const struct echoes *echoes);

@@ -20,6 +20,7 @@ public static class Endpoints
         routes.Map("/error", () => "sorry");
         routes.MapGet("/throw/{id:int}", Throw);
         routes.MapGet("/catch/{text}", Catch);
+        routes.MapGet("/linger/{how}", Linger);
         routes.MapGet("/call", Call);
         routes.MapGet("/call/each", CallInEachWay);
         routes.MapGet("/activity", () => Activity.Current?.TraceId.ToString() ?? "none");
@@ -49,6 +50,21 @@ public static class Endpoints
 
     [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
     static int Weigh(string text) => int.TryParse(text, out int grams) ? grams : throw new FormatException($"{text} is no weight");
+
+    /// <summary>Answers in full, and ends only after the client has closed its connection.</summary>
+    static async Task Linger(string how, HttpContext context)
+    {
+        var closed = new TaskCompletionSource();
+        context.Features.Get<Microsoft.AspNetCore.Connections.Features.IConnectionLifetimeFeature>()!.ConnectionClosed.Register(closed.SetResult);
+        if (how == "empty")
+        {
+            context.Response.OnCompleted(() => closed.Task);
+            return;
+        }
+        context.Response.ContentLength = how.Length;
+        await context.Response.WriteAsync(how);
+        await closed.Task;
+    }
 
     static Task<string> Call(string path, CancellationToken aborted) => Outside.Neighbour.GetStringAsync(path, aborted);
 

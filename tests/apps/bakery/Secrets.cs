@@ -20,6 +20,7 @@ public static partial class Secrets
         routes.MapGet("/secrets/logs", InLogs);
         routes.MapGet("/secrets/errors", InErrors);
         routes.MapGet("/secrets/reset/{token}/{step}", (string token, string step) => step);
+        routes.MapGet("/secrets/echo/{token}", InEchoes);
     }
 
     static async Task InSql(string provider)
@@ -73,6 +74,17 @@ public static partial class Secrets
         logger.LogInformation("Interpolated Host=plainHost;Password=hushInterpolated");
         Generated(logger, "plainGenerated", "hushGenerated");
         Reordered(logger, "hushReordered", "plainReordered");
+    }
+
+    /// <summary>Only the route and the SQL say that these are secrets, and other steps repeat them under harmless names.</summary>
+    static async Task InEchoes(string token, HttpContext context, ILoggerFactory logs)
+    {
+        ILogger logger = logs.CreateLogger("Secrets");
+        logger.LogInformation("Serving {Url} to {Name} with {Typed}", context.Request.Path.ToUriComponent(), "plainEchoed", "hushLater");
+        await Outside.AskAsync("SELECT 1 FROM members WHERE name = $1 AND password = $2", token, "hushLater");
+        await Outside.Neighbour.GetStringAsync($"/echo/{token}");
+        // The server's error quotes the value.
+        await Outside.AskAsync("INSERT INTO members (name, password) VALUES ('plainQuoted', 'hushQuoted'::int::text)");
     }
 
     static void InErrors() => throw new InvalidOperationException("Cannot open Host=plainThrown;Password=hushThrown");

@@ -1,5 +1,6 @@
 /* What a request was, who handled it, and how it ended. */
 #include "tests/e2e/requests/checks.h"
+#include "tests/support/shell.h"
 
 static const struct visit {
     const char *verb, *target; /* "gRPC" is a POST of the message "rye" */
@@ -147,6 +148,15 @@ static void release_held(struct app *neighbour)
 {
     app_expect(neighbour, "Release", "ok");
     assert_json(doc_parse(app_ask(neighbour, "Finish")), "status", "200");
+}
+
+void let_clients_leave_with_a_whole_response(const struct scene *scene)
+{
+    struct capture *capture = scene_capture(scene, "");
+    shell_in("/", 0, "for how in empty written; do curl -sf --noproxy '*' %s/linger/$how; done",
+             scene->off->url);
+    json_t *events = scene_finish(scene, capture, 2).events;
+    assert_json_has(events, "", "[{'status':200,'aborted':false},{'status':200,'aborted':false}]");
 }
 
 void show_aborted_and_unfinished_requests(const struct scene *scene)

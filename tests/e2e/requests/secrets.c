@@ -26,6 +26,7 @@ static const struct visit {
     {1, "/secrets/logs", IN_LOGS},
     {2, "/secrets/logs", IN_LOGS},
     {1, "/secrets/errors", "plainThrown"},
+    {1, "/secrets/echo/hush%20Echoed", "plainEchoed plainQuoted PostgresException"},
 };
 
 static void check_every_format(const struct capture *capture)
@@ -50,11 +51,16 @@ void hide_secrets(const struct scene *scene)
 {
     struct capture *capture = scene_capture(scene, "");
     struct capture *guess = scene_capture(scene, ",'path':'/secrets/reset/h*'");
+    struct capture *message_guess =
+        scene_capture(scene, ",'when':'$exception.Message.Contains(\\\"hushQ\\\")'");
     for (size_t i = 0; i < COUNT_OF(visits); i++)
         host_get(scene->hosts[visits[i].host], "%s", visits[i].target);
     struct outcome outcome = scene_finish(scene, capture, COUNT_OF(visits));
     /* `path` finds no match inside a secret. */
     assert_json(scene_finish(scene, guess, 0).report, "routes", "[]");
+    /* Nor does `when`. */
+    scene_stop(scene, message_guess);
+    assert_json_has(message_guess->doc, "stats", "{'matched':0,'requests':%zu}", COUNT_OF(visits));
 
     for (size_t i = 0; i < COUNT_OF(visits); i++) {
         const char *event = doc_dump(json_array_get(outcome.events, i));

@@ -1,0 +1,21 @@
+/* The secrets that only the agent can tell, by a route or by a column's name, and their echoes in
+ * the other texts of the same request: a log of its URL, or a database's error that quotes a value.
+ * A zeroed set is empty. */
+#pragma once
+
+#include "agent/support/numbering.h"
+
+struct echoes {
+    struct numbering secrets;
+    bool has_too_many; /* to look for, so every text counts as an echo */
+};
+
+void echoes_add(struct echoes *self, struct reader secret);
+/* Each segment of `path` that `shown` does not have in its place. */
+void echoes_add_segments(struct echoes *self, const char *path, const char *shown);
+void echoes_free(struct echoes *self);
+
+/* Appends the text without its echoes. Returns whether it had any. */
+bool echoes_hide(const struct echoes *self, struct writer *out, const char *text);
+/* The same for the messages of what plain_values_write_causes wrote. */
+void echoes_hide_in_causes(const struct echoes *self, struct writer *out, struct reader causes);
