@@ -20,7 +20,6 @@ enum {
     IL_FIRST_STELEM = 0x9b,
     IL_LDELEM = 0xa3,
     IL_STELEM = 0xa4,
-    IL_UNBOX_ANY = 0xa5,
 };
 
 /* Nothing is known of a zeroed one. */

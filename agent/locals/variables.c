@@ -2,12 +2,17 @@
  * and the locals of the IL are known. */
 #include "agent/locals/variables.h"
 
+#include "agent/locals/closures.h"
 #include "agent/locals/constants.h"
 #include "agent/methods/resolve.h"
 #include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/method_code.h"
 #include "profiler/shared/image/parameters.h"
 #include "profiler/shared/image/source_name.h"
+
+enum {
+    ATTRIBUTE_NULL_STRING = 0xff
+};
 
 struct finding {
     struct body *body;
@@ -16,12 +21,6 @@ struct finding {
     struct type_list local_types;
     struct source_variables *out;
 };
-
-static bool is_closure(const struct metadata *md, uint32_t type)
-{
-    return token_table(type) == TABLE_TYPE_DEF &&
-           starts_with(metadata_name(md, type), "<>c__DisplayClass");
-}
 
 static bool is_made_up(const char *name)
 {
@@ -53,6 +52,27 @@ static int parameter_index(const struct finding *f, const char *name)
     return -1;
 }
 
+/* The names of a tuple's elements are in an attribute of its field, as ECMA-335 II.23.3 encodes
+ * strings. The profiler redacts by them too, and this lets a condition on it be refused. */
+static bool field_has_secret_element(struct finding *f, uint32_t field)
+{
+    struct reader names;
+    if (!field || !metadata_find_attribute(f->body->md, field, COMPILER_SERVICES,
+                                           "TupleElementNamesAttribute", &names))
+        return false;
+    for (uint32_t left = reader_u32(&names); left > 0 && names.left > 0 && !names.failed; left--) {
+        if (*names.next == ATTRIBUTE_NULL_STRING) {
+            reader_u8(&names);
+            continue;
+        }
+        struct reader name = reader_part(&names, reader_compressed(&names));
+        if (name.left > 0 &&
+            secret_names_match_text(f->rules, copy_name(f, (const char *)name.next, name.left)))
+            return true;
+    }
+    return false;
+}
+
 /* A parameter that is captured lives in its closure from the start, which then takes its place. */
 static void add(struct finding *f, struct source_variable variable, const char *name, size_t length)
 {
@@ -60,6 +80,8 @@ static void add(struct finding *f, struct source_variable variable, const char *
     place->name = copy_name(f, name, length);
     if (place->field_count > 0 && parameter_index(f, place->name) >= 0)
         place->flags |= VARIABLE_IS_PARAMETER;
+    if (field_has_secret_element(f, last_field(place)))
+        place->flags |= VARIABLE_IS_SECRET;
     FOR_EACH (known, &f->out->list) {
         if ((last_field(place) && last_field(place) == last_field(&known->place)) ||
             known->place.flags & place->flags & VARIABLE_IS_THIS)
@@ -97,6 +119,14 @@ static bool step_into(const struct metadata *md, struct source_variable *way, ui
     return true;
 }
 
+/* The variable of a `case` is <name>5__2 in a closure; otherwise this is 0. The closure's scope is
+ * the whole `switch`, so only a lambda that uses the variable is sure to be in that case. */
+static size_t case_name_length(const char *field_name)
+{
+    const char *end = strstr(field_name, ">5__");
+    return *field_name == '<' && end ? (size_t)(end - field_name - 1) : 0;
+}
+
 /* A closure also holds what only other lambdas have captured, which need not be in scope here.
  * One from outside has a value in each variable that is read before it is written. */
 static void add_closure(struct finding *f, struct source_variable holder, uint32_t type)
@@ -115,13 +145,15 @@ static void add_closure(struct finding *f, struct source_variable holder, uint32
             continue;
         enum il_opcode use = first_use(f->body, field);
         variable.starts_assigned = !holder.has_scope && use == IL_LDFLD;
-        variable.has_scope &= !is_closure(md, inner); /* that one was made further out */
-        if (is_closure(md, inner))
+        variable.has_scope &= !closure_is_type(md, inner); /* that one was made further out */
+        if (closure_is_type(md, inner))
             add_closure(f, variable, inner);
         else if (strcmp(name, "<>4__this") == 0)
             add_this(f, variable);
         else if (!is_made_up(name) && use != IL_NOP)
             add(f, variable, name, strlen(name));
+        else if (case_name_length(name) > 0 && use != IL_NOP && !holder.has_scope)
+            add(f, variable, name + 1, case_name_length(name));
     }
 }
 
@@ -143,7 +175,7 @@ static void add_machine_field(struct finding *f, uint32_t field)
                                            (uint32_t)strtoul(end + strlen(">5__"), NULL, 10));
     if (variable.has_scope && variable.scope.end == 0)
         return;
-    if (is_closure(md, type) && (is_this || variable.has_scope))
+    if (closure_is_type(md, type) && (is_this || variable.has_scope))
         add_closure(f, variable, type);
     else if (is_this && !is_made_up(metadata_name(md, type)))
         add_this(f, variable);
@@ -165,7 +197,7 @@ static void add_arguments(struct finding *f)
         f->body->state_field ? metadata_fields(md, owner) : (struct token_range){0};
     for (uint32_t field = fields.first; list.signature.has_this && field < fields.end; field++)
         add_machine_field(f, field);
-    if (list.signature.has_this && is_closure(md, owner))
+    if (list.signature.has_this && closure_is_type(md, owner))
         add_closure(f, self, owner);
     else if (list.signature.has_this && owner == f->source.type)
         add_this(f, self);
@@ -244,7 +276,7 @@ static void add_local(struct finding *f, const struct pdb_local *local)
         .scope = local->scope};
     if (local->slot >= f->local_types.count)
         return;
-    if (is_closure(f->body->md, method_code_type(type))) {
+    if (closure_is_type(f->body->md, method_code_type(type))) {
         add_closure(f, variable, method_code_type(type));
     } else if (!local->is_hidden && !is_made_up(local->name)) {
         variable.place.flags |= has_secret_element(f, local->token) ? VARIABLE_IS_SECRET : 0;
@@ -252,6 +284,16 @@ static void add_local(struct finding *f, const struct pdb_local *local)
             f->body->machine == STATE_MACHINE_RUNTIME_ASYNC && is_fleeting(f->body, type);
         add(f, variable, local->name, strlen(local->name));
     }
+}
+
+static void drop_outdated_parameters(struct finding *f)
+{
+    size_t kept = 0;
+    FOR_EACH (variable, &f->out->list)
+        if (!(variable->place.flags & VARIABLE_IS_PARAMETER) || variable->home >= HOME_CLOSURE ||
+            !closure_changes_parameter(f->body, f->source.type, variable->place.name))
+            f->out->list.at[kept++] = *variable;
+    vector_cut(&f->out->list, kept);
 }
 
 static int64_t rank_of(const struct finding *f, const struct source_variable *variable)
@@ -297,6 +339,7 @@ bool variables_find(struct body *body, const struct secret_names *rules,
         else if (token_table(all.local.token) == TABLE_LOCAL_VARIABLE)
             add_local(&f, &all.local);
     }
+    drop_outdated_parameters(&f);
     sort(&f);
     return !out->list.failed && !out->constants.failed && !body->arena.failed;
 }

@@ -59,6 +59,7 @@ enum il_opcode {
     IL_BOX = 0x8c,
     IL_LDLEN = 0x8e,
     IL_LDELEMA = 0x8f,
+    IL_UNBOX_ANY = 0xa5,
     IL_LDTOKEN = 0xd0,
     IL_CONV_I = 0xd3,
     IL_ENDFINALLY = 0xdc,

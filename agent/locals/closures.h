@@ -1,0 +1,11 @@
+/* The objects in which C# keeps the variables that lambdas and local functions capture. */
+#pragma once
+
+#include "agent/locals/body.h"
+
+bool closure_is_type(const struct metadata *md, uint32_t type);
+
+/* Whether the body copies this parameter into a closure, where it may be given another value. An
+ * optimized build may keep that closure only on the stack, out of any probe's reach, and the
+ * parameter itself is then out of date. `source_type` is the type in whose source the body is. */
+bool closure_changes_parameter(const struct body *body, uint32_t source_type, const char *name);
