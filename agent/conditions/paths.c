@@ -233,7 +233,9 @@ static const struct declared *type_of_variable(struct path_context *context,
     const struct declared *type = declared_of_signature(
         context->declarations, context->module,
         outer.element == ELEMENT_BYREF ? outer.inner : variable->type, context->method);
+    bool may_hold_result = !(variable->flags & VARIABLE_IS_PARAMETER) && type->sort == SORT_TEXT;
     return !is_this && (is_secret_parameter(context, variable->name, type) ||
+                        (may_hold_result && is_secret_result(context, type)) ||
                         (context->secrets && variable->flags & VARIABLE_IS_SECRET))
                ? refuse_secret(context, path->root_span)
                : type;
