@@ -16,6 +16,7 @@
 
 #include "profiler/engines/rejit/rewrite/argument_slots.h"
 #include "profiler/engines/rejit/rewrite/validate.h"
+#include "profiler/shared/image/signature.h"
 #include "profiler/shared/image/watch.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@
 struct stand_in {
     struct il_variable load;
     uint32_t field, local;
+    bool is_mirror; /* it is written after each store to its local */
 };
 
 struct cursor {
@@ -47,6 +49,64 @@ bool watch_points_see_throws(const struct rewrite_request *request)
     return false;
 }
 
+static const struct stand_in *find_stand_in(const struct emitter *e, struct il_variable load,
+                                            uint32_t field)
+{
+    FOR_EACH (known, &e->watches->stand_ins)
+        if (known->load.access == load.access && known->load.index == load.index &&
+            known->field == field)
+            return known;
+    return NULL;
+}
+
+static struct stand_in stand_in_for(struct emitter *e, struct stand_in wanted, struct reader type)
+{
+    const struct stand_in *known = find_stand_in(e, wanted.load, wanted.field);
+    if (known)
+        return *known;
+    wanted.local = assembler_local_for(&e->code, type);
+    vector_add(&e->watches->stand_ins, wanted);
+    return wanted;
+}
+
+static bool has_address_taken(const struct il_body *body, uint32_t local)
+{
+    for (uint32_t i = 0; i < body->instruction_count; i++) {
+        struct il_variable used =
+            il_variable_of(body->instructions[i].opcode, body->instructions[i].operand);
+        if (used.access == IL_LOCAL_ADDRESS && used.index == local)
+            return true;
+    }
+    return false;
+}
+
+/* The JIT keeps a local that a filter reads in memory, so each pass of a loop would wait for the
+ * last one's store. The filter reads a mirror instead, and the local can stay in a register. */
+static void add_mirrors(struct emitter *e, const struct watch *watch)
+{
+    for (uint32_t i = 0; i < watch->variable_count; i++) {
+        const struct variable *variable = &watch->variables[i];
+        enum element element = signature_element(variable->root_type);
+        if (variable->flags & VARIABLE_STARTS_AT_LOCAL && element >= ELEMENT_BOOLEAN &&
+            element <= ELEMENT_R8 && !has_address_taken(e->code.original, variable->root))
+            stand_in_for(e, (struct stand_in){{IL_LOAD_LOCAL, variable->root}, .is_mirror = true},
+                         variable->root_type);
+    }
+}
+
+static void update_mirror(struct emitter *e, const struct il_instruction *copied)
+{
+    struct il_variable stored = il_variable_of(copied->opcode, copied->operand);
+    const struct stand_in *stand_in =
+        stored.access == IL_STORE_LOCAL
+            ? find_stand_in(e, (struct il_variable){IL_LOAD_LOCAL, stored.index}, 0)
+            : NULL;
+    if (!stand_in || !stand_in->is_mirror)
+        return;
+    assembler_variable(&e->code, IL_LOAD_LOCAL, stored.index);
+    assembler_variable(&e->code, IL_STORE_LOCAL, stand_in->local);
+}
+
 bool watch_points_begin(struct emitter *e)
 {
     const struct rewrite_request *request = e->request;
@@ -65,6 +125,8 @@ bool watch_points_begin(struct emitter *e)
         bool has_local = each->watch->purpose != WATCH_LINE;
         vector_add(&w->cursors,
                    (struct cursor){each, 0, has_local ? assembler_local(&e->code, ELEMENT_I4) : 0});
+        if (has_local && w->loops)
+            add_mirrors(e, each->watch);
     }
     return !w->cursors.failed;
 }
@@ -87,18 +149,6 @@ bool watch_points_end(struct emitter *e, struct error *err)
                                         "its PDB names a place in its IL that can take no probe");
 }
 
-static uint32_t stand_in_for(struct emitter *e, struct il_variable load, uint32_t field,
-                             struct reader type)
-{
-    FOR_EACH (known, &e->watches->stand_ins)
-        if (known->load.access == load.access && known->load.index == load.index &&
-            known->field == field)
-            return known->local;
-    uint32_t local = assembler_local_for(&e->code, type);
-    vector_add(&e->watches->stand_ins, (struct stand_in){load, field, local});
-    return local;
-}
-
 /* Emits the copying, if there is any. */
 static struct argument_slot prepare_slot(struct emitter *e, const struct variable *variable)
 {
@@ -112,12 +162,14 @@ static struct argument_slot prepare_slot(struct emitter *e, const struct variabl
             {is_local ? IL_LOCAL_ADDRESS : IL_ARGUMENT_ADDRESS, variable->root}, false};
     const struct il_variable load = {is_local ? IL_LOAD_LOCAL : IL_LOAD_ARGUMENT, variable->root};
     uint32_t field = variable->is_fetched ? variable->fields[0] : 0;
-    uint32_t local = stand_in_for(e, load, field, type);
-    assembler_variable(&e->code, load.access, load.index);
-    if (field)
-        assembler_op_with(&e->code, IL_LDFLD, field);
-    assembler_variable(&e->code, IL_STORE_LOCAL, local);
-    return (struct argument_slot){{IL_LOCAL_ADDRESS, local}, copying == COPYING_OBJECT};
+    struct stand_in stand_in = stand_in_for(e, (struct stand_in){load, .field = field}, type);
+    if (!stand_in.is_mirror) {
+        assembler_variable(&e->code, load.access, load.index);
+        if (field)
+            assembler_op_with(&e->code, IL_LDFLD, field);
+        assembler_variable(&e->code, IL_STORE_LOCAL, stand_in.local);
+    }
+    return (struct argument_slot){{IL_LOCAL_ADDRESS, stand_in.local}, copying == COPYING_OBJECT};
 }
 
 /* `site` is NULL in a filter. A variable that is absent at the site is given any address. */
@@ -169,14 +221,17 @@ static void set_site(struct emitter *e, const struct cursor *cursor, uint32_t nu
     assembler_variable(&e->code, IL_STORE_LOCAL, cursor->site_local);
 }
 
-static struct il_clause emit_filter(struct emitter *e, uint32_t try_start)
+/* An exception that is caught inside a `finally` does not end the call, and must not replace the
+ * values of the return or the throw that does. So a watch of exits leaves it to the next filter. */
+static struct il_clause emit_filter(struct emitter *e, uint32_t try_start, bool skips_exits)
 {
     struct assembler *code = &e->code;
     struct il_clause clause = {.kind = IL_FILTER, .try_start = try_start};
     clause.try_end = clause.filter_start = assembler_here(code);
     assembler_op(code, IL_POP);
     FOR_EACH (cursor, &e->watches->cursors) {
-        if (cursor->request->watch->purpose == WATCH_LINE)
+        enum watch_purpose purpose = cursor->request->watch->purpose;
+        if (purpose == WATCH_LINE || (purpose == WATCH_EXITS && skips_exits))
             continue;
         uint32_t done = assembler_label(code);
         assembler_variable(code, IL_LOAD_LOCAL, cursor->site_local);
@@ -197,7 +252,16 @@ static struct il_clause emit_filter(struct emitter *e, uint32_t try_start)
 void watch_points_emit_filter(struct emitter *e, uint32_t try_start)
 {
     if (watch_points_see_throws(e->request))
-        assembler_outer_clause(&e->code, emit_filter(e, try_start));
+        assembler_outer_clause(&e->code, emit_filter(e, try_start, false));
+}
+
+static bool is_in_finally(const struct il_body *body, uint32_t index)
+{
+    for (uint32_t i = 0; i < body->clause_count; i++)
+        if (body->clauses[i].kind >= IL_FINALLY && index >= body->clauses[i].handler_start &&
+            index < body->clauses[i].handler_end)
+            return true;
+    return false;
 }
 
 /* Of several catches of one block, the first is lined. */
@@ -207,7 +271,9 @@ static void line_try_that_ends_at(struct emitter *e, uint32_t index)
     for (uint32_t i = 0; i < original->clause_count; i++) {
         const struct il_clause *clause = &original->clauses[i];
         if (clause->try_end == index && (clause->kind == IL_CATCH || clause->kind == IL_FILTER)) {
-            assembler_lining_clause(&e->code, i, emit_filter(e, clause->try_start));
+            assembler_lining_clause(
+                &e->code, i,
+                emit_filter(e, clause->try_start, is_in_finally(original, clause->try_start)));
             return;
         }
     }
@@ -247,6 +313,8 @@ static void emit_sites(struct emitter *e, struct cursor *cursor, uint32_t index)
 
 void watch_points_place(struct emitter *e, uint32_t index)
 {
+    if (e->watches && index > 0)
+        update_mirror(e, &e->code.original->instructions[index - 1]);
     if (watch_points_see_throws(e->request))
         line_try_that_ends_at(e, index);
     assembler_place(&e->code, index);
