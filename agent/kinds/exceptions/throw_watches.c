@@ -43,6 +43,7 @@ struct throw_watches {
     struct side sides[2];
     uint32_t newest_side;
     struct writer young, old;
+    int64_t young_until_ns, old_until_ns, forgotten_until_ns; /* the latest throw among each */
     int64_t change_due_ns, lossy_until_ns;
     uint64_t known_losses[2];
     bool has_given_up;
@@ -161,9 +162,12 @@ static void keep_frame(struct throw_watches *self, const struct side *side, stru
         self->old = self->young;
         self->young = spare;
         writer_rewind(&self->young, 0);
+        self->forgotten_until_ns = self->old_until_ns;
+        self->old_until_ns = self->young_until_ns;
     }
     struct kept_frame kept = {side->rows.at[entry.method_index], .thread_id = entry.thread_id};
     reader_copy(&part.value, &kept.throw, sizeof kept.throw);
+    self->young_until_ns = MAX_OF(self->young_until_ns, kept.throw.thrown_ns);
     writer_bytes(&self->young, &kept, sizeof kept);
     writer_block(&self->young, payload);
 }
@@ -314,5 +318,10 @@ bool throw_watches_find(struct throw_watches *self, const struct exception_head 
         take_records(self, i);
     find_in(self, &self->old, exception, out);
     find_in(self, &self->young, exception, out);
-    return exception->time_ns > self->lossy_until_ns;
+    if (exception->time_ns > self->forgotten_until_ns)
+        return exception->time_ns > self->lossy_until_ns;
+    recording_warn(self->recording,
+                   "Some frames may have no values, as they came faster than their "
+                   "exceptions could be stored; lower `depth` or `items`.");
+    return false;
 }
