@@ -82,9 +82,34 @@ static class Oracle
         foreach (DocumentHandle h in pdb.Documents)
             Line(h, pdb.GetString(pdb.GetDocument(h).Name));
         foreach (MethodDebugInformationHandle h in pdb.MethodDebugInformation)
+        {
             Line(h.ToDefinitionHandle(), List(pdb.GetMethodDebugInformation(h).GetSequencePoints(),
                 p => p.IsHidden ? $"{p.Offset:x} hidden" :
                     $"{p.Offset:x} {p.StartLine:x}:{p.StartColumn:x} {p.EndLine:x}:{p.EndColumn:x} {Token(p.Document)}"));
+            PrintLocals(pdb, h.ToDefinitionHandle());
+        }
+    }
+
+    static readonly Guid hoistedScopes = new("6DA9A61E-F8C7-4874-BE62-68BC5630DF71"),
+        tupleNames = new("ED9FDF71-8879-4747-8ED3-FE5EDE3CE710");
+
+    static void PrintLocals(MetadataReader pdb, MethodDefinitionHandle method)
+    {
+        byte[] Custom(EntityHandle parent, Guid kind) => pdb.GetCustomDebugInformation(parent)
+            .Select(pdb.GetCustomDebugInformation).Where(row => pdb.GetGuid(row.Kind) == kind)
+            .Select(row => pdb.GetBlobBytes(row.Value)).FirstOrDefault([]);
+
+        foreach (LocalScope scope in pdb.GetLocalScopes(method).Select(pdb.GetLocalScope))
+        {
+            string range = $"{scope.StartOffset:x}-{scope.EndOffset:x}";
+            foreach (var (h, v) in scope.GetLocalVariables().Select(h => (h, pdb.GetLocalVariable(h))))
+                Line(h, $"{range} {pdb.GetString(v.Name)} {v.Index:x} {(int)v.Attributes:x} {Convert.ToHexString(Custom(h, tupleNames))}");
+            foreach (var (h, c) in scope.GetLocalConstants().Select(h => (h, pdb.GetLocalConstant(h))))
+                Line(h, $"{range} {pdb.GetString(c.Name)} {Convert.ToHexString(pdb.GetBlobBytes(c.Signature))}");
+        }
+        foreach (var (pair, index) in Custom(method, hoistedScopes).Chunk(8).Select((pair, index) => (pair, index)))
+            if (BitConverter.ToUInt32(pair, 0) is var start && start + BitConverter.ToUInt32(pair, 4) is var end and > 0)
+                Line(method, $"hoisted {index + 1:x} {start:x}-{end:x}");
     }
 
     /// <summary>Spells a type as its element's number and its parts.</summary>

@@ -1,0 +1,1 @@
+set(runtimes_locals_library 10)
