@@ -12,6 +12,8 @@ enum {
 
 #define ARGUMENTS "'kind':'arguments','max_methods':1000,"
 #define TRACE "'kind':'trace',"
+#define LOCALS "'kind':'locals',"
+#define VALUES ",'values':true"
 #define MANY ",'max_events':2000"
 #define ELT ",'engine':'elt'"
 
@@ -38,6 +40,10 @@ static const struct request {
     {"arguments.plugin", ARGUMENTS "'methods':'Plugin.*','this':true,'stack':true" MANY, false},
     {"arguments.plugin-when", ARGUMENTS "'methods':'Tariff.Price','when':'parcel.Grams > 9'",
      false},
+    {"arguments.locals", ARGUMENTS "'methods':['Checkout.*','Tariff.*'],'locals':true" MANY, false},
+    {"locals.lines", LOCALS "'at':['Checkout.cs:8','Checkout.cs:16'],'stack':true" MANY, false},
+    {"locals.when", LOCALS "'at':'Checkout.cs:16','when':'total < 0'", false},
+    {"locals.plugin", LOCALS "'at':'Tariff.cs:19'" MANY, false},
     {"trace.async", TRACE "'methods':['Checkout.QuoteAsync','OrderHistory.ListAsync']", true},
     {"trace.hot", TRACE "'methods':'Search.Closest','include':'Search.*'", true},
     {"trace.plugin", TRACE "'methods':'Tariff.Run','callees':3" MANY, true},
@@ -53,6 +59,7 @@ static const struct request {
     {"gc", "'kind':'gc'", false},
     {"exceptions.all", "'kind':'exceptions'", false},
     {"exceptions.plugin", "'kind':'exceptions','types':'Oversize*'" MANY, false},
+    {"exceptions.values", "'kind':'exceptions'" VALUES, false},
     {"allocations", "'kind':'allocations'", true},
     {"contention", "'kind':'contention'", true},
 };
@@ -96,10 +103,15 @@ static bool is_chosen(const struct request *request)
            (soak.options.has_elt || !strstr(request->fields, ELT));
 }
 
+static bool probes_methods(const struct request *request)
+{
+    return strstr(request->fields, "'methods'") || strstr(request->fields, LOCALS) ||
+           strstr(request->fields, VALUES);
+}
+
 static bool may_start(const struct request *request)
 {
-    return is_chosen(request) &&
-           !(soak.has_stopped_probing && strstr(request->fields, "'methods'"));
+    return is_chosen(request) && !(soak.has_stopped_probing && probes_methods(request));
 }
 
 static bool may_start_any(void)
@@ -113,7 +125,8 @@ static bool may_start_any(void)
 static void count_armed(json_t *capture)
 {
     soak.totals.captures++;
-    soak.totals.methods_armed += (long)json_array_size(doc_find(capture, "methods"));
+    soak.totals.methods_armed += (long)(json_array_size(doc_find(capture, "methods")) +
+                                        json_array_size(doc_find(capture, "places")));
 }
 
 static void start_capture(struct slot *slot)

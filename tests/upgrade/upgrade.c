@@ -46,6 +46,17 @@ static const char *loaded_profilers(const struct app *app)
     return shell_in(textf("/proc/%d", app->child->pid), 0, "grep /libclrprobe maps");
 }
 
+/* No release so far can read locals. */
+static void check_locals_are_refused(struct sidecar *sidecar)
+{
+    static const char *const requests[] = {"{'kind':'locals','at':'Program.cs:1'}",
+                                           "{'methods':'Tempest.Later','locals':true}",
+                                           "{'kind':'exceptions','values':true}"};
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        assert_contains(capture_refused(sidecar, 409, "%s", requests[i]),
+                        "cannot read locals; restart the app");
+}
+
 static void upgrade(struct app *app, size_t count)
 {
     struct capture *cut_off[COUNT_OF(checks)], *fresh[COUNT_OF(checks)];
@@ -65,6 +76,7 @@ static void upgrade(struct app *app, size_t count)
     assert_true(json_equal(doc_find(capture_events(cut_off[0], ""), "[0].arguments"),
                            doc_find(read_before, "[0].arguments")));
 
+    check_locals_are_refused(today);
     start_and_check(today, count, fresh);
     for (size_t i = 0; i < count; i++)
         assert_json(capture_stop(fresh[i]), "state", "'done'");

@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 public static class Prices
 {
     [MethodImpl(MethodImplOptions.NoInlining)]
-    public static int Get(Dictionary<string, int> prices, string sku) => prices[sku];
+    public static int Get(Dictionary<string, int> prices, string sku) => prices[sku]; // mark:get
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Parse(string text) => text.Length;
