@@ -12,6 +12,6 @@ if(CLRPROBE_SANITIZE MATCHES fuzzer-no-link)
   add_executable(fuzz engine.c)
   target_link_libraries(fuzz PRIVATE fuzz_targets)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-  add_dependencies(fuzz fuzz.replay app.conditions app.names app.names_embedded
+  add_dependencies(fuzz fuzz.replay app.conditions app.locals app.names app.names_embedded
       app.machines_fs app.machines_fs_debug app.machines_cs_debug_same_stripped)
 endif()
