@@ -1,5 +1,6 @@
 /* What one call costs the thread that makes it. Each contender has a process of its own. */
 #include "tests/bench/bench.h"
+#include "tests/support/marks.h"
 #include "tests/support/prepared.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@ enum {
     CHEAP_CALLS = 2 * 1000 * 1000,
     TASKS = 500 * 1000,
     HOOKED_CALLS = 100 * 1000,
+    LOOPS = 10 * 1000,
     /* A burst fits in the ring, so that no call is made cheaper by being dropped. */
     RECORDED_CALLS = 500,
     BURSTS = 5,
@@ -43,6 +45,7 @@ struct calls {
     int count;           /* in a burst */
     bool two_threads;
     enum launch launch;
+    const char *mark; /* of the line in Workloads.cs, for a `locals` capture */
 };
 
 struct caller {
@@ -94,10 +97,14 @@ static void start_capture(struct caller *caller)
 {
     const char *rate = caller->calls.stage == FILTERED ? "1" : "10000000";
     caller->calls_before_capture = calls_so_far(caller);
+    const char *place = caller->calls.mark
+                            ? textf("'kind':'locals','at':'%s',",
+                                    marks_place("bench/Workloads.cs", caller->calls.mark))
+                            : "";
     bool is_release = caller->calls.launch == WITH_RELEASE;
     caller->capture =
         capture_start(sidecar_start(caller->app, .program = is_release ? RELEASED_AGENT : NULL),
-                      "{%s,%s'duration':'1h','max_events':10000000,'max_per_second':%s}",
+                      "{%s%s,%s'duration':'1h','max_events':10000000,'max_per_second':%s}", place,
                       caller->calls.request, is_release ? "" : "'max_overhead':1,", rate);
     warm_up(caller);
 }
@@ -232,6 +239,7 @@ static void *prepare_estimate(const void *settings)
     TIMED(name, "AddFour", stage, "'engine':'elt'," request, calls, .launch = PREPARED)
 #define EMPTY_HOOKS(calls)                                                                         \
     TIMED("empty hooks", "AddFour", BARE, .count = (calls), .launch = WITH_BARE_HOOKS)
+#define BARE_LOOP TIMED("no profiler", "Sum", BARE, .count = LOOPS)
 #define UNWATCHED(name, stage, request) TIMED(name, "CompleteTask", stage, request, .count = TASKS)
 
 #define THEN_AND_NOW(request, calls)                                                               \
@@ -248,6 +256,7 @@ static void *prepare_estimate(const void *settings)
 #define PLACE "'methods':'Targets.Place'"
 #define FORWARD "'methods':'Targets.Forward'"
 #define RELAY "'kind':'trace','methods':'Targets.RelayAsync'"
+#define SUM_LOCALS "'methods':'Targets.Sum','locals':true,'when':"
 #define NEVER ",'when':'a == -1'"
 #define COUNTED ",'keep_counting':true"
 #define SLOW ",'when':'$duration > 1s'"
@@ -277,6 +286,21 @@ const struct row call_rows[] = {
      15},
     {"skipped", "ns", CHEAP("over the rate", "Add", FILTERED, ADD), NO_PROFILER("Add"), GOAL_NONE,
      0},
+
+    {"locals.condition", "ns",
+     TIMED("fails at a line", "Square", FILTERED, "'when':'half == -1'", CHEAP_CALLS,
+           .mark = "square"),
+     CHEAP("fails on entry", "Square", FILTERED, "'methods':'Targets.Square'" NEVER), WITHIN_NOISE},
+    {"locals.loop", "ns",
+     TIMED("a point after it", "Sum", FILTERED, "'when':'sum == -1'", LOOPS, .mark = "sum"),
+     BARE_LOOP, GOAL_RATIO_AT_MOST, 3},
+    {"locals.loop.exits", "ns",
+     TIMED("locals at its end", "Sum", FILTERED, SUM_LOCALS "'numbers == null'", .count = LOOPS),
+     BARE_LOOP, GOAL_RATIO_AT_MOST, 3},
+    {"locals.loop.outcome", "ns",
+     TIMED("copied at its end", "Sum", FILTERED, SUM_LOCALS "'$return == -1','items':1",
+           .count = LOOPS),
+     BARE_LOOP, GOAL_NONE, 0},
 
     {"release.condition", "ns", THEN_AND_NOW(ADD NEVER, CHEAP_CALLS), WITHIN_NOISE},
     {"release.timed", "ns", THEN_AND_NOW(ADD COUNTED, HOOKED_CALLS), GOAL_RATIO_AT_MOST, 0.5},

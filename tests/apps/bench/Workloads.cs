@@ -26,6 +26,23 @@ public static class Targets
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Read(string text) => text.Length;
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Square(int a)
+    {
+        int half = a >> 1;
+        int square = half * half; // mark:square
+        return square + half;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long Sum(int[] numbers)
+    {
+        long sum = 0;
+        for (int i = 0; i < numbers.Length; i++)
+            sum += numbers[i] ^ i;
+        return sum; // mark:sum
+    }
+
     public static Task<int> Forward(Task<int> task) => task;
 
     /// <summary>Has each thing that a trace follows: an await, work sent elsewhere, and a task handed on.</summary>
@@ -36,7 +53,7 @@ public static class Targets
 public static class Workloads
 {
     static readonly Order order = new(1042, "globex", "ANV-100", 3, 19.90m, true);
-    static readonly int[] keptArray = new int[100], hugeArray = new int[1_000_000];
+    static readonly int[] keptArray = new int[100], longArray = new int[1000], hugeArray = new int[1_000_000];
     static readonly string keptText = new('x', 1000);
     static readonly string mixedText = string.Concat(Enumerable.Repeat(
         """{"id":10234,"url":"https://example.com/orders?page=2&sort=date","note":"Leave the parcel by the back door."} """, 10))[..1000];
@@ -59,6 +76,20 @@ public static class Workloads
         for (int i = 0; i < count; i++)
             sum ^= Targets.AddInline(i, sum);
         Sink = sum;
+    }
+
+    public static void Square(int count)
+    {
+        int sum = 0;
+        for (int i = 0; i < count; i++)
+            sum ^= Targets.Square(i);
+        Sink = sum;
+    }
+
+    public static void Sum(int count)
+    {
+        for (int i = 0; i < count; i++)
+            Sink = (int)Targets.Sum(longArray);
     }
 
     public static void AddFour(int count)
