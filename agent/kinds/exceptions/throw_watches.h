@@ -25,9 +25,9 @@ MUST_USE struct throw_watches *throw_watches_create(struct recording *recording,
 void throw_watches_destroy(struct throw_watches *self); /* accepts NULL */
 
 /* For each event. `reach` leaves out the frames beyond its catch. */
-void throw_watches_note_group(struct throw_watches *self, uint32_t group,
+void throw_watches_note_group(struct throw_watches *self, uint32_t number,
                               const struct frame_table *frames, struct stack reach);
-void throw_watches_note_values(struct throw_watches *self, uint32_t group);
+void throw_watches_note_values(struct throw_watches *self, uint32_t number);
 
 /* Called often. `is_over` says that the capture has its max_events. */
 void throw_watches_tend(struct throw_watches *self, bool is_over);
