@@ -54,7 +54,7 @@ static void check_locals_are_refused(struct sidecar *sidecar)
                                            "{'kind':'exceptions','values':true}"};
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         assert_contains(capture_refused(sidecar, 409, "%s", requests[i]),
-                        "cannot read locals; restart the app");
+                        "; restart the app to replace it");
 }
 
 static void upgrade(struct app *app, size_t count)
