@@ -174,6 +174,9 @@ static void keep_frame(struct throw_watches *self, const struct side *side, stru
 
 static void warn_of_refusals(struct throw_watches *self, struct reader reply)
 {
+    struct clock_pair clocks;
+    if (!clock_pair_read(&reply, &clocks))
+        return;
     for (struct method_status status; reply.left > 0 && method_status_read(&reply, &status);)
         if (status.state == METHOD_REFUSED)
             recording_warn(self->recording, "The frames of a method have no values, as %.300s.",
