@@ -308,6 +308,8 @@ bool assignments_follow(struct body *body, struct source_variable *variable)
 enum presence assignments_presence(const struct source_variable *variable, uint32_t first,
                                    uint32_t end)
 {
+    if (variable->sure_end > 0 && first >= variable->sure_end)
+        return PRESENCE_NONE;
     uint8_t state = 0;
     for (uint32_t i = first; i < end; i++)
         state |= with_promise_open(variable->states[i]);

@@ -8,6 +8,40 @@ bool closure_is_type(const struct metadata *md, uint32_t type)
            starts_with(metadata_name(md, type), "<>c__DisplayClass");
 }
 
+/* A closure is merged only with one that the same functions use, so those are all in its block. */
+static bool is_in_block_of(const struct body *body, uint32_t index, uint32_t field)
+{
+    const struct il_instruction *at = &body->code.instructions[index];
+    struct method_spec_row instance;
+    uint32_t function =
+        at->opcode == IL_LDFTN ? (uint32_t)at->operand : method_code_callee(body->md, at);
+    if (metadata_method_spec(body->md, function, &instance))
+        function = instance.method;
+    return body->facts[index].field == field ||
+           (at->opcode == IL_LDTOKEN &&
+            method_code_field(body->md, (uint32_t)at->operand) == field) ||
+           (function && at->opcode != IL_NEWOBJ &&
+            method_code_owner(body->md, function) == metadata_owner(body->md, field));
+}
+
+/* The outermost block's variables come first. A block that holds a use before a loop and one inside
+ * it holds the whole loop. */
+uint32_t closure_sure_end(const struct body *body, uint32_t field)
+{
+    if (field == metadata_fields(body->md, metadata_owner(body->md, field)).first ||
+        metadata_is_debug_build(body->md))
+        return 0;
+    uint32_t first = UINT32_MAX, end = 0;
+    for (uint32_t i = 0; i < body->code.instruction_count; i++) {
+        const struct il_instruction *at = &body->code.instructions[i];
+        bool is_use = is_in_block_of(body, i, field);
+        first = is_use ? MIN_OF(first, i) : first;
+        if (is_use || (il_is_branch(at->opcode) && at->operand > first && at->operand < end))
+            end = i + 1;
+    }
+    return end;
+}
+
 /* The Field, or 0. */
 static uint32_t find_copy(const struct body *body, const char *name)
 {

@@ -4,6 +4,7 @@
 
 #include "agent/locals/closures.h"
 #include "agent/locals/constants.h"
+#include "agent/locals/hoisted_scopes.h"
 #include "agent/methods/resolve.h"
 #include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/method_code.h"
@@ -146,6 +147,8 @@ static void add_closure(struct finding *f, struct source_variable holder, uint32
         enum il_opcode use = first_use(f->body, field);
         variable.starts_assigned = !holder.has_scope && use == IL_LDFLD;
         variable.has_scope &= !closure_is_type(md, inner); /* that one was made further out */
+        if (variable.has_scope && !is_struct && !is_made_up(name) && parameter_index(f, name) < 0)
+            variable.sure_end = closure_sure_end(f->body, field);
         if (closure_is_type(md, inner))
             add_closure(f, variable, inner);
         else if (strcmp(name, "<>4__this") == 0)
@@ -167,12 +170,10 @@ static void add_machine_field(struct finding *f, uint32_t field)
     if (!step_into(md, &variable, field))
         return;
     bool is_this = strcmp(name, "<>4__this") == 0;
-    variable.has_scope =
-        *name == '<' && end && (starts_with(end, ">5__") || starts_with(end, ">8__"));
+    variable.has_scope = hoisted_has_scope(name);
     variable.starts_assigned = !variable.has_scope;
     if (variable.has_scope)
-        variable.scope = pdb_hoisted_scope(f->body->pdb, f->body->method,
-                                           (uint32_t)strtoul(end + strlen(">5__"), NULL, 10));
+        variable.scope = hoisted_scope_of(f->body, field);
     if (variable.has_scope && variable.scope.end == 0)
         return;
     if (closure_is_type(md, type) && (is_this || variable.has_scope))

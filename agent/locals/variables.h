@@ -20,6 +20,7 @@ struct source_variable {
     enum home home;
     bool has_scope; /* otherwise it is there all the time */
     struct il_scope scope;
+    uint32_t sure_end; /* see closure_sure_end */
     bool starts_assigned;
     bool is_fleeting; /* a byref or a ref struct, which an await of a runtime-async method loses */
     const uint8_t *states; /* see assignments.h */

@@ -46,6 +46,7 @@ static bool borrow_from_move_next(struct watchable *method, struct watchable *ou
         variable.place.name = arena_copy_text(&body->arena, found->place.name);
         variable.home = HOME_CLOSURE;
         variable.has_scope = false;
+        variable.sure_end = 0;
         if (assignments_presence(found, call, call + 1) == PRESENCE_NONE)
             continue;
         is_whole &= assignments_follow(body, &variable);

@@ -1,7 +1,6 @@
 /* Compares the values at lines, returns and throws with what the random methods of
  * tests/apps/logged say of themselves. A mark of their log has a `line`, the variables that are in
- * scope and `assigned`, the names of those that C# is `sure` to have assigned, and the last values
- * of the captured variables whose scope has `ended`. */
+ * scope and `assigned`, and the names of those that C# is `sure` to have assigned. */
 #include "tests/support/e2e.h"
 
 #include <stdlib.h>
@@ -45,25 +44,13 @@ static bool agrees(json_t *shown, json_t *logged)
     return json_object_get(shown, "$type");
 }
 
-/* An optimizing compiler gives the captured variables of several blocks one object, and the PDB has
- * just one scope for them all. docs/locals.md names this limit. */
-static bool has_outlived_its_block(json_t *mark, const char *name, json_t *value)
-{
-    json_t *ended = json_object_get(mark, "ended");
-    for (size_t i = 0; i < json_array_size(ended); i++)
-        if (agrees(value, json_object_get(json_array_get(ended, i), name)))
-            return true;
-    return false;
-}
-
 static void compare_values(struct trial *trial, json_t *mark, json_t *shown)
 {
     const char *name;
     json_t *value;
     json_object_foreach (shown, name, value) {
         json_t *logged = json_object_get(json_object_get(mark, "assigned"), name);
-        if (!agrees(value, logged) &&
-            (logged || trial->is_debug || !has_outlived_its_block(mark, name, value)))
+        if (!agrees(value, logged))
             note_fault(trial, mark, name,
                        textf("is shown as %s, but is %s", doc_dump(value),
                              logged ? doc_dump(logged) : "out of scope or unassigned"));

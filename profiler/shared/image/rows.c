@@ -426,3 +426,15 @@ bool metadata_find_attribute(const struct metadata *md, uint32_t parent, const c
     }
     return found != 0;
 }
+
+/* Both of the attribute's constructors put that in the same two bytes. */
+bool metadata_is_debug_build(const struct metadata *md)
+{
+    const uint32_t assembly = 0x20000001;
+    struct reader arguments;
+    if (!metadata_find_attribute(md, assembly, "System.Diagnostics", "DebuggableAttribute",
+                                 &arguments))
+        return false;
+    bool tracks = reader_u8(&arguments) & 1;
+    return tracks && reader_u8(&arguments) != 0;
+}

@@ -144,3 +144,5 @@ bool metadata_constant(const struct metadata *md, uint32_t parent, struct consta
  * two-byte prolog (II.23.3). */
 bool metadata_find_attribute(const struct metadata *md, uint32_t parent, const char *namespace_name,
                              const char *name, struct reader *arguments);
+/* Whether the assembly's DebuggableAttribute turns optimizations off. */
+bool metadata_is_debug_build(const struct metadata *md);

@@ -35,7 +35,7 @@ public static class Driver
         Log.Restart(marks);
         for (int call = 0; call < Rounds * Calls.All.Length; call++)
         {
-            (string name, Log.Captured, Action start) = Calls.All[call / Rounds];
+            (string name, Action start) = Calls.All[call / Rounds];
             try
             {
                 start();

@@ -27,7 +27,6 @@ static class Log
     public static int LastExit;
     /// <summary>Of those that a generated method has thrown itself.</summary>
     public static int FailureCount;
-    public static (string Name, int Id)[] Captured = [];
 
     public static void Restart(JsonArray? marks) => (Marks, random, FailureCount) = (marks, new Random(1), 0);
 
@@ -45,11 +44,7 @@ static class Log
             if (words[2] == "1")
                 sure.Add((JsonNode)words[0]);
         }
-        JsonArray ended = [];
-        foreach (var (name, id) in Captured)
-            if (!variables.Contains($":{id}:") && values.TryGetValue(id, out object? value))
-                ended.Add(new JsonObject { [name] = Spell(value) });
-        Marks.Add(new JsonObject { ["line"] = line, ["assigned"] = assigned, ["sure"] = sure, ["ended"] = ended });
+        Marks.Add(new JsonObject { ["line"] = line, ["assigned"] = assigned, ["sure"] = sure });
         if (Marks.Count % 200 == 0)
             GC.Collect(0);
     }

@@ -16,16 +16,15 @@ class MethodWriter(Random random, List<string> source)
 {
     List<Variable> scope = [];
     HashSet<Variable> sure = [];
-    List<Variable> captured = [];
     Context context;
     int depth, namesInBlock, lastId, statementsLeft;
 
-    /// <summary>Returns a tuple in C#: its name, the variables that its functions may capture, and a lambda that calls it.</summary>
+    /// <summary>Returns a tuple in C#: its name, and a lambda that calls it.</summary>
     public string WriteMethod(int number)
     {
         context = new(IsAsync: number % 6 is 1 or 3 or 4, IsIterator: number % 6 is 2 or 4,
             IsGeneric: number % 5 < 2, AwaitsInFinally: number % 6 is 3 or 4);
-        (scope, sure, captured, namesInBlock, statementsLeft) = ([], [], [], 0, 28);
+        (scope, sure, namesInBlock, statementsLeft) = ([], [], 0, 28);
         var parameters = new List<Variable> { Declare("int"), Declare("string") };
         if (context.IsGeneric)
             parameters.Add(Declare("T"));
@@ -52,8 +51,7 @@ class MethodWriter(Random random, List<string> source)
         Block(() => { Statements(12); Return(); });
         source.Add("}");
         string type = $"Subject{number}{ofType.Replace("T", typeArgument)}";
-        string capturable = string.Join(", ", captured.Distinct().Select(v => $"(\"{v.Name}\", {v.Id})"));
-        return $"(\"{name}\", [{capturable}], () => Driver.Finish({(isStatic ? type : $"new {type}()")}.{name}({string.Join(", ", arguments)}))),";
+        return $"(\"{name}\", () => Driver.Finish({(isStatic ? type : $"new {type}()")}.{name}({string.Join(", ", arguments)}))),";
     }
 
     bool Chance(int oneIn) => random.Next(oneIn) == 0;
@@ -288,7 +286,6 @@ class MethodWriter(Random random, List<string> source)
         Scope(() =>
         {
             scope.RemoveAll(v => v.IsOnStack || Chance(2));
-            captured.AddRange(scope);
             string uses = string.Concat(scope.Where(sure.Contains).Select(v => $"Log.Use({v.Name}); "));
             Variable parameter = Declare("int");
             parameterId = parameter.Id;

@@ -6,5 +6,5 @@ var calls = new List<string>();
 var writer = new MethodWriter(random, source);
 for (int number = 0; number < int.Parse(args[1]); number++)
     calls.Add(writer.WriteMethod(number));
-source.AddRange(["static class Calls", "{", "public static readonly (string, (string, int)[], Action)[] All = [", .. calls, "];", "}"]);
+source.AddRange(["static class Calls", "{", "public static readonly (string, Action)[] All = [", .. calls, "];", "}"]);
 File.WriteAllLines(args[2], source);

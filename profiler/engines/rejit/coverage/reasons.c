@@ -83,18 +83,12 @@ void reasons_write_partial(struct writer *out, const struct copy *copy)
 }
 
 /* The runtime makes an assembly editable if this variable is set and the assembly's attribute turns
- * optimizations off. Both of the attribute's constructors put that in the same two bytes. */
+ * optimizations off. */
 static bool is_under_hot_reload(const struct module *module)
 {
-    const uint32_t assembly = 0x20000001;
     const char *setting = getenv("DOTNET_MODIFIABLE_ASSEMBLIES");
-    struct reader arguments;
-    if (!setting || strcasecmp(setting, "debug") != 0 ||
-        !metadata_find_attribute(module->metadata, assembly, "System.Diagnostics",
-                                 "DebuggableAttribute", &arguments))
-        return false;
-    bool tracks = reader_u8(&arguments) & 1;
-    return tracks && reader_u8(&arguments) != 0;
+    return setting && strcasecmp(setting, "debug") == 0 &&
+           metadata_is_debug_build(module->metadata);
 }
 
 static bool allow_compiling(const struct module *module, uint32_t method, struct error *err)
