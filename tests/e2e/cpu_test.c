@@ -181,7 +181,8 @@ static void check_timers_leave_signals_for_the_runtime(struct app *app, struct s
     assert_int_equal(prlimit(app->child->pid, RLIMIT_SIGPENDING, &limit, NULL), 0);
     app_expect(app, "StartSleepers 510", "ok");
     struct capture *capture = profile(sidecar, 100);
-    app_expect(app, "Timers", "500");
+    /* An idle thread of the runtime's may end meanwhile, and its timer goes with it. */
+    assert_between("timers", strtod(app_ask(app, "Timers"), NULL), 490, 500);
     assert_contains(doc_text(capture_stop(capture), "warnings[0]"), "ulimit -i");
 }
 
