@@ -33,6 +33,14 @@ static uint32_t find_sibling(const struct metadata *md, uint32_t field, const ch
     return 0;
 }
 
+/* A machine also clears its fields as the whole method ends. */
+static bool clears_at(const struct body *body, uint32_t index)
+{
+    const struct il_instruction *all = body->code.instructions;
+    return (all[index].opcode == IL_STFLD && index > 0 && all[index - 1].opcode == IL_LDNULL) ||
+           (index + 1 < body->code.instruction_count && all[index + 1].opcode == IL_INITOBJ);
+}
+
 /* From the sequence point of a closure's first use to its last use. No other takes over its field,
  * as one may a local's. */
 static struct il_scope span_of_uses(const struct body *body, uint32_t closure)
@@ -42,7 +50,7 @@ static struct il_scope span_of_uses(const struct body *body, uint32_t closure)
     for (uint32_t i = 0; i < body->code.instruction_count; i++) {
         uint32_t offset = body->code.instructions[i].offset;
         point_offset = body->facts[i].starts_point ? offset : point_offset;
-        if (body->facts[i].field == closure)
+        if (body->facts[i].field == closure && !(span.end && clears_at(body, i)))
             span = (struct il_scope){span.end ? span.start : point_offset, offset + 1};
     }
     return span;
@@ -66,6 +74,22 @@ static bool may_be_scope_of(const struct body *body, struct il_scope scope, uint
     return true;
 }
 
+/* A local of a `switch` section that takes over an earlier local's field gives its scope to that
+ * one's name. The field is then read before the scope, and written anew. */
+static bool was_taken_over(const struct body *body, struct il_scope scope, uint32_t field)
+{
+    bool was_read = false;
+    for (uint32_t i = 0; i < body->code.instruction_count; i++) {
+        const struct il_instruction *at = &body->code.instructions[i];
+        if (body->facts[i].field != field || at->offset >= scope.end)
+            continue;
+        if (was_read && at->opcode != IL_LDFLD)
+            return true;
+        was_read |= at->opcode != IL_STFLD && at->offset < scope.start;
+    }
+    return false;
+}
+
 struct il_scope hoisted_scope_of(const struct body *body, uint32_t field)
 {
     const char *name = metadata_name(body->md, field);
@@ -73,6 +97,8 @@ struct il_scope hoisted_scope_of(const struct body *body, uint32_t field)
              number = as_closure ?: number_in(name, LOCAL_MARK);
     struct il_scope scope = pdb_hoisted_scope(body->pdb, body->method, number);
     uint32_t rival = find_sibling(body->md, field, as_closure ? LOCAL_MARK : CLOSURE_MARK, number);
+    if (!as_closure && !metadata_is_debug_build(body->md) && was_taken_over(body, scope, field))
+        return (struct il_scope){0};
     if (!rival || scope.end == 0)
         return scope;
     if (as_closure)

@@ -26,6 +26,21 @@ static bool holds(struct il_scope scope, uint32_t offset)
     return offset >= scope.start && offset < scope.end;
 }
 
+/* A parameter's own field is out of date once MoveNext has copied it into a closure. */
+static void drop_moved_parameters(struct source_variables *own, struct source_variables *outer)
+{
+    size_t kept = 0;
+    FOR_EACH (variable, &own->list) {
+        bool is_current = !(variable->place.flags & VARIABLE_IS_PARAMETER);
+        FOR_EACH (found, &outer->list)
+            is_current |= found->home == HOME_MACHINE && !found->has_scope &&
+                          strcmp(found->place.name, variable->place.name) == 0;
+        if (is_current)
+            own->list.at[kept++] = *variable;
+    }
+    vector_cut(&own->list, kept);
+}
+
 /* An iterator's `finally` block is a method of its own, and its variables are those that MoveNext
  * has where it runs the block. A Dispose may run it from any earlier place. */
 static bool borrow_from_move_next(struct watchable *method, struct watchable *outer)
@@ -37,6 +52,7 @@ static bool borrow_from_move_next(struct watchable *method, struct watchable *ou
                                 method_code_callee(body->md, &outer->body.code.instructions[call])),
                   metadata_name(body->md, body->method)) != 0)
         call++;
+    drop_moved_parameters(&method->variables, &outer->variables);
     bool is_whole = true;
     FOR_EACH (found, &outer->variables.list) {
         if (call == count || !found->has_scope || found->place.flags & VARIABLE_STARTS_AT_LOCAL ||

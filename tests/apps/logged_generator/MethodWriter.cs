@@ -12,12 +12,13 @@ record struct Context(bool IsAsync, bool IsIterator, int Level = 0, bool InHandl
 /// compiler is as free as in real code. A line that starts with Log.At says which variables are in
 /// scope, and which of them C# takes as definitely assigned.
 /// </summary>
-class MethodWriter(Random random, List<string> source)
+class MethodWriter(int seed, List<string> source, int lastId = 0)
 {
+    readonly Random random = new(seed);
     List<Variable> scope = [];
     HashSet<Variable> sure = [];
     Context context;
-    int depth, namesInBlock, lastId, statementsLeft;
+    int depth, namesInBlock, statementsLeft;
 
     /// <summary>Returns a tuple in C#: its name, and a lambda that calls it.</summary>
     public string WriteMethod(int number)
@@ -43,14 +44,14 @@ class MethodWriter(Random random, List<string> source)
         string name = context.IsIterator ? "Yields" : context.AwaitsInFinally ? "Lingers" : "Returns";
         var (ofType, ofMethod) = !context.IsGeneric ? ("", "") : number % 5 == 0 ? ("<T>", "") : ("", "<T>");
         bool isStatic = Chance(2);
-        source.Add($"{OneOf("class", "class", "struct")} Subject{number}{ofType} {{");
+        source.Add($"{OneOf("class", "class", "struct")} Subject{seed}_{number}{ofType} {{");
         if (Chance(2))
             source.Add("[System.Runtime.CompilerServices.SkipLocalsInit]");
         source.Add($"public {(isStatic ? "static " : "")}{(context.IsAsync ? "async " : "")}{result} " +
             $"{name}{ofMethod}({string.Join(", ", declared)})");
         Block(() => { Statements(12); Return(); });
         source.Add("}");
-        string type = $"Subject{number}{ofType.Replace("T", typeArgument)}";
+        string type = $"Subject{seed}_{number}{ofType.Replace("T", typeArgument)}";
         return $"(\"{name}\", () => Driver.Finish({(isStatic ? type : $"new {type}()")}.{name}({string.Join(", ", arguments)}))),";
     }
 
