@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Reflection;
 
 namespace Bakery;
 
@@ -54,16 +55,22 @@ public static class Endpoints
     /// <summary>Answers in full, and ends only after the client has closed its connection.</summary>
     static async Task Linger(string how, HttpContext context)
     {
-        var closed = new TaskCompletionSource();
-        context.Features.Get<Microsoft.AspNetCore.Connections.Features.IConnectionLifetimeFeature>()!.ConnectionClosed.Register(closed.SetResult);
         if (how == "empty")
         {
-            context.Response.OnCompleted(() => closed.Task);
+            context.Response.OnCompleted(() => AwaitClose(context));
             return;
         }
-        context.Response.ContentLength = how.Length;
-        await context.Response.WriteAsync(how);
-        await closed.Task;
+        context.Response.ContentLength = 1;
+        await context.Response.Body.WriteAsync(new byte[] { (byte)'!' });
+        await AwaitClose(context);
+    }
+
+    /// <summary>ConnectionClosed would come before Kestrel has marked the request.</summary>
+    static async Task AwaitClose(HttpContext context)
+    {
+        FieldInfo isClosed = context.Features.GetType().GetField("_connectionAborted", BindingFlags.Instance | BindingFlags.NonPublic)!;
+        while (!(bool)isClosed.GetValue(context.Features)!)
+            await Task.Delay(1);
     }
 
     static Task<string> Call(string path, CancellationToken aborted) => Outside.Neighbour.GetStringAsync(path, aborted);
