@@ -8,6 +8,12 @@ bool closure_is_type(const struct metadata *md, uint32_t type)
            starts_with(metadata_name(md, type), "<>c__DisplayClass");
 }
 
+bool closure_is_struct(const struct metadata *md, uint32_t type)
+{
+    return metadata_type_is(md, metadata_cell(md, type, COL_TYPE_DEF_EXTENDS), "System",
+                            "ValueType");
+}
+
 /* A closure is merged only with one that the same functions use, so those are all in its block. */
 static bool is_in_block_of(const struct body *body, uint32_t index, uint32_t field)
 {

@@ -4,6 +4,7 @@
 #include "agent/locals/body.h"
 
 bool closure_is_type(const struct metadata *md, uint32_t type);
+bool closure_is_struct(const struct metadata *md, uint32_t type);
 
 /* An optimizing compiler may give the variables of several nested blocks one closure, with one
  * scope in the PDB (Roslyn's MergeEnvironments). This is the index after the last instruction that

@@ -2,6 +2,7 @@
  * closures apart, so <total>5__2 and <>8__2 may both exist, and the scope is that of either. */
 #include "agent/locals/hoisted_scopes.h"
 
+#include "agent/locals/closures.h"
 #include "profiler/shared/image/method_code.h"
 
 #include <stdlib.h>
@@ -63,8 +64,7 @@ static bool may_be_scope_of(const struct body *body, struct il_scope scope, uint
     struct il_scope uses = span_of_uses(body, closure);
     if (uses.start < scope.start || uses.start >= scope.end)
         return false;
-    uint32_t base = metadata_cell(md, method_code_field_type(md, closure), COL_TYPE_DEF_EXTENDS);
-    if (metadata_type_is(md, base, "System", "ValueType"))
+    if (closure_is_struct(md, method_code_field_type(md, closure)))
         return true;
     for (uint32_t i = 0; i < body->code.instruction_count; i++) {
         uint32_t offset = body->code.instructions[i].offset;

@@ -133,8 +133,7 @@ static size_t case_name_length(const char *field_name)
 static void add_closure(struct finding *f, struct source_variable holder, uint32_t type)
 {
     const struct metadata *md = f->body->md;
-    bool is_struct =
-        metadata_type_is(md, metadata_cell(md, type, COL_TYPE_DEF_EXTENDS), "System", "ValueType");
+    bool is_struct = closure_is_struct(md, type);
     holder.home = is_struct ? HOME_STRUCT_CLOSURE : HOME_CLOSURE;
     holder.starts_assigned = false;
     struct token_range fields = metadata_fields(md, type);

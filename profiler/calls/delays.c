@@ -3,14 +3,13 @@
 #include "profiler/calls/call_capture.h"
 #include "profiler/calls/method_context.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/wire/duration_bounds.h"
 
 #include <sys/prctl.h>
 
 enum {
     /* Delays on one thread that are this close together belong to one piece of work. */
     SAME_WORK_GAP_NS = 2 * NS_PER_MS,
-    LEAST_DOUBT_NS = NS_PER_MS,
-    LEAST_DOUBT_SHARE = 20, /* one part in this many */
     MAX_AWAITERS = 256,
     /* Trees need the rest of the trace stack. */
     MAX_CALL_STEP_DEPTH = TRACE_STACK_MAX_STEPS / 8,
@@ -98,18 +97,12 @@ void delay_end(void)
     delays->start_ns = 0;
 }
 
-static int64_t bound_that_matters(int64_t bound_ns, int64_t own_ns)
-{
-    int64_t doubt_ns = MAX_OF(bound_ns - own_ns, own_ns - bound_ns);
-    return doubt_ns >= LEAST_DOUBT_NS && doubt_ns >= own_ns / LEAST_DOUBT_SHARE ? bound_ns : own_ns;
-}
-
 struct call_time delays_duration(struct call_time start, struct call_time end)
 {
     int64_t least_ns = MAX_OF(end.least_ns - start.least_ns, 1);
     int64_t own_ns = delays_own_duration_ns(&start, &end);
-    return (struct call_time){own_ns, bound_that_matters(least_ns, own_ns),
-                              bound_that_matters(end.most_ns - start.most_ns, own_ns)};
+    return (struct call_time){own_ns, duration_bound_that_matters(least_ns, own_ns),
+                              duration_bound_that_matters(end.most_ns - start.most_ns, own_ns)};
 }
 
 void delays_start_call(struct app_thread *thread, struct invocation *invocation)

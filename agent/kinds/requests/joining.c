@@ -9,6 +9,7 @@
 #include "agent/stacks/own_lines.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/glob.h"
+#include "profiler/shared/wire/duration_bounds.h"
 #include "profiler/shared/wire/records.h"
 
 #include <ctype.h>
@@ -20,9 +21,6 @@ enum {
     MAX_THREADS = 20000,
     FIRST_STATUS = 200, /* until something sets another */
     FIRST_FAILING_STATUS = 500,
-    /* As for a call: a bound of a duration matters from this much, and one part in this many. */
-    LEAST_DOUBT_NS = NS_PER_MS,
-    LEAST_DOUBT_SHARE = 20,
 };
 
 /* Times are bounded, so that no sum of them overflows. */
@@ -238,12 +236,6 @@ static void route_request(struct requests *self, const struct sighting *seen)
     }
 }
 
-static int64_t bound_that_matters(int64_t bound_ns, int64_t own_ns)
-{
-    int64_t doubt_ns = llabs(bound_ns - own_ns);
-    return doubt_ns >= LEAST_DOUBT_NS && doubt_ns >= own_ns / LEAST_DOUBT_SHARE ? bound_ns : own_ns;
-}
-
 /* A client that has its whole response may close the connection before the request has ended. */
 static bool was_given_up(struct requests *self, const struct call_data *data)
 {
@@ -265,8 +257,8 @@ static void end_request(struct requests *self, const struct sighting *seen)
     figures->duration_ns =
         MAX_OF(time_in(request, request->end_ns), MAX_OF(request->reached_ns, 1));
     int64_t least_ns =
-        bound_that_matters(MAX_OF(whole_ns - all_delays_ns, 1), figures->duration_ns);
-    int64_t most_ns = bound_that_matters(whole_ns, figures->duration_ns);
+        duration_bound_that_matters(MAX_OF(whole_ns - all_delays_ns, 1), figures->duration_ns);
+    int64_t most_ns = duration_bound_that_matters(whole_ns, figures->duration_ns);
     if (least_ns != most_ns) {
         figures->least_ns = least_ns;
         figures->most_ns = most_ns;

@@ -147,12 +147,7 @@ static void emit_filter(struct emitter *e, uint32_t try_start, uint32_t exceptio
     emitter_call_once(e, &call);
     code->added_stack++; /* the exception lies below that call's arguments */
     assembler_variable(code, IL_STORE_LOCAL, exceptions);
-    assembler_op_with(code, IL_LDC_I4, 0);
-    assembler_op(code, IL_ENDFILTER);
-    clause.handler_start = assembler_here(code);
-    assembler_op(code, IL_POP);
-    assembler_op(code, IL_RETHROW);
-    clause.handler_end = assembler_here(code);
+    emitter_end_filter(e, &clause);
     assembler_outer_clause(code, clause);
 }
 

@@ -215,3 +215,14 @@ void emitter_call_until_done(struct emitter *e, const struct point_call *call, u
     assembler_place(&e->code, again);
     emitter_repeat(e, call);
 }
+
+void emitter_end_filter(struct emitter *e, struct il_clause *clause)
+{
+    struct assembler *code = &e->code;
+    assembler_op_with(code, IL_LDC_I4, 0);
+    assembler_op(code, IL_ENDFILTER);
+    clause->handler_start = assembler_here(code);
+    assembler_op(code, IL_POP);
+    assembler_op(code, IL_RETHROW);
+    clause->handler_end = assembler_here(code);
+}

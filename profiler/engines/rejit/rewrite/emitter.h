@@ -55,3 +55,6 @@ void emitter_call_and_wait(struct emitter *e, const struct point_call *call, uin
 void emitter_repeat(struct emitter *e, const struct point_call *call);
 /* The whole loop, for a point that answers only PROBE_DONE or PROBE_WAIT. It goes by `progress`. */
 void emitter_call_until_done(struct emitter *e, const struct point_call *call, uint32_t done);
+
+/* Ends a filter that lets the exception pass, and adds the handler that it must have. */
+void emitter_end_filter(struct emitter *e, struct il_clause *clause);

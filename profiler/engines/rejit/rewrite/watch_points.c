@@ -240,12 +240,7 @@ static struct il_clause emit_filter(struct emitter *e, uint32_t try_start, bool 
         assembler_place(code, done);
         set_site(e, cursor, 0);
     }
-    assembler_op_with(code, IL_LDC_I4, 0);
-    assembler_op(code, IL_ENDFILTER);
-    clause.handler_start = assembler_here(code);
-    assembler_op(code, IL_POP);
-    assembler_op(code, IL_RETHROW);
-    clause.handler_end = assembler_here(code);
+    emitter_end_filter(e, &clause);
     return clause;
 }
 
