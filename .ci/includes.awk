@@ -2,7 +2,7 @@
 # Each list names folders from the lowest up, with a line for each floor. A file may include its own
 # folder, those before it in its list, and the shared ones. Tests may include anything.
 BEGIN {
-    floor("shared", "profiler/shared/", "base wire image secrets")
+    floor("shared", "profiler/shared/", "base wire os image secrets")
 
     floor("app", "profiler/", "os runtime runtime/internals runtime/types capture")
     floor("app", "profiler/", "values/reading values/layouts values/views values conditions stacks events")
@@ -13,9 +13,9 @@ BEGIN {
     floor("app", "profiler/", "kinds control")
 
     floor("agent", "agent/", "support store symbols")
-    floor("agent", "agent/", "processes sources sources/profiler")
+    floor("agent", "agent/", "processes sources sources/eventpipe sources/profiler")
     floor("agent", "agent/", "render methods locals conditions targets recording stacks")
-    floor("agent", "agent/kinds/", "arguments trace locals allocations contention cpu exceptions gc stacks requests")
+    floor("agent", "agent/kinds/", "arguments trace locals allocations contention counters cpu exceptions gc stacks requests")
     floor("agent", "agent/", "kinds captures monitoring")
     floor("agent", "", "agent api/security api/routes api/http api/client api agent/cli")
 }

@@ -6,13 +6,13 @@
 #include "agent/methods/search.h"
 #include "agent/monitoring/features.h"
 #include "agent/monitoring/metrics.h"
-#include "agent/monitoring/readings.h"
 #include "agent/processes/attach.h"
 #include "agent/processes/command_line.h"
 #include "agent/processes/port.h"
 #include "agent/processes/port_checkup.h"
 #include "agent/render/members.h"
 #include "agent/support/document.h"
+#include "agent/targets/readings.h"
 #include "agent/targets/targets.h"
 #include "profiler/shared/base/clock.h"
 
@@ -310,7 +310,7 @@ json_t *agent_start_capture(struct agent *agent, const json_t *request, struct e
     struct capture_request parsed;
     struct capture_id id;
     struct target *target = capture_request_parse(&parsed, request, err)
-                                ? targets_attach(agent->targets, parsed.process, err)
+                                ? parsed.kind->source->reach(agent->targets, parsed.process, err)
                                 : NULL;
     bool started = target && registry_start(agent->registry, &parsed, target, &id, err);
     target_release(target);

@@ -30,7 +30,7 @@ static void warn_of_newer_runtime(struct recording *recording, const struct runt
 bool capture_thread_prepare(struct live_capture *capture, struct target *target, struct error *err)
 {
     const struct kind *kind = capture->kind;
-    if (!kind->source->check(kind, target, err) ||
+    if ((kind->source->check && !kind->source->check(kind, target, err)) ||
         !recording_open(&capture->recording, target, err))
         return false;
     warn_of_newer_runtime(&capture->recording, &target->process.info);

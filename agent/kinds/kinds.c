@@ -5,11 +5,12 @@
 
 /* Each is defined in the folder of its name. */
 extern const struct kind trace_kind, stacks_kind, cpu_kind, exceptions_kind, allocations_kind,
-    contention_kind, gc_kind, requests_kind, locals_kind;
+    contention_kind, gc_kind, requests_kind, locals_kind, counters_kind;
 
 const struct kind *const all_kinds[] = {
-    &requests_kind, &arguments_kind,  &locals_kind,      &trace_kind,      &stacks_kind, &cpu_kind,
-    &gc_kind,       &exceptions_kind, &allocations_kind, &contention_kind, NULL,
+    &requests_kind,    &arguments_kind,  &locals_kind,   &trace_kind,
+    &stacks_kind,      &cpu_kind,        &gc_kind,       &exceptions_kind,
+    &allocations_kind, &contention_kind, &counters_kind, NULL,
 };
 
 const struct kind *kinds_find(const char *name)

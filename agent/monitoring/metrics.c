@@ -1,7 +1,7 @@
 #include "agent/monitoring/metrics.h"
 
-#include "agent/monitoring/readings.h"
 #include "agent/support/own_counters.h"
+#include "agent/targets/readings.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/unicode.h"
 

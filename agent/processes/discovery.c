@@ -216,10 +216,11 @@ void discovery_format_id(const uint8_t cookie[IPC_GUID_BYTES], char id[DISCOVERY
 
 /* Of two ways to one runtime, the one in whose folder its profiler listens is kept. */
 static void add_process(const struct candidate *candidate, const struct runtime_info *info,
-                        struct discovery *found)
+                        int visible_pid, struct discovery *found)
 {
     struct dotnet_process *process = &found->processes[found->count];
     process->info = *info;
+    process->visible_pid = visible_pid;
     discovery_format_id(info->cookie, process->id);
     snprintf(process->folder, sizeof process->folder, "%s", candidate->folder);
     memcpy(process->socket_name, candidate->name, sizeof process->socket_name);
@@ -238,7 +239,7 @@ static void take_answer(const struct candidate *candidate, const struct ipc_call
 {
     struct runtime_info info;
     if (describe(candidate, call, &info)) {
-        add_process(candidate, &info, found);
+        add_process(candidate, &info, call->peer_pid, found);
     } else if (call->state != IPC_GONE) {
         struct error diagnosis = {0};
         ipc_explain(call, candidate->folder, candidate->name, &diagnosis);

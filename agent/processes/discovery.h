@@ -16,6 +16,7 @@ struct dotnet_process {
     struct runtime_info info;
     char folder[PATH_MAX]; /* that holds its socket, as the agent sees it */
     char socket_name[NAME_MAX + 1];
+    int visible_pid; /* in the agent's PID namespace; 0 if it is outside that */
 };
 
 struct discovery {

@@ -16,6 +16,8 @@ static void finish(struct ipc_call *call, enum ipc_state state, int cause)
 {
     call->state = state;
     call->cause = cause;
+    if (state == IPC_ANSWERED && call->command == IPC_COLLECT_TRACING2)
+        return;
     if (call->fd >= 0)
         close(call->fd);
     call->fd = -1;
@@ -63,10 +65,14 @@ void ipc_start(struct ipc_call *call, const char *folder, const char *socket_nam
     *call = (struct ipc_call){.state = IPC_WAITING, .command = command};
     call->fd =
         port_owns(socket_name) ? port_connect(socket_name) : channel_connect(folder, socket_name);
-    if (call->fd < 0)
+    if (call->fd < 0) {
         finish(call, state_after_connect(errno), errno);
-    else
-        send_request(call, arguments);
+        return;
+    }
+    struct ucred peer = {0};
+    getsockopt(call->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    call->peer_pid = peer.pid;
+    send_request(call, arguments);
 }
 
 /* Takes one piece of the reply, so that a peer that never stops cannot outlast the deadline. */

@@ -16,9 +16,11 @@ enum ipc_state {
 struct ipc_call {
     enum ipc_state state;
     struct ipc_reply reply; /* once answered; valid until ipc_end */
+    int peer_pid;           /* in our PID namespace; 0 if it is outside that */
+    int fd; /* stays open once IPC_COLLECT_TRACING2 is answered, as the stream follows */
 
     enum ipc_command command;
-    int fd, cause;
+    int cause;
     struct writer received;
 };
 

@@ -16,6 +16,8 @@ enum {
 
 /* The command set is the high byte. */
 enum ipc_command {
+    IPC_STOP_TRACING = 0x0201,
+    IPC_COLLECT_TRACING2 = 0x0203,
     IPC_ATTACH_PROFILER = 0x0301,
     IPC_SET_STARTUP_PROFILER = 0x0302,
     IPC_PROCESS_INFO = 0x0400, /* since .NET 5 */

@@ -13,6 +13,7 @@ enum definition_type {
     DEFINITION_SELECTION, /* id 0: the paths of `select`, as strings */
     DEFINITION_FRAME,     /* as frame_encode writes it */
     DEFINITION_TRACED_METHOD, /* a frame too, by the index that a tree's nodes have */
+    DEFINITION_COUNTER,       /* strings: its name and its unit */
 };
 
 /* A zeroed one is empty. */

@@ -10,6 +10,7 @@
 #include "agent/recording/recording.h"
 #include "agent/recording/report_sum.h"
 #include "agent/render/output_format.h"
+#include "agent/targets/targets.h"
 
 enum end_reason {
     END_NONE,
@@ -52,7 +53,9 @@ struct kind;
 
 /* Where a kind's records come from. */
 struct record_source {
-    /* Refuses a process in which it cannot serve this kind. */
+    /* Finds the process, as targets_attach does. */
+    struct target *(*reach)(struct targets *targets, const char *wanted, struct error *err);
+    /* Optional: refuses a process in which it cannot serve this kind. */
     bool (*check)(const struct kind *kind, const struct target *target, struct error *err);
     /* True once it has taken the capture on. The feed then hears the rest, a refusal included. */
     bool (*start)(struct target *target, const struct source_start *start, struct error *err);
@@ -60,6 +63,8 @@ struct record_source {
 
 /* The profiler in the app. */
 extern const struct record_source profiler_source;
+/* An EventPipe session that the agent reads by itself: see agent/sources/eventpipe/session.h. */
+extern const struct record_source eventpipe_source;
 
 /* What is marked optional may be NULL. */
 struct kind {
@@ -79,7 +84,7 @@ struct kind {
 
     /* For a running capture. `state` points to this many bytes, zeroed at first. */
     size_t state_bytes;
-    /* Writes the kind's request to the profiler. `values`, from fields_check, and `recording`
+    /* Writes the kind's request to its source. `values`, from fields_check, and `recording`
      * outlive the state. Nothing can be stored yet. */
     bool (*prepare)(void *state, const json_t *values, struct recording *recording,
                     struct writer *request, struct error *err);

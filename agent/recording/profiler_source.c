@@ -14,4 +14,4 @@ static bool start(struct target *target, const struct source_start *capture, str
     return link_start_capture(target->link, capture, err);
 }
 
-const struct record_source profiler_source = {check, start};
+const struct record_source profiler_source = {targets_attach, check, start};

@@ -27,8 +27,8 @@ static bool connect_target(struct target *target, const struct connection_option
     return target->link != NULL;
 }
 
-struct target *target_open(const struct dotnet_process *process,
-                           const struct connection_options *options, struct error *err)
+struct target *target_open_unattached(const struct dotnet_process *process,
+                                      const struct connection_options *options, struct error *err)
 {
     struct target *target = malloc(sizeof *target);
     if (!target) {
@@ -37,9 +37,17 @@ struct target *target_open(const struct dotnet_process *process,
     }
     *target = (struct target){.process = *process,
                               .redaction = &options->redaction,
+                              .cancel_fd = options->cancel_fd,
                               .catalog_lock = PTHREAD_MUTEX_INITIALIZER,
                               .references = 1};
-    if (!connect_target(target, options, err)) {
+    return target;
+}
+
+struct target *target_open(const struct dotnet_process *process,
+                           const struct connection_options *options, struct error *err)
+{
+    struct target *target = target_open_unattached(process, options, err);
+    if (target && !connect_target(target, options, err)) {
         target_release(target);
         return NULL;
     }

@@ -12,7 +12,8 @@ struct target {
     uint64_t capabilities;
     uint8_t mode; /* enum profiler_mode */
     const struct redaction_words *redaction;
-    struct link *link;
+    int cancel_fd;     /* readable once the agent will wait for no process */
+    struct link *link; /* NULL in one from target_open_unattached, which has no catalog either */
 
     /* Private. */
     struct catalog *catalog;
@@ -23,6 +24,10 @@ struct target {
 /* Attaches, or adopts the profiler that is resident. `options` must outlive the target. */
 MUST_USE struct target *target_open(const struct dotnet_process *process,
                                     const struct connection_options *options, struct error *err);
+/* For a source that needs no profiler. */
+MUST_USE struct target *target_open_unattached(const struct dotnet_process *process,
+                                               const struct connection_options *options,
+                                               struct error *err);
 struct target *target_hold(struct target *target);
 void target_release(struct target *target); /* accepts NULL */
 

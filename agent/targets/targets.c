@@ -3,6 +3,7 @@
 #include "agent/processes/attach.h"
 #include "agent/support/log.h"
 #include "agent/targets/lookup.h"
+#include "agent/targets/readings.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -199,6 +200,18 @@ struct target *targets_attach(struct targets *targets, const char *wanted, struc
         target_hold(target);
     monitor_leave(&targets->monitor);
     return target;
+}
+
+struct target *targets_reach(struct targets *targets, const char *wanted, struct error *err)
+{
+    struct dotnet_process process;
+    if (!targets_find(targets, wanted, &process, err) || !attach_check(&process.info, err))
+        return NULL;
+    struct vitals vitals;
+    struct target *target = readings_vitals_in_sight(&process, &vitals)
+                                ? NULL
+                                : targets_attach(targets, process.id, err);
+    return target ? target : target_open_unattached(&process, &targets->connection, err);
 }
 
 void targets_visit(struct targets *targets, void (*visit)(struct target *, void *), void *context)

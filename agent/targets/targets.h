@@ -32,6 +32,11 @@ uint8_t targets_mode(struct targets *targets, const struct dotnet_process *proce
 MUST_USE struct target *targets_attach(struct targets *targets, const char *wanted,
                                        struct error *err);
 
+/* The same for a source that needs no profiler, so the result may have no link. It tries to attach
+ * only to a process that is out of sight, whose limits nothing else can tell. */
+MUST_USE struct target *targets_reach(struct targets *targets, const char *wanted,
+                                      struct error *err);
+
 /* The target with this id, or NULL. Attaches nothing. The caller releases the result. */
 struct target *targets_hold(struct targets *targets, const char *id);
 /* Calls `visit` for each target, with no lock held. */

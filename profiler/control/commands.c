@@ -4,7 +4,6 @@
 #include "profiler/control/capture_slots.h"
 #include "profiler/control/switches.h"
 #include "profiler/events/event_pipe.h"
-#include "profiler/os/vitals.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/modules.h"
@@ -13,6 +12,7 @@
 #include "profiler/shared/base/writer.h"
 #include "profiler/shared/image/pe.h"
 #include "profiler/shared/image/rows.h"
+#include "profiler/shared/os/vitals.h"
 #include "profiler/shared/wire/messages.h"
 #include "profiler/stacks/native_files.h"
 #include "profiler/values/values.h"
@@ -241,7 +241,7 @@ bool commands_run(const struct message *request, struct message *reply, struct e
     case MESSAGE_CHANGE_FEATURES:
         return switches_change(payload, &reply->payload, err);
     case MESSAGE_READ_VITALS: {
-        const struct vitals vitals = vitals_read("");
+        const struct vitals vitals = vitals_read("/proc/self", "");
         writer_block(&reply->payload, reader_of(&vitals, sizeof vitals));
         return true;
     }

@@ -162,6 +162,16 @@ export const tests = {
     assert.match(await tab.table('Types').locator('tbody td').first().textContent(), /^string$/i);
   },
 
+  async 'counters are charts, with one for each of the web server’s instruments'({ tab, shop }) {
+    await tab.ask('How is it doing?');
+    await tab.field('Meters').fill('Microsoft.AspNetCore.Hosting');
+    await tab.start();
+    await provoke(() => shop.quote(), tab.region('Microsoft.AspNetCore.Hosting/http.server.request.duration').locator('canvas').waitFor());
+    await tab.stop();
+    await tab.region('Thread pool').locator('canvas').waitFor();
+    await tab.see(/^[\d.]+ MB$/, tab.table('Counters').getByRole('row').filter({ hasText: 'rss_bytes' }));
+  },
+
   async 'reservations stall: the form as it starts finds one thread in the lock, and does not flag Main'({ tab, shop }) {
     await tab.ask('Is it stuck?');
     await tab.start();

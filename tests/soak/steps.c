@@ -57,6 +57,8 @@ static const struct request {
     {"cpu.slow", "'kind':'cpu'", true},
     {"cpu.fast", "'kind':'cpu','hz':1000", true},
     {"gc", "'kind':'gc'", false},
+    {"counters", "'kind':'counters'", false},
+    {"counters.meters", "'kind':'counters','meters':'Microsoft.AspNetCore.Hosting'", false},
     {"exceptions.all", "'kind':'exceptions'", false},
     {"exceptions.plugin", "'kind':'exceptions','types':'Oversize*'" MANY, false},
     {"exceptions.values", "'kind':'exceptions'" VALUES, false},

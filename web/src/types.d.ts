@@ -51,6 +51,7 @@ interface ExceptionGroup {
   /** Only its innermost frames. */
   stack?: Frame[];
 }
+interface Counter { name: string; unit: string; min: number; mean: number; max: number; last: number }
 interface TypedKey { name: string; type: string }
 
 interface Endpoint { verb: string; route: string | null; handler: string | null }

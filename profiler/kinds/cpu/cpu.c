@@ -4,8 +4,8 @@
 #include "profiler/kinds/cpu/thread_timers.h"
 #include "profiler/kinds/cpu/timer_signal.h"
 #include "profiler/kinds/cpu/unwinder.h"
-#include "profiler/os/vitals.h"
 #include "profiler/shared/base/clock.h"
+#include "profiler/shared/os/vitals.h"
 #include "profiler/stacks/all_threads.h"
 #include "profiler/stacks/resolver.h"
 
@@ -59,7 +59,7 @@ static int64_t admit_managed_threads(struct capture *capture)
 
 static void read_throttling(struct profiling *self)
 {
-    int64_t now_ns = vitals_read("").throttled_ns;
+    int64_t now_ns = vitals_read("/proc/self", "").throttled_ns;
     if (self->throttled_before_ns >= 0 && now_ns >= self->throttled_before_ns)
         self->throttled_ns = now_ns - self->throttled_before_ns;
     self->next_throttling_ns = clock_deadline_ns(THROTTLING_INTERVAL_MS);
@@ -127,7 +127,7 @@ static bool start(struct capture *capture, struct reader request, struct writer 
         return error_out_of_memory(err);
     *self = (struct profiling){.slot = capture->slot,
                                .period_ns = NS_PER_S / settings.hz,
-                               .throttled_before_ns = vitals_read("").throttled_ns,
+                               .throttled_before_ns = vitals_read("/proc/self", "").throttled_ns,
                                .throttled_ns = -1};
     capture->state = self;
 

@@ -36,6 +36,7 @@ MUST_USE bool feature_state_read(struct reader *in, struct feature_state *state)
 struct vitals {
     int64_t threads, rss_bytes, memory_limit_bytes;
     int64_t cpu_limit_millicores, throttled_ns;
+    int64_t cpu_ns; /* that the process has used; an older profiler leaves it out */
 };
 
 enum heap_part {

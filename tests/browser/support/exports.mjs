@@ -68,6 +68,8 @@ export function exportsNamed(text) {
     exportOf('exceptions', { count: 12, groups: [{ ...thrown, count: 12, thrown_in: frame }] }, [thrownWithValues], common({ values: true })),
     exportOf('gc', { collections: { gen0: 1, gen1: 0, gen2: 0 }, pause_ns: 1e6, max_pause_ns: 1e6 },
       [{ generation: 0, background: false, pause_ns: 1e6, duration_ns: 1e6, heap }], common()),
+    exportOf('counters', { counters: [{ name: `${text}/${text}{${text}}`, unit: text, min: 1, mean: 1, max: 1, last: 1 }] },
+      [{ duration_ns: 1e9, values: { [`${text}/${text}{${text}}`]: 1 } }], common()),
     exportOf('requests', totals, [request], common({ path: text })),
   ];
 }
@@ -87,6 +89,7 @@ export function emptyExports() {
     exportOf('stacks', { pause_ns: 0, groups: [] }),
     exportOf('exceptions', { count: 0, groups: [] }, [], { stats }),
     exportOf('gc', { collections: { gen0: 0, gen1: 0, gen2: 0 }, pause_ns: 0, max_pause_ns: 0 }),
+    exportOf('counters', { counters: [] }),
     exportOf('requests', { routes: [], sql: [], http: [] }),
   ];
 }

@@ -1,19 +1,21 @@
 /* The files are laid out as the kernel's cgroup-v1 and cgroup-v2 documents describe them. */
 #include "agent/support/file.h"
-#include "profiler/os/vitals.h"
+#include "profiler/shared/os/vitals.h"
 #include "tests/support/folder.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static char root[64];
+static char root[64], process[80];
 
 static int set_up(void **state)
 {
     (void)state;
     snprintf(root, sizeof root, "/tmp/clrprobe-vitals-XXXXXX");
-    return mkdtemp(root) == NULL;
+    bool is_made = mkdtemp(root);
+    snprintf(process, sizeof process, "%s/proc/self", root);
+    return !is_made;
 }
 
 static int tear_down(void **state)
@@ -34,6 +36,7 @@ static void put(const char *folder, const char *name, const char *text)
 TEST(under_version_2_the_tightest_limit_on_the_way_up_counts)
 {
     put("proc/self", "status", "Name:\tdotnet\nVmRSS:\t   51200 kB\nThreads:\t17\n");
+    put("proc/self", "stat", "7 (a) b c) S 1 7 7 0 -1 4194304 90 0 0 0 100 23 5 6 20 0 17\n");
     put("proc/self", "cgroup", "0::/pod/app\n");
     put("proc/self", "mountinfo",
         "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
@@ -45,8 +48,8 @@ TEST(under_version_2_the_tightest_limit_on_the_way_up_counts)
     put("sys/fs/cgroup/pod", "cpu.max", "25000 100000\n");
     put("sys/fs/cgroup/pod", "cpu.stat", "nr_throttled 3\nthrottled_usec 1500\n");
 
-    const struct vitals expected = {17, 51200 * 1024, 268435456, 250, 1500000};
-    const struct vitals vitals = vitals_read(root);
+    const struct vitals expected = {17, 51200 * 1024, 268435456, 250, 1500000, 1230000000};
+    const struct vitals vitals = vitals_read(process, root);
     assert_memory_equal(&vitals, &expected, sizeof expected);
 }
 
@@ -64,8 +67,8 @@ TEST(under_version_1_a_container_sees_its_group_at_the_mount)
     put("sys/fs/cgroup/cpu,cpuacct", "cpu.cfs_period_us", "100000\n");
     put("sys/fs/cgroup/cpu,cpuacct", "cpu.stat", "nr_throttled 3\nthrottled_time 777\n");
 
-    const struct vitals expected = {-1, -1, -1, 1500, 777};
-    const struct vitals vitals = vitals_read(root);
+    const struct vitals expected = {-1, -1, -1, 1500, 777, -1};
+    const struct vitals vitals = vitals_read(process, root);
     assert_memory_equal(&vitals, &expected, sizeof expected);
 }
 

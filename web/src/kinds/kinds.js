@@ -5,6 +5,7 @@ import { Empty } from '../ui/notices.js';
 import { countOfCalls, missesCalls } from './calls/coverage.js';
 import { LocalsView } from './calls/places.js';
 import { ArgumentsView, TraceView } from './calls/views.js';
+import { countersFigures, CountersView } from './counters.js';
 import { ExceptionsView } from './exceptions/views.js';
 import { GcView, gcFigures } from './gc.js';
 import { AllocationsView, ContentionView, CpuView } from './profile/views.js';
@@ -99,6 +100,11 @@ export const KINDS = {
     title: 'GC', question: 'How is the GC?', answer: 'Pauses and heap sizes',
     about: 'Records each garbage collection, with its pause and the heap that it leaves.',
     figures: gcFigures, View: GcView,
+  },
+  counters: {
+    title: 'Counters', question: 'How is it doing?', answer: 'CPU, memory and the thread pool',
+    about: 'Charts the runtime’s counters, and those of the app’s own Meters. They keep coming while the thread pool is starved.',
+    figures: countersFigures, View: CountersView,
   },
 };
 

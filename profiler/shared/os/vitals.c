@@ -1,4 +1,4 @@
-#include "profiler/os/vitals.h"
+#include "profiler/shared/os/vitals.h"
 
 #include "profiler/shared/base/clock.h"
 
@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_FILE_BYTES = 4 << 20 /* mountinfo is long on a busy host */
+    MAX_FILE_BYTES = 4 << 20, /* mountinfo is long on a busy host */
+    TICKS_PER_S = 100,        /* USER_HZ */
 };
 
 /* cgroup v1 spells "no limit" as nearly INT64_MAX. */
@@ -120,16 +121,15 @@ static bool place_in_mount(const char *line, const char *controller, const char 
 }
 
 /* On a hybrid system a controller that is listed under v1 is absent from v2. */
-static bool find_cgroup(struct writer *room, const char *root, const char *controller,
-                        struct cgroup *group)
+static bool find_cgroup(struct writer *room, const char *process, const char *root,
+                        const char *controller, struct cgroup *group)
 {
     char path[PATH_MAX];
-    const char *memberships = read_text(room, root, "proc/self/cgroup");
+    const char *memberships = read_text(room, process, "cgroup");
     group->version_2 = !find_membership(memberships, controller, path);
     if (group->version_2 && !find_membership(memberships, "", path))
         return false;
-    for (const char *line = read_text(room, root, "proc/self/mountinfo"); *line;
-         line = next_line(line))
+    for (const char *line = read_text(room, process, "mountinfo"); *line; line = next_line(line))
         if (place_in_mount(line, controller, path, root, group))
             return true;
     return false;
@@ -187,19 +187,34 @@ static void read_cpu_limit(struct writer *room, struct cgroup *group, struct vit
     } while (go_to_parent(group));
 }
 
-struct vitals vitals_read(const char *root)
+/* proc(5): utime and stime are the 12th and 13th words after the name, which may hold anything. */
+static int64_t read_cpu_ns(struct writer *room, const char *process)
+{
+    const char *after_name = strrchr(read_text(room, process, "stat"), ')');
+    if (!after_name)
+        return -1;
+    int64_t user = number_at(word_at(after_name, " \n", 12).text);
+    int64_t kernel = number_at(word_at(after_name, " \n", 13).text);
+    const int64_t tick_ns = NS_PER_S / TICKS_PER_S;
+    return MIN_OF(user, kernel) >= 0 && user + kernel < UNLIMITED_FROM / tick_ns
+               ? (user + kernel) * tick_ns
+               : -1;
+}
+
+struct vitals vitals_read(const char *process, const char *root)
 {
     struct writer room = {0};
-    const char *status = read_text(&room, root, "proc/self/status");
+    const char *status = read_text(&room, process, "status");
     struct vitals vitals = {.threads = number_after(status, "Threads:", 1),
                             .rss_bytes = number_after(status, "VmRSS:", 1024),
                             .memory_limit_bytes = -1,
                             .cpu_limit_millicores = -1,
                             .throttled_ns = -1};
+    vitals.cpu_ns = read_cpu_ns(&room, process);
     struct cgroup group;
-    if (find_cgroup(&room, root, "memory", &group))
+    if (find_cgroup(&room, process, root, "memory", &group))
         read_memory_limit(&room, &group, &vitals);
-    if (find_cgroup(&room, root, "cpu", &group))
+    if (find_cgroup(&room, process, root, "cpu", &group))
         read_cpu_limit(&room, &group, &vitals);
     writer_free(&room);
     return vitals;

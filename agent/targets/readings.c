@@ -1,4 +1,9 @@
-#include "agent/monitoring/readings.h"
+#include "agent/targets/readings.h"
+
+#include "profiler/shared/os/vitals.h"
+
+#include <stdio.h>
+#include <unistd.h>
 
 enum {
     TIMEOUT_MS = 1000
@@ -17,9 +22,23 @@ bool readings_vitals(struct target *target, struct vitals *vitals)
     struct message answer;
     bool answered = ask(target, MESSAGE_READ_VITALS, &answer);
     struct reader payload = writer_contents(&answer.payload);
-    answered = answered && wire_struct_read(&payload, vitals, sizeof *vitals);
+    struct reader block = reader_block(&payload);
+    vitals->cpu_ns = -1;
+    reader_copy(&block, vitals,
+                block.left < sizeof *vitals ? offsetof(struct vitals, cpu_ns) : sizeof *vitals);
     message_clear(&answer);
-    return answered;
+    return answered && !block.failed;
+}
+
+bool readings_vitals_in_sight(const struct dotnet_process *process, struct vitals *vitals)
+{
+    char folder[32], root[48];
+    snprintf(folder, sizeof folder, "/proc/%d", process->visible_pid);
+    snprintf(root, sizeof root, "%s/root", folder);
+    if (process->visible_pid <= 0 || access(root, X_OK) != 0)
+        return false;
+    *vitals = vitals_read(folder, root);
+    return vitals->rss_bytes >= 0;
 }
 
 static json_t *if_known(int64_t figure)

@@ -8,6 +8,8 @@
 #include <jansson.h>
 
 MUST_USE bool readings_vitals(struct target *target, struct vitals *vitals);
+/* The same with no profiler, where /proc shows us the process and its files. */
+MUST_USE bool readings_vitals_in_sight(const struct dotnet_process *process, struct vitals *vitals);
 /* Without the figures that are unknown, and the limits that are not set. */
 json_t *readings_vitals_json(const struct vitals *vitals);
 
