@@ -11,6 +11,7 @@
 #include "agent/processes/port.h"
 #include "agent/processes/port_checkup.h"
 #include "agent/render/members.h"
+#include "agent/rules/rules.h"
 #include "agent/support/document.h"
 #include "agent/targets/readings.h"
 #include "agent/targets/targets.h"
@@ -30,6 +31,7 @@ struct agent {
     struct secret_names secrets;
     struct registry *registry;
     struct targets *targets;
+    struct rules *rules;
 };
 
 static struct reader pack_words(struct writer *out, struct string_list words)
@@ -61,7 +63,11 @@ static bool open_parts(struct agent *agent, const struct agent_options *options,
         return error_out_of_memory(err);
     agent->registry = registry_open(options->data_dir, options->max_store_bytes, err);
     agent->targets = agent->registry ? targets_open(&reach, err) : NULL;
-    return agent->targets && (!options->diagnostic_port || open_port(options, err));
+    if (agent->targets)
+        agent->rules = rules_open(options->data_dir, agent->registry, agent->targets, err);
+    return agent->rules &&
+           (!options->runs_rules || rules_start(agent->rules, options->rules_file, err)) &&
+           (!options->diagnostic_port || open_port(options, err));
 }
 
 struct agent *agent_open(const struct agent_options *options, struct error *err)
@@ -81,6 +87,8 @@ struct agent *agent_open(const struct agent_options *options, struct error *err)
 
 void agent_shut_down(struct agent *agent)
 {
+    if (agent->rules)
+        rules_ask_to_stop(agent->rules);
     registry_shut_down(agent->registry, clock_deadline_ns(SHUTDOWN_TIMEOUT_MS));
     targets_cancel(agent->targets);
     registry_shut_down(agent->registry, INT64_MAX);
@@ -92,6 +100,7 @@ void agent_close(struct agent *agent)
         return;
     if (agent->targets)
         agent_shut_down(agent);
+    rules_close(agent->rules);
     port_checkup_stop();
     port_close();
     registry_close(agent->registry);
@@ -104,10 +113,10 @@ void agent_close(struct agent *agent)
 
 json_t *agent_limits(const struct agent *agent)
 {
-    return json_pack("{s:I, s:i, s:i}", "store_bytes",
+    return json_pack("{s:I, s:i, s:i, s:i}", "store_bytes",
                      (json_int_t)store_max_bytes(registry_store(agent->registry)),
                      "captures_per_process", CAPTURE_SLOT_COUNT, "duration_s",
-                     REQUEST_MAX_DURATION_S);
+                     REQUEST_MAX_DURATION_S, "rules", RULE_MAX_COUNT);
 }
 
 /* NULL for an empty list. A folder is given by its real path, so that two can be compared. */
@@ -138,7 +147,7 @@ json_t *agent_settings(const struct agent *agent)
 
 bool agent_write_metrics(struct agent *agent, struct writer *out, struct error *err)
 {
-    return metrics_write(agent->targets, registry_store(agent->registry), out, err);
+    return metrics_write(agent->targets, registry_store(agent->registry), agent->rules, out, err);
 }
 
 static const char *mode_name(uint8_t mode)
@@ -318,10 +327,10 @@ json_t *agent_start_capture(struct agent *agent, const json_t *request, struct e
     return started ? read_capture(agent, id.text, false, err) : NULL;
 }
 
-json_t *agent_list_captures(struct agent *agent, size_t limit, const char *before,
+json_t *agent_list_captures(struct agent *agent, const char *rule, size_t limit, const char *before,
                             struct error *err)
 {
-    return listing_page(agent->registry, limit, before, err);
+    return listing_page(agent->registry, rule, limit, before, err);
 }
 
 json_t *agent_get_capture(struct agent *agent, const char *id, struct error *err)
@@ -337,6 +346,26 @@ json_t *agent_stop_capture(struct agent *agent, const char *id, struct error *er
 bool agent_delete_capture(struct agent *agent, const char *id, struct error *err)
 {
     return registry_delete(agent->registry, id, err);
+}
+
+json_t *agent_list_rules(struct agent *agent, struct error *err)
+{
+    return rules_list(agent->rules, err);
+}
+
+json_t *agent_get_rule(struct agent *agent, const char *name, struct error *err)
+{
+    return rules_get(agent->rules, name, err);
+}
+
+json_t *agent_put_rule(struct agent *agent, const json_t *rule, bool *is_new, struct error *err)
+{
+    return rules_put(agent->rules, rule, is_new, err);
+}
+
+bool agent_delete_rule(struct agent *agent, const char *name, struct error *err)
+{
+    return rules_delete(agent->rules, name, err);
 }
 
 struct stream *agent_open_events(struct agent *agent, const char *id,

@@ -24,6 +24,8 @@ struct agent_options {
     bool no_symbols;
     struct reader profiler_library;
     uint64_t max_store_bytes;
+    bool runs_rules;        /* a command's own agent only lists and changes them */
+    const char *rules_file; /* NULL for none */
 };
 
 struct agent;
@@ -56,12 +58,18 @@ json_t *agent_search_methods(struct agent *agent, const char *process, const cha
 
 /* Returns the capture once it is armed. Its "id" is a string that is safe in a URL. */
 json_t *agent_start_capture(struct agent *agent, const json_t *request, struct error *err);
-/* `before` is an id, or NULL. */
-json_t *agent_list_captures(struct agent *agent, size_t limit, const char *before,
+/* `rule` is a name and `before` an id, or NULL. */
+json_t *agent_list_captures(struct agent *agent, const char *rule, size_t limit, const char *before,
                             struct error *err);
 json_t *agent_get_capture(struct agent *agent, const char *id, struct error *err);
 json_t *agent_stop_capture(struct agent *agent, const char *id, struct error *err);
 MUST_USE bool agent_delete_capture(struct agent *agent, const char *id, struct error *err);
+
+json_t *agent_list_rules(struct agent *agent, struct error *err);
+json_t *agent_get_rule(struct agent *agent, const char *name, struct error *err);
+/* Adds or replaces it. Its "name" is safe in a URL. */
+json_t *agent_put_rule(struct agent *agent, const json_t *rule, bool *is_new, struct error *err);
+MUST_USE bool agent_delete_rule(struct agent *agent, const char *name, struct error *err);
 
 /* Results are read as streams: see agent/captures/stream.h. */
 struct stream *agent_open_events(struct agent *agent, const char *id,

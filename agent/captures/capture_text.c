@@ -89,6 +89,26 @@ static void write_request(struct writer *out, json_t *request)
     writer_text(out, count > 0 ? "\n" : "");
 }
 
+static void write_rule(struct writer *out, const json_t *capture)
+{
+    const json_t *trigger = json_object_get(capture, "trigger");
+    if (!*member_text(capture, "rule"))
+        return;
+    text_write_label(out, "rule");
+    text_write_escaped(out, member_text(capture, "rule"));
+    if (*member_text(trigger, "counter")) {
+        writer_text(out, ", as ");
+        text_write_escaped(out, member_text(trigger, "counter"));
+        writer_format(out, " was %.4g", json_number_value(json_object_get(trigger, "value")));
+    } else if (*member_text(trigger, "exception")) {
+        writer_text(out, ", after ");
+        text_write_escaped(out, member_text(trigger, "exception"));
+        writer_text(out, ": ");
+        text_write_escaped(out, member_text(trigger, "message"));
+    }
+    writer_u8(out, '\n');
+}
+
 void capture_text_heading(struct writer *out, const json_t *capture)
 {
     const json_t *process = json_object_get(capture, "process");
@@ -99,6 +119,7 @@ void capture_text_heading(struct writer *out, const json_t *capture)
     text_write_escaped(out, member_text(process, "name"));
     writer_format(out, " (pid %llu)\n", (unsigned long long)member_count(process, "pid"));
     write_request(out, json_object_get(capture, "request"));
+    write_rule(out, capture);
 
     char started[64];
     struct tm parts;

@@ -224,9 +224,19 @@ static void check_progress(struct live_capture *capture)
         end_for(capture, reason, NULL);
 }
 
+static void show_to_rules(struct live_capture *capture)
+{
+    capture->recompiled = capture->recording.recompiled;
+    if (capture->request.owner.role != ROLE_TRIGGER)
+        return;
+    tally_update(&capture->recording.tally);
+    capture->matched = tally_total(&capture->recording.tally).matched;
+}
+
 static void take_batch(struct live_capture *capture, const struct feed_batch *batch)
 {
     struct error err;
+    show_to_rules(capture);
     if (batch->armed && !arm(capture, writer_contents(&batch->reply), &err))
         fail(capture, END_ERROR, &err);
     struct reader records = writer_contents(&batch->records);
@@ -241,7 +251,7 @@ static void take_batch(struct live_capture *capture, const struct feed_batch *ba
         tally->lost[row] += batch->shed.at[row];
     check_progress(capture);
     if (batch->stop_wanted)
-        end_for(capture, END_STOPPED, batch->stop_warning);
+        end_for(capture, capture->has_expired ? END_DURATION : END_STOPPED, batch->stop_warning);
 }
 
 /* Commits if it is time to, or if a reader waits for `mark`. A busy disk puts that off. */

@@ -13,6 +13,8 @@ struct live_capture {
 
     atomic_uint references;
     struct feed feed;
+    atomic_bool has_expired;
+    _Atomic uint64_t matched, recompiled;
 
     /* The thread's own. */
     struct capture_request request;

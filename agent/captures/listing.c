@@ -20,7 +20,8 @@ static json_t *read_if_possible(struct registry *registry, const struct capture_
     return capture;
 }
 
-json_t *listing_page(struct registry *registry, size_t limit, const char *before, struct error *err)
+json_t *listing_page(struct registry *registry, const char *rule, size_t limit, const char *before,
+                     struct error *err)
 {
     struct capture_id id = {0};
     if (before && !capture_id_parse(before, "", &id)) {
@@ -34,7 +35,7 @@ json_t *listing_page(struct registry *registry, size_t limit, const char *before
     struct capture_id last = id;
     size_t size_bytes = 0;
     bool more = false;
-    while (!more && store_previous(registry_store(registry), &id)) {
+    while (!more && store_previous_listed(registry_store(registry), rule, &id)) {
         bool full = json_array_size(list) >= limit || size_bytes >= PAGE_MAX_BYTES;
         json_t *capture = read_if_possible(registry, &id, &size_bytes);
         more = capture && full;

@@ -34,7 +34,8 @@ struct live_capture *live_capture_create(struct capture_request *request, struct
 bool live_capture_start(struct live_capture *capture, struct store *store, struct error *err)
 {
     capture->store = store;
-    capture->recording.writer = store_writer_create(store, &capture->id, err);
+    capture->recording.writer =
+        store_writer_create(store, &capture->request.owner, &capture->id, err);
     if (!capture->recording.writer)
         return false;
     int failure = pthread_create(&capture->thread, NULL, capture_thread_run, capture);
@@ -103,6 +104,30 @@ const char *live_capture_unsaved_summary(const struct live_capture *capture)
 void live_capture_ask_to_stop(struct live_capture *capture, const char *warning)
 {
     feed_ask_to_stop(&capture->feed, warning);
+}
+
+void live_capture_expire(struct live_capture *capture)
+{
+    capture->has_expired = true;
+    feed_ask_to_stop(&capture->feed, NULL);
+}
+
+enum end_reason live_capture_outcome(const struct live_capture *capture, struct error *err)
+{
+    if (capture->state < CAPTURE_ENDED)
+        return END_NONE;
+    *err = capture->error;
+    return capture->end_reason;
+}
+
+uint64_t live_capture_matched(const struct live_capture *capture)
+{
+    return capture->matched;
+}
+
+uint64_t live_capture_recompiled(const struct live_capture *capture)
+{
+    return capture->recompiled;
 }
 
 bool live_capture_await_end(struct live_capture *capture, int64_t deadline_ns)

@@ -34,6 +34,13 @@ const char *live_capture_unsaved_summary(const struct live_capture *capture);
 
 /* Does not wait. `warning`, which may be NULL, must last for ever. */
 void live_capture_ask_to_stop(struct live_capture *capture, const char *warning);
+/* The same, and its `end_reason` is `duration`. */
+void live_capture_expire(struct live_capture *capture);
+/* END_NONE until it has ended. END_ERROR and END_STORE_FULL fill err. */
+enum end_reason live_capture_outcome(const struct live_capture *capture, struct error *err);
+/* As of a moment ago: the `matched` of a ROLE_TRIGGER, and how many methods it has had probed. */
+uint64_t live_capture_matched(const struct live_capture *capture);
+uint64_t live_capture_recompiled(const struct live_capture *capture);
 /* False if the monotonic deadline came first. */
 bool live_capture_await_end(struct live_capture *capture, int64_t deadline_ns);
 

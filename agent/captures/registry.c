@@ -109,22 +109,31 @@ static bool add_member(struct registry *registry, struct live_capture *capture, 
     return true;
 }
 
-bool registry_start(struct registry *registry, struct capture_request *request,
-                    struct target *target, struct capture_id *id, struct error *err)
+struct live_capture *registry_start_held(struct registry *registry, struct capture_request *request,
+                                         struct target *target, struct error *err)
 {
     struct live_capture *capture = live_capture_create(request, target, err);
     if (!capture)
-        return false;
+        return NULL;
     enter(registry);
     bool is_added = add_member(registry, capture, err);
     pthread_mutex_unlock(&registry->lock);
-    bool started = is_added && live_capture_await_start(capture, err);
-    if (started)
-        *id = *live_capture_id(capture);
-    else if (err->kind == ERR_TOO_LARGE) /* the store is too small; the request is not too large */
+    if (is_added && live_capture_await_start(capture, err))
+        return capture;
+    if (err->kind == ERR_TOO_LARGE) /* the store is too small; the request is not too large */
         err->kind = ERR_UNSUPPORTED;
     live_capture_release(capture);
-    return started;
+    return NULL;
+}
+
+bool registry_start(struct registry *registry, struct capture_request *request,
+                    struct target *target, struct capture_id *id, struct error *err)
+{
+    struct live_capture *capture = registry_start_held(registry, request, target, err);
+    if (capture)
+        *id = *live_capture_id(capture);
+    live_capture_release(capture);
+    return capture != NULL;
 }
 
 bool registry_find(struct registry *registry, const char *id, struct found_capture *found,

@@ -18,6 +18,10 @@ void registry_shut_down(struct registry *registry, int64_t deadline_ns);
 /* Takes the request over. Returns once the capture is armed. */
 MUST_USE bool registry_start(struct registry *registry, struct capture_request *request,
                              struct target *target, struct capture_id *id, struct error *err);
+/* The same, for a caller that follows the capture, and releases it. */
+MUST_USE struct live_capture *registry_start_held(struct registry *registry,
+                                                  struct capture_request *request,
+                                                  struct target *target, struct error *err);
 
 /* A capture that a client may know of. */
 struct found_capture {

@@ -65,6 +65,7 @@ void capture_request_free(struct capture_request *request)
 {
     json_decref(request->given);
     json_decref(request->values);
+    json_decref(request->trigger);
     *request = (struct capture_request){0};
 }
 

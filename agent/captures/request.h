@@ -23,6 +23,10 @@ struct capture_request {
     uint32_t duration_ms;
     json_t *given;  /* a copy of what was sent */
     json_t *values; /* for fields_number and the like */
+
+    /* A rule sets these after parsing. */
+    struct capture_owner owner;
+    json_t *trigger; /* what fired the rule, or NULL */
 };
 
 /* Fails with ERR_INVALID. Free `request` either way. */

@@ -33,14 +33,16 @@ static json_t *time_to_json(int64_t wall_ns)
 json_t *summary_to_json(const struct summary *summary)
 {
     const struct dotnet_process *process = summary->process;
-    return json_pack("{s:s, s:s, s:{s:s, s:I, s:s}, s:O, s:s, s:o, s:o, s:s?, s:s?, s:O, s:O}",
-                     "id", summary->id->text, "kind", summary->request->kind->name, "process", "id",
-                     process->id, "pid", (json_int_t)process->info.pid, "name", process->info.name,
-                     "request", summary->request->given, "state", state_of(summary->end_reason),
-                     "started", time_to_json(summary->started_ns), "ended",
-                     time_to_json(summary->updated_ns), "end_reason",
-                     end_reasons[summary->end_reason], "error", summary->error, "stats",
-                     summary->stats, "warnings", summary->warnings);
+    const char *rule = summary->request->owner.rule;
+    return json_pack(
+        "{s:s, s:s, s:{s:s, s:I, s:s}, s:O, s:s, s:o, s:o, s:s?, s:s?, s:O, s:O, s:s*, s:O*}", "id",
+        summary->id->text, "kind", summary->request->kind->name, "process", "id", process->id,
+        "pid", (json_int_t)process->info.pid, "name", process->info.name, "request",
+        summary->request->given, "state", state_of(summary->end_reason), "started",
+        time_to_json(summary->started_ns), "ended", time_to_json(summary->updated_ns), "end_reason",
+        end_reasons[summary->end_reason], "error", summary->error, "stats", summary->stats,
+        "warnings", summary->warnings, "rule", *rule ? rule : NULL, "trigger",
+        summary->request->trigger);
 }
 
 /* Calls that were under way, or still in the ring, went with the agent. */

@@ -6,6 +6,7 @@
 #include "agent/cli/listings.h"
 #include "agent/cli/local_agent.h"
 #include "agent/cli/prepare.h"
+#include "agent/cli/rule_commands.h"
 #include "agent/cli/serve.h"
 #include "agent/kinds/kinds.h"
 #include "agent/support/nearest.h"
@@ -33,6 +34,9 @@ static const struct command others[] = {
      .asks_agents = true},
     {"stop", "Stops a capture, whoever started it.", "id", .tables = {id_fields},
      .run = capture_commands_stop, .asks_agents = true},
+    {"rules", "Lists, adds and deletes the rules that start captures by themselves.",
+     .tables = {rule_commands_fields, listings_format_fields}, .run = rule_commands_run,
+     .asks_agents = true},
     {"serve", "Runs the agent, with its HTTPS API and web page.", .run = serve_run},
     {"doctor", "Says why no process is found or attaching fails, and what to change.",
      .run = doctor_run},

@@ -80,9 +80,13 @@ static const struct flag_spec {
     [FLAG_CLIENT_CA] =
         {"--client-ca", "FILE",
          .help = "Also require a client certificate signed by one of these authorities."},
-    [FLAG_MAX_STORE] =
-        {"--max-store", "SIZE", .fallback = "256M", .check = check_size,
-         .help = "The most that results may take. The oldest finished captures go first."},
+    [FLAG_MAX_STORE] = {"--max-store", "SIZE", .fallback = "256M", .check = check_size,
+                        .help =
+                            "The most that results may take. The finished captures of rules go\n"
+                            "first, and then the oldest."},
+    [FLAG_RULES] = {"--rules", "FILE",
+                    .help = "A JSON list of rules, which start captures by themselves. It is read\n"
+                            "again when it changes."},
     [FLAG_REDACT] = {"--redact", "WORD", .repeats = true,
                      .help = "Also hide values whose names contain this word."},
     [FLAG_UNREDACT] = {"--unredact", "WORD", .repeats = true,

@@ -22,6 +22,7 @@ enum flag {
     FLAG_SYMBOLS,
     FLAG_NO_SYMBOLS,
     FLAG_MAX_STORE,
+    FLAG_RULES,
     FLAG_AGENT,
     FLAG_CA_FILE,
     FLAG_CLIENT_CERT,

@@ -1,10 +1,8 @@
 #include "agent/cli/listings.h"
 
-#include "agent/cli/agents.h"
 #include "agent/cli/terminal.h"
 #include "agent/cli/wording.h"
 #include "agent/render/members.h"
-#include "agent/render/text_table.h"
 #include "agent/support/document.h"
 
 static const char *const formats[] = {[FORMAT_JSON] = "json", [FORMAT_TEXT] = "text", NULL};
@@ -22,20 +20,16 @@ const struct field listings_method_fields[] = {
 const struct field listings_capture_fields[] = {
     {"limit", FIELD_NUMBER, .fallback = 20, .least = 1, .most = 1000,
      .about = "How many of the newest to list."},
+    {"rule", FIELD_TEXT, .most = OWNER_RULE_BYTES - 1,
+     .about = "Only those that this rule started."},
     {0},
-};
-
-struct listing {
-    const char *member; /* the reply's list */
-    const char *headings[8];
-    void (*add_cells)(struct text_table *table, const json_t *item);
-    const char *if_empty;
-    struct writer path;
 };
 
 static bool fetch(const struct question *question, struct answer *answer, struct error *err)
 {
     const struct listing *listing = question->context;
+    if (listing->change && !listing->change(question, answer->endpoint, err))
+        return false;
     answer->document =
         transfer_fetch_json(answer->endpoint, (const char *)listing->path.data, NULL, err);
     return answer->document != NULL;
@@ -52,9 +46,14 @@ static void remark_on(const struct question *question, const struct answer *answ
     else if (json_array_size(json_object_get(reply, listing->member)) == 0)
         error_append(&remark, "%s",
                      *member_text(reply, "hint") ? member_text(reply, "hint") : listing->if_empty);
+    const char *agent = question->count > 1 ? answer->endpoint->name : NULL;
     if (*remark.detail)
-        wording_print_error(question->invocation,
-                            question->count > 1 ? answer->endpoint->name : NULL, &remark);
+        wording_print_error(question->invocation, agent, &remark);
+    for (size_t i = 0; i < COUNT_OF(listing->remarks) && listing->remarks[i]; i++) {
+        error_set(&remark, ERR_INTERNAL, "%s", member_text(reply, listing->remarks[i]));
+        if (*remark.detail)
+            wording_print_error(question->invocation, agent, &remark);
+    }
 }
 
 static void write_table(struct writer *out, const struct question *question, const json_t *items)
@@ -105,7 +104,7 @@ static bool present(const struct question *question, struct error *err)
     return is_whole;
 }
 
-static bool print(const struct invocation *invocation, struct listing *listing, struct error *err)
+bool listings_print(const struct invocation *invocation, struct listing *listing, struct error *err)
 {
     struct question question = {invocation, fetch, present, .context = listing};
     bool is_printed =
@@ -143,7 +142,7 @@ bool listings_print_processes(const struct invocation *invocation, struct error 
                               add_process,
                               .if_empty = "no .NET process was found"};
     writer_text(&listing.path, "/v1/processes");
-    return print(invocation, &listing, err);
+    return listings_print(invocation, &listing, err);
 }
 
 static void add_method(struct text_table *table, const json_t *method)
@@ -171,7 +170,7 @@ bool listings_print_methods(const struct invocation *invocation, struct error *e
     writer_format(&listing.path,
                   "/methods?limit=%lld&q=", (long long)fields_number(invocation->values, "limit"));
     transfer_escape(&listing.path, text ? text : "");
-    return print(invocation, &listing, err);
+    return listings_print(invocation, &listing, err);
 }
 
 static void add_capture(struct text_table *table, const json_t *capture)
@@ -185,11 +184,13 @@ static void add_capture(struct text_table *table, const json_t *capture)
     text_table_text(table, member_text(capture, "kind"));
     text_table_text(table, member_text(json_object_get(capture, "process"), "name"));
     add_cell(table, "%s%s%s", member_text(capture, "state"), *reason ? ", " : "", reason);
-    add_cell(table, "%s%s",
+    const char *rule = member_text(capture, "rule");
+    add_cell(table, "%s%s%s%s%s",
              *label  ? label
              : first ? first
                      : "-",
-             !*label && json_array_size(methods) > 1 ? " and more" : "");
+             !*label && json_array_size(methods) > 1 ? " and more" : "", *rule ? " (rule " : "",
+             rule, *rule ? ")" : "");
 }
 
 bool listings_print_captures(const struct invocation *invocation, struct error *err)
@@ -200,5 +201,11 @@ bool listings_print_captures(const struct invocation *invocation, struct error *
                               .if_empty = "no capture is stored"};
     writer_format(&listing.path, "/v1/captures?limit=%lld",
                   (long long)fields_number(invocation->values, "limit"));
-    return print(invocation, &listing, err);
+    const char *rule = fields_text(invocation->values, "rule");
+    if (rule) {
+        writer_text(&listing.path, "&rule=");
+        transfer_escape(&listing.path, rule);
+        listing.if_empty = "no capture of that rule is stored";
+    }
+    return listings_print(invocation, &listing, err);
 }

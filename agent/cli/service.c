@@ -103,6 +103,8 @@ bool service_start(struct service *service, const struct flags *flags, const cha
         .listener = listener, .agent_options = service_options(flags), .local_fd = -1};
     snprintf(service->data_folder, sizeof service->data_folder, "%s", data_folder);
     service->agent_options.data_dir = service->data_folder;
+    service->agent_options.runs_rules = listener.fd >= 0;
+    service->agent_options.rules_file = flags_value(flags, FLAG_RULES);
     if (flags_parse_size(flags_value(flags, FLAG_MAX_STORE),
                          &service->agent_options.max_store_bytes, err))
         service->agent = agent_open(&service->agent_options, err);

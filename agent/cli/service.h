@@ -23,7 +23,8 @@ struct service {
 struct agent_options service_options(const struct flags *flags);
 
 /* Call it before any thread starts. The data folder is prepared. `listener` is taken; with an `fd`
- * of -1 there is no HTTPS, and no token or certificate is made. Stop the service either way. */
+ * of -1 there is no HTTPS, no token or certificate is made, and no rule runs. Stop the service
+ * either way. */
 MUST_USE bool service_start(struct service *service, const struct flags *flags,
                             const char *data_folder, struct listener listener, struct error *err);
 /* Returns on SIGINT or SIGTERM. */

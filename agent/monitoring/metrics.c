@@ -15,6 +15,10 @@ enum family {
     EVENTS_DROPPED,
     STORE_BYTES,
     STORE_LIMIT,
+    RULES_FILE_VALID,
+    RULE_FIRINGS,
+    RULE_FAILURES,
+    RULE_FAILING,
     PROCESS_ANSWERS,
     PROCESS_THREADS,
     PROCESS_MEMORY,
@@ -38,6 +42,10 @@ static const struct {
     [EVENTS_DROPPED] = {"events_dropped_total", "Events that finished captures had no room for."},
     [STORE_BYTES] = {"store_bytes", "Disk space that stored captures take."},
     [STORE_LIMIT] = {"store_limit_bytes", "The value of --max-store."},
+    [RULES_FILE_VALID] = {"rules_file_valid", "0 while the file of --rules has a mistake."},
+    [RULE_FIRINGS] = {"rule_firings_total", "Times that the rule has fired."},
+    [RULE_FAILURES] = {"rule_failures_total", "Times that the rule has failed in this agent."},
+    [RULE_FAILING] = {"rule_failing", "1 while the rule has a last_error."},
     [PROCESS_ANSWERS] = {"process_up", "1 if the attached process answered this scrape."},
     [PROCESS_THREADS] = {"process_threads", "Threads of the process."},
     [PROCESS_MEMORY] = {"process_resident_memory_bytes", "Resident memory of the process."},
@@ -103,6 +111,21 @@ static void add_own(struct page *page, struct store *store)
     add(page, EVENTS_DROPPED, (int64_t)own_counters.events_dropped, 1);
     add(page, STORE_BYTES, (int64_t)store_used_bytes(store), 1);
     add(page, STORE_LIMIT, (int64_t)store_max_bytes(store), 1);
+}
+
+static void add_rules(struct page *page, struct rules *rules)
+{
+    add(page, RULES_FILE_VALID, rules_file_state(rules), 1);
+    struct rule_statuses all = {0};
+    page->samples[RULE_FIRINGS].failed |= !rules_list_statuses(rules, &all);
+    FOR_EACH (status, &all) {
+        writer_rewind(&page->labels, 0);
+        write_label(&page->labels, "rule", status->rule->name);
+        add(page, RULE_FIRINGS, (int64_t)status->fired, 1);
+        add(page, RULE_FAILURES, (int64_t)status->failures, 1);
+        add(page, RULE_FAILING, status->has_error, 1);
+    }
+    rule_statuses_free(&all);
 }
 
 static void add_gc(struct page *page, const struct gc_totals *gc)
@@ -171,11 +194,12 @@ static void write_family(struct writer *out, enum family family, const struct wr
     writer_bytes(out, samples->data, samples->size);
 }
 
-bool metrics_write(struct targets *targets, struct store *store, struct writer *out,
-                   struct error *err)
+bool metrics_write(struct targets *targets, struct store *store, struct rules *rules,
+                   struct writer *out, struct error *err)
 {
     struct page page = {0};
     add_own(&page, store);
+    add_rules(&page, rules);
     targets_visit(targets, add_process, &page);
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
         write_family(out, family, &page.samples[family]);

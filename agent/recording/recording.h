@@ -14,6 +14,7 @@ struct recording {
     struct tally tally;       /* the kind opens it in `prepare`, if it needs any rows */
     struct type_table *types; /* all that the profiler has defined */
     bool details_changed;     /* the kind sets it to have `details` called again */
+    uint64_t recompiled;      /* the kind adds the methods that it asks to have probed */
 
     /* The capture's own. */
     struct store_writer *writer; /* NULL during `prepare` */

@@ -1,6 +1,7 @@
 #include "agent/store/capture_file.h"
 
 #include "agent/support/file.h"
+#include "profiler/shared/base/clock.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -17,8 +18,10 @@ enum {
     APPLICATION_ID_OFFSET = 68,
 };
 
-/* The database is last, so that a removal that is cut short can be asked for again. */
-static const char *const endings[] = {CAPTURE_FILE_DRAFT_ENDING, "-wal", "-shm", ""};
+/* The database comes after its logs, so that a removal that is cut short can be asked for again.
+ * An owner that is left alone is removed as the store opens. */
+static const char *const endings[] = {CAPTURE_FILE_DRAFT_ENDING, "-wal", "-shm", "",
+                                      CAPTURE_FILE_OWNER_ENDING};
 
 struct sibling {
     char path[PATH_MAX + sizeof CAPTURE_FILE_DRAFT_ENDING];
@@ -79,6 +82,14 @@ uint64_t capture_file_total_bytes(const char *path)
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         total += bytes_of(path, endings[i]);
     return total;
+}
+
+int64_t capture_file_changed_ms(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / NS_PER_MS;
 }
 
 int capture_file_sync_log(const char *path)

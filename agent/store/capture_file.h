@@ -8,6 +8,7 @@
 
 #define CAPTURE_FILE_SUFFIX ".sqlite"
 #define CAPTURE_FILE_DRAFT_ENDING "-draft" /* follows the suffix until the tables are made */
+#define CAPTURE_FILE_OWNER_ENDING "-owner"
 
 enum {
     /* In the header as SQLite's user_version. It covers the tables, the documents, the definitions
@@ -31,6 +32,9 @@ enum capture_file_state capture_file_inspect(const char *path);
 bool capture_file_has_log(const char *path);
 uint64_t capture_file_log_bytes(const char *path);
 uint64_t capture_file_total_bytes(const char *path);
+
+/* Since 1970; 0 if there is no such file. */
+int64_t capture_file_changed_ms(const char *path);
 
 /* Waits until the log is on the disk. Returns an errno, or 0. */
 int capture_file_sync_log(const char *path);

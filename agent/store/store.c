@@ -5,7 +5,6 @@
 #include "agent/support/file.h"
 #include "agent/support/log.h"
 #include "profiler/shared/base/clock.h"
-#include "profiler/shared/base/vector.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,11 +20,14 @@ enum {
     FILE_NAME_ROOM = 64,
     MAX_RESERVE_BYTES = 2 << 20,
     RESERVE_SHARE = 16, /* of a small store */
+    MAX_SHARES = 256,   /* rules whose captures are weighed against each other */
 };
 
 struct entry {
     struct capture_id id; /* first, for compare_ids */
+    struct capture_owner owner;
     uint64_t size_bytes;
+    int64_t ended_ms;
     bool kept;  /* it cannot be removed to make room */
     bool newer; /* in a format that we must not touch */
 };
@@ -93,29 +95,100 @@ static bool erase(struct store *store, struct entry *entry, struct error *err)
     return true;
 }
 
-/* Removes nothing if that would not be enough. */
+struct usage {
+    uint64_t kept_bytes, rule_bytes, kept_rule_bytes;
+};
+
+static struct usage measure(const struct store *store)
+{
+    struct usage usage = {0};
+    FOR_EACH (entry, &store->entries) {
+        uint64_t rule_bytes = entry->owner.role != ROLE_BY_HAND ? entry->size_bytes : 0;
+        usage.kept_bytes += entry->kept ? entry->size_bytes : 0;
+        usage.rule_bytes += rule_bytes;
+        usage.kept_rule_bytes += entry->kept ? rule_bytes : 0;
+    }
+    return usage;
+}
+
+/* The oldest of the rule whose finished captures take the most, so that a rule that fires all the
+ * time does not push out the one capture of another. NULL if no rule has a finished capture. */
+static struct entry *choose_of_rules(const struct store *store)
+{
+    struct share {
+        struct entry *oldest;
+        uint64_t size_bytes;
+    } shares[MAX_SHARES], *largest = NULL;
+    size_t count = 0;
+    FOR_EACH (entry, &store->entries) {
+        if (entry->kept || entry->owner.role == ROLE_BY_HAND)
+            continue;
+        size_t i = 0;
+        while (i < count && strcmp(shares[i].oldest->owner.rule, entry->owner.rule) != 0)
+            i++;
+        if (i == COUNT_OF(shares))
+            continue;
+        if (i == count)
+            shares[count++] = (struct share){entry, 0};
+        shares[i].size_bytes += entry->size_bytes;
+        if (!largest || shares[i].size_bytes > largest->size_bytes)
+            largest = &shares[i];
+    }
+    return largest ? largest->oldest : NULL;
+}
+
+/* The caller has made sure that some capture is finished. */
+static bool remove_one(struct store *store, struct error *err)
+{
+    struct entry *entry = choose_of_rules(store);
+    for (size_t i = 0; !entry; i++)
+        entry = store->entries.at[i].kept ? NULL : &store->entries.at[i];
+    struct capture_id id = entry->id;
+    if (!erase(store, entry, err))
+        return false;
+    log_line("removed capture %s to stay within --max-store", id.text);
+    return true;
+}
+
+static double max_mib(const struct store *store)
+{
+    return (double)store->max_bytes / (1 << 20);
+}
+
+/* These two remove nothing if that would not be enough. */
 static bool make_room(struct store *store, uint64_t more_bytes, struct error *err)
 {
     uint64_t room_bytes = store->max_bytes - store->reserve_bytes;
-    if (store->used_bytes + more_bytes <= room_bytes)
-        return true;
-    uint64_t kept_bytes = 0;
-    for (size_t i = 0; i < store->entries.count; i++)
-        kept_bytes += store->entries.at[i].kept ? store->entries.at[i].size_bytes : 0;
-    if (kept_bytes + more_bytes > room_bytes)
+    if (store->used_bytes + more_bytes > room_bytes &&
+        measure(store).kept_bytes + more_bytes > room_bytes)
         return error_set(err, ERR_TOO_LARGE,
                          "running captures fill the %.0f MiB that --max-store allows; record "
                          "less, or raise that limit",
-                         (double)store->max_bytes / (1 << 20));
-    for (size_t i = 0; store->used_bytes + more_bytes > room_bytes;) {
-        struct entry oldest = store->entries.at[i];
-        if (oldest.kept)
-            i++;
-        else if (erase(store, &store->entries.at[i], err))
-            log_line("removed capture %s to stay within --max-store", oldest.id.text);
-        else
+                         max_mib(store));
+    while (store->used_bytes + more_bytes > room_bytes)
+        if (!remove_one(store, err))
             return false;
-    }
+    return true;
+}
+
+static bool make_room_for_rule(struct store *store, uint64_t more_bytes, struct error *err)
+{
+    struct usage usage = measure(store);
+    uint64_t room_bytes = store->max_bytes - store->reserve_bytes;
+    uint64_t by_hand_bytes = store->used_bytes - usage.rule_bytes;
+    uint64_t left_bytes = room_bytes - MIN_OF(by_hand_bytes, room_bytes);
+    uint64_t allowed_bytes = MIN_OF(left_bytes, room_bytes / 2);
+    if (usage.kept_rule_bytes + more_bytes > allowed_bytes)
+        return error_set(err, ERR_TOO_LARGE,
+                         left_bytes < room_bytes / 2
+                             ? "captures that were made by hand fill the %.0f MiB of --max-store, "
+                               "and rules never remove those; delete some, or raise that limit"
+                             : "the running captures of rules fill their half of the %.0f MiB of "
+                               "--max-store; record less, or raise that limit",
+                         max_mib(store));
+    while (store->used_bytes - by_hand_bytes + more_bytes > allowed_bytes)
+        if (!remove_one(store, err))
+            return false;
     return true;
 }
 
@@ -138,7 +211,10 @@ static void take_in(struct store *store, const struct capture_id *id)
     char path[PATH_MAX];
     store_path(store, id, path);
     store->last_id_ms = MAX_OF(store->last_id_ms, capture_id_wall_ms(id));
-    struct entry entry = {.id = *id, .size_bytes = capture_file_total_bytes(path)};
+    struct entry entry = {.id = *id,
+                          .owner = capture_owner_read(path),
+                          .size_bytes = capture_file_total_bytes(path),
+                          .ended_ms = capture_file_changed_ms(path)};
     switch (capture_file_inspect(path)) {
     case CAPTURE_FILE_USABLE:
         break;
@@ -154,6 +230,16 @@ static void take_in(struct store *store, const struct capture_id *id)
     store->used_bytes += entry.size_bytes;
 }
 
+static bool is_stray_owner(const struct store *store, const char *name)
+{
+    struct capture_id id;
+    char path[PATH_MAX];
+    if (!capture_id_parse(name, CAPTURE_FILE_SUFFIX CAPTURE_FILE_OWNER_ENDING, &id))
+        return false;
+    store_path(store, &id, path);
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 static bool take_stock(struct store *store, struct error *err)
 {
     DIR *folder = opendir(store->folder);
@@ -163,7 +249,9 @@ static bool take_stock(struct store *store, struct error *err)
         struct capture_id id;
         if (capture_id_parse(file->d_name, CAPTURE_FILE_SUFFIX, &id))
             take_in(store, &id);
-        else if (capture_id_parse(file->d_name, CAPTURE_FILE_SUFFIX CAPTURE_FILE_DRAFT_ENDING, &id))
+        else if (capture_id_parse(file->d_name, CAPTURE_FILE_SUFFIX CAPTURE_FILE_DRAFT_ENDING,
+                                  &id) ||
+                 is_stray_owner(store, file->d_name))
             unlinkat(dirfd(folder), file->d_name, 0);
     }
     closedir(folder);
@@ -266,6 +354,35 @@ bool store_previous(struct store *store, struct capture_id *id)
     return older > 0;
 }
 
+static bool is_listed(const struct capture_owner *owner, const char *rule)
+{
+    return rule ? owner->role != ROLE_BY_HAND && owner->role != ROLE_TRIGGER &&
+                      strcmp(owner->rule, rule) == 0
+                : owner->role == ROLE_BY_HAND || owner->role == ROLE_FIRING;
+}
+
+bool store_previous_listed(struct store *store, const char *rule, struct capture_id *id)
+{
+    pthread_mutex_lock(&store->lock);
+    size_t older = id->text[0] ? count_older(store, id) : store->entries.count;
+    while (older > 0 && !is_listed(&store->entries.at[older - 1].owner, rule))
+        older--;
+    if (older > 0)
+        *id = store->entries.at[older - 1].id;
+    pthread_mutex_unlock(&store->lock);
+    return older > 0;
+}
+
+void store_list_owned(struct store *store, struct owned_captures *out)
+{
+    pthread_mutex_lock(&store->lock);
+    FOR_EACH (entry, &store->entries)
+        if (entry->owner.role != ROLE_BY_HAND)
+            vector_add(out, (struct owned_capture){entry->id, entry->owner,
+                                                   entry->kept ? 0 : entry->ended_ms});
+    pthread_mutex_unlock(&store->lock);
+}
+
 static bool check_entry(const struct entry *entry, const char *id, struct error *err)
 {
     if (!entry)
@@ -299,6 +416,20 @@ bool store_remove(struct store *store, const struct capture_id *id, struct error
     return removed;
 }
 
+bool store_set_owner(struct store *store, const struct capture_id *id,
+                     const struct capture_owner *owner, struct error *err)
+{
+    char path[PATH_MAX];
+    store_path(store, id, path);
+    pthread_mutex_lock(&store->lock);
+    struct entry *entry = find_entry(store, id);
+    bool is_set = check_entry(entry, id->text, err) && capture_owner_write(path, owner, err);
+    if (is_set)
+        entry->owner = *owner;
+    pthread_mutex_unlock(&store->lock);
+    return is_set;
+}
+
 bool store_set_aside(struct store *store, const struct capture_id *id)
 {
     pthread_mutex_lock(&store->lock);
@@ -323,7 +454,8 @@ bool store_was_left_open(struct store *store, const struct capture_id *id)
     return left_open;
 }
 
-static bool add_entry(struct store *store, struct capture_id *id, struct error *err)
+static bool add_entry(struct store *store, const struct capture_owner *owner, struct capture_id *id,
+                      struct error *err)
 {
     int failure = posix_fallocate(store->lock_fd, 0, (off_t)store->reserve_bytes);
     if (failure) {
@@ -333,17 +465,18 @@ static bool add_entry(struct store *store, struct capture_id *id, struct error *
     store->last_id_ms = MAX_OF(clock_wall_ns() / NS_PER_MS, store->last_id_ms + 1);
     *id = capture_id_at(store->last_id_ms);
     size_t count = store->entries.count;
-    vector_add(&store->entries, (struct entry){.id = *id, .kept = true});
+    vector_add(&store->entries, (struct entry){.id = *id, .owner = *owner, .kept = true});
     if (!store->entries.failed)
         return true;
     vector_cut(&store->entries, count);
     return error_out_of_memory(err);
 }
 
-bool store_begin(struct store *store, struct capture_id *id, struct error *err)
+bool store_begin(struct store *store, const struct capture_owner *owner, struct capture_id *id,
+                 struct error *err)
 {
     pthread_mutex_lock(&store->lock);
-    bool added = add_entry(store, id, err);
+    bool added = add_entry(store, owner, id, err);
     pthread_mutex_unlock(&store->lock);
     return added;
 }
@@ -353,9 +486,10 @@ bool store_claim(struct store *store, const struct capture_id *id, uint64_t size
 {
     pthread_mutex_lock(&store->lock);
     const struct entry *entry = find_entry(store, id);
-    bool granted =
-        check_entry(entry, id->text, err) &&
-        (size_bytes <= entry->size_bytes || make_room(store, size_bytes - entry->size_bytes, err));
+    bool granted = check_entry(entry, id->text, err);
+    if (granted && size_bytes > entry->size_bytes)
+        granted = (entry->owner.role == ROLE_BY_HAND ? make_room : make_room_for_rule)(
+            store, size_bytes - entry->size_bytes, err);
     if (granted) /* making room has moved the entry */
         resize(store, find_entry(store, id), size_bytes);
     pthread_mutex_unlock(&store->lock);
@@ -370,6 +504,7 @@ void store_finish(struct store *store, const struct capture_id *id)
     struct entry *entry = find_entry(store, id);
     if (entry) {
         resize(store, entry, capture_file_total_bytes(path));
+        entry->ended_ms = entry->kept ? clock_wall_ns() / NS_PER_MS : entry->ended_ms;
         entry->kept = false;
     }
     pthread_mutex_unlock(&store->lock);

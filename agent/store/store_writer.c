@@ -97,11 +97,13 @@ static bool prepare_statements(struct store_writer *writer, size_t log_bytes, st
                             err);
 }
 
-static bool create_file(struct store_writer *writer, struct error *err)
+static bool create_file(struct store_writer *writer, const struct capture_owner *owner,
+                        struct error *err)
 {
     store_path(writer->store, &writer->id, writer->path);
     size_t log_bytes = MIN_OF(store_max_bytes(writer->store) / LOGS_PER_STORE, MAX_LOG_BYTES);
     if (store_claim(writer->store, &writer->id, LOG_INDEX_BYTES + 2 * TABLE_UPKEEP_BYTES, err) &&
+        (owner->role == ROLE_BY_HAND || capture_owner_write(writer->path, owner, err)) &&
         create_tables(writer->path, err) && database_open(writer->path, false, &writer->db, err) &&
         prepare_statements(writer, log_bytes, err))
         writer->syncer =
@@ -109,8 +111,8 @@ static bool create_file(struct store_writer *writer, struct error *err)
     return writer->syncer;
 }
 
-struct store_writer *store_writer_create(struct store *store, struct capture_id *id,
-                                         struct error *err)
+struct store_writer *store_writer_create(struct store *store, const struct capture_owner *owner,
+                                         struct capture_id *id, struct error *err)
 {
     struct store_writer *writer = calloc(1, sizeof *writer);
     if (!writer) {
@@ -124,9 +126,9 @@ struct store_writer *store_writer_create(struct store *store, struct capture_id 
         writer->batch_bytes < MAX_BATCH_BYTES
             ? writer->batch_bytes
             : MIN_OF(store_max_bytes(store) / LOGS_PER_STORE, MAX_BACKLOG_BYTES);
-    bool begun = store_begin(store, &writer->id, err);
+    bool begun = store_begin(store, owner, &writer->id, err);
     *id = writer->id;
-    if (begun && create_file(writer, err))
+    if (begun && create_file(writer, owner, err))
         return writer;
 
     error_wrap(err, "cannot store a new capture");

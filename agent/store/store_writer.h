@@ -10,8 +10,9 @@
 struct store_writer;
 
 /* Makes a new capture, in a file that only its owner can read. */
-MUST_USE struct store_writer *store_writer_create(struct store *store, struct capture_id *id,
-                                                  struct error *err);
+MUST_USE struct store_writer *store_writer_create(struct store *store,
+                                                  const struct capture_owner *owner,
+                                                  struct capture_id *id, struct error *err);
 void store_writer_close(struct store_writer *writer); /* accepts NULL; does not commit */
 
 /* Events are numbered from 1. A reader that sees an event sees the definitions added before it. */

@@ -224,13 +224,30 @@ bool transfer_advance(struct transfer *transfer, int wait_ms, struct error *err)
     return transfer_check_health(transfer->endpoint, err) || err->kind != ERR_TIMEOUT;
 }
 
+static bool finish(struct transfer *transfer, struct error *err)
+{
+    while (!transfer->has_ended)
+        if (!transfer_advance(transfer, ASK_AFTER_MS, err))
+            return false;
+    return true;
+}
+
+bool transfer_delete(struct endpoint *endpoint, const char *path, struct error *err)
+{
+    struct transfer transfer;
+    bool is_open = transfer_open(&transfer, endpoint, path, NULL, err);
+    if (is_open)
+        curl_easy_setopt(transfer.easy, CURLOPT_CUSTOMREQUEST, "DELETE");
+    bool is_deleted = is_open && finish(&transfer, err);
+    transfer_close(&transfer);
+    return is_deleted;
+}
+
 bool transfer_fetch(struct endpoint *endpoint, const char *path, const char *body,
                     struct writer *reply, struct error *err)
 {
     struct transfer transfer;
-    bool fetched = transfer_open(&transfer, endpoint, path, body, err);
-    while (fetched && !transfer.has_ended)
-        fetched = transfer_advance(&transfer, ASK_AFTER_MS, err);
+    bool fetched = transfer_open(&transfer, endpoint, path, body, err) && finish(&transfer, err);
     writer_free(reply);
     *reply = transfer.body;
     transfer.body = (struct writer){0};

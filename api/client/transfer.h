@@ -41,6 +41,7 @@ MUST_USE bool transfer_fetch(struct endpoint *endpoint, const char *path, const 
                              struct writer *reply, struct error *err);
 json_t *transfer_fetch_json(struct endpoint *endpoint, const char *path, const char *body,
                             struct error *err);
+MUST_USE bool transfer_delete(struct endpoint *endpoint, const char *path, struct error *err);
 
 /* True if GET /healthz succeeds within TRANSFER_ANSWER_MS. */
 MUST_USE bool transfer_check_health(struct endpoint *endpoint, struct error *err);

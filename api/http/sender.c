@@ -74,13 +74,11 @@ static ssize_t read_body(void *context, uint64_t position, char *out, size_t roo
 
 static bool add_headers(struct MHD_Response *reply, const struct response *response)
 {
-    char location[RESPONSE_ID_BYTES + 16];
-    snprintf(location, sizeof location, "/v1/captures/%s", response->capture_id);
     const struct {
         const char *name, *value;
     } headers[] = {
         {"Content-Type", response->media_type},
-        {"Location", response->capture_id[0] ? location : NULL},
+        {"Location", response->location[0] ? response->location : NULL},
         {"Allow", response->status == MHD_HTTP_METHOD_NOT_ALLOWED ? response->allow : NULL},
         {"WWW-Authenticate", response->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
         {"Retry-After", response->status == MHD_HTTP_TOO_MANY_REQUESTS ? "5" : NULL},

@@ -119,7 +119,8 @@ bool handle_list_captures(const struct request *request, struct response *respon
     uint64_t limit = DEFAULT_LIST_ITEMS;
     if (!request_number(request, "limit", 1, MAX_LISTED_CAPTURES, &limit, err))
         return false;
-    json_t *page = agent_list_captures(request->agent, limit, request_text(request, "before"), err);
+    json_t *page = agent_list_captures(request->agent, request_text(request, "rule"), limit,
+                                       request_text(request, "before"), err);
     return response_json(response, 200, page, err);
 }
 
@@ -198,6 +199,7 @@ bool handle_start_capture(const struct request *request, struct response *respon
     response->audit = summarize_for_audit(capture);
     char *id = response->capture_id;
     snprintf(id, RESPONSE_ID_BYTES, "%s", json_string_value(json_object_get(capture, "id")));
+    snprintf(response->location, sizeof response->location, "/v1/captures/%s", id);
     if (!query.follow && !wait)
         return response_json(response, 201, capture, err);
     json_decref(capture);
@@ -253,4 +255,49 @@ bool handle_export(const struct request *request, struct response *response, str
            response_stream(response, MEDIA_JSON,
                            agent_open_export(request->agent, request->subject, with_types, err),
                            err);
+}
+
+bool handle_list_rules(const struct request *request, struct response *response, struct error *err)
+{
+    return response_json(response, 200, agent_list_rules(request->agent, err), err);
+}
+
+bool handle_get_rule(const struct request *request, struct response *response, struct error *err)
+{
+    return response_json(response, 200, agent_get_rule(request->agent, request->subject, err), err);
+}
+
+static json_t *summarize_rule_for_audit(const json_t *rule)
+{
+    const json_t *requests = json_object_get(rule, "captures");
+    json_t *captures = json_array();
+    for (size_t i = 0; i < json_array_size(requests); i++) {
+        const json_t *request = json_array_get(requests, i);
+        captures = document_append(captures, json_pack("{s:O*, s:O*}", "kind",
+                                                       json_object_get(request, "kind"), "methods",
+                                                       json_object_get(request, "methods")));
+    }
+    return json_pack("{s:O, s:O*, s:O, s:o*}", "rule", json_object_get(rule, "name"), "process",
+                     json_object_get(rule, "process"), "on", json_object_get(rule, "on"),
+                     "captures", captures);
+}
+
+bool handle_put_rule(const struct request *request, struct response *response, struct error *err)
+{
+    bool is_new = false;
+    json_t *body = request_json(request, err);
+    json_t *rule = body ? agent_put_rule(request->agent, body, &is_new, err) : NULL;
+    json_decref(body);
+    if (!rule)
+        return false;
+    response->audit = summarize_rule_for_audit(rule);
+    snprintf(response->location, sizeof response->location, "/v1/rules/%s",
+             member_text(rule, "name"));
+    return response_json(response, is_new ? 201 : 200, rule, err);
+}
+
+bool handle_delete_rule(const struct request *request, struct response *response, struct error *err)
+{
+    response->status = 204;
+    return agent_delete_rule(request->agent, request->subject, err);
 }

@@ -1,7 +1,7 @@
 #include "api/routes/request.h"
 
 #include "agent/support/nearest.h"
-#include "api/security/typed_text.h"
+#include "agent/support/typed_text.h"
 
 #include <ctype.h>
 #include <errno.h>

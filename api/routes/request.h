@@ -14,7 +14,8 @@ struct request {
     struct agent *agent;
     int64_t agent_started_ns;
     enum scope scope;                    /* of its token */
-    char subject[REQUEST_SUBJECT_BYTES]; /* the path's one variable part: a process or a capture */
+    char subject[REQUEST_SUBJECT_BYTES]; /* the path's one variable part: a process, a capture or a
+                                            rule */
     struct parameter {
         const char *name, *value;
     } parameters[REQUEST_MAX_PARAMETERS];

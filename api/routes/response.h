@@ -19,9 +19,10 @@ struct response {
     struct writer body;
     struct stream *rest; /* of the body, or NULL */
 
-    char capture_id[RESPONSE_ID_BYTES]; /* of a capture that the request made, for Location */
-    bool stop_capture_if_cut;           /* when the client does not take the whole response */
-    char allow[32];                     /* the methods that a 405 offers */
+    char capture_id[RESPONSE_ID_BYTES];    /* of a capture that the request made */
+    char location[RESPONSE_ID_BYTES + 16]; /* of what it made, or empty */
+    bool stop_capture_if_cut;              /* when the client does not take the whole response */
+    char allow[32];                        /* the methods that a 405 offers */
     json_t *audit; /* what the audit line adds to the method and the path, or NULL */
 };
 

@@ -21,7 +21,7 @@ const struct route routes[] = {
     {"PATCH", "/v1/processes/{process}/masks", ACCESS_CONTROL, handle_change_masks, {0}},
     {"GET", "/v1/processes/{process}/modules", ACCESS_INSPECT, handle_modules, {"attach"}},
     {"GET", "/v1/processes/{process}/methods", ACCESS_INSPECT, handle_methods, {"q", "limit"}},
-    {"GET", "/v1/captures", ACCESS_READ, handle_list_captures, {"limit", "before"}},
+    {"GET", "/v1/captures", ACCESS_READ, handle_list_captures, {"limit", "before", "rule"}},
     {"POST",
      "/v1/captures",
      ACCESS_CONTROL,
@@ -37,6 +37,10 @@ const struct route routes[] = {
      {"after", "limit", "follow", "format", "bare", "types"}},
     {"GET", "/v1/captures/{id}/report", ACCESS_READ, handle_report, {"wait", "format"}},
     {"GET", "/v1/captures/{id}/export", ACCESS_READ, handle_export, {"types"}},
+    {"GET", "/v1/rules", ACCESS_READ, handle_list_rules, {0}},
+    {"POST", "/v1/rules", ACCESS_CONTROL, handle_put_rule, {0}},
+    {"GET", "/v1/rules/{name}", ACCESS_READ, handle_get_rule, {0}},
+    {"DELETE", "/v1/rules/{name}", ACCESS_CONTROL, handle_delete_rule, {0}},
 };
 const size_t route_count = COUNT_OF(routes);
 

@@ -2,7 +2,7 @@
 
 #include "agent/support/file.h"
 #include "agent/support/log.h"
-#include "api/security/typed_text.h"
+#include "agent/support/typed_text.h"
 
 #include <ctype.h>
 #include <errno.h>

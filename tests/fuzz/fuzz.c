@@ -7,11 +7,11 @@
 #include <stdlib.h>
 
 const struct fuzz_target *const fuzz_targets[] = {
-    &fuzz_ipc,      &fuzz_messages,  &fuzz_ring,     &fuzz_values,   &fuzz_pe,
-    &fuzz_metadata, &fuzz_signature, &fuzz_il,       &fuzz_pdb,      &fuzz_module,
-    &fuzz_pattern,  &fuzz_condition, &fuzz_bytecode, &fuzz_stack,    &fuzz_tree,
-    &fuzz_machines, &fuzz_sql,       &fuzz_served,   &fuzz_watch,    &fuzz_locals,
-    &fuzz_frame,    &fuzz_thrown,    &fuzz_nettrace, &fuzz_counters, NULL,
+    &fuzz_ipc,       &fuzz_messages, &fuzz_ring,  &fuzz_values,   &fuzz_pe,       &fuzz_metadata,
+    &fuzz_signature, &fuzz_il,       &fuzz_pdb,   &fuzz_module,   &fuzz_pattern,  &fuzz_condition,
+    &fuzz_bytecode,  &fuzz_stack,    &fuzz_tree,  &fuzz_machines, &fuzz_sql,      &fuzz_served,
+    &fuzz_watch,     &fuzz_locals,   &fuzz_frame, &fuzz_thrown,   &fuzz_nettrace, &fuzz_counters,
+    &fuzz_rules,     NULL,
 };
 
 const struct fuzz_target *fuzz_target_named(const char *name)

@@ -135,6 +135,7 @@ bool call_request_write(const json_t *values, struct recording *recording, struc
         settings.condition = writer_contents(&code.condition);
         settings.selection = writer_contents(&code.selection);
         arguments_request_write(request, &settings);
+        recording->recompiled += targets->count;
         recording_warn_all(recording, writer_contents(&code.warnings));
     }
     conditions_code_free(&code);

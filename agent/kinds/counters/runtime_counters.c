@@ -2,6 +2,7 @@
 
 #include "agent/kinds/counters/counter_event.h"
 #include "agent/sources/eventpipe/session.h"
+#include "agent/support/nearest.h"
 #include "agent/targets/readings.h"
 #include "profiler/shared/base/clock.h"
 
@@ -37,6 +38,19 @@ static const struct row {
     {"threadpool_completed_per_second", UNIT_PER_SECOND, "threadpool-completed-items-count", 1,
      true},
 };
+
+const char *runtime_counters_unit(const char *name, struct error *err)
+{
+    const char *names[COUNT_OF(rows)];
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        names[i] = rows[i].name;
+        if (strcmp(name, names[i]) == 0)
+            return rows[i].unit;
+    }
+    error_set(err, ERR_INVALID, "unknown counter \"%.64s\"", name);
+    nearest_suggest(err, name, names, COUNT_OF(names));
+    return NULL;
+}
 
 void runtime_counters_write_provider(struct writer *request, int64_t interval_s)
 {

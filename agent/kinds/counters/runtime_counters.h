@@ -20,6 +20,9 @@ struct runtime_counters {
     int64_t vitals_ns;    /* and when; or 0 */
 };
 
+/* NULL, with near matches in err, if there is no such counter. */
+const char *runtime_counters_unit(const char *name, struct error *err);
+
 void runtime_counters_write_provider(struct writer *request, int64_t interval_s);
 /* Defines them, before any other counter. */
 void runtime_counters_begin(struct runtime_counters *self);

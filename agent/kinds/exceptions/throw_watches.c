@@ -233,6 +233,7 @@ static void open_side(struct throw_watches *self, struct side *side)
                                        .duration_ms = (uint32_t)fields_number(values, "duration"),
                                        .counter_rows = (uint32_t)side->rows.count,
                                        .request = writer_contents(&request)};
+    self->recording->recompiled += side->rows.count;
     self->recording->out_of_memory |= methods.failed || request.failed;
     if (!self->recording->out_of_memory &&
         !side_capture_open(&side->capture, self->recording->target, start, &why))

@@ -99,6 +99,7 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     if (!library_probes_have(&self->probes, ROLE_BEGIN))
         recording_warn(recording, "No request can be seen in this process, so there are no events. "
                                   "The report has its SQL and its outgoing HTTP calls.");
+    recording->recompiled += self->probes.probes.count;
     return tally_open(&recording->tally, row_of_events(self) + 2, err);
 }
 

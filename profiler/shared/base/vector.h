@@ -37,7 +37,7 @@
 
 /* Declares `item`, which points at each in turn. Nothing may be added meanwhile. */
 #define FOR_EACH(item, vector)                                                                     \
-    for (__typeof__((vector)->at) item = (vector)->at;                                             \
+    for (__typeof__((vector)->at + 0) item = (vector)->at;                                         \
          item && item < (vector)->at + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 

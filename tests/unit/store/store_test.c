@@ -71,7 +71,7 @@ static const char *path_of(const struct capture_id *id)
 
 static struct store_writer *begin(struct capture_id *id)
 {
-    struct store_writer *writer = store_writer_create(store, id, &err);
+    struct store_writer *writer = store_writer_create(store, &(struct capture_owner){0}, id, &err);
     assert_non_null(writer);
     return writer;
 }
@@ -230,7 +230,7 @@ TEST(what_a_killed_writer_had_committed_is_kept)
 static _Noreturn void make_files_for_ever(void)
 {
     for (struct capture_id id;;)
-        store_writer_close(store_writer_create(store, &id, &err));
+        store_writer_close(store_writer_create(store, &(struct capture_owner){0}, &id, &err));
 }
 
 TEST(a_kill_while_a_file_is_made_leaves_nothing_damaged)
@@ -320,6 +320,54 @@ TEST(a_newer_file_is_refused_and_left_alone)
     writer_free(&after);
 }
 
+/* False if there is no room for it. */
+static bool store_for_rule(const char *rule, uint64_t count, struct capture_id *id)
+{
+    struct capture_owner owner = {.role = ROLE_FIRING};
+    snprintf(owner.rule, sizeof owner.rule, "%s", rule);
+    struct store_writer *writer = store_writer_create(store, &owner, id, &err);
+    bool is_stored = writer && commit_events(writer, 1, count);
+    store_writer_close(writer);
+    return is_stored;
+}
+
+static bool is_stored(const struct capture_id *id)
+{
+    struct capture_id found;
+    struct error absence;
+    return store_find(store, id->text, &found, &absence);
+}
+
+TEST(rules_remove_only_their_own_captures_and_go_first)
+{
+    struct capture_id by_hand = store_capture(100), rare, first, last;
+    assert_true(store_for_rule("rare", 100, &rare));
+    assert_true(store_for_rule("storm", 100, &first));
+    uint64_t by_hand_bytes = store_used_bytes(store) / 3;
+    for (int i = 0; i < 60; i++) {
+        assert_true(store_for_rule("storm", 100, &last));
+        assert_true(store_used_bytes(store) - by_hand_bytes <= STORE_MIN_BYTES / 2);
+    }
+    assert_true(is_stored(&by_hand) && is_stored(&rare) && !is_stored(&first));
+    assert_false(store_for_rule("huge", 2000, &first));
+    assert_non_null(strstr(err.detail, "their half"));
+
+    reopen();
+    struct capture_id listed = {0};
+    assert_true(store_previous_listed(store, "rare", &listed));
+    assert_string_equal(listed.text, rare.text);
+    while (is_stored(&by_hand))
+        store_capture(100);
+    assert_false(is_stored(&rare) || is_stored(&last));
+
+    struct capture_id oldest = {0};
+    while (store_previous(store, &oldest)) {
+    }
+    assert_false(store_for_rule("storm", 500, &last));
+    assert_non_null(strstr(err.detail, "made by hand"));
+    assert_true(is_stored(&oldest));
+}
+
 TEST(a_folder_serves_one_agent)
 {
     assert_null(store_open(folder, STORE_MIN_BYTES, &err));
@@ -340,6 +388,7 @@ int main(void)
         store_test(a_damaged_file_is_set_aside_and_replaces_nothing),
         store_test(a_gap_in_the_events_is_an_error),
         store_test(a_newer_file_is_refused_and_left_alone),
+        store_test(rules_remove_only_their_own_captures_and_go_first),
         store_test(a_folder_serves_one_agent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

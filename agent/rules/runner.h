@@ -1,0 +1,23 @@
+/* The thread that carries out all rules in one process. A process that is slow to answer so holds
+ * up no other. One thread at a time may call. */
+#pragma once
+
+#include "agent/rules/rule_capture.h"
+
+struct runner;
+
+/* NULL if there is no memory or thread for it. */
+MUST_USE struct runner *runner_start(const struct rule_services *services,
+                                     const struct dotnet_process *process);
+const char *runner_process_id(const struct runner *runner);
+
+/* Has it look at the rules again. */
+void runner_wake(struct runner *runner);
+/* While its process is not listed, it ends as soon as none of its captures runs. */
+void runner_set_listed(struct runner *runner, bool is_listed);
+/* It then starts nothing more, and leaves its captures running. */
+void runner_ask_to_stop(struct runner *runner);
+
+bool runner_has_ended(const struct runner *runner);
+/* Waits for its end. */
+void runner_free(struct runner *runner);

@@ -1,0 +1,12 @@
+namespace Incidents.Library;
+
+public static class Postage
+{
+    public static int Price(int grams)
+    {
+        int price = Round(grams) / 10;
+        return price + 50; // the price of a parcel
+    }
+
+    static int Round(int grams) => (grams + 99) / 100 * 100;
+}
