@@ -4,7 +4,6 @@
 #include "agent/kinds/exceptions/exception_event.h"
 #include "agent/kinds/requests/plain_values.h"
 #include "agent/kinds/requests/requests.h"
-#include "agent/kinds/requests/route_secrets.h"
 #include "agent/stacks/frame_forms.h"
 #include "agent/stacks/own_lines.h"
 #include "profiler/shared/base/clock.h"
@@ -195,17 +194,39 @@ static void count_earlier_steps(struct requests *self, struct open_request *requ
     }
 }
 
-/* `path` is judged again, so that it finds no match inside the secret. */
-static void hide_route_secrets(struct requests *self, struct open_request *request)
+/* The scratch has the new path. `path` is judged again, so that it finds no match inside the
+ * secret. */
+static void hide_path(struct requests *self, struct open_request *request)
 {
-    const struct request_event event = open_requests_event(request);
-    writer_rewind(&self->scratch, 0);
-    if (!route_secrets_redact(&self->scratch, event.path, event.route, &self->rules))
-        return;
     open_requests_keep_text(request, TEXT_PATH, TEXT_SECRET_PATH);
     open_requests_replace_text(&self->open, request, TEXT_PATH, writer_contents(&self->scratch));
     const struct request_event hidden = open_requests_event(request);
     request->fits_path &= fits_glob(self, hidden.path) || fits_glob(self, hidden.route);
+}
+
+static void hide_route_secrets(struct requests *self, struct open_request *request)
+{
+    const struct request_event event = open_requests_event(request);
+    route_set_add(&self->routes.set, event.route, &self->rules);
+    writer_rewind(&self->scratch, 0);
+    if (route_secrets_redact(&self->scratch, event.path, event.route, &self->rules))
+        hide_path(self, request);
+}
+
+void joining_hide_stray_path(struct requests *self, struct open_request *request)
+{
+    const struct request_event event = open_requests_event(request);
+    if (!request->fits_path || route_secrets_are_settled(event.path, event.route))
+        return;
+    if (!self->has_searched_routes) {
+        struct target *target = self->recording->target;
+        known_routes_search(&self->routes, target_borrow_catalog(target), &self->rules);
+        target_return_catalog(target);
+        self->has_searched_routes = true;
+    }
+    writer_rewind(&self->scratch, 0);
+    if (route_secrets_redact_stray(&self->scratch, event.path, *event.route, &self->routes.set))
+        hide_path(self, request);
 }
 
 /* The pattern of a controller or a page has no leading slash. An endpoint for a 405 has none at

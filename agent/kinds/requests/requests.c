@@ -114,6 +114,7 @@ static void release(void *state)
     library_probes_free(&self->probes);
     frame_table_destroy(self->frames);
     handlers_free(&self->handlers);
+    known_routes_free(&self->routes);
     log_templates_free(&self->log_templates);
     request_totals_free(&self->totals);
     numbering_free(&self->thread_delays);
@@ -178,6 +179,7 @@ static struct echoes hide_echoes(struct requests *self, struct open_request *req
 
 void requests_conclude(struct requests *self, struct open_request *request)
 {
+    joining_hide_stray_path(self, request);
     if (open_requests_event(request).causes.left > 0 && fields_text(self->values, "when")) {
         /* so that a condition on the message finds no match inside a secret */
         struct echoes echoes = hide_echoes(self, request);
@@ -326,6 +328,7 @@ static enum end_reason progress(void *state, struct error *err)
     store_admitted(self, now_in_app_ns(self) - EXCEPTION_WAIT_MS * NS_PER_MS);
     if (clock_monotonic_ns() >= self->next_look_ns) {
         library_probes_note_latecomers(&self->probes, self->recording);
+        self->has_searched_routes = false;
         self->next_look_ns = clock_deadline_ns(LOOK_INTERVAL_MS);
     }
     if (self->is_over_budget)

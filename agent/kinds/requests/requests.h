@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/kinds/requests/handlers.h"
+#include "agent/kinds/requests/known_routes.h"
 #include "agent/kinds/requests/open_requests.h"
 #include "agent/kinds/requests/request_condition.h"
 #include "agent/stacks/frame_table.h"
@@ -18,6 +19,7 @@ struct requests {
     struct library_probes probes;
     struct frame_table *frames;
     struct handlers handlers;
+    struct known_routes routes;
     struct log_templates log_templates;
     struct request_totals totals;
 
@@ -33,6 +35,7 @@ struct requests {
     uint64_t known_drops;
     int64_t lossy_until_ns, next_look_ns;
     bool is_over_budget;
+    bool has_searched_routes; /* since the last look for new modules */
 };
 
 /* joining.c. Each is false if the record is malformed. */
@@ -41,6 +44,8 @@ bool joining_take_exit(struct requests *self, struct reader payload);
 bool joining_take_loss(struct requests *self, struct reader payload);
 bool joining_take_throw(struct requests *self, struct reader payload);
 bool joining_take_exception(struct requests *self, struct reader payload);
+/* For a request that is routed no further. */
+void joining_hide_stray_path(struct requests *self, struct open_request *request);
 /* Ends the steps that are still open, at this time unless it is 0. */
 void joining_end_steps(struct requests *self, int64_t end_ns);
 

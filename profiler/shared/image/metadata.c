@@ -243,6 +243,11 @@ const uint8_t *metadata_cell_guid(const struct metadata *md, uint32_t token, enu
     return md->guids.next + (index - 1) * METADATA_GUID_BYTES;
 }
 
+struct reader metadata_user_strings(const struct metadata *md)
+{
+    return md->user_strings;
+}
+
 struct reader metadata_user_string(const struct metadata *md, uint32_t token)
 {
     if (token >> 24 != USER_STRING_TOKEN)

@@ -57,6 +57,8 @@ const uint8_t *metadata_cell_guid(const struct metadata *md, uint32_t token, enu
 /* All names, each with its final zero. */
 struct reader metadata_strings(const struct metadata *md);
 struct reader metadata_blob(const struct metadata *md, uint32_t index);
+/* All literals, each after its compressed size. */
+struct reader metadata_user_strings(const struct metadata *md);
 /* The UTF-16 units of an ldstr token. */
 struct reader metadata_user_string(const struct metadata *md, uint32_t token);
 

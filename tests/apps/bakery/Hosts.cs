@@ -33,6 +33,8 @@ public static class Hosts
             builder.Services.AddProblemDetails();
 
         WebApplication app = builder.Build();
+        if (logging == Logging.Console)
+            app.Use(Secrets.TurnAway).UseRouting();
         HandleErrors(app, logging);
         app.MapControllers();
         app.MapRazorPages();

@@ -1,5 +1,6 @@
 using System.Data.Common;
 using Dapper;
+using Microsoft.AspNetCore.Mvc;
 using Microsoft.EntityFrameworkCore;
 
 namespace Bakery;
@@ -21,6 +22,16 @@ public static partial class Secrets
         routes.MapGet("/secrets/errors", InErrors);
         routes.MapGet("/secrets/reset/{token}/{step}", (string token, string step) => step);
         routes.MapGet("/secrets/echo/{token}", InEchoes);
+    }
+
+    /// <summary>Ends a request before it is routed, as a rate limit or a redirect to HTTPS does.</summary>
+    public static Task TurnAway(HttpContext context, RequestDelegate next)
+    {
+        if (context.Request.QueryString.Value != "?away")
+            return next(context);
+        context.RequestServices.GetRequiredService<ILoggerFactory>().CreateLogger("Secrets").LogInformation("Turned away {Url}", context.Request.Path.Value);
+        context.Response.StatusCode = StatusCodes.Status429TooManyRequests;
+        return Task.CompletedTask;
     }
 
     static async Task InSql(string provider)
@@ -88,4 +99,11 @@ public static partial class Secrets
     }
 
     static void InErrors() => throw new InvalidOperationException("Cannot open Host=plainThrown;Password=hushThrown");
+}
+
+/// <summary>No request reaches it, so only the attribute tells of its route.</summary>
+public class InvitationsController : ControllerBase
+{
+    [HttpPost("invitations/open/{secret}")]
+    public string Accept(string secret) => secret;
 }

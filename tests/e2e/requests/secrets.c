@@ -14,6 +14,11 @@ static const struct visit {
     const char *target;
     const char *kept; /* words that its event must hold */
 } visits[] = {
+    /* These have no route, and come before any request that has theirs. */
+    {1, "/secrets/reset/hushUnrouted/2?away", "/secrets/reset/<redacted>/<redacted> Turned 429"},
+    {0, "/secrets/echo/hushUnmatched/more", "/secrets/echo/<redacted>/<redacted> 404"},
+    {0, "/invitations/open/hushWrongVerb", "/invitations/open/<redacted> 405"},
+    {0, "/secrets/rest/hush0123456789/plainMistyped", "/rest/<redacted>/plainMistyped"},
     {0, "/lambda/1?page=plainIncoming&access_token=hushIncoming", "plainIncoming"},
     {0, "/lambda/1?pass%77ord=hushEscaped&page=plainEscaped", "plainEscaped"},
     {0, "/nowhere/plainPath/" JWT, "plainPath"},
