@@ -11,7 +11,7 @@ static void write_text(struct writer *out, struct reader units, const struct sec
 {
     struct writer text = {0};
     writer_bytes(&text, units.next, units.left - units.left % sizeof(uint16_t));
-    secret_text_redact_written(rules, &text, 0, true, false);
+    secret_text_redact_written(rules, &text, 0, true, false, NULL);
     writer_u8(out, VALUE_STRING);
     writer_u32(out, (uint32_t)(text.size / sizeof(uint16_t)));
     writer_u32(out, (uint32_t)(text.size / sizeof(uint16_t)));

@@ -38,5 +38,5 @@ void command_line_redact(struct writer *out, const struct secret_names *rules, c
             line = skip_value(line);
         }
     }
-    secret_text_redact_written(rules, out, start, false, is_cut);
+    secret_text_redact_written(rules, out, start, false, is_cut, NULL);
 }

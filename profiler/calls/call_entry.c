@@ -48,6 +48,22 @@ static bool write_context(struct capture_turn turn, const struct value_sink *sin
     return !has_rule(turn, RULE_TRACE_ID) || values_write_context(&hit->frame, sink);
 }
 
+static bool write_values(struct capture_turn turn, struct workspace *workspace,
+                         const struct value_sink *sink)
+{
+    struct frame *frame = &turn.hit->frame;
+    bool with_this = turn.capture->with_this;
+    struct writer fingerprints;
+    if (turn.capture->rules)
+        workspace_begin_fingerprints(workspace, &fingerprints, frame, sink->out);
+    bool written = selection_of(turn) ? selection_write_entry(selection_of(turn), index_of(turn),
+                                                              frame, with_this, sink)
+                                      : values_write_entry(frame, with_this, sink);
+    if (turn.capture->rules)
+        workspace_end_fingerprints(frame, sink->out);
+    return written;
+}
+
 /* False if layouts are lacking. Most pending calls are never sent, so they get their start_ns then.
  */
 static bool write_entry(struct capture_turn turn, bool is_pending, struct workspace *workspace,
@@ -66,9 +82,7 @@ static bool write_entry(struct capture_turn turn, bool is_pending, struct worksp
     }
     if (!write_context(turn, &sink))
         return false;
-    if (selection_of(turn) ? !selection_write_entry(selection_of(turn), index_of(turn), &hit->frame,
-                                                    capture->with_this, &sink)
-                           : !values_write_entry(&hit->frame, capture->with_this, &sink))
+    if (!write_values(turn, workspace, &sink))
         return false;
     if (hit->invocation)
         hit->invocation->naming = (uint8_t)values_naming(&hit->frame);

@@ -141,9 +141,14 @@ static bool record_exit(struct capture_turn turn, const struct open_call *call,
     bool sent = false;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, CALL_EXIT_MAX_BYTES);
+        struct writer fingerprints;
+        if (turn.capture->rules)
+            workspace_begin_fingerprints(workspace, &fingerprints, &turn.hit->frame, &out);
         bool written = write_exit(
             turn, &(struct value_sink){&out, turn.capture->limits, .scratch = workspace->scratch},
             duration);
+        if (turn.capture->rules)
+            workspace_end_fingerprints(&turn.hit->frame, &out);
         if (written && call->node != NO_NODE)
             write_tree(turn, call->node, call->start.own_ns + duration.own_ns, &out);
         else if (written && turn.capture->exit_locals)

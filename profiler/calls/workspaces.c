@@ -41,3 +41,23 @@ void workspace_give(struct workspace *workspace)
     if (workspace)
         atomic_store_explicit(&workspace->taken, false, memory_order_release);
 }
+
+void workspace_begin_fingerprints(struct workspace *workspace, struct writer *list,
+                                  struct frame *frame, struct writer *record)
+{
+    *list = writer_fixed(workspace->fingerprints, sizeof workspace->fingerprints);
+    frame->fingerprints = list;
+    record->capacity -= PART_HEAD_BYTES + list->capacity;
+}
+
+void workspace_end_fingerprints(struct frame *frame, struct writer *record)
+{
+    const struct writer *list = frame->fingerprints;
+    frame->fingerprints = NULL;
+    record->capacity += PART_HEAD_BYTES + list->capacity;
+    if (list->size == 0)
+        return;
+    size_t part = part_begin(record, PART_FINGERPRINTS, 0);
+    writer_bytes(record, list->data, list->size);
+    writer_block_end(record, part);
+}

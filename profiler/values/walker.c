@@ -135,7 +135,8 @@ static inline struct secret_text place_for_run(const struct walker *walker, uint
                                 copied,
                                 capacity,
                                 has_time,
-                                walker->reading};
+                                walker->reading,
+                                walker->reading->fingerprints};
 }
 
 static inline void finish_run(struct walker *walker, const struct secret_text *copy,

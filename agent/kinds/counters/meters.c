@@ -109,7 +109,7 @@ static void write_tags(const struct meters *self, struct writer *out, const char
         else if (has_name)
             writer_format(out, "%s%s=" SECRET_TEXT_MARKER, tag == tags ? "" : ",", name);
     }
-    secret_text_redact_written(&self->secrets, out, start, false, false);
+    secret_text_redact_written(&self->secrets, out, start, false, false, NULL);
 }
 
 /* Counters whose names are redacted or cut to the same text stay apart by a number. */

@@ -4,20 +4,36 @@
 #include "profiler/shared/base/unicode.h"
 #include "profiler/shared/secrets/secret_text.h"
 
-#include <stdio.h>
-#include <strings.h>
-
 enum {
-    MAX_SECRETS = 64,
-    LEAST_BYTES = 3,        /* or `token_version = 1` would hide every 1 */
-    LEAST_BYTES_IN_WORD = 8 /* a shorter one is in many words by chance */
+    LEAST_BYTES_IN_WORD = 8 /* a shorter secret is in many words by chance */
 };
+
+static bool has(const struct echoes *self, const struct fingerprint *wanted)
+{
+    for (size_t i = 0; i < self->secrets.count; i++)
+        if (memcmp(&self->secrets.at[i], wanted, sizeof *wanted) == 0)
+            return true;
+    return false;
+}
+
+void echoes_add_fingerprints(struct echoes *self, struct reader fingerprints)
+{
+    struct fingerprint next;
+    self->has_too_many |= fingerprints.failed || fingerprints.left > FINGERPRINTS_MAX * sizeof next;
+    while (!self->has_too_many && fingerprints.left >= sizeof next) {
+        reader_copy(&fingerprints, &next, sizeof next);
+        if (!has(self, &next))
+            vector_add(&self->secrets, next);
+        self->has_too_many = self->secrets.failed || self->secrets.count > FINGERPRINTS_MAX;
+    }
+}
 
 void echoes_add(struct echoes *self, struct reader secret)
 {
-    if (secret.left >= LEAST_BYTES)
-        self->has_too_many |=
-            numbering_add_within(&self->secrets, secret, MAX_SECRETS) == NUMBERING_NONE;
+    struct fingerprint storage;
+    struct writer fingerprint = writer_fixed(&storage, sizeof storage);
+    fingerprints_add(&fingerprint, secret, false, false);
+    echoes_add_fingerprints(self, writer_contents(&fingerprint));
 }
 
 void echoes_add_segments(struct echoes *self, const char *path, const char *shown)
@@ -33,31 +49,43 @@ void echoes_add_segments(struct echoes *self, const char *path, const char *show
 
 void echoes_free(struct echoes *self)
 {
-    numbering_free(&self->secrets);
+    vector_free(&self->secrets);
 }
 
-/* How many bytes of the text spell this byte, as itself or as a URL escapes it. */
-static size_t spelling_size(const char *text, uint8_t byte)
+struct searched_text {
+    const char *start, *end; /* the end is before the mark of a cut */
+    bool is_cut;
+};
+
+/* The "20" of an escaped blank is no part of a word. */
+static bool is_in_word(struct searched_text text, const char *start, const char *end)
 {
-    char escaped[sizeof "%00"];
-    if (*text == '%') {
-        snprintf(escaped, sizeof escaped, "%%%02X", byte);
-        if (strncasecmp(text, escaped, strlen(escaped)) == 0)
-            return strlen(escaped);
+    bool follows_escape = start - text.start >= 3 && start[-3] == '%';
+    return (start > text.start && !follows_escape && ascii_is_alphanumeric((uint8_t)start[-1])) ||
+           ascii_is_alphanumeric((uint8_t)*end);
+}
+
+/* The end of the longest echo that starts at `at`, or `at`. A text may have been cut inside one. */
+static const char *skip_echo(const struct echoes *self, struct searched_text text, const char *at)
+{
+    const char *longest = at;
+    uint16_t start_hash;
+    if (at >= text.end ||
+        !fingerprint_start_hash(reader_of(at, (size_t)(text.end - at)), &start_hash))
+        return at;
+    for (size_t i = 0; i < self->secrets.count; i++) {
+        const struct fingerprint *secret = &self->secrets.at[i];
+        if (secret->start_hash != start_hash)
+            continue;
+        struct reader rest = reader_of(at, (size_t)(text.end - at));
+        enum fingerprint_match match = fingerprint_match(secret, &rest);
+        const char *end = text.end - rest.left;
+        if (match == FINGERPRINT_MATCHES
+                ? secret->length >= LEAST_BYTES_IN_WORD || !is_in_word(text, at, end)
+                : match == FINGERPRINT_OUTLASTS_TEXT && text.is_cut)
+            longest = MAX_OF(longest, end);
     }
-    return *text && (uint8_t)*text == byte;
-}
-
-/* The end of an echo that starts at `at`, or `at`. A text may have been cut inside one. */
-static const char *skip_echo(const char *text, const char *at, struct reader secret)
-{
-    const char *end = at;
-    for (size_t i = 0, size; i < secret.left; i++, end += size)
-        if ((size = spelling_size(end, secret.next[i])) == 0)
-            return i >= LEAST_BYTES && strcmp(end, PLAIN_CUT_MARK) == 0 ? end : at;
-    bool is_in_word = (at > text && ascii_is_alphanumeric((uint8_t)at[-1])) ||
-                      ascii_is_alphanumeric((uint8_t)*end);
-    return is_in_word && secret.left < LEAST_BYTES_IN_WORD ? at : end;
+    return longest;
 }
 
 bool echoes_hide(const struct echoes *self, struct writer *out, const char *text)
@@ -66,13 +94,12 @@ bool echoes_hide(const struct echoes *self, struct writer *out, const char *text
         writer_text(out, SECRET_TEXT_MARKER);
         return true;
     }
+    size_t size = strlen(text), mark_size = strlen(PLAIN_CUT_MARK);
+    bool is_cut = size >= mark_size && strcmp(text + size - mark_size, PLAIN_CUT_MARK) == 0;
+    const struct searched_text searched = {text, text + size - (is_cut ? mark_size : 0), is_cut};
     const char *hidden_until = NULL;
     for (const char *at = text; *at; at++) {
-        const char *end = at;
-        for (uint32_t i = 0; i < self->secrets.count; i++) {
-            const char *own_end = skip_echo(text, at, numbering_key(&self->secrets, i));
-            end = MAX_OF(end, own_end);
-        }
+        const char *end = self->secrets.count > 0 ? skip_echo(self, searched, at) : at;
         bool is_hidden = hidden_until && at < hidden_until;
         if (!is_hidden && end > at)
             writer_text(out, SECRET_TEXT_MARKER);

@@ -113,6 +113,7 @@ static void begin_request(struct requests *self, const struct sighting *seen)
         self->refused++;
         return;
     }
+    open_requests_add_secrets(&self->open, request, seen->data.fingerprints);
     request->figures.start_ns = seen->entry.start_ns;
     request->longest_delays_at_start_ns = seen->data.request.longest_delays_ns;
     struct reader verb = seen->data.values[DATUM_VERB];
@@ -301,14 +302,20 @@ static uint32_t add_step(struct requests *self, const struct sighting *seen, enu
     struct open_request *request = seen->request;
     if (!request || !wants_steps(self, request))
         return NO_STEP;
-    const struct step step = {{.start_ns = time_in(request, seen->entry.start_ns),
-                               .type = (uint8_t)type,
-                               .is_unfinished = type != STEP_LOG},
-                              seen->entry.thread_id,
-                              seen->entry.start_ns,
-                              .probe = seen->probe};
+    struct step step = {{.start_ns = time_in(request, seen->entry.start_ns),
+                         .type = (uint8_t)type,
+                         .is_unfinished = type != STEP_LOG},
+                        seen->entry.thread_id,
+                        seen->entry.start_ns,
+                        .probe = seen->probe};
     request->reached_ns = MAX_OF(request->reached_ns, step.figures.start_ns);
-    return open_requests_add_step(&self->open, request, step, seen->parts);
+    uint32_t index = open_requests_add_step(&self->open, request, step, seen->parts);
+    if (index == NO_STEP) {
+        step.parts = (struct writer){(uint8_t *)seen->parts.next, seen->parts.left, .fixed = true};
+        steps_find_secrets(&request->echoes, &step, 1, self->recording, &self->rules,
+                           &self->log_templates);
+    }
+    return index;
 }
 
 static uint64_t id_of(const struct requests *self, const struct sighting *seen)
@@ -495,6 +502,8 @@ bool joining_take_entry(struct requests *self, struct reader payload)
         !is_time(part->longest_delays_ns))
         return false;
     seen.request = running_request(self, part->tag);
+    if (seen.request)
+        open_requests_add_secrets(&self->open, seen.request, seen.data.fingerprints);
     enum role role = seen.probe->row->role;
     if (role != ROLE_SQL_FAILED) /* whose entry is sent long after it was made */
         charge_delays(self, &seen);
@@ -522,11 +531,13 @@ bool joining_take_exit(struct requests *self, struct reader payload)
     enum role role = open->probe->row->role;
     if (exit.duration_ns >= MAX_TIME_NS)
         return false;
+    struct open_request *request = running_request(self, open->tag);
+    if (request)
+        open_requests_add_secrets(&self->open, request, data.fingerprints);
     if (role != ROLE_HANDLER && role != ROLE_SQL_FAILED) {
         end_step(self, open, exit.duration_ns, payload, &data);
         return true;
     }
-    struct open_request *request = running_request(self, open->tag);
     if (request && role == ROLE_HANDLER)
         set_handler(self, request, &data);
     else if (request && open->index != NO_STEP)
@@ -594,8 +605,10 @@ static void write_causes(struct writer *out, struct reader causes)
 bool joining_take_exception(struct requests *self, struct reader payload)
 {
     struct open_request *request = open_requests_find(&self->open, reader_u64(&payload));
+    struct reader fingerprints = reader_block(&payload);
     if (!request || request->awaited_exceptions == 0)
         return !payload.failed;
+    open_requests_add_secrets(&self->open, request, fingerprints);
     struct reader rest = payload;
     struct exception_details details;
     struct stack stack;

@@ -9,13 +9,13 @@ enum {
     ATTRIBUTE_TEXTS = 2,
 };
 
-/* The template of a log message has blanks or signs around its holes. */
+/* JSON, a format string and the template of a log message have blanks, quotes or signs. */
 static bool looks_like_route(const char *text)
 {
     int depth = 0;
     for (; *text; text++) {
         depth += (*text == '{') - (*text == '}');
-        if (depth == 0 && strchr(" \t\n\"?=:,", *text))
+        if (strchr(depth == 0 ? " \t\n\"?=:," : " \t\n\"", *text))
             return false;
     }
     return true;

@@ -203,6 +203,8 @@ void library_probes_read(const struct library_probe *probe, struct reader parts,
             offer(&data->values[DATUM_ERROR], part.value);
         else if (part.role == PART_TRACE_ID)
             data->trace_id = part.value;
+        else if (part.role == PART_FINGERPRINTS)
+            data->fingerprints = part.value;
         else if (part.role == PART_REQUEST)
             reader_copy(&part.value, &data->request, sizeof data->request);
     }

@@ -34,7 +34,7 @@ void library_probes_note_latecomers(struct library_probes *self, struct recordin
 /* What the parts of a call hold. Each reader is one value, or is empty. */
 struct call_data {
     struct reader values[DATUM_COUNT]; /* a call's own exception is DATUM_ERROR too */
-    struct reader trace_id;
+    struct reader trace_id, fingerprints;
     struct request_part request;
 };
 

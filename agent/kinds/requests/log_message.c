@@ -2,6 +2,7 @@
 
 #include "agent/kinds/requests/plain_values.h"
 #include "profiler/shared/base/hash.h"
+#include "profiler/shared/secrets/secret_text.h"
 
 #include <strings.h>
 
@@ -11,6 +12,8 @@ struct fillings {
     struct reader values;
     const struct type_definition *generated; /* NULL for a map */
     size_t left;
+    bool lacks_holes; /* the app has redacted its template, as in "password={Given}" */
+    struct echoes *found;
 };
 
 /* A state that has a template is a map whose last entry is that. */
@@ -45,11 +48,36 @@ static struct reader field_for(const struct fillings *fillings, const char *hole
     return (struct reader){0};
 }
 
+/* A value whose hole has been redacted is a secret. With no `hole`, that is all that are left. */
+static void skip_secrets(struct fillings *map, const char *hole)
+{
+    struct writer text = {0};
+    for (; map->left > 0; map->left--) {
+        struct reader rest = map->values;
+        writer_rewind(&text, 0);
+        plain_values_write(&text, plain_values_next(&rest, map->types), map->types);
+        if (hole && strcspn(hole + 1, ",:}") == text.size &&
+            starts_with(hole + 1, writer_as_text(&text)))
+            break;
+        struct reader value = plain_values_next(&rest, map->types);
+        writer_rewind(&text, 0);
+        plain_values_write(&text, value, map->types);
+        if (map->found && value.left > 0 && value.next[0] != VALUE_CUT)
+            echoes_add(map->found, writer_contents(&text));
+        map->values = rest;
+    }
+    writer_free(&text);
+}
+
 /* A map's values go to the holes in order, whatever their names. */
 static struct reader value_for(struct fillings *fillings, const char *hole)
 {
     if (fillings->generated)
         return field_for(fillings, hole);
+    if (fillings->lacks_holes)
+        skip_secrets(fillings, hole);
+    if (fillings->left == 0)
+        return (struct reader){0};
     fillings->left--;
     plain_values_next(&fillings->values, fillings->types);
     return plain_values_next(&fillings->values, fillings->types);
@@ -85,9 +113,9 @@ const struct type_definition *log_message_state_type(struct reader state,
 }
 
 uint32_t log_message_write(struct writer *out, struct reader state, const char *own_template,
-                           const struct type_table *types)
+                           const struct type_table *types, struct echoes *found)
 {
-    struct fillings fillings = {types, .values = state};
+    struct fillings fillings = {types, .values = state, .found = found};
     struct value head = {0};
     struct writer template = {0};
     bool has_head = state.left > 0 && value_read(&fillings.values, types, &head);
@@ -101,10 +129,13 @@ uint32_t log_message_write(struct writer *out, struct reader state, const char *
         plain_values_write(&template, state, types);
     }
     const char *text = writer_as_text(&template);
+    fillings.lacks_holes = !fillings.generated && strstr(text, SECRET_TEXT_MARKER);
     if (fillings.left > 0)
         fill(out, text, &fillings);
     else
         writer_text(out, text);
+    if (fillings.lacks_holes)
+        skip_secrets(&fillings, NULL);
     uint32_t hash = hash_text(HASH_START, text);
     out->failed |= template.failed;
     writer_free(&template);

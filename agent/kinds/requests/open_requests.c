@@ -46,6 +46,7 @@ void open_requests_remove(struct open_requests *all, struct open_request *reques
     all->size_bytes -= request->size_bytes;
     FOR_EACH (step, &request->steps)
         writer_free(&step->parts);
+    echoes_free(&request->echoes);
     vector_free(&request->steps);
     vector_free(&request->queries);
     writer_free(&request->texts);
@@ -124,6 +125,14 @@ void open_requests_extend_step(struct open_requests *all, struct open_request *r
 {
     writer_bytes(&request->steps.at[index].parts, parts.next, parts.left);
     charge(all, request, parts.left);
+}
+
+void open_requests_add_secrets(struct open_requests *all, struct open_request *request,
+                               struct reader fingerprints)
+{
+    size_t count = request->echoes.secrets.count;
+    echoes_add_fingerprints(&request->echoes, fingerprints);
+    charge(all, request, (request->echoes.secrets.count - count) * sizeof(struct fingerprint));
 }
 
 void open_requests_count_query(struct open_requests *all, struct open_request *request,

@@ -38,6 +38,7 @@ struct open_request {
     bool fits_path, is_routed;
     uint32_t awaited_exceptions;
     const char *handler;
+    struct echoes echoes;
     struct VECTOR(struct step) steps;
     struct VECTOR(struct query_count) queries;
 
@@ -82,6 +83,9 @@ uint32_t open_requests_add_step(struct open_requests *all, struct open_request *
                                 struct step step, struct reader parts);
 void open_requests_extend_step(struct open_requests *all, struct open_request *request,
                                uint32_t index, struct reader parts);
+/* Keeps the fingerprints of secrets, also of those in a step that has no room. */
+void open_requests_add_secrets(struct open_requests *all, struct open_request *request,
+                               struct reader fingerprints);
 /* Counts one more run, and keeps the query's `most_per_request`. */
 void open_requests_count_query(struct open_requests *all, struct open_request *request,
                                struct total *query);

@@ -130,6 +130,17 @@ static bool check(const struct checking *c, struct syntax *node)
     return true;
 }
 
+static bool reads_values(const struct syntax *node)
+{
+    if (node->opcode == OP_PATH)
+        return fact_of(node) == FACT_PATH || fact_of(node) == FACT_QUERY ||
+               fact_of(node) == FACT_EXCEPTION_MESSAGE;
+    for (const struct syntax *operand = node->first; operand; operand = operand->next)
+        if (reads_values(operand))
+            return true;
+    return false;
+}
+
 bool request_condition_parse(struct request_condition *condition, const char *text,
                              struct error *err)
 {
@@ -138,8 +149,11 @@ bool request_condition_parse(struct request_condition *condition, const char *te
         return true;
     const struct source source = {text, "when", -1};
     condition->root = syntax_parse_condition(&source, &condition->arena, err);
-    return condition->root &&
-           check_truth(&(struct checking){&source, &condition->arena, err}, condition->root);
+    if (!condition->root ||
+        !check_truth(&(struct checking){&source, &condition->arena, err}, condition->root))
+        return false;
+    condition->reads_values = reads_values(condition->root);
+    return true;
 }
 
 void request_condition_free(struct request_condition *condition)

@@ -9,6 +9,7 @@
 struct request_condition {
     struct arena arena;
     struct syntax *root;
+    bool reads_values; /* a text that may repeat a secret */
 };
 
 /* `text` may be NULL or blank. Fails with ERR_INVALID. Free it either way. */

@@ -156,35 +156,31 @@ static bool admit(struct requests *self, int64_t now_ns)
     return true;
 }
 
-/* Hides them in the request's own texts. The caller frees the set. */
-static struct echoes hide_echoes(struct requests *self, struct open_request *request)
+/* Completes the request's secrets, and hides them in its own texts. */
+static void hide_echoes(struct requests *self, struct open_request *request)
 {
-    struct echoes echoes = {0};
-    echoes_add_segments(&echoes, open_requests_text(request, TEXT_SECRET_PATH),
+    struct echoes *echoes = &request->echoes;
+    echoes_add_segments(echoes, open_requests_text(request, TEXT_SECRET_PATH),
                         open_requests_text(request, TEXT_PATH));
-    steps_find_secrets(&echoes, request->steps.at, request->steps.count, self->recording,
-                       &self->rules);
+    steps_find_secrets(echoes, request->steps.at, request->steps.count, self->recording,
+                       &self->rules, &self->log_templates);
     static const enum request_text texts[] = {TEXT_PATH, TEXT_QUERY};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         writer_rewind(&self->scratch, 0);
-        if (echoes_hide(&echoes, &self->scratch, open_requests_text(request, texts[i])))
+        if (echoes_hide(echoes, &self->scratch, open_requests_text(request, texts[i])))
             open_requests_replace_text(&self->open, request, texts[i],
                                        writer_contents(&self->scratch));
     }
     writer_rewind(&self->scratch, 0);
-    echoes_hide_in_causes(&echoes, &self->scratch, open_requests_event(request).causes);
+    echoes_hide_in_causes(echoes, &self->scratch, open_requests_event(request).causes);
     open_requests_replace_text(&self->open, request, TEXT_CAUSES, writer_contents(&self->scratch));
-    return echoes;
 }
 
 void requests_conclude(struct requests *self, struct open_request *request)
 {
     joining_hide_stray_path(self, request);
-    if (open_requests_event(request).causes.left > 0 && fields_text(self->values, "when")) {
-        /* so that a condition on the message finds no match inside a secret */
-        struct echoes echoes = hide_echoes(self, request);
-        echoes_free(&echoes);
-    }
+    if (self->condition.reads_values) /* so that it finds no match inside a secret */
+        hide_echoes(self, request);
     const struct request_event event = open_requests_event(request);
     enum request_verdict verdict = REQUEST_FAILS;
     if (request->fits_path) {
@@ -295,13 +291,12 @@ static void store(struct requests *self, struct open_request *request)
         if (step->figures.is_unfinished)
             step->figures.duration_ns =
                 MAX_OF(request->figures.duration_ns - step->figures.start_ns, 0);
-    struct echoes echoes = hide_echoes(self, request);
+    hide_echoes(self, request);
     const struct request_event event = open_requests_event(request);
     writer_rewind(&self->scratch, 0);
     request_event_encode(&self->scratch, &event);
     steps_encode(&self->scratch, request->steps.at, request->steps.count, self->recording,
-                 &self->rules, &self->log_templates, &echoes);
-    echoes_free(&echoes);
+                 &self->rules, &self->log_templates, &request->echoes);
     recording_add_event(self->recording, row_of_events(self), writer_contents(&self->scratch));
     open_requests_remove(&self->open, request);
 }

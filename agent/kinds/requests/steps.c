@@ -208,8 +208,11 @@ static uint32_t spell_log(struct spelling *s, const struct call_data *data)
     const struct type_definition *type = log_message_state_type(state, types);
     const char *template =
         type ? log_templates_find(s->templates, s->recording->target, type) : NULL;
-    uint32_t likeness = log_message_write(&s->texts[2], state, template, types);
-    secret_text_redact_written(s->rules, &s->texts[2], 0, false, false);
+    uint32_t likeness = log_message_write(&s->texts[2], state, template, types, s->found);
+    writer_rewind(&s->scratch, 0);
+    secret_text_redact_written(s->rules, &s->texts[2], 0, false, false, &s->scratch);
+    if (s->found)
+        echoes_add_fingerprints(s->found, writer_contents(&s->scratch));
     return likeness;
 }
 
@@ -266,11 +269,12 @@ static void hide_echoes(struct spelling *s, struct request_step *step, struct wr
 }
 
 void steps_find_secrets(struct echoes *found, const struct step *steps, size_t count,
-                        struct recording *recording, const struct secret_names *rules)
+                        struct recording *recording, const struct secret_names *rules,
+                        struct log_templates *templates)
 {
-    struct spelling s = {recording, rules, .found = found};
+    struct spelling s = {recording, rules, templates, .found = found};
     for (size_t i = 0; i < count; i++)
-        if (steps[i].figures.type == STEP_SQL)
+        if (steps[i].figures.type == STEP_SQL || steps[i].figures.type == STEP_LOG)
             spell(&s, &steps[i]);
     free_spelling(&s);
 }

@@ -24,9 +24,10 @@ void step_write_normal_sql(struct writer *out, const struct library_probe *probe
 /* Sorts them by their starts, and gives each exception its start in the request. */
 void steps_arrange(struct step *steps, size_t count, const struct request_figures *request);
 
-/* Adds the values that their SQL gives to a secret's column. */
+/* Adds the values that their SQL gives to a secret's column, or their logs a secret's shape. */
 void steps_find_secrets(struct echoes *found, const struct step *steps, size_t count,
-                        struct recording *recording, const struct secret_names *rules);
+                        struct recording *recording, const struct secret_names *rules,
+                        struct log_templates *templates);
 
 /* Appends them to an event, and defines the types that they use. */
 void steps_encode(struct writer *out, const struct step *steps, size_t count,

@@ -41,8 +41,9 @@ struct thrown_exception {
     uint64_t callers; /* the ids of the frames that may be the app's nearest, mixed */
     struct exception_head head;
     uint64_t request_tag;
-    struct writer frames;  /* u32 ids; at least one */
-    struct writer details; /* what follows the head in RECORD_EXCEPTION */
+    struct writer frames;       /* u32 ids; at least one */
+    struct writer details;      /* what follows the head in RECORD_EXCEPTION */
+    struct writer fingerprints; /* of the secrets in its messages, for a request */
 };
 
 struct exception_groups {
@@ -81,8 +82,10 @@ static bool send_event(struct exception_groups *groups, const struct thrown_exce
     head.group =
         group | EXCEPTION_HAS_TRACE_ID | (exception->is_unhandled ? EXCEPTION_UNHANDLED : 0);
     writer_rewind(record, 0);
-    if (groups->for_requests)
+    if (groups->for_requests) {
         writer_u64(record, exception->request_tag);
+        writer_block(record, writer_contents(&exception->fingerprints));
+    }
     writer_block(record, writer_contents(&exception->frames));
     writer_block(record, reader_of(&exception->caught_in,
                                    exception->caught_in ? sizeof exception->caught_in : 0));
@@ -184,6 +187,7 @@ static void forget(struct exceptions *self, struct flight *flight)
 {
     writer_free(&flight->exception.frames);
     writer_free(&flight->exception.details);
+    writer_free(&flight->exception.fingerprints);
     *flight = (struct flight){0};
     self->flight_count--;
 }
@@ -246,8 +250,10 @@ static bool has_default_message(const struct named_class *type)
     return type && strcmp(type->path, "System.Exception") == 0;
 }
 
-static void write_cause(struct exceptions *self, struct reader *copied, struct writer *out)
+static void write_cause(struct exceptions *self, struct reader *copied,
+                        struct thrown_exception *exception)
 {
+    struct writer *out = &exception->details;
     struct copied_cause cause;
     reader_copy(copied, &cause, sizeof cause);
     struct reader units = reader_block(copied);
@@ -262,7 +268,8 @@ static void write_cause(struct exceptions *self, struct reader *copied, struct w
     if (is_default)
         writer_format(out, "Exception of type '%s' was thrown.", type->name);
     utf8_from_utf16(out, units.next, unit_count);
-    secret_text_redact_written(redaction_rules(), out, block, false, is_cut);
+    secret_text_redact_written(redaction_rules(), out, block, false, is_cut,
+                               self->groups.for_requests ? &exception->fingerprints : NULL);
     if (!is_default && !cause.has_message)
         writer_text(out, "<computed>");
     else if (cause.is_partial && cause.has_message && !is_cut)
@@ -277,13 +284,15 @@ static void write_as_utf8(struct writer *out, struct reader units)
     writer_block_end(out, block);
 }
 
-static bool write_details(struct exceptions *self, struct reader copied, struct writer *out)
+static bool write_details(struct exceptions *self, struct reader copied,
+                          struct thrown_exception *exception)
 {
+    struct writer *out = &exception->details;
     write_as_utf8(out, reader_block(&copied)); /* the thread's name */
     write_as_utf8(out, reader_block(&copied)); /* the trace id */
     while (copied.left > 0 && !copied.failed)
-        write_cause(self, &copied, out);
-    return !out->failed;
+        write_cause(self, &copied, exception);
+    return !out->failed && !exception->fingerprints.failed;
 }
 
 static void take_throw(struct capture *capture, const struct exception_notice *notice,
@@ -309,7 +318,7 @@ static void take_throw(struct capture *capture, const struct exception_notice *n
     self->flight_count++;
     struct reader addresses = reader_part(&rest, notice->frame_count * sizeof(uint64_t));
     if (write_frames(capture, addresses, &flight->exception.frames) &&
-        write_details(self, rest, &flight->exception.details)) {
+        write_details(self, rest, &flight->exception)) {
         flight->exception.callers = callers_of(&flight->exception.frames);
         return;
     }

@@ -1,5 +1,7 @@
 #include "profiler/shared/secrets/secret_text.h"
 
+#include "profiler/shared/secrets/fingerprints.h"
+
 /* The shortest pair, "a=b&", grows by less than this. */
 static size_t most_growth(size_t length)
 {
@@ -47,6 +49,12 @@ NEVER_INLINE static bool replace(struct rewrite *rewrite, struct secret_span sec
     const char *marker = secret.needs_quotes ? "\"" SECRET_TEXT_MARKER "\"" : SECRET_TEXT_MARKER;
     if (rewrite->done.covered == 0)
         open_gap(rewrite);
+    const struct secret_text *text = rewrite->text;
+    if (text->fingerprints)
+        fingerprints_add(text->fingerprints,
+                         reader_of(place_of(text, rewrite->gap + secret.start),
+                                   (size_t)(secret.end - secret.start) << text->is_utf16),
+                         text->is_utf16, text->is_cut && secret.end == text->length);
     keep_until(rewrite, secret.start);
     if (rewrite->done.length + strlen(marker) > rewrite->gap + secret.end)
         return false;
@@ -78,13 +86,17 @@ struct redacted_text secret_text_redact(const struct secret_names *rules,
 }
 
 void secret_text_redact_written(const struct secret_names *rules, struct writer *text, size_t start,
-                                bool is_utf16, bool is_cut)
+                                bool is_utf16, bool is_cut, struct writer *fingerprints)
 {
     size_t length = text->failed ? 0 : (text->size - start) >> is_utf16;
     if (length == 0 || !writer_extend(text, most_growth(length) << is_utf16))
         return;
-    struct secret_text copy = {
-        text->data + start, is_utf16,         is_cut,
-        (uint32_t)length,   (uint32_t)length, .capacity = (uint32_t)(length + most_growth(length))};
+    struct secret_text copy = {text->data + start,
+                               is_utf16,
+                               is_cut,
+                               (uint32_t)length,
+                               (uint32_t)length,
+                               .capacity = (uint32_t)(length + most_growth(length)),
+                               .fingerprints = fingerprints};
     writer_rewind(text, start + ((size_t)secret_text_redact(rules, &copy).length << is_utf16));
 }

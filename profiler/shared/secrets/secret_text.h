@@ -17,6 +17,7 @@ struct secret_text {
     /* Asked after every SECRET_TEXT_SLICE_UNITS, unless it is NULL. */
     bool (*has_time)(void *context);
     void *context;
+    struct writer *fingerprints; /* gets that of each secret, unless it is NULL */
 };
 
 enum {
@@ -42,4 +43,4 @@ static inline uint32_t secret_text_true_length(struct redacted_text shown, uint3
 
 /* Does the same to all that a growing writer holds from `start` on. */
 void secret_text_redact_written(const struct secret_names *rules, struct writer *text, size_t start,
-                                bool is_utf16, bool is_cut);
+                                bool is_utf16, bool is_cut, struct writer *fingerprints);

@@ -56,7 +56,7 @@ enum record_type {
     /* u64 tag (see requests.h): an exception was thrown in that request. Unless it is dropped, the
      * next record follows once it has been caught, which may be after the request's end. */
     RECORD_REQUEST_THREW = 64,
-    /* u64 tag, and then all that a RECORD_EXCEPTION has. */
+    /* u64 tag, a block as PART_FINGERPRINTS has it, and then all that a RECORD_EXCEPTION has. */
     RECORD_REQUEST_EXCEPTION,
 };
 
@@ -99,6 +99,7 @@ enum part_role {
                     the duration can be. It is absent where there is nothing to add */
     PART_TREE = 56,    /* no value, but a tree: see trace.h */
     PART_REQUEST = 64, /* no value, but a struct request_part */
+    PART_FINGERPRINTS, /* no value, but a struct fingerprint for each secret in the other parts */
 
     /* A watch's variables are sent as the receiver and the arguments of a call. */
     PART_THROW = 72,  /* no value, but a struct throw_part */

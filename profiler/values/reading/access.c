@@ -178,11 +178,13 @@ struct value value_guarded_member(struct reading *reading, struct value owner,
         return value_of(reading->failure);
     if (member->guard && (uint64_t)bits != member->guard_bits)
         return value_of(&layout_omitted);
+    if (member->secrecy == SECRET_ALWAYS && reading->fingerprints)
+        hidden_values_note(reading, unguarded(reading, owner, member));
     if (member->secrecy == SECRET_ALWAYS)
         return value_of(&layout_redacted);
     const struct layout *bar =
         member->secrecy == SECRET_BY_LABEL ? bar_by_labels(reading, owner, member) : NULL;
-    return redaction_apply(bar, unguarded(reading, owner, member));
+    return redaction_apply_to_part(reading, bar, unguarded(reading, owner, member));
 }
 
 struct value view_first_part(struct reading *reading, struct value value)

@@ -21,11 +21,13 @@ struct safe_cache;
 struct reading {
     bool last_try;            /* as in struct frame: nothing is pending, but unreadable instead */
     bool asked;               /* something was pending, so values_wait is worth calling */
+    bool is_inside_secret;    /* for hidden_values.h */
     uint32_t steps_left;      /* for passing over entries and following chains */
     uint32_t safe_reads_left; /* each is a system call */
     const struct layout *failure;  /* why the last function that returned false did */
     struct safe_cache *cache;      /* may be NULL */
     struct time_limit *time_limit; /* likewise */
+    struct writer *fingerprints;   /* as in struct frame */
 
     /* For properties.h. */
     struct value wrapper, unwrapped; /* the last wrapper that was seen through, and what it held */
@@ -42,6 +44,8 @@ static inline void reading_begin(struct reading *reading, const struct frame *fr
     reading->failure = NULL;
     reading->cache = NULL;
     reading->time_limit = frame->time_limit;
+    reading->fingerprints = frame->fingerprints;
+    reading->is_inside_secret = false;
     reading->wrapper.layout = NULL;
     reading->getter_depth = 0;
 }

@@ -7,6 +7,7 @@
 /* The names and declared types of one method's values. Never freed, as old code may still run. */
 struct shape;
 struct time_limit;
+struct writer;
 
 /* What the `result` or the `exception` of a frame is the address of. */
 enum outcome_place {
@@ -36,9 +37,10 @@ struct frame {
     const void *result;
     const void *exception;
     struct time_limit *time_limit;
-    uint8_t outcome_place;    /* enum outcome_place */
-    uint8_t result_secrecy;   /* enum secrecy, of one that is not OUTCOME_HERE */
-    bool result_is_handed_on; /* a tail call will produce it, so there is no `result` */
-    uint8_t naming;           /* on return: what values_naming said on entry */
-    bool last_try;            /* no more waiting: a value that lacks its layout is unreadable */
+    struct writer *fingerprints; /* gets those of the values that are redacted, unless it is NULL */
+    uint8_t outcome_place;       /* enum outcome_place */
+    uint8_t result_secrecy;      /* enum secrecy, of one that is not OUTCOME_HERE */
+    bool result_is_handed_on;    /* a tail call will produce it, so there is no `result` */
+    uint8_t naming;              /* on return: what values_naming said on entry */
+    bool last_try;               /* no more waiting: a value that lacks its layout is unreadable */
 };

@@ -86,7 +86,7 @@ bool items_next(struct reading *reading, struct items *items, struct value *key,
     if (!items->next(reading, items, &own_key, item))
         return false;
     if (own_key.layout) {
-        *item = redaction_apply(redaction_by_label(reading, own_key), *item);
+        *item = redaction_apply_to_part(reading, redaction_by_label(reading, own_key), *item);
         *key = own_key;
     }
     return true;

@@ -1,7 +1,7 @@
 /* Decides by name which values never leave the app. */
 #pragma once
 
-#include "profiler/values/reading/access.h"
+#include "profiler/values/reading/hidden_values.h"
 
 struct metadata;
 struct secret_names;
@@ -37,6 +37,15 @@ static inline struct value redaction_apply(const struct layout *bar, struct valu
 {
     bool is_spared = value.layout->kind == LAYOUT_BOOL || value.layout->kind == LAYOUT_ENUM;
     return bar && !is_spared ? (struct value){.layout = bar} : value;
+}
+
+/* The same for a member or an item, whose fingerprints may be wanted. */
+static inline struct value redaction_apply_to_part(struct reading *reading,
+                                                   const struct layout *bar, struct value value)
+{
+    if (bar == &layout_redacted && reading->fingerprints)
+        hidden_values_note(reading, value);
+    return redaction_apply(bar, value);
 }
 
 /* Whether an argument is nothing but a secret's name, as in Setting("Db:Password"). */

@@ -22,6 +22,8 @@ public static partial class Secrets
         routes.MapGet("/secrets/errors", InErrors);
         routes.MapGet("/secrets/reset/{token}/{step}", (string token, string step) => step);
         routes.MapGet("/secrets/echo/{token}", InEchoes);
+        routes.MapGet("/secrets/repeats", InRepeats);
+        routes.MapGet("/secrets/late", InCutSteps);
     }
 
     /// <summary>Ends a request before it is routed, as a rate limit or a redirect to HTTPS does.</summary>
@@ -96,6 +98,41 @@ public static partial class Secrets
         await Outside.Neighbour.GetStringAsync($"/echo/{token}");
         // The server's error quotes the value.
         await Outside.AskAsync("INSERT INTO members (name, password) VALUES ('plainQuoted', 'hushQuoted'::int::text)");
+    }
+
+    /// <summary>The app redacts each of these in one place, by name or by shape, and repeats it bare in another.</summary>
+    static async Task InRepeats(HttpContext context, ILoggerFactory logs)
+    {
+        ILogger logger = logs.CreateLogger("Secrets");
+        Guid ticket = Guid.Parse("0f8fad5b-d9cb-469f-a165-70867728950e");
+        await using DbConnection connection = Queries.Open("sqlite");
+        await connection.ExecuteAsync("SELECT @password", new { password = "hushParameter" });
+        logger.LogInformation("{Password} {Token} {Ssn} {Secrets} {@Member}", "hushLogged", ticket, 78051120,
+            new[] { "hushItem" }, new Member { Name = "plainMember", Password = "hushMember" });
+        logger.LogInformation("With api_key={Given} for {@Name}", "hushJoined", "plainJoined");
+        await Outside.Neighbour.GetStringAsync("/echo/1?api_key=hushSent");
+        try
+        {
+            throw new FormatException("Cannot open Password=hushCaught");
+        }
+        catch (FormatException)
+        {
+        }
+        string all = $"plainBefore hushParameter hushLogged {ticket} 78051120 hushItem hushMember hushJoined hushSent hushCaught "
+            + $"{context.Request.Query["access_token"]} plainAfter";
+        logger.LogInformation("Repeating {All}", all);
+        throw new InvalidOperationException(all);
+    }
+
+    /// <summary>The steps that tell of these secrets come after a request has all the steps that it keeps.</summary>
+    static async Task InCutSteps(ILoggerFactory logs)
+    {
+        ILogger logger = logs.CreateLogger("Secrets");
+        logger.LogInformation("plainEarly hushCutName hushCutColumn");
+        for (int i = 0; i < 1000; i++)
+            logger.LogInformation("Filling");
+        logger.LogInformation("Using {Password}", "hushCutName");
+        await Outside.AskAsync("SELECT 1 FROM members WHERE password = $1", "hushCutColumn");
     }
 
     static void InErrors() => throw new InvalidOperationException("Cannot open Host=plainThrown;Password=hushThrown");

@@ -32,6 +32,9 @@ static const struct visit {
     {2, "/secrets/logs", IN_LOGS},
     {1, "/secrets/errors", "plainThrown"},
     {1, "/secrets/echo/hush%20Echoed", "plainEchoed plainQuoted PostgresException"},
+    {1, "/secrets/repeats?access_token=hush%20Asked",
+     "plainBefore plainAfter plainMember plainJoined"},
+    {2, "/secrets/late", "plainEarly steps_cut"},
 };
 
 static void check_every_format(const struct capture *capture)
@@ -74,6 +77,9 @@ void hide_secrets(const struct scene *scene)
         for (char *words = textf("%s", visits[i].kept), *word; (word = strsep(&words, " "));)
             assert_contains(event, word);
     }
+    assert_json(outcome_event(outcome, "/secrets/repeats"), "exception.message",
+                "'plainBefore <redacted> <redacted> <redacted> <redacted> <redacted> <redacted> "
+                "<redacted> <redacted> <redacted> <redacted> plainAfter'");
     check_every_format(capture);
     check_stored_file(capture);
     /* The secrets did pass through the app. */

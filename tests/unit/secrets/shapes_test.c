@@ -61,7 +61,7 @@ static void redact_as_utf16(struct writer *text)
 {
     struct writer units = {0};
     utf16_from_utf8(&units, writer_as_text(text));
-    secret_text_redact_written(&rules, &units, 0, true, false);
+    secret_text_redact_written(&rules, &units, 0, true, false, NULL);
     writer_rewind(text, 0);
     utf8_from_utf16(text, units.data, units.size / sizeof(uint16_t));
     writer_free(&units);
@@ -76,7 +76,7 @@ TEST(each_secret_goes_and_the_rest_stays)
         if (i % 2)
             redact_as_utf16(&text);
         else
-            secret_text_redact_written(&rules, &text, 0, false, false);
+            secret_text_redact_written(&rules, &text, 0, false, false, NULL);
         assert_string_equal(writer_as_text(&text), writer_as_text(&expected));
         writer_free(&text);
         writer_free(&expected);
