@@ -10,6 +10,7 @@
 #include "profiler/os/pages.h"
 #include "profiler/os/quick_clock.h"
 #include "profiler/runtime/event_mask.h"
+#include "profiler/shared/base/clock.h"
 
 #include <stdlib.h>
 
@@ -104,6 +105,7 @@ bool call_capture_add_rules(struct call_capture *capture, const struct method_ru
                             struct error *err)
 {
     capture->rules = rules;
+    capture->first_tag = UINT64_MAX;
     capture->pending_entries = pending_entries_create();
     return capture->pending_entries || error_out_of_memory(err);
 }
@@ -138,6 +140,18 @@ void call_capture_publish(struct call_capture *capture)
 {
     call_captures[capture->slot] = capture;
     call_captures_with_trees |= (uint32_t)(capture->tracer != NULL) << capture->slot;
+}
+
+uint64_t call_captures_new_tag(void)
+{
+    static _Atomic uint64_t count;
+    return REQUEST_TAG_BASE + ++count;
+}
+
+void call_capture_note_armed(struct call_capture *capture)
+{
+    capture->first_tag = call_captures_new_tag();
+    capture->armed_ns = clock_monotonic_ns();
 }
 
 /* In a tree a call that fails the condition may yet be a callee. */

@@ -39,6 +39,10 @@ uint64_t call_capture_count_fast_rejects(const struct call_capture *capture);
 void call_capture_note_partial(struct call_capture *capture, uint32_t row);
 /* Makes it the capture of its slot. */
 void call_capture_publish(struct call_capture *capture);
+/* Once all its methods are. A request whose tag is older began before the capture. */
+void call_capture_note_armed(struct call_capture *capture);
+/* Any thread, in a probe too. See profiler/shared/wire/requests.h. */
+uint64_t call_captures_new_tag(void);
 /* Takes it from its slot, waits for probes, settles the calls that are still open, and frees it.
  * Accepts NULL, and one that was never published. */
 void call_capture_end(struct call_capture *capture);

@@ -36,6 +36,8 @@ struct call_capture {
     struct condition *condition;
     struct selection *selection;
     const struct method_rules *rules; /* in place of those two and of all limits, or NULL */
+    _Atomic uint64_t first_tag;       /* of the requests whose beginning it sees */
+    _Atomic int64_t armed_ns;         /* 0 until all its methods are */
     struct pending_entries *pending_entries;
     struct exit_locals *exit_locals; /* NULL unless they are wanted */
     uint32_t max_events;

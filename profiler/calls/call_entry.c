@@ -29,7 +29,15 @@ static void follow(struct capture_turn turn, enum call_state state, uint32_t tic
     count(turn, COUNTER_IN_FLIGHT, 1);
 }
 
-static bool write_context(struct capture_turn turn, const struct value_sink *sink)
+/* Such a request has no tag, or has it from another capture. */
+static bool is_in_early_request(struct capture_turn turn)
+{
+    const struct call_capture *capture = turn.capture;
+    return capture->rules && capture->rules->at[turn.row].early_selection &&
+           turn.hit->request_tag < capture->first_tag;
+}
+
+static bool write_context(struct capture_turn turn, bool is_early, const struct value_sink *sink)
 {
     const struct probe_hit *hit = turn.hit;
     if (hit->throw) {
@@ -40,25 +48,28 @@ static bool write_context(struct capture_turn turn, const struct value_sink *sin
     }
     if (!turn.capture->rules)
         return values_write_context(&hit->frame, sink);
-    const struct request_part request = {hit->request_tag, hit->thread->delays.total_ns,
-                                         delays_longest_ns};
+    const struct request_part request = {
+        hit->request_tag, hit->thread->delays.total_ns, delays_longest_ns,
+        is_early ? turn.capture->armed_ns ?: clock_monotonic_ns() : 0};
     size_t part = part_begin(sink->out, PART_REQUEST, 0);
     writer_bytes(sink->out, &request, sizeof request);
     writer_block_end(sink->out, part);
     return !has_rule(turn, RULE_TRACE_ID) || values_write_context(&hit->frame, sink);
 }
 
-static bool write_values(struct capture_turn turn, struct workspace *workspace,
+static bool write_values(struct capture_turn turn, bool is_early, struct workspace *workspace,
                          const struct value_sink *sink)
 {
     struct frame *frame = &turn.hit->frame;
     bool with_this = turn.capture->with_this;
+    const struct selection *selection =
+        is_early ? turn.capture->rules->at[turn.row].early_selection : selection_of(turn);
     struct writer fingerprints;
     if (turn.capture->rules)
         workspace_begin_fingerprints(workspace, &fingerprints, frame, sink->out);
-    bool written = selection_of(turn) ? selection_write_entry(selection_of(turn), index_of(turn),
-                                                              frame, with_this, sink)
-                                      : values_write_entry(frame, with_this, sink);
+    bool written = selection
+                       ? selection_write_entry(selection, index_of(turn), frame, with_this, sink)
+                       : values_write_entry(frame, with_this, sink);
     if (turn.capture->rules)
         workspace_end_fingerprints(frame, sink->out);
     return written;
@@ -80,9 +91,8 @@ static bool write_entry(struct capture_turn turn, bool is_pending, struct worksp
         writer_u64(&record, hit->thread->callers.key);
         writer_block_end(&record, part);
     }
-    if (!write_context(turn, &sink))
-        return false;
-    if (!write_values(turn, workspace, &sink))
+    bool is_early = is_in_early_request(turn);
+    if (!write_context(turn, is_early, &sink) || !write_values(turn, is_early, workspace, &sink))
         return false;
     if (hit->invocation)
         hit->invocation->naming = (uint8_t)values_naming(&hit->frame);
@@ -135,7 +145,8 @@ static enum probe_reply gather_context(struct capture_turn turn)
 
 static bool is_outside_requests(struct capture_turn turn)
 {
-    return has_rule(turn, RULE_NEEDS_TAG) && turn.hit->request_tag == 0;
+    return has_rule(turn, RULE_NEEDS_TAG) && turn.hit->request_tag == 0 &&
+           !is_in_early_request(turn);
 }
 
 static enum probe_reply record_entry(struct capture_turn turn)

@@ -9,6 +9,7 @@ struct method_rule {
     uint8_t flags;               /* enum rule_flag */
     struct condition *condition; /* or NULL */
     struct selection *selection;
+    struct selection *early_selection; /* for a request that began before the capture, or NULL */
 };
 
 struct method_rules {

@@ -15,6 +15,7 @@ TEST(each_request_is_shown_with_its_own_steps)
     name_routes_and_handlers(scene);
     show_the_true_error(scene);
     let_clients_leave_with_a_whole_response(scene);
+    show_requests_that_began_earlier(scene);
     show_aborted_and_unfinished_requests(scene);
     change_no_header(scene);
     show_queries(scene);

@@ -57,7 +57,7 @@ interface TypedKey { name: string; type: string }
 interface Endpoint { verb: string; route: string | null; handler: string | null }
 interface ServedRequest extends NotedEvent, Endpoint {
   path: string; query: string; status?: number; exception?: Thrown; aborted?: boolean; unfinished?: true;
-  steps: RequestStep[]; steps_cut?: number; steps_lost?: true;
+  steps: RequestStep[]; steps_cut?: number; steps_lost?: true; began_earlier?: true;
 }
 interface RequestStep {
   type: string; start_ns: number; duration_ns?: number; running_ns?: number; unfinished?: true;
@@ -65,7 +65,7 @@ interface RequestStep {
   level?: string; category?: string; message?: string;
   exception?: Thrown; thrown_in?: Frame; called_from?: Frame; caught_in?: Frame;
 }
-interface RequestTotal { count: number; failures: number; unfinished: number; total_ns: number }
+interface RequestTotal { count: number; failures: number; unfinished: number; began_earlier?: number; total_ns: number }
 interface RouteTotal extends RequestTotal, Endpoint { duration_ns?: Record<string, number> }
 interface QueryTotal extends RequestTotal { text: string; most_per_request: number }
 interface HostTotal extends RequestTotal { verb: string; host: string }

@@ -17,7 +17,7 @@ static void write_name(struct writer *out, const struct found_method *found)
 static char *make_name(struct target *target, const char *type, const char *method)
 {
     struct writer name = {0};
-    if (strchr(method, '<'))
+    if (strpbrk(method, "<#"))
         method_lookup(&name, target, type, method, write_name);
     else
         writer_format(&name, "%s.%s", type, method);

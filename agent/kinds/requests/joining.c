@@ -18,8 +18,8 @@
 enum {
     MAX_OPEN_STEPS = 20000,
     MAX_THREADS = 20000,
+    MAX_CLOSED_CONNECTIONS = 20000,
     FIRST_STATUS = 200, /* until something sets another */
-    FIRST_FAILING_STATUS = 500,
 };
 
 /* Times are bounded, so that no sum of them overflows. */
@@ -102,19 +102,18 @@ static int64_t time_in(const struct open_request *request, int64_t now_ns)
     return MAX_OF(now_ns - request->figures.start_ns - request->delays_ns, 0);
 }
 
-/* Kestrel names the usual verbs by an enum, whose constants are in mixed case. */
-static void begin_request(struct requests *self, const struct sighting *seen)
+/* Kestrel names the usual verbs by an enum, whose constants are in mixed case. NULL if there is no
+ * room. */
+static struct open_request *open_request(struct requests *self, const struct sighting *seen,
+                                         uint64_t tag, int64_t start_ns)
 {
-    uint64_t tag = seen->data.request.tag;
-    if (tag == 0 || open_requests_find(&self->open, tag))
-        return; /* it began while the capture was being armed */
     struct open_request *request = open_requests_add(&self->open, tag);
     if (!request) {
         self->refused++;
-        return;
+        return NULL;
     }
     open_requests_add_secrets(&self->open, request, seen->data.fingerprints);
-    request->figures.start_ns = seen->entry.start_ns;
+    request->figures.start_ns = start_ns;
     request->longest_delays_at_start_ns = seen->data.request.longest_delays_ns;
     struct reader verb = seen->data.values[DATUM_VERB];
     text_of(self, verb);
@@ -128,18 +127,30 @@ static void begin_request(struct requests *self, const struct sighting *seen)
         recording_warn(self->recording,
                        "The app's web server is not a Kestrel that clrprobe knows, "
                        "so requests have no verb or path.");
+    return request;
+}
+
+/* One that begins while the capture is being armed may have no tag. */
+static void begin_request(struct requests *self, const struct sighting *seen)
+{
+    uint64_t tag = seen->data.request.tag;
+    if (tag != 0 && !open_requests_find(&self->open, tag))
+        open_request(self, seen, tag, seen->entry.start_ns);
 }
 
 static void set_handler(struct requests *self, struct open_request *request,
                         const struct call_data *data)
 {
     struct reader type = data->values[DATUM_HANDLER_TYPE], name = data->values[DATUM_HANDLER_NAME];
+    bool has_only_row = name.left == 0;
+    name = has_only_row ? data->values[DATUM_HANDLER_ROW] : name;
     if (request->handler || type.left == 0 || name.left == 0 || type.next[0] == VALUE_CUT ||
         name.next[0] == VALUE_CUT)
         return;
     text_of(self, type);
     writer_u8(&self->scratch, 0);
     size_t start = self->scratch.size;
+    writer_text(&self->scratch, has_only_row ? "#" : "");
     plain_values_write(&self->scratch, name, self->recording->types);
     const char *both = writer_as_text(&self->scratch);
     if (!self->scratch.failed)
@@ -231,31 +242,55 @@ void joining_hide_stray_path(struct requests *self, struct open_request *request
 }
 
 /* The pattern of a controller or a page has no leading slash. An endpoint for a 405 has none at
- * all. */
-static void route_request(struct requests *self, const struct sighting *seen)
+ * all, which gives "". It lives in the scratch. */
+static const char *route_of(struct requests *self, const struct call_data *data)
 {
-    struct open_request *request = seen->request;
-    struct reader pattern = seen->data.values[DATUM_ROUTE];
-    set_text(self, request, TEXT_TRACE_ID, seen->data.trace_id);
-    if (pattern.left == 0 || pattern.next[0] == VALUE_CUT ||
-        plain_values_number(seen->data.values[DATUM_STATUS], self->recording->types) !=
-            FIRST_STATUS ||
-        open_requests_event(request).causes.left > 0)
-        return;
-    request->is_routed = true;
-    request->handler = NULL; /* that of a path that was rewritten since */
-    set_handler(self, request, &seen->data);
+    struct reader pattern = data->values[DATUM_ROUTE];
+    if (pattern.left == 0 || pattern.next[0] == VALUE_CUT)
+        return "";
     writer_rewind(&self->scratch, 0);
     writer_u8(&self->scratch, '/');
     plain_values_write(&self->scratch, pattern, self->recording->types);
-    struct reader route = writer_contents(&self->scratch);
-    open_requests_set_text(&self->open, request, TEXT_ROUTE,
-                           route.left > 1 && route.next[1] == '/' ? reader_after(route, 1) : route);
+    const char *route = writer_as_text(&self->scratch);
+    return route + starts_with(route, "//");
+}
+
+static void set_route(struct requests *self, struct open_request *request,
+                      const struct call_data *data)
+{
+    const char *route = route_of(self, data);
+    if (!*route)
+        return;
+    open_requests_set_text(&self->open, request, TEXT_ROUTE, reader_of(route, strlen(route)));
+    request->is_routed = true;
+    request->handler = NULL; /* that of a path that was rewritten since */
+    set_handler(self, request, data);
     hide_route_secrets(self, request);
     if (!request->fits_path && fits_glob(self, open_requests_event(request).route)) {
         request->fits_path = true;
         count_earlier_steps(self, request);
     }
+}
+
+static uint64_t status_of(const struct requests *self, const struct call_data *data)
+{
+    return plain_values_number(data->values[DATUM_STATUS], self->recording->types);
+}
+
+static void route_request(struct requests *self, const struct sighting *seen)
+{
+    set_text(self, seen->request, TEXT_TRACE_ID, seen->data.trace_id);
+    if (status_of(self, &seen->data) == FIRST_STATUS &&
+        open_requests_event(seen->request).causes.left == 0)
+        set_route(self, seen->request, &seen->data);
+}
+
+/* The end of that connection's request follows soon, so the older ones are of no use. */
+static void note_closed(struct requests *self, const struct call_data *data)
+{
+    if (self->closed_connections.count == MAX_CLOSED_CONNECTIONS)
+        numbering_free(&self->closed_connections);
+    numbering_add(&self->closed_connections, data->values[DATUM_KEY]);
 }
 
 /* A client that has its whole response may close the connection before the request has ended. */
@@ -264,14 +299,14 @@ static bool was_given_up(struct requests *self, const struct call_data *data)
     const struct type_table *types = self->recording->types;
     return plain_values_number(data->values[DATUM_ABORTED], types) &&
            !plain_values_number(data->values[DATUM_WRITTEN], types) &&
-           strcmp(text_of(self, data->values[DATUM_PROGRESS]), "ResponseCompleted") != 0;
+           strcmp(text_of(self, data->values[DATUM_PROGRESS]), "ResponseCompleted") != 0 &&
+           numbering_find(&self->closed_connections, data->values[DATUM_KEY]) == NUMBERING_NONE;
 }
 
 static void end_request(struct requests *self, const struct sighting *seen)
 {
     struct open_request *request = seen->request;
     struct request_figures *figures = &request->figures;
-    const struct type_table *types = self->recording->types;
     int64_t whole_ns = seen->entry.start_ns - figures->start_ns;
     int64_t all_delays_ns =
         seen->data.request.longest_delays_ns - request->longest_delays_at_start_ns;
@@ -285,11 +320,28 @@ static void end_request(struct requests *self, const struct sighting *seen)
         figures->least_ns = least_ns;
         figures->most_ns = most_ns;
     }
-    figures->status = (uint32_t)plain_values_number(seen->data.values[DATUM_STATUS], types);
+    figures->status = (uint32_t)status_of(self, &seen->data);
     figures->flags |= was_given_up(self, &seen->data) ? REQUEST_ABORTED : 0;
     set_error(self, request, seen->data.values[DATUM_ERROR]);
     set_text(self, request, TEXT_TRACE_ID, seen->data.trace_id);
     requests_conclude(self, request);
+}
+
+/* All that is known of it comes from its end, by when an error page may have taken the place of its
+ * endpoint. Its key is a count, which no tag is. */
+static void end_early_request(struct requests *self, struct sighting *seen)
+{
+    seen->request = open_request(self, seen, ++self->early_count,
+                                 MIN_OF(seen->data.request.armed_ns, seen->entry.start_ns));
+    if (!seen->request)
+        return;
+    seen->request->figures.flags |= REQUEST_BEGAN_EARLIER;
+    const char *route = route_of(self, &seen->data);
+    if (status_of(self, &seen->data) < FIRST_REFUSING_STATUS ||
+        (!starts_with(route, "/{") &&
+         route_secrets_are_settled(open_requests_event(seen->request).path, route)))
+        set_route(self, seen->request, &seen->data);
+    end_request(self, seen);
 }
 
 static bool wants_steps(const struct requests *self, const struct open_request *request)
@@ -499,7 +551,7 @@ bool joining_take_entry(struct requests *self, struct reader payload)
     library_probes_read(seen.probe, payload, &seen.data);
     const struct request_part *part = &seen.data.request;
     if (!is_time(seen.entry.start_ns) || !is_time(part->thread_delays_ns) ||
-        !is_time(part->longest_delays_ns))
+        !is_time(part->longest_delays_ns) || !is_time(part->armed_ns))
         return false;
     seen.request = running_request(self, part->tag);
     if (seen.request)
@@ -513,8 +565,12 @@ bool joining_take_entry(struct requests *self, struct reader payload)
         begin_step(self, &seen, role == ROLE_HTTP ? STEP_HTTP : STEP_SQL);
     else if (role == ROLE_SQL_END)
         end_keyed_step(self, &seen);
+    else if (role == ROLE_CLOSED)
+        note_closed(self, &seen.data);
     else if (seen.request)
         take_in_request(self, &seen);
+    else if (role == ROLE_END && part->armed_ns != 0)
+        end_early_request(self, &seen);
     return true;
 }
 

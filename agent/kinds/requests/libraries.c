@@ -6,11 +6,33 @@
 #define DIAGNOSTICS "Microsoft.AspNetCore.Diagnostics"
 
 #define KESTREL "context.HttpContext._features.Collection"
-#define ENDPOINT "httpContext._features.Collection._endpoint"
-#define METADATA ENDPOINT ".Metadata._items"
+#define METADATA ".Metadata._items"
 #define MVC_METHOD                                                                                 \
     METADATA "['Microsoft.AspNetCore.Mvc.Controllers.ControllerActionDescriptor'].MethodInfo"
 #define GRPC_METHOD METADATA "['Grpc.AspNetCore.Server.GrpcMethodMetadata']"
+
+#define ENDPOINT_READS(endpoint, is_early)                                                         \
+    {DATUM_ROUTE, endpoint ".RoutePattern.RawText", is_early},                                     \
+        {DATUM_HANDLER_TYPE, endpoint MVC_METHOD ".m_declaringType", is_early},                    \
+        {DATUM_HANDLER_NAME, endpoint MVC_METHOD ".m_name", is_early},                             \
+        {DATUM_HANDLER_TYPE, endpoint GRPC_METHOD ".ServiceType", is_early},                       \
+        {DATUM_HANDLER_NAME, endpoint GRPC_METHOD ".Method.Name", is_early},                       \
+        {DATUM_HANDLER_TYPE, endpoint METADATA "[0].m_declaringType", is_early},                   \
+        {DATUM_HANDLER_NAME, endpoint METADATA "[0].m_name", is_early},                            \
+        {DATUM_HANDLER_TYPE, endpoint ".RequestDelegate.CachedMethod.m_declaringType", is_early},  \
+    {                                                                                              \
+        DATUM_HANDLER_ROW, endpoint ".RequestDelegate.MethodRowBits", is_early                     \
+    }
+
+/* Kestrel knows of a response's last byte only if that is written through its stream. This is false
+ * over HTTP/2, where the client waits for the end of the stream. */
+#define HAS_SENT_WHOLE_RESPONSE                                                                    \
+    "!this._connectionAborted && "                                                                 \
+    "(this._requestProcessingStatus == HeadersCommitted || this._requestProcessingStatus == "      \
+    "HeadersFlushed) && "                                                                          \
+    "this._http1Output._unflushedBytes == 0 && "                                                   \
+    "(this._responseBytesWritten == this.HttpResponseHeaders._contentLength || "                   \
+    "this.Method == Head || this._statusCode == 204 || this._statusCode == 304)"
 
 /* A call of Log arrives even if no provider wants its level. Serilog judges that by itself, and has
  * a row of its own. */
@@ -43,19 +65,25 @@ const struct library_row library_rows[] = {
                {DATUM_ABORTED, KESTREL "._connectionAborted"},
                {DATUM_PROGRESS, KESTREL "._requestProcessingStatus"},
                {DATUM_WRITTEN, KESTREL "._preventRequestAbortedCancellation"},
-               {DATUM_ERROR, "exception"}}},
+               {DATUM_KEY, KESTREL ".ConnectionIdFeature"},
+               {DATUM_ERROR, "exception"},
+               {DATUM_VERB, KESTREL "._methodText", true},
+               {DATUM_VERB, KESTREL ".Method", true},
+               {DATUM_PATH, KESTREL ".Path", true},
+               {DATUM_QUERY, KESTREL ".QueryString", true},
+               ENDPOINT_READS(KESTREL "._endpoint", true)}},
+    {"Microsoft.AspNetCore.Server.Kestrel.Core",
+     "whether a client left before its response was whole",
+     ROLE_CLOSED,
+     {"HttpProtocol.CancelRequestAbortedToken"},
+     HAS_SENT_WHOLE_RESPONSE,
+     .reads = {{DATUM_KEY, "this.ConnectionIdFeature"}}},
     {"Microsoft.AspNetCore.Routing",
      "routes",
      ROLE_ROUTE,
      {"EndpointRoutingMiddleware.SetRoutingAndContinue"},
      .reads = {{DATUM_STATUS, "httpContext._features.Collection.StatusCode"},
-               {DATUM_ROUTE, ENDPOINT ".RoutePattern.RawText"},
-               {DATUM_HANDLER_TYPE, MVC_METHOD ".m_declaringType"},
-               {DATUM_HANDLER_NAME, MVC_METHOD ".m_name"},
-               {DATUM_HANDLER_TYPE, GRPC_METHOD ".ServiceType"},
-               {DATUM_HANDLER_NAME, GRPC_METHOD ".Method.Name"},
-               {DATUM_HANDLER_TYPE, METADATA "[0].m_declaringType"},
-               {DATUM_HANDLER_NAME, METADATA "[0].m_name"}}},
+               ENDPOINT_READS("httpContext._features.Collection._endpoint", false)}},
     {"Microsoft.AspNetCore.Mvc.RazorPages",
      "the handlers of pages",
      ROLE_HANDLER,

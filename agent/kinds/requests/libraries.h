@@ -12,6 +12,7 @@ enum role {
     ROLE_ROUTE,   /* counts while the status is 200, since an error page is routed too */
     ROLE_HANDLER, /* for one that the route does not tell */
     ROLE_ERROR,   /* an exception that became an error response */
+    ROLE_CLOSED,  /* the connection with this KEY was closed after a whole response */
     ROLE_END,
     ROLE_SQL,        /* lasts as long as its command */
     ROLE_SQL_FAILED, /* its exception is that of the request's last command with this text */
@@ -29,6 +30,7 @@ enum datum {
     DATUM_ROUTE,
     DATUM_HANDLER_TYPE,
     DATUM_HANDLER_NAME,
+    DATUM_HANDLER_ROW, /* in place of its name: see method_lookup.h */
     DATUM_STATUS,
     DATUM_ABORTED,
     DATUM_PROGRESS, /* Kestrel's RequestProcessingStatus */
@@ -46,7 +48,7 @@ enum datum {
 };
 
 enum {
-    LIBRARY_MAX_READS = 12,
+    LIBRARY_MAX_READS = 20,
     LIBRARY_MAX_METHODS = 3,
 };
 
@@ -60,6 +62,7 @@ struct library_row {
     struct library_read {
         enum datum datum;
         const char *path;
+        bool is_early; /* only for a request that began before the capture; these come last */
     } reads[LIBRARY_MAX_READS];
     const char *statement;      /* the SQL of a method that always sends the same */
     bool has_backslash_escapes; /* its SQL is MySQL's */

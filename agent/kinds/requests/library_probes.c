@@ -15,6 +15,7 @@ static const uint8_t rules_by_role[] = {
     [ROLE_ROUTE] = RULE_NEEDS_TAG | RULE_ENTRY_ONLY | RULE_TRACE_ID,
     [ROLE_HANDLER] = RULE_NEEDS_TAG,
     [ROLE_ERROR] = RULE_NEEDS_TAG | RULE_ENTRY_ONLY,
+    [ROLE_CLOSED] = RULE_ENTRY_ONLY,
     [ROLE_END] = RULE_NEEDS_TAG | RULE_ENTRY_ONLY | RULE_TRACE_ID | RULE_ENDS_REQUEST,
     [ROLE_SQL] = 0,
     [ROLE_SQL_FAILED] = RULE_NEEDS_TAG,
@@ -59,9 +60,11 @@ static bool compile(const struct preparation *p, struct method_ref method,
                               err);
 }
 
-/* Keeps the paths that this version has. Returns their count, or 0 if some datum has none. */
+/* Keeps the paths that this version has. Returns their count, or 0 if some datum has none.
+ * `usual_count` leaves out those for an early request. */
 static size_t choose_paths(const struct preparation *p, struct library_probe *probe,
-                           struct method_ref method, const char **paths, struct error *err)
+                           struct method_ref method, const char **paths, size_t *usual_count,
+                           struct error *err)
 {
     struct conditions_code code = {0};
     uint32_t wanted = 0, found = 0;
@@ -75,6 +78,7 @@ static size_t choose_paths(const struct preparation *p, struct library_probe *pr
         found |= 1U << read->datum;
         probe->data[count] = read->datum;
         paths[count++] = read->path;
+        *usual_count += !read->is_early;
     }
     conditions_code_free(&code);
     return found == wanted ? count : 0;
@@ -85,17 +89,21 @@ static bool add_method(struct preparation *p, const struct library_row *row,
 {
     struct library_probe probe = {.row = row};
     const char *paths[LIBRARY_MAX_READS];
-    struct conditions_source source = {row->when, paths,
-                                       .select_count = choose_paths(p, &probe, method, paths, err)};
-    struct conditions_code code = {0};
-    bool fits = source.select_count > 0 && compile(p, method, &source, &code, err);
+    size_t usual_count = 0, count = choose_paths(p, &probe, method, paths, &usual_count, err);
+    const struct conditions_source source = {row->when, paths, .select_count = usual_count},
+                                   early_source = {.select = paths, .select_count = count};
+    struct conditions_code code = {0}, early_code = {0};
+    bool fits = count > 0 && compile(p, method, &source, &code, err) &&
+                (count == usual_count || compile(p, method, &early_source, &early_code, err));
     if (fits) {
         vector_add(&p->probes->probes, probe);
         writer_bytes(&p->methods, &method, sizeof method);
         writer_u8(&p->rules, rules_by_role[row->role]);
         writer_block(&p->rules, writer_contents(&code.condition));
         writer_block(&p->rules, writer_contents(&code.selection));
+        writer_block(&p->rules, writer_contents(&early_code.selection));
     }
+    conditions_code_free(&early_code);
     conditions_code_free(&code);
     return fits;
 }

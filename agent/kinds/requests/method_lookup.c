@@ -2,6 +2,22 @@
 
 #include "profiler/shared/image/names.h"
 
+#include <stdlib.h>
+
+enum {
+    ROWS_BY_BITS = 1 << 12
+};
+
+static uint32_t find_method(const struct metadata *md, uint32_t type, const char *method)
+{
+    if (*method != '#')
+        return metadata_find_method(md, type, method);
+    struct token_range methods = metadata_methods(md, type);
+    uint32_t place = ((uint32_t)strtoul(method + 1, NULL, 10) - methods.first) % ROWS_BY_BITS;
+    uint32_t count = methods.end - methods.first;
+    return place < count && count <= ROWS_BY_BITS ? methods.first + place : 0;
+}
+
 /* 0 for none. It leaves `scratch` empty. */
 static uint32_t find_in(const struct metadata *md, const char *type, const char *method,
                         struct writer *scratch)
@@ -9,9 +25,8 @@ static uint32_t find_in(const struct metadata *md, const char *type, const char 
     const char *last_part = strrchr(type, '.') ? strrchr(type, '.') + 1 : type;
     struct token_range types = metadata_all(md, TABLE_TYPE_DEF);
     for (uint32_t token = types.first; token < types.end; token++) {
-        uint32_t found = strcmp(metadata_name(md, token), last_part) == 0
-                             ? metadata_find_method(md, token, method)
-                             : 0;
+        uint32_t found =
+            strcmp(metadata_name(md, token), last_part) == 0 ? find_method(md, token, method) : 0;
         if (!found)
             continue;
         names_type_token(scratch, md, token, NAME_FULL);

@@ -12,6 +12,7 @@ struct found_method {
 };
 
 /* Has `describe` write to the empty `out`, which stays empty if there is no such method. `type` is
- * a full name. It borrows the target's catalog, and may read many modules, so keep the result. */
+ * a full name. `method` is a name, or # and the low 12 bits of its row as a number. It borrows the
+ * target's catalog, and may read many modules, so keep the result. */
 void method_lookup(struct writer *out, struct target *target, const char *type, const char *method,
                    void (*describe)(struct writer *out, const struct found_method *found));

@@ -130,15 +130,13 @@ static bool check(const struct checking *c, struct syntax *node)
     return true;
 }
 
-static bool reads_values(const struct syntax *node)
+/* A bit for each. */
+static uint32_t facts_in(const struct syntax *node)
 {
-    if (node->opcode == OP_PATH)
-        return fact_of(node) == FACT_PATH || fact_of(node) == FACT_QUERY ||
-               fact_of(node) == FACT_EXCEPTION_MESSAGE;
+    uint32_t all = node->opcode == OP_PATH ? 1U << fact_of(node) : 0;
     for (const struct syntax *operand = node->first; operand; operand = operand->next)
-        if (reads_values(operand))
-            return true;
-    return false;
+        all |= facts_in(operand);
+    return all;
 }
 
 bool request_condition_parse(struct request_condition *condition, const char *text,
@@ -152,7 +150,8 @@ bool request_condition_parse(struct request_condition *condition, const char *te
     if (!condition->root ||
         !check_truth(&(struct checking){&source, &condition->arena, err}, condition->root))
         return false;
-    condition->reads_values = reads_values(condition->root);
+    condition->reads_values = facts_in(condition->root) &
+                              (1U << FACT_PATH | 1U << FACT_QUERY | 1U << FACT_EXCEPTION_MESSAGE);
     return true;
 }
 
@@ -260,6 +259,16 @@ static bool is_met(const struct syntax *node, const struct request_event *reques
     return node->opcode == OP_AND;
 }
 
+/* An error page hides the exception and the route of a request that began before the capture. */
+static bool may_lack_facts(const struct syntax *root, const struct request_event *request)
+{
+    const struct request_figures *figures = &request->figures;
+    uint32_t unknown = *request->route ? 0 : 1U << FACT_ROUTE | 1U << FACT_HANDLER;
+    if (request->causes.left == 0 && figures->status >= FIRST_FAILING_STATUS)
+        unknown |= 1U << FACT_EXCEPTION | 1U << FACT_EXCEPTION_TYPE | 1U << FACT_EXCEPTION_MESSAGE;
+    return figures->flags & REQUEST_BEGAN_EARLIER && facts_in(root) & unknown;
+}
+
 enum request_verdict request_condition_judge(const struct request_condition *condition,
                                              const struct request_event *request)
 {
@@ -267,11 +276,14 @@ enum request_verdict request_condition_judge(const struct request_condition *con
         return REQUEST_MEETS;
     bool meets = is_met(condition->root, request);
     struct request_event bound = *request;
-    const int64_t bounds_ns[] = {request->figures.least_ns, request->figures.most_ns};
-    for (size_t i = 0; i < COUNT_OF(bounds_ns) && bounds_ns[0] > 0; i++) {
+    const int64_t bounds_ns[] = {request->figures.least_ns, request->figures.most_ns,
+                                 request->figures.flags & REQUEST_BEGAN_EARLIER ? INT64_MAX : 0};
+    for (size_t i = 0; i < COUNT_OF(bounds_ns); i++) {
         bound.figures.duration_ns = bounds_ns[i];
-        if (is_met(condition->root, &bound) != meets)
+        if (bounds_ns[i] > 0 && is_met(condition->root, &bound) != meets)
             return REQUEST_UNDECIDED;
     }
-    return meets ? REQUEST_MEETS : REQUEST_FAILS;
+    return meets                                      ? REQUEST_MEETS
+           : may_lack_facts(condition->root, request) ? REQUEST_UNDECIDED
+                                                      : REQUEST_FAILS;
 }

@@ -20,7 +20,7 @@ void request_condition_free(struct request_condition *condition);
 enum request_verdict {
     REQUEST_FAILS,
     REQUEST_MEETS,
-    REQUEST_UNDECIDED, /* it depends on whether our own delays held the request up */
+    REQUEST_UNDECIDED, /* it depends on our own delays, or on what came before the capture */
 };
 
 enum request_verdict request_condition_judge(const struct request_condition *condition,

@@ -142,7 +142,10 @@ static void write_outcome(struct writer *out, const struct request_figures *figu
     }
     if (figures->status)
         writer_format(out, ",\"status\":%u", figures->status);
-    writer_format(out, ",\"duration_ns\":%" PRId64, figures->duration_ns);
+    writer_format(out, ",\"%s\":%" PRId64,
+                  figures->flags & REQUEST_BEGAN_EARLIER ? "began_earlier\":true,\"running_ns"
+                                                         : "duration_ns",
+                  figures->duration_ns);
     if (figures->least_ns > 0)
         writer_format(out, ",\"least_duration_ns\":%" PRId64 ",\"most_duration_ns\":%" PRId64,
                       figures->least_ns, figures->most_ns);

@@ -4,10 +4,16 @@
 
 #include "agent/recording/kind.h"
 
+enum {
+    FIRST_REFUSING_STATUS = 400,
+    FIRST_FAILING_STATUS = 500,
+};
+
 enum request_flag {
     REQUEST_UNFINISHED = 1,
     REQUEST_ABORTED = 2,
     REQUEST_LOST_STEPS = 4,
+    REQUEST_BEGAN_EARLIER = 8, /* its start and its duration count from the capture's start */
 };
 
 struct request_figures {

@@ -179,6 +179,7 @@ static void write_headline(struct writer *out, const struct request_event *event
     if (figures->status)
         writer_format(out, "  %u", figures->status);
     writer_text(out, figures->flags & REQUEST_UNFINISHED ? "  UNFINISHED after " : "  ");
+    writer_text(out, figures->flags & REQUEST_BEGAN_EARLIER ? "over " : "");
     text_write_duration(out, figures->duration_ns);
     if (figures->least_ns > 0) {
         writer_text(out, " (");
@@ -209,6 +210,8 @@ void request_text_write_event(struct writer *out, const struct stored_event *sto
         text_write_count(out, figures->steps_cut);
         writer_text(out, " more steps are left out, and the counts above lack them\n");
     }
+    if (figures->flags & REQUEST_BEGAN_EARLIER)
+        writer_text(out, "    ... it began before the capture, so its steps are not known\n");
     if (figures->flags & REQUEST_LOST_STEPS)
         writer_text(out, "    ... steps may be missing, as records were dropped meanwhile\n");
 }
@@ -226,6 +229,8 @@ static void add_label(struct text_table *table, const json_t *row, struct writer
 {
     if (member_count(row, "unfinished") > 0)
         writer_format(label, "  (%" PRIu64 " unfinished)", member_count(row, "unfinished"));
+    if (member_count(row, "began_earlier") > 0)
+        writer_format(label, "  (%" PRIu64 " began earlier)", member_count(row, "began_earlier"));
     text_table_text(table, writer_as_text(label));
     writer_free(label);
 }
@@ -299,4 +304,6 @@ void request_text_write_report(struct writer *out, const json_t *capture, const 
     }
     if (out->size == start)
         writer_text(out, "\n  No request, query or outgoing call was seen.\n");
+    else if (json_array_size(json_object_get(report, "routes")) > 0)
+        writer_text(out, "\n  " REQUEST_TEXT_UNSEEN "\n");
 }

@@ -11,7 +11,6 @@
 enum {
     MAX_ROWS = 1000,
     MAX_TABLE_BYTES = 2 << 20,
-    FIRST_FAILING_STATUS = 500,
 };
 
 void request_totals_free(struct request_totals *totals)
@@ -51,7 +50,8 @@ bool request_totals_add(struct request_totals *totals, const struct request_even
     total->total_ns += (uint64_t)figures->duration_ns;
     total->failures += figures->status >= FIRST_FAILING_STATUS || request->causes.left > 0;
     total->unfinished += (figures->flags & REQUEST_UNFINISHED) != 0;
-    if (figures->flags & REQUEST_UNFINISHED)
+    total->began_earlier += (figures->flags & REQUEST_BEGAN_EARLIER) != 0;
+    if (figures->flags & (REQUEST_UNFINISHED | REQUEST_BEGAN_EARLIER))
         return true;
     if (!total->durations && !(total->durations = calloc(1, sizeof *total->durations)))
         return false;
@@ -86,10 +86,11 @@ static json_t *text_or_null(const char *text)
 static json_t *describe_route(struct reader key, const struct total *total)
 {
     const char *verb = reader_string(&key), *route = reader_string(&key);
-    return json_pack("{s:o, s:o, s:o, s:o*}", "verb", member_of_text(verb), "route",
-                     text_or_null(route), "handler", text_or_null(reader_string(&key)),
-                     "duration_ns",
-                     total->durations ? method_report_durations(total->durations) : NULL);
+    return json_pack(
+        "{s:o, s:o, s:o, s:o*, s:o*}", "verb", member_of_text(verb), "route", text_or_null(route),
+        "handler", text_or_null(reader_string(&key)), "duration_ns",
+        total->durations ? method_report_durations(total->durations) : NULL, "began_earlier",
+        total->began_earlier ? json_integer((json_int_t)total->began_earlier) : NULL);
 }
 
 static json_t *describe_query(struct reader key, const struct total *total)

@@ -7,7 +7,7 @@
 
 struct total {
     uint64_t total_ns; /* first, for numbering_by_weight */
-    uint64_t count, failures, unfinished;
+    uint64_t count, failures, unfinished, began_earlier;
     uint64_t most_per_request;   /* of a query */
     struct durations *durations; /* of a route's finished requests, or NULL */
 };

@@ -118,6 +118,7 @@ static void release(void *state)
     log_templates_free(&self->log_templates);
     request_totals_free(&self->totals);
     numbering_free(&self->thread_delays);
+    numbering_free(&self->closed_connections);
     vector_free(&self->admitted);
     writer_free(&self->scratch);
 }
@@ -355,6 +356,8 @@ static void finish(void *state, int64_t end_ns)
     }
     store_admitted(self, INT64_MAX);
     joining_end_steps(self, end_ns);
+    if (self->count == 0 && library_probes_have(&self->probes, ROLE_BEGIN))
+        recording_warn(self->recording, REQUEST_TEXT_UNSEEN);
 }
 
 /* A request whose beginning or end was dropped could not be judged. */

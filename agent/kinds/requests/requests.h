@@ -24,12 +24,13 @@ struct requests {
     struct request_totals totals;
 
     struct open_requests open;
-    struct open_step *open_steps;     /* SQL and HTTP calls that have not ended */
-    struct numbering thread_delays;   /* an i64, by thread: the last that was told */
-    struct VECTOR(uint64_t) admitted; /* tags of ended requests that are to be stored */
+    struct open_step *open_steps;        /* SQL and HTTP calls that have not ended */
+    struct numbering thread_delays;      /* an i64, by thread: the last that was told */
+    struct numbering closed_connections; /* the keys of ROLE_CLOSED */
+    struct VECTOR(uint64_t) admitted;    /* tags of ended requests that are to be stored */
     struct writer scratch;
 
-    uint64_t count, matched, skipped, undecided, refused, events_left;
+    uint64_t count, matched, skipped, undecided, refused, events_left, early_count;
     int64_t second_start_ns; /* for max_per_second */
     uint64_t admitted_in_second;
     uint64_t known_drops;

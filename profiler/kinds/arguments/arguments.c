@@ -210,6 +210,7 @@ static void arm(struct capture *capture)
         if (probed_method_status(method).state == METHOD_REFUSED)
             queue_status(state, row, probed_method_status(method));
     }
+    call_capture_note_armed(state->calls);
     if (agent_awaits_arming()) {
         writer_u8(&state->unsent, RECORD_ARMED);
         writer_block(&state->unsent, reader_of(NULL, 0));

@@ -25,6 +25,10 @@ enum {
     METHOD_TABLE_CLASS_TAG_MASK = 3,
     EE_CLASS_METHOD_TABLE_OFFSET = 16,
 
+    /* A MethodDesc starts with a u16, whose low bits are those of its row in the metadata. Only
+     * the agent uses them, and only if the method's own type has such a row. */
+    METHOD_DESC_ROW_MASK = 0xfff,
+
     /* A Module maps each AssemblyRef's row number to the Module that it was bound to. */
     MODULE_BOUND_ASSEMBLIES_OFFSET = 48,
     MODULE_BOUND_ASSEMBLY_COUNT_OFFSET = 56, /* u32 */

@@ -5,9 +5,10 @@
  * runtime carries that across `await` and Task.Run, with or without an Activity.
  *
  * The request is a struct arguments_request with no condition or selection, and then for each
- * method a u8 of enum rule_flag and two blocks: its condition and its selection, each for that one
- * method. The share of max_overhead follows. The reply is that of `arguments`, and a string that
- * says why exceptions cannot be seen, or "". The counters have one row more, for exceptions. */
+ * method a u8 of enum rule_flag and three blocks, each for that one method: its condition, its
+ * selection, and one that may be empty for a request that began before the capture. The share of
+ * max_overhead follows. The reply is that of `arguments`, and a string that says why exceptions
+ * cannot be seen, or "". The counters have one row more, for exceptions. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,6 +26,7 @@ enum rule_flag {
 struct request_part {
     uint64_t tag; /* or 0 */
     int64_t thread_delays_ns, longest_delays_ns;
+    int64_t armed_ns; /* 0 unless the selection is that for a request which began before this */
 };
 
 /* A tag is this plus a count, so that none of the app's own numbers is taken for one. */

@@ -100,8 +100,34 @@ static struct value delegate_target(struct reading *reading, struct value delega
     return resolve_type_name(reading, table, delegate.trusted);
 }
 
+/* Null unless the app has asked the delegate for its Method. */
+static struct value delegate_method(struct reading *reading, struct value delegate)
+{
+    static struct field_name before_11 = {.name = "_methodBase"}, since = {.name = "_helperObject"};
+    return value_field(reading, delegate,
+                       layout_field(delegate.layout, &before_11) ? &before_11 : &since);
+}
+
+/* Reflection keeps a method's name only once it is asked for that too. */
+static struct value delegate_method_row(struct reading *reading, struct value delegate)
+{
+    static struct field_name handle = {.name = "m_handle"};
+    struct value address = value_field(reading, delegate_method(reading, delegate), &handle);
+    uint64_t bits;
+    uint16_t first_word;
+    if (value_is_absent(address))
+        return address;
+    if (!value_bits(reading, address, &bits) ||
+        !value_read(reading, value_untrusted(NULL, bits), 0, &first_word, sizeof first_word))
+        return value_of(reading->failure);
+    reading->length = first_word & METHOD_DESC_ROW_MASK;
+    return (struct value){&layout_long, (uintptr_t)&reading->length, true};
+}
+
 static const struct member delegate_summary[] = {
     {"Target", .compute = delegate_target, .optional = true},
+    {"CachedMethod", .compute = delegate_method},
+    {"MethodRowBits", .compute = delegate_method_row},
 };
 
 static struct value resolve_runtime_type(struct reading *reading, struct value type)
@@ -127,7 +153,7 @@ const struct view summary_views[] = {
     {"System.Threading", "CancellationToken", LAYOUT_OBJECT,
      .parts = {{"_source", FIELD_REFERENCE}}, VIEW_SUMMARY(token_summary)},
     {"System", "Delegate", LAYOUT_OBJECT, .parts = {{"_target", FIELD_REFERENCE}},
-     VIEW_SUMMARY(delegate_summary)},
+     VIEW_SUMMARY(delegate_summary), .unshown_count = 2},
     {"System", "RuntimeType", LAYOUT_WRAPPER, .parts = {{"m_handle", FIELD_INT64}},
      .resolve = resolve_runtime_type},
     {0},

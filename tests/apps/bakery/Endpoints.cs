@@ -17,6 +17,7 @@ public static class Endpoints
         routes.MapGroup("/group").MapGet("named/{id:int}", Named);
         routes.MapGet("/local/{id:int}", Local);
         routes.MapGet("/bare", context => context.Response.WriteAsync("bare"));
+        routes.MapGet("/bare/named", new RequestDelegate(Bare));
         routes.MapControllerRoute("conventional", "mvc/{controller}/{action}/{id}");
         routes.Map("/error", () => "sorry");
         routes.MapGet("/throw/{id:int}", Throw);
@@ -30,6 +31,8 @@ public static class Endpoints
     }
 
     static string Named(int id) => $"named {id}";
+
+    static Task Bare(HttpContext context) => context.Response.WriteAsync("bare");
 
     static async Task Throw(int id)
     {
@@ -52,7 +55,7 @@ public static class Endpoints
     [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
     static int Weigh(string text) => int.TryParse(text, out int grams) ? grams : throw new FormatException($"{text} is no weight");
 
-    /// <summary>Answers in full, and ends only after the client has closed its connection.</summary>
+    /// <summary>Ends only after the client has closed its connection. Unless it is "late", it has answered in full by then.</summary>
     static async Task Linger(string how, HttpContext context)
     {
         if (how == "empty")
@@ -60,9 +63,19 @@ public static class Endpoints
             context.Response.OnCompleted(() => AwaitClose(context));
             return;
         }
-        context.Response.ContentLength = 1;
-        await context.Response.Body.WriteAsync(new byte[] { (byte)'!' });
+        if (how == "bodiless")
+            context.Response.StatusCode = StatusCodes.Status204NoContent;
+        else
+            context.Response.ContentLength = 1;
+        await (how switch
+        {
+            "written" => context.Response.Body.WriteAsync(new byte[] { (byte)'!' }).AsTask(),
+            "piped" => context.Response.WriteAsync("!"),
+            _ => context.Response.Body.FlushAsync(),
+        });
         await AwaitClose(context);
+        if (how == "late")
+            await context.Response.WriteAsync("!");
     }
 
     /// <summary>ConnectionClosed would come before Kestrel has marked the request.</summary>

@@ -11,6 +11,7 @@ void keep_leftover_work_out(const struct scene *scene);
 void name_routes_and_handlers(const struct scene *scene);
 void show_the_true_error(const struct scene *scene);
 void let_clients_leave_with_a_whole_response(const struct scene *scene);
+void show_requests_that_began_earlier(const struct scene *scene);
 void show_aborted_and_unfinished_requests(const struct scene *scene);
 void change_no_header(const struct scene *scene);
 void choose_by_path_and_condition(const struct scene *scene);

@@ -12,6 +12,8 @@ static const struct visit {
     {"GET", "/awaiting/2", "/awaiting/{id:int}", "Bakery.Endpoints.Map.lambda-1", "{'id':2}"},
     {"GET", "/group/named/3", "/group/named/{id:int}", "Bakery.Endpoints.Named", "{'id':3}"},
     {"GET", "/local/4", "/local/{id:int}", "Bakery.Endpoints.Map.Local", "{'id':4}"},
+    {"GET", "/bare", "/bare", "Bakery.Endpoints.Map.lambda-2", "{}"},
+    {"GET", "/bare/named", "/bare/named", "Bakery.Endpoints.Bare", "{}"},
     {"GET", "/orders/5", "/orders/{id:int}", "Bakery.OrdersController.Find", "{'id':5}"},
     {"GET", "/orders/of/ada", "/orders/of/{customer}", "Bakery.OrdersController.Find",
      "{'customer':'ada'}"},
@@ -79,8 +81,7 @@ void name_routes_and_handlers(const struct scene *scene)
         pay_visit(hosts[i % COUNT_OF(hosts)], &visits[i / COUNT_OF(hosts)]);
     assert_json(host_get(scene->console, "/nowhere?page=2"), "status", "404");
     assert_json(host_send(scene->console, "KNEAD", "/activity", ""), "status", "405");
-    assert_json(host_get(scene->console, "/bare"), "body", "'bare'");
-    struct outcome outcome = scene_finish(scene, capture, count + 3);
+    struct outcome outcome = scene_finish(scene, capture, count + 2);
 
     json_t *handlers = doc_make("[]");
     for (size_t i = 0; i < COUNT_OF(visits); i++) {
@@ -94,8 +95,6 @@ void name_routes_and_handlers(const struct scene *scene)
                     "{'query':'?page=2','route':null,'status':404}");
     assert_json_has(outcome_event(outcome, "/activity"), "",
                     "{'verb':'KNEAD','route':null,'status':405}");
-    /* ASP.NET Core keeps no record of the method behind a bare RequestDelegate. */
-    assert_json_has(outcome_event(outcome, "/bare"), "", "{'route':'/bare','handler':null}");
     follow_handlers(scene, handlers);
 }
 
@@ -153,20 +152,58 @@ static void release_held(struct app *neighbour)
 void let_clients_leave_with_a_whole_response(const struct scene *scene)
 {
     struct capture *capture = scene_capture(scene, "");
-    shell_in("/", 0, "for how in empty written; do curl -sf --noproxy '*' %s/linger/$how; done",
+    shell_in("/", 0, "for how in empty written piped bodiless; do curl -sf %s/linger/$how; done",
              scene->off->url);
-    json_t *events = scene_finish(scene, capture, 2).events;
-    assert_json_has(events, "", "[{'status':200,'aborted':false},{'status':200,'aborted':false}]");
+    /* This client leaves once it has the headers. */
+    shell_in("/", 0,
+             "exec 3<>/dev/tcp/127.0.0.1/%s; printf 'GET /linger/late HTTP/1.1\\r\\nHost: "
+             "a\\r\\n\\r\\n' >&3; read -r <&3",
+             strrchr(scene->off->url, ':') + 1);
+    assert_json_has(scene_finish(scene, capture, 5).events, "",
+                    "[{'status':200,'aborted':false},{'status':200,'aborted':false},"
+                    "{'status':200,'aborted':false},{'status':204,'aborted':false},"
+                    "{'path':'/linger/late','aborted':true}]");
+}
+
+/* The second request has a tag from the first capture. */
+void show_requests_that_began_earlier(const struct scene *scene)
+{
+    static const char early[] =
+        "{'verb':'GET','path':'/call','query':'?path=/hold','route':'/call',"
+        "'handler':'Bakery.Endpoints.Call','status':200,"
+        "'began_earlier':true,'steps':[]}";
+    struct app *neighbour = scene->bakery->neighbour;
+    host_begin_held(scene->console);
+    struct capture *first = scene_capture(scene, "");
+    release_held(neighbour);
+    scene_await_events(first, 1);
+    host_begin_held(scene->off->over_http2);
+    struct capture *second = scene_capture(scene, "");
+    struct capture *slow = scene_capture(scene, ",'when':'$duration > 1h'");
+    release_held(neighbour);
+
+    struct outcome outcome = scene_finish(scene, second, 1);
+    assert_json_has(outcome.events, "", "[%s]", early);
+    assert_json_absent(outcome.events, "[0].duration_ns");
+    assert_true(doc_integer(outcome.events, "[0].running_ns") > 0);
+    assert_json_has(outcome.report, "routes", "[{'route':'/call','count':1,'began_earlier':1}]");
+    assert_json_absent(outcome.report, "routes[0].duration_ns");
+    assert_contains(sidecar_get_text(scene->sidecar, "%s/events?format=text", second->path),
+                    "200  over ");
+    assert_contains(sidecar_get_text(scene->sidecar, "%s/report?format=text", second->path),
+                    "outlasted it is not seen");
+    scene_stop(scene, slow);
+    assert_json_has(slow->doc, "stats", "{'requests':1,'matched':0,'undecided':1}");
+    outcome = scene_finish(scene, first, 2);
+    assert_json_has(outcome.events, "", "[%s,{'steps':[{'type':'http'}]}]", early);
+    assert_json_absent(outcome.events, "[1].began_earlier");
 }
 
 void show_aborted_and_unfinished_requests(const struct scene *scene)
 {
     const struct host *hosts[] = {scene->console, scene->off->over_http2};
     struct app *neighbour = scene->bakery->neighbour;
-    /* This one begins before the capture, which cannot know its duration or its steps. */
-    host_begin_held(scene->console);
     struct capture *capture = scene_capture(scene, "");
-    release_held(neighbour);
     for (size_t i = 0; i < COUNT_OF(hosts); i++) {
         host_begin_held(hosts[i]);
         app_expect(neighbour, "GiveUp", "Canceled");

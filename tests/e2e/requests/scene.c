@@ -38,8 +38,8 @@ void scene_await_events(struct capture *capture, size_t count)
 
 static void check_steps_lie_within(json_t *event)
 {
-    bool is_unfinished = json_is_true(doc_find(event, "unfinished"));
-    int64_t end_ns = doc_integer(event, is_unfinished ? "running_ns" : "duration_ns");
+    bool is_partial = doc_find(event, "unfinished") || doc_find(event, "began_earlier");
+    int64_t end_ns = doc_integer(event, is_partial ? "running_ns" : "duration_ns");
     int64_t last_start_ns = 0;
     size_t index;
     json_t *step;

@@ -51,7 +51,7 @@ static void check_stored_file(const struct capture *capture)
 {
     const char *folder = textf("%s/captures", capture->sidecar->data_dir);
     const char *id = doc_text(capture->doc, "id");
-    shell_in(folder, 0, "cat %s.* | grep -aq plainIncoming", id);
+    shell_in(folder, 0, "grep -aq plainIncoming %s.*", id);
     shell_in(folder, 1, "cat %s.* | grep -aoE '" SECRET "[[:alnum:]]*'", id);
 }
 
@@ -65,7 +65,9 @@ void hide_secrets(const struct scene *scene)
         host_get(scene->hosts[visits[i].host], "%s", visits[i].target);
     struct outcome outcome = scene_finish(scene, capture, COUNT_OF(visits));
     /* `path` finds no match inside a secret. */
-    assert_json(scene_finish(scene, guess, 0).report, "routes", "[]");
+    assert_json(scene_stop(scene, guess).report, "routes", "[]");
+    assert_json_has(guess->doc, "stats", "{'requests':0,'recorded':0,'dropped':0,'undecided':0}");
+    assert_contains(doc_dump(doc_find(guess->doc, "warnings")), "outlasted it is not seen");
     /* Nor does `when`. */
     scene_stop(scene, message_guess);
     assert_json_has(message_guess->doc, "stats", "{'matched':0,'requests':%zu}", COUNT_OF(visits));

@@ -64,6 +64,18 @@ TEST(a_duration_in_doubt_decides_only_where_both_bounds_agree)
     assert_int_equal(judge("$duration > 800ms", &delayed), REQUEST_FAILS);
 }
 
+TEST(what_came_before_the_capture_decides_nothing)
+{
+    struct request_event early = failed;
+    early.figures.flags = REQUEST_BEGAN_EARLIER;
+    early.causes = (struct reader){0};
+    assert_int_equal(judge("$duration > 500ms", &early), REQUEST_MEETS);
+    assert_int_equal(judge("$duration > 1s", &early), REQUEST_UNDECIDED);
+    assert_int_equal(judge("$duration < 500ms", &early), REQUEST_FAILS);
+    assert_int_equal(judge("$exception != null", &early), REQUEST_UNDECIDED);
+    assert_int_equal(judge("status >= 500 || $exception != null", &early), REQUEST_MEETS);
+}
+
 TEST(a_mistake_is_named)
 {
     static const char *const rows[][2] = {
@@ -88,6 +100,7 @@ int main(void)
         cmocka_unit_test(each_fact_can_be_tested),
         cmocka_unit_test(a_request_with_no_status_is_in_no_range),
         cmocka_unit_test(a_duration_in_doubt_decides_only_where_both_bounds_agree),
+        cmocka_unit_test(what_came_before_the_capture_decides_nothing),
         cmocka_unit_test(a_mistake_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,6 @@
 #include "profiler/calls/overhead.h"
 #include "profiler/engines/rejit/probes/probes.h"
 #include "profiler/engines/rejit/reconciler/recursion.h"
-#include "profiler/shared/wire/requests.h"
 
 /* The IL's `call` is an invocation's id, with a mark of the thread's trace stack and
  * CALL_IS_AWAITING in bits that ids lack. */
@@ -168,8 +167,7 @@ PROBE(probe_line)
 
 PROBE(probe_tag)
 {
-    static _Atomic uint64_t count;
-    return method->tagging ? (intptr_t)(REQUEST_TAG_BASE + ++count) : 0;
+    return method->tagging ? (intptr_t)call_captures_new_tag() : 0;
 }
 
 /* A source's GetResult runs this whether or not any capture is armed for it. */

@@ -11,8 +11,8 @@ import { RequestDetail, requestLine } from './request-detail.js';
 import { hasFailed, toneOf } from './routes.js';
 
 /** @param {ServedRequest} request */
-function outcomeText({ status, unfinished, aborted, exception }) {
-  return [unfinished && 'unfinished', aborted && 'aborted', status, exception && shortType(exception.type ?? 'exception')].filter(Boolean).join(' ');
+function outcomeText({ status, unfinished, began_earlier: early, aborted, exception }) {
+  return [unfinished && 'unfinished', early && 'began earlier', aborted && 'aborted', status, exception && shortType(exception.type ?? 'exception')].filter(Boolean).join(' ');
 }
 
 const matches = matcherOf((/** @type {ServedRequest} */ request) => [

@@ -13,8 +13,9 @@ import { Waterfall } from './waterfall.js';
 export const requestLine = ({ verb, path, query }) => `${verb} ${path}${query}`;
 
 /** @param {ServedRequest} request */
-const caveatsOf = ({ unfinished, aborted, steps_cut: cut, steps_lost: lost }) => [
+const caveatsOf = ({ unfinished, began_earlier: early, aborted, steps_cut: cut, steps_lost: lost }) => [
   unfinished && 'It was still running when the capture or the app ended.',
+  early && 'It began before the capture, so its start and its steps are not known.',
   aborted && 'It was aborted: the connection or the stream ended first, so the client may not have got this answer.',
   cut && `It had ${plural(cut, 'more step')} than those shown.`,
   lost && 'Records were dropped while it ran, so steps may be missing.',
@@ -33,7 +34,7 @@ export function RequestDetail({ request }) {
       <h2 class="mono prose">${requestLine(request)} ${status && html`<span class="badge ${toneOf(request)}">${status}</span>`}</h2>
       <p class="facts dim">
         <span>#${request.seq} at ${preciseClock(request.time)}</span>
-        <span>${request.unfinished ? 'unfinished after' : 'took'} ${timeText(request)}</span>
+        <span>${request.unfinished ? 'unfinished after' : request.began_earlier ? 'took over' : 'took'} ${timeText(request)}</span>
         ${request.most_duration_ns && html`<span>clrprobe’s own delays leave that time in doubt</span>`}
         <span>${request.route === null ? 'no route' : html`route <span class="mono">${request.route}</span>`}</span>
         ${request.trace_id && html`<span>trace <span class="mono">${request.trace_id}</span></span>`}
@@ -41,6 +42,6 @@ export function RequestDetail({ request }) {
       ${caveats.length > 0 && html`<p class="notice warn">${caveats.join(' ')}</p>`}
       ${exception && html`<div class="notice bad"><dl class="pairs"><${Causes} thrown=${exception} /></dl></div>`}
       ${steps.length > 0 ? html`<${Waterfall} request=${request} />`
-        : html`<p class="dim">No query, outgoing call, log message or exception was seen in this request.</p>`}
+        : !request.began_earlier && html`<p class="dim">No query, outgoing call, log message or exception was seen in this request.</p>`}
     </div>`;
 }

@@ -38,6 +38,8 @@ function TotalsTable({ title, rows, keyOf, nameOf, columns }) {
                   ${nameOf(row)}
                   ${row.unfinished > 0 && html`
                     <span class="badge warn" title="The total has their time so far">${count(row.unfinished)} unfinished</span>`}
+                  ${row.began_earlier && html`
+                    <span class="badge warn" title="The total has their time since the capture began">${count(row.began_earlier)} began earlier</span>`}
                 </div>
               </td>
               <td class="number"><${Meter} share=${row.total_ns / rows[0].total_ns}>${duration(row.total_ns)}<//></td>

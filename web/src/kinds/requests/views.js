@@ -88,6 +88,7 @@ function Content({ results, wanted }) {
   return html`
     ${wanted && wanted !== ALL && html`<p class="notice warn" role="status">This capture has no route ${wanted}.</p>`}
     ${routes.length > 0 ? html`<${RouteTotals} routes=${routes} recorded=${recorded} />` : html`<${NoRequests} capture=${capture} />`}
+    ${routes.length > 0 && html`<p class="dim">A request that began before the capture and outlasted it is not seen.</p>`}
     <${QueryTotals} queries=${report.sql} />
     <${HostTotals} hosts=${report.http} />`;
 }
