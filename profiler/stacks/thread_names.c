@@ -75,6 +75,7 @@ static bool find_handle(runtime_thread_id thread)
     return false;
 }
 
+/* Returns whether it has looked at every thread. */
 static bool search_threads(void)
 {
     struct thread_enum *all = NULL;
@@ -84,10 +85,10 @@ static bool search_threads(void)
     uint32_t count = 0;
     all->vtbl->Next(all, SEARCHED_THREADS, threads, &count);
     com_release(all);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count && !is_known; i++)
         if (find_handle(threads[i]))
-            return true;
-    return false;
+            is_known = true;
+    return count < SEARCHED_THREADS;
 }
 
 bool thread_names_prepare(void)
@@ -95,10 +96,10 @@ bool thread_names_prepare(void)
     const struct module *core = modules_core();
     if (is_known || !core || !self_checks_pass(ASSUMED_OBJECTS) || !find_fields(core))
         return is_known;
-    if (search_threads())
-        is_known = true;
+    bool has_seen_all = search_threads();
     late_tries_left = LATE_TRIES;
-    return is_known;
+    /* Where the search is known to work, no thread has a managed object, and so none has a name. */
+    return is_known || (has_seen_all && self_checks_version_is_tested());
 }
 
 const uint8_t *thread_names_managed(runtime_thread_id thread)

@@ -284,6 +284,14 @@ static int64_t count_samples_with(json_t *events, json_t *stack)
     return count;
 }
 
+/* Before .NET 11, no thread of such an app has a managed object, in which its name would be. */
+TEST(a_console_app_with_no_names_gets_no_warning)
+{
+    struct capture *dump = capture_start(sidecar_start(app_start("idle")), "{'kind':'stacks'}");
+    assert_json(capture_await_end(dump), "warnings", "[]");
+    assert_lacks(capture_report_as(dump, "text"), "(dotnet)");
+}
+
 TEST(threads_that_come_in_turns_are_not_counted_as_there_together)
 {
     /* Else a wait may be recompiled between the turns, and have other frames. */
@@ -428,6 +436,7 @@ E2E_MAIN(e2e_test(frames_agree_with_the_apps_own_before_during_and_after_a_captu
          e2e_test(equal_stacks_are_grouped_in_every_format_also_once_the_app_is_gone),
          e2e_test(in_a_web_app_at_rest_all_threads_are_idle),
          e2e_test(a_main_that_awaits_is_idle_and_one_that_blocks_on_a_task_is_not),
+         e2e_test(a_console_app_with_no_names_gets_no_warning),
          e2e_test(threads_that_come_in_turns_are_not_counted_as_there_together),
          e2e_test(deep_stacks_and_5000_threads_are_whole_or_show_the_cut),
          e2e_test(a_call_has_the_callers_that_the_app_sees),

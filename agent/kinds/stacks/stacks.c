@@ -216,8 +216,8 @@ static bool take_sample_end(struct dump *self, struct reader payload)
         return false;
     if (end.has_kernel_names)
         recording_warn(self->recording,
-                       "Threads have the kernel's names, of at most 15 bytes, because this runtime "
-                       "does not keep their own where clrprobe expects.");
+                       "Threads have the kernel's names, of at most 15 bytes, because clrprobe "
+                       "did not find where this runtime keeps their own.");
     self->samples++;
     self->pause_ns += end.pause_ns;
     self->max_pause_ns = MAX_OF(self->max_pause_ns, end.pause_ns);
