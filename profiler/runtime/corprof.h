@@ -98,6 +98,8 @@ struct profiler_info {
     const union {
         COM_METHOD(4, GetClassFromToken, struct profiler_info *, runtime_module_id, uint32_t token,
                    class_id *out);
+        COM_METHOD(7, GetFunctionFromIP, struct profiler_info *, uintptr_t address,
+                   function_id *out);
         COM_METHOD(8, GetFunctionFromToken, struct profiler_info *, runtime_module_id,
                    uint32_t token, function_id *out);
         COM_METHOD(11, IsArrayClass, struct profiler_info *, class_id, uint32_t *element_type,

@@ -60,6 +60,7 @@ endfunction()
 
 add_app(idle FRAMEWORK 6)
 add_app(shapes_debug FROM shapes DEBUG)
+add_app(locals_runtime_async FROM locals RUNTIME_ASYNC)
 add_app(shapes_10 FRAMEWORK 10)
 add_app(properties_14 FRAMEWORK 10)
 add_app(names_library LIBRARY)

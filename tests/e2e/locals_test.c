@@ -234,6 +234,29 @@ TEST(the_app_keeps_its_own_code_where_it_must)
     check_deep_recursion(rig);
 }
 
+/* One call is always in the heap, and the other goes between the heap and a stack. */
+TEST(a_runtime_async_call_that_waits_makes_its_line_partial)
+{
+    if (fixture_runtime < 11)
+        skip();
+    struct rig rig = rig_for(app_start("locals_runtime_async"));
+    const char *request =
+        textf("{'kind':'locals','at':['%s','%s','%s']}", marks_place(LINES, "serve"),
+              marks_place(LINES, "poll"), marks_place("locals/Exits.cs", "async-return"));
+    app_expect(rig.app, "ChooseAsync 0", "ok");
+    app_expect(rig.app, "StartWaiting", "ok");
+    struct capture *capture = capture_start(rig.sidecar, "%s", request);
+    assert_json_has(capture->doc, "places",
+                    "[{'state':'armed'},{'state':'partial'},{'state':'partial'}]");
+    assert_contains(doc_text(capture->doc, "places[1].reason"), "waiting at an `await`");
+    app_expect(rig.app, "StopWaiting", "ok");
+    assert_json(capture_finish(capture), "", "[]");
+
+    capture = capture_start(rig.sidecar, "%s", request);
+    assert_json_has(capture->doc, "places",
+                    "[{'state':'armed'},{'state':'armed'},{'state':'armed'}]");
+}
+
 TEST(a_costly_line_ends_its_capture)
 {
     if (fixture_runtime != 10)
@@ -278,5 +301,6 @@ TEST(without_the_right_pdb_a_request_says_how_to_supply_it)
 E2E_MAIN(e2e_test(a_line_gives_its_variables_at_each_pass),
          e2e_test(points_come_and_go_in_any_order_beside_other_kinds),
          e2e_test(the_app_keeps_its_own_code_where_it_must),
+         e2e_test(a_runtime_async_call_that_waits_makes_its_line_partial),
          e2e_test(a_costly_line_ends_its_capture),
          e2e_test(without_the_right_pdb_a_request_says_how_to_supply_it))

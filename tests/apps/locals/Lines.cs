@@ -105,6 +105,27 @@ public static class Lines
         spinner!.Join();
     }
 
+    /// <summary>Generic, so that its code is that of an instance.</summary>
+    public static async Task<int> Serve<T>(Task<T> order)
+    {
+        T served = await order;
+        return served!.GetHashCode(); // mark:serve
+    }
+
+    public static async Task Poll()
+    {
+        while (maySpin)
+            await Task.Yield(); // mark:poll
+    }
+
+    public static Task StartPolling()
+    {
+        maySpin = true;
+        return Poll();
+    }
+
+    public static void StopPolling() => maySpin = false;
+
     static void Spin()
     {
         isSpinning.Set();

@@ -2,6 +2,9 @@ namespace Till;
 
 public static class Script
 {
+    static TaskCompletionSource<string> order = new();
+    static Task waiting = Task.CompletedTask;
+
     static void Main() => Harness.Commands.Serve(typeof(Script));
 
     /// <summary>Returns the name of the exception, if there is one.</summary>
@@ -26,6 +29,15 @@ public static class Script
     public static int Match(int number) => Lines.Match(number);
     public static void StartSpinning() => Lines.StartSpinning();
     public static void StopSpinning() => Lines.StopSpinning();
+    public static void StartWaiting() => waiting = Task.WhenAll(Lines.Serve((order = new()).Task), Lines.StartPolling());
+
+    public static void StopWaiting()
+    {
+        Lines.StopPolling();
+        order.SetResult("tea");
+        waiting.Wait();
+    }
+
     public static int CodeOffset() => Lines.CodeOffset(0);
     public static string CodeOffsetFails() => Attempt(() => Lines.CodeOffset(1));
 

@@ -223,12 +223,15 @@ static void add_own_old_code(const struct coverage *coverage, struct copies *cop
     for (size_t i = 0; i < coverage->bodies.count; i++) {
         const struct probed_body *body = &coverage->bodies.at[i];
         const struct shared *shared = coverage->rows[body->row].shared;
-        if (probed_method_is_line(shared->method) && !shared->is_fully_seen)
-            vector_add(copies, (struct copy){.row = body->row,
-                                             .module = body->module,
-                                             .token = body->token,
-                                             .is_original = true,
-                                             .last_old_version = shared->last_version_before});
+        if (!probed_method_is_line(shared->method) || shared->is_fully_seen)
+            continue;
+        struct copy copy = {.row = body->row,
+                            .module = body->module,
+                            .token = body->token,
+                            .is_original = true,
+                            .last_old_version = shared->last_version_before};
+        suspended_calls_prepare(&copy);
+        vector_add(copies, copy);
     }
 }
 

@@ -19,6 +19,7 @@ enum {
     FIRST_NAP_MS = 10,
     MAX_VERSIONS = 64,
     MAX_CODES = 64,
+    SEEN_ADDRESSES = 1021,
 };
 
 struct old_code {
@@ -36,12 +37,22 @@ struct waiter {
 struct old_codes VECTOR(struct old_code);
 struct waiters VECTOR(struct waiter);
 
+/* The runtime has no call that gives the function of a method's async variant, let alone of each
+ * instance of a generic one. So an original's are learned from the addresses of calls. */
+struct originals {
+    struct copies copies;                 /* among others */
+    struct VECTOR(function_id) functions; /* of any of them */
+    size_t listed_count;                  /* of those whose old code is known */
+    uintptr_t seen[SEEN_ADDRESSES];       /* the last at each hash whose function was asked for */
+};
+
 struct search {
     struct old_codes codes;
-    struct waiters waiters; /* both sorted when they are searched */
-    struct waiters resumed; /* for calls whose tasks were running */
-    bool has_running_task;  /* in this pause */
-    bool is_unsure;         /* in this round, a call was between the heap and a stack */
+    struct originals *originals; /* NULL if there is none */
+    struct waiters waiters;      /* both sorted when they are searched */
+    struct waiters resumed;      /* for calls whose tasks were running */
+    bool has_running_task;       /* in this pause */
+    bool is_unsure;              /* in this round, a call was between the heap and a stack */
 };
 
 void suspended_calls_prepare(struct copy *copy)
@@ -68,11 +79,12 @@ static int by_task(const void *a, const void *b)
     return COMPARE(((const struct waiter *)a)->task, ((const struct waiter *)b)->task);
 }
 
-static void list_version(struct copy *copy, uintptr_t version, struct old_codes *codes)
+static void list_version(struct copy *copy, function_id function, uintptr_t version,
+                         struct old_codes *codes)
 {
     uint64_t starts[MAX_CODES];
     uint32_t count = 0, range_count;
-    if (!hr_succeeded(RUNTIME_CALL(GetNativeCodeStartAddresses, copy->function, version, MAX_CODES,
+    if (!hr_succeeded(RUNTIME_CALL(GetNativeCodeStartAddresses, function, version, MAX_CODES,
                                    &count, starts)))
         return;
     for (uint32_t i = 0; i < MIN_OF(count, MAX_CODES); i++) {
@@ -82,16 +94,74 @@ static void list_version(struct copy *copy, uintptr_t version, struct old_codes 
     }
 }
 
-static void list_old_code(struct copy *copy, struct old_codes *codes)
+static void list_old_code(struct copy *copy, function_id function, struct old_codes *codes)
 {
     uintptr_t versions[MAX_VERSIONS];
     uint32_t count = 0;
-    list_version(copy, 0, codes);
-    if (!hr_succeeded(RUNTIME_CALL(GetReJITIDs, copy->function, MAX_VERSIONS, &count, versions)))
+    list_version(copy, function, 0, codes);
+    if (!hr_succeeded(RUNTIME_CALL(GetReJITIDs, function, MAX_VERSIONS, &count, versions)))
         return;
     for (uint32_t i = 0; i < MIN_OF(count, MAX_VERSIONS); i++)
         if (versions[i] != 0 && versions[i] <= copy->last_old_version)
-            list_version(copy, versions[i], codes);
+            list_version(copy, function, versions[i], codes);
+}
+
+static bool is_sought(const struct copy *copy)
+{
+    return copy->can_suspend && copy->obstacle == OBSTACLE_NONE;
+}
+
+/* The first original from `copy` on that has this function, or NULL. */
+static struct copy *find_original(const struct originals *originals, struct copy *copy,
+                                  function_id function)
+{
+    class_id owner;
+    struct method_def method;
+    if (!hr_succeeded(
+            RUNTIME_CALL(GetFunctionInfo, function, &owner, &method.module, &method.token)))
+        return NULL;
+    for (; copy < originals->copies.at + originals->copies.count; copy++)
+        if (copy->is_original && is_sought(copy) && copy->module == method.module &&
+            copy->token == method.token)
+            return copy;
+    return NULL;
+}
+
+static bool is_unseen(const struct originals *originals, uintptr_t address)
+{
+    return originals && address && originals->seen[address % SEEN_ADDRESSES] != address;
+}
+
+/* In a pause, in which no code is freed. */
+static void learn_function(struct originals *originals, uintptr_t address)
+{
+    function_id function;
+    if (!is_unseen(originals, address))
+        return;
+    originals->seen[address % SEEN_ADDRESSES] = address;
+    if (!hr_succeeded(RUNTIME_CALL(GetFunctionFromIP, address, &function)))
+        return;
+    FOR_EACH (known, &originals->functions)
+        if (*known == function)
+            return;
+    if (find_original(originals, originals->copies.at, function))
+        vector_add(&originals->functions, function);
+}
+
+/* Listing takes a lock, so it is done after the pause. Returns whether there were any. */
+static bool list_learned_functions(struct search *search)
+{
+    struct originals *originals = search->originals;
+    if (!originals || originals->listed_count == originals->functions.count)
+        return false;
+    while (originals->listed_count < originals->functions.count) {
+        function_id function = originals->functions.at[originals->listed_count++];
+        for (struct copy *copy = originals->copies.at;
+             (copy = find_original(originals, copy, function)); copy++)
+            list_old_code(copy, function, &search->codes);
+    }
+    vector_sort(&search->codes, by_start);
+    return true;
 }
 
 /* Returns how many codes, from `*first` on, hold the address. They are one code of several copies.
@@ -115,17 +185,20 @@ static size_t find_codes(const struct search *search, uintptr_t address,
     return count;
 }
 
-/* True if the address is in old code. `waiters` may be NULL. */
+/* True if the address is, or may be, in old code. `waiters` is NULL outside a pause. */
 static bool note_call(const struct search *search, uintptr_t address, struct waiter waiter,
                       struct waiters *waiters)
 {
     const struct old_code *codes;
     size_t count = find_codes(search, address, &codes);
+    struct originals *originals = search->originals;
+    if (waiters)
+        learn_function(originals, address);
     for (size_t i = 0; waiters && i < count; i++) {
         waiter.copy = codes[i].copy;
         vector_add(waiters, waiter);
     }
-    return count > 0;
+    return count > 0 || is_unseen(originals, address);
 }
 
 static bool follow_chain(const struct search *search, uintptr_t link, struct waiter waiter,
@@ -243,10 +316,14 @@ static enum obstacle await(struct search *search, const struct budget *budget)
     for (int round = 1, unsure_rounds = 0;; round++, nap_ms *= 2) {
         search->is_unsure = false;
         vector_cut(&search->resumed, 0);
-        enum obstacle obstacle = find_waiters(search, budget);
+        enum obstacle obstacle;
+        do
+            obstacle = find_waiters(search, budget);
+        while (obstacle == OBSTACLE_NONE && list_learned_functions(search));
         FOR_EACH (waiter, &search->resumed)
             vector_add(&search->waiters, *waiter);
-        if (search->waiters.failed || search->resumed.failed)
+        if (search->waiters.failed || search->resumed.failed || search->codes.failed ||
+            (search->originals && search->originals->functions.failed))
             return OBSTACLE_NO_RESOURCES;
         /* A call is between the heap and a stack for a moment only, and so not in several rounds.
          */
@@ -277,20 +354,26 @@ static enum obstacle await_with_masks(struct search *search, const struct budget
 void suspended_calls_await(struct copies copies, const struct budget *budget)
 {
     struct search search = {0};
+    struct originals originals = {.copies = copies};
     struct copy *const end = copies.at + copies.count;
-    for (struct copy *copy = copies.at; copy < end; copy++)
-        if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
-            list_old_code(copy, &search.codes);
+    for (struct copy *copy = copies.at; copy < end; copy++) {
+        if (is_sought(copy) && copy->is_original)
+            search.originals = &originals;
+        else if (is_sought(copy))
+            list_old_code(copy, copy->function, &search.codes);
+    }
 
-    enum obstacle obstacle = search.codes.failed      ? OBSTACLE_NO_RESOURCES
-                             : search.codes.count > 0 ? await_with_masks(&search, budget)
-                                                      : OBSTACLE_NONE;
+    enum obstacle obstacle = search.codes.failed ? OBSTACLE_NO_RESOURCES
+                             : search.codes.count > 0 || search.originals
+                                 ? await_with_masks(&search, budget)
+                                 : OBSTACLE_NONE;
     for (size_t i = 0; i < search.waiters.count; i++)
         if (search.waiters.at[i].is_in_use)
             search.waiters.at[i].copy->obstacle = OBSTACLE_SUSPENDED;
     for (struct copy *copy = copies.at; copy < end; copy++)
-        if (copy->can_suspend && copy->obstacle == OBSTACLE_NONE)
+        if (is_sought(copy))
             copy->obstacle = obstacle;
+    vector_free(&originals.functions);
     vector_free(&search.codes);
     vector_free(&search.waiters);
     vector_free(&search.resumed);

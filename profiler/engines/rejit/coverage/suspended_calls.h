@@ -5,8 +5,8 @@
 #include "profiler/engines/rejit/coverage/pause.h"
 #include "profiler/engines/rejit/inliners/inlined_copy.h"
 
-/* Control thread. Sets `can_suspend` where the inliner is runtime-async, or the obstacle if its
- * calls cannot be looked for. */
+/* Control thread. Sets `can_suspend` where the inliner, or the original, is runtime-async, or the
+ * obstacle if its calls cannot be looked for. */
 void suspended_calls_prepare(struct copy *copy);
 
 /* Search thread. Sets the obstacle of each copy in whose old code a call still waits at the end. */
