@@ -178,3 +178,30 @@ void sites_of_throws(const struct body *body, struct instruction_list *out)
             vector_add(out, i);
     }
 }
+
+static bool captures_exception(const struct body *body, uint32_t index)
+{
+    uint32_t callee = method_code_callee(body->md, &body->code.instructions[index]);
+    return callee && strcmp(metadata_name(body->md, callee), "Capture") == 0 &&
+           metadata_type_is(body->md, method_code_owner(body->md, callee),
+                            "System.Runtime.ExceptionServices", "ExceptionDispatchInfo");
+}
+
+/* Such code has no statement, unlike a `throw;`. It throws the pending exception again, and then
+ * takes the pending jump. */
+void sites_behind_awaiting_finally(const struct body *body, struct instruction_list *out)
+{
+    struct flood flood = flood_of(body);
+    for (uint32_t i = 0, point = 0; i < body->code.instruction_count; i++) {
+        point = body->facts[i].starts_point ? i : point;
+        if (!body->facts[point].starts_statement && captures_exception(body, i))
+            flood_add(&flood, point);
+    }
+    for (uint32_t index; flood_next(&flood, &index);)
+        if (!body->facts[index].starts_statement)
+            flood_add_successors(&flood, body, index);
+    for (uint32_t i = 0; !flood.pending.failed && i < body->code.instruction_count; i++)
+        if (flood.is_reached[i] && !body->facts[i].starts_statement)
+            vector_add(out, i);
+    flood_free(&flood, out);
+}

@@ -18,3 +18,7 @@ void sites_of_returns(const struct body *body, struct instruction_list *out);
 /* The starts of the stretches that a throw is told apart by. Each has no way in but its start, and
  * no call but its last instruction. */
 void sites_of_throws(const struct body *body, struct instruction_list *out);
+
+/* C# moves a `return` or a throw behind a `finally` that awaits. These are the instructions that
+ * then do it, by when the locals are no longer those of that moment. */
+void sites_behind_awaiting_finally(const struct body *body, struct instruction_list *out);

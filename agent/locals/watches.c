@@ -100,6 +100,7 @@ void watchable_free(struct watchable *method)
 struct stretch {
     uint32_t first, end;
     bool is_return;
+    bool is_late; /* the call has returned or thrown earlier */
 };
 
 struct plan {
@@ -124,7 +125,7 @@ static bool is_in_scope(const struct plan *plan, struct il_scope scope, struct s
 static enum presence presence_of(const struct plan *plan, const struct source_variable *variable,
                                  struct stretch stretch)
 {
-    return variable->has_scope && !is_in_scope(plan, variable->scope, stretch)
+    return stretch.is_late || (variable->has_scope && !is_in_scope(plan, variable->scope, stretch))
                ? PRESENCE_NONE
                : assignments_presence(variable, stretch.first, stretch.end);
 }
@@ -221,7 +222,8 @@ static struct site_notes *take_notes(const struct plan *plan, const struct watch
             pdb_write_document(&text, body->pdb, document = facts->document);
             file = arena_take_text(arena, &text);
         }
-        notes[i] = (struct site_notes){.file = file, .line = facts->line};
+        notes[i] =
+            (struct site_notes){.file = file, .line = facts->line, .is_late = stretch.is_late};
         FOR_EACH (constant, &plan->method->variables.constants)
             if (is_in_scope(plan, constant->scope, stretch))
                 write_named(&text, PART_STORED_LOCAL, constant->name, constant->value);
@@ -255,8 +257,22 @@ bool watches_add_line(struct watches *watches, struct watchable *method, uint32_
                       struct error *err)
 {
     struct plan plan = {watches, method, .purpose = WATCH_LINE};
-    vector_add(&plan.stretches, (struct stretch){index, index + 1, false});
+    vector_add(&plan.stretches, (struct stretch){index, .end = index + 1});
     return finish(&plan, err);
+}
+
+static void mark_late_exits(struct plan *plan)
+{
+    struct instruction_list late = {0};
+    sites_behind_awaiting_finally(&plan->method->body, &late);
+    size_t next = 0;
+    FOR_EACH (stretch, &plan->stretches) {
+        while (next < late.count && late.at[next] < stretch->first)
+            next++;
+        stretch->is_late = next < late.count && late.at[next] == stretch->first;
+    }
+    plan->stretches.failed |= late.failed;
+    vector_free(&late);
 }
 
 bool watches_add_whole(struct watches *watches, struct watchable *method,
@@ -270,11 +286,14 @@ bool watches_add_whole(struct watches *watches, struct watchable *method,
     for (size_t i = 0, next_return = 0; i < throws.count; i++) {
         uint32_t end =
             i + 1 < throws.count ? throws.at[i + 1] : method->body.code.instruction_count;
-        vector_add(&plan.stretches, (struct stretch){throws.at[i], end, false});
+        vector_add(&plan.stretches, (struct stretch){throws.at[i], .end = end});
         for (; next_return < returns.count && returns.at[next_return] < end; next_return++)
-            vector_add(&plan.stretches, (struct stretch){returns.at[next_return],
-                                                         returns.at[next_return] + 1, true});
+            vector_add(&plan.stretches,
+                       (struct stretch){returns.at[next_return], returns.at[next_return] + 1,
+                                        .is_return = true});
     }
+    if (purpose == WATCH_EXITS)
+        mark_late_exits(&plan);
     plan.stretches.failed |= throws.failed || returns.failed;
     vector_free(&throws);
     vector_free(&returns);

@@ -8,6 +8,7 @@
 struct site_notes {
     const char *file;
     uint32_t line;
+    bool is_late; /* a `finally` has run since the return or the throw, so it has no values */
     struct reader constants;    /* those in scope, as stored parts */
     struct reader dereferences; /* see null_cause.h */
 };

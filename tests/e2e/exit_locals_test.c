@@ -26,6 +26,23 @@ static void expect_exit(json_t *events, int way, const char *mark, const char *o
     assert_json(event, "locals", "{'stage':2}");
 }
 
+/* The compiler moves a return and a throw behind such a block. The way 2 returns after it. */
+static void check_awaiting_finally(struct rig rig)
+{
+    struct capture *capture =
+        capture_start(rig.sidecar, "{'methods':'Exits.Linger','locals':true}");
+    for (int way = 0; way < 3; way++)
+        app_expect(rig.app, textf("Linger %d", way), way == 1 ? "FormatException" : "ok");
+    json_t *events = capture_finish(capture);
+    for (int way = 0; way < 2; way++) {
+        json_t *event = doc_select(events, "", "{'arguments':{'way':%d}}", way);
+        assert_json_absent(event, "locals");
+        assert_json_absent(event, "line");
+    }
+    expect_exit(events, 2, "lingered", "'return':2");
+    assert_contains(doc_text(capture->doc, "warnings[0]"), "a `finally` that awaits");
+}
+
 TEST(a_call_has_the_locals_of_its_return_or_throw)
 {
     struct rig rig = rig_for(app_start("locals"));
@@ -54,9 +71,9 @@ TEST(a_call_has_the_locals_of_its_return_or_throw)
     expect_exit(events, 0, "tidy-return", "'return':2");
     expect_exit(events, 1, "tidy-throw", THROWN);
 
-    /* The compiler moves the return and the throw behind a `finally` that awaits. */
-    assert_json_has(call_each_way(rig, "Linger", "", 3), "",
-                    "[{'locals':{'stage':3}},{'locals':{'stage':3}},{'locals':{'stage':3}}]");
+    check_awaiting_finally(rig);
+    if (fixture_runtime >= 11)
+        check_awaiting_finally(rig_for(app_start("locals_runtime_async")));
 
     assert_contains(capture_refused(rig.sidecar, 409, "{'methods':'Exits.Items','locals':true}"),
                     "an iterator");

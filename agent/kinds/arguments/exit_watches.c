@@ -73,8 +73,13 @@ bool exit_watches_store(struct arguments *self, struct reader *parts)
             continue;
         }
         uint32_t site = reader_u32(&part.value);
-        if (watch >= self->watches.list.count ||
-            !watches_store_parts(out, &self->watches.list.at[watch], site, part.value, true))
+        const struct planned_watch *planned =
+            watch < self->watches.list.count ? &self->watches.list.at[watch] : NULL;
+        if (planned && site < planned->watch->site_count && planned->sites[site].is_late)
+            recording_warn(self->recording,
+                           "Calls that end through a `finally` that awaits, as with `await using`, "
+                           "have no locals; use the kind `locals` with the line of the `return`.");
+        else if (!planned || !watches_store_parts(out, planned, site, part.value, true))
             return false;
     }
     bool is_whole = !parts->failed;

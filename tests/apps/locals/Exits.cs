@@ -70,13 +70,17 @@ public static class Exits
         int stage = 2;
         try
         {
-            return way == 1 ? throw new FormatException() : stage;
+            if (way != 2)
+                return way == 1 ? throw new FormatException() : stage;
         }
         finally
         {
             await Task.Yield();
             stage++;
         }
+        stage--;
+        Keep(stage);
+        return stage; // mark:lingered
     }
 
     public static Task<int> Forward(int way)
