@@ -116,6 +116,8 @@ static bool add_member(json_t *sum, const json_t *report, const char *name, cons
     json_t *value = json_object_get(report, name);
     if (!rule || rule->way == SUM_FIRST)
         return json_object_get(sum, name) || json_object_set(sum, name, value) == 0;
+    if (rule->way == SUM_OMIT)
+        return true;
     if (rule->way == SUM_MERGE || rule->way == SUM_JOIN)
         return add_nested(sum, value, agent, rule);
     uint64_t had = member_count(sum, name), more = member_count(report, name);

@@ -9,6 +9,7 @@ enum sum_way {
     SUM_ADD,
     SUM_MAX,
     SUM_FIRST, /* an example, such as one exception's message */
+    SUM_OMIT,  /* it has a meaning only in its own capture */
     SUM_MERGE, /* an object, or a list whose like items become one; `parts` has their rules */
     SUM_JOIN,  /* a list whose items stay apart, each marked with its `agent` */
 };

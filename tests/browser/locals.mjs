@@ -11,7 +11,7 @@ async function checkValues(tab, expected) {
 }
 
 export const tests = {
-  'a pass shows what the app saw, each offer matches it, and that of a const is refused in sight': ({ tab, agent }) => withApp(process, async (run) => {
+  'a pass shows what the app saw, each offer matches it, and a const offers none': ({ tab, agent }) => withApp(process, async (run) => {
     const [{ line, amount, ...seen }, returnLine] = JSON.parse(await run('Post 3'));
     const at = [`Ledger.cs:${line}`, `Ledger.cs:${returnLine}`];
     const { id } = await agent.capture({ kind: 'locals', process, at, this: true }, () => run('Post 3'));
@@ -21,8 +21,8 @@ export const tests = {
     await checkValues(tab, { ...seen, amount: String(amount) });
 
     const found = await readOffers(tab);
-    assert.deepEqual(found.filter(([, offers]) => offers.length === 0), []);
-    const offers = found.filter(([name]) => name !== 'Limit').flatMap(([, each]) => each);
+    assert.deepEqual(found.filter(([, offers]) => offers.length === 0).map(([name]) => name), ['Limit']);
+    const offers = found.flatMap(([, each]) => each);
     assert.deepEqual([...new Set(offers.map((offer) => offer.at))], [at[0]]);
     const when = offers.map((offer) => offer.when).join(' && ');
     for (const expected of [`amount == ${amount}`, `digits == "${seen.digits}"`, `count == ${seen.count}`, 'this.Parent == null'])
@@ -30,8 +30,11 @@ export const tests = {
     const { stats } = await agent.capture({ kind: 'locals', process, at: at[0], when }, () => run('Post 3').then(() => run('Post 4')));
     assert.deepEqual([stats.calls, stats.matched], [2, 1], when);
 
-    await valueOf(tab, 'Limit').press('Enter');
-    await tab.menuItem(`Limit == ${seen.Limit}`).press('Enter');
+    await valueOf(tab, 'count').press('Enter');
+    await tab.menuItem(`count == ${seen.count}`).press('Enter');
+    await tab.field('Passes to record').waitFor();
+    assert.doesNotMatch(await tab.page.locator('form').textContent(), /\bcalls?\b/i);
+    await tab.field('Only when').fill(`Limit == ${seen.Limit}`);
     await tab.button('Start').click();
     await tab.see(/has no variable "Limit".* a constant/, tab.page.locator('#about-when[role=alert]'));
     await tab.field('Only when').fill('');
@@ -89,9 +92,9 @@ export const tests = {
     const frame = (method, line) => ({ method, module: 'app', file: '/src/App.cs', line });
     const [inner, outer, framework] = [frame('App.Inner', 5), frame('App.Outer', 9), { method: 'System.Linq.Enumerable.Sum', module: 'System.Linq' }];
     const type = 'System.NullReferenceException';
-    const groups = [outer, inner].map((thrown_in) => ({ type, message: '', count: 2, thrown_in }));
+    const groups = [outer, inner].map((thrown_in, i) => ({ id: i + 1, type, message: '', count: 2, thrown_in }));
     // The probe knows the line better than the runtime did for the group.
-    const events = [{ type, null: 'order.Customer', stack: [{ ...inner, line: 6, locals: {} }, framework, outer] }];
+    const events = [{ type, group: 2, null: 'order.Customer', stack: [{ ...inner, line: 6, locals: {} }, framework, outer] }];
     await tab.openFile(exportOf('exceptions', { count: 4, groups }, events, { request: { values: true } }));
     const articles = tab.page.getByRole('article');
     await tab.see('order.Customer was null', articles.last());
@@ -104,9 +107,11 @@ export const tests = {
       await tab.page.keyboard.press('Escape');
     }
 
-    const twins = [5, 7].map((line) => ({ ...groups[1], thrown_in: { ...inner, line } }));
+    const twins = [5, 7].map((line, i) => ({ ...groups[i], thrown_in: { ...inner, line } }));
     await tab.openFile(exportOf('exceptions', { count: 4, groups: twins }, events, { request: { values: true } }));
-    await tab.see('order.Customer was null', articles.filter({ hasText: 'group is not certain' }));
+    await tab.see('order.Customer was null', articles.filter({ hasText: 'App.cs:7' }));
+    await tab.openFile(exportOf('exceptions', { count: 5, groups: twins }, [{ ...events[0], group: undefined }], { request: { values: true } }));
+    await tab.see('order.Customer was null', articles.filter({ hasText: 'are in no group' }));
     assert.equal(await tab.page.locator('.null-cause').count(), 0);
 
     const children = [{ ...outer, line: 8, total_ns: 1e6 }, { ...outer, total_ns: 2e6 }];

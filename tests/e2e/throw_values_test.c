@@ -52,7 +52,25 @@ static void check_frames(struct rig rig)
 
     event = repeat_until_values(rig, capture, "Await", "Till.Throws.Inner");
     assert_json_has(event, "stack[0]", "{'arguments':{'number':2},'locals':{'inner':3}}");
-    capture_finish(capture);
+    json_t *events = capture_finish(capture), *report = capture_report(capture);
+    size_t index;
+    json_array_foreach (events, index, event)
+        assert_json(doc_select(report, "groups", "{'id':%ld}", doc_integer(event, "group")),
+                    "thrown_in.method", "'%s'", doc_text(event, "stack[0].method"));
+}
+
+/* One throw passes frames that hold more than the agent keeps until it hears of the catch. */
+static void check_forgotten_frames(struct rig rig)
+{
+    struct capture *capture = start(rig, "OverflowException", ",'chars':100000,'max_overhead':1");
+    wait_until(app_ask(rig.app, "Burden") &&
+               strstr(doc_dump(doc_find(capture_get(capture), "warnings")), "came faster"));
+    json_t *events = capture_finish(capture), *event, *frame;
+    size_t index, level;
+    json_array_foreach (events, index, event)
+        json_array_foreach (doc_find(event, "stack"), level, frame)
+            if (doc_find(frame, "arguments.level"))
+                assert_json(frame, "arguments.level", "%zu", level);
 }
 
 static void check_nulls(struct rig rig)
@@ -113,6 +131,7 @@ TEST(later_exceptions_of_a_group_have_the_values_of_their_frames)
     struct rig rig = rig_for(app_start("locals"));
     check_probes_go(rig);
     check_frames(rig);
+    check_forgotten_frames(rig);
     check_nulls(rig);
     check_max_methods(rig);
 }

@@ -16,7 +16,7 @@ interface Feature { available: boolean; reason?: string; setting: string; enable
 
 interface Frame { method: string; signature?: string; module?: string; file?: string; line?: number; inlined?: boolean }
 interface ProbedMethod extends Frame { state: string; reason?: string | null }
-interface ProbedPlace extends ProbedMethod { at: string }
+interface ProbedPlace extends ProbedMethod { at: string; constants?: string[] }
 interface FoundMethod extends Frame { pattern: string }
 /** Its weights depend on the kind. */
 interface TreeNode extends Frame { children?: TreeNode[]; [weight: string]: any }
@@ -42,10 +42,10 @@ interface Call extends NotedEvent {
 }
 interface FrameWithValues extends Frame { this?: any; arguments?: Fields; locals?: Fields }
 interface ExceptionEvent extends NotedEvent {
-  type: string; inner?: Thrown | null; null?: string; stack?: FrameWithValues[]; caught_in?: Frame; unhandled?: boolean;
+  type: string; group?: number; inner?: Thrown | null; null?: string; stack?: FrameWithValues[]; caught_in?: Frame; unhandled?: boolean;
 }
 interface ExceptionGroup {
-  type: string; message: unknown; count: number; thrown_in: Frame; caught_in?: Frame; unhandled?: boolean;
+  id?: number; type: string; message: unknown; count: number; thrown_in: Frame; caught_in?: Frame; unhandled?: boolean;
   /** The app's nearest frame, where the framework threw. */
   called_from?: Frame;
   /** Only its innermost frames. */

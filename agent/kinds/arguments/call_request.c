@@ -34,7 +34,7 @@ const struct field call_method_fields[] = {
     {0},
 };
 
-const struct field call_request_fields[] = {
+const struct field call_event_fields[] = {
     {"max_events", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_EVENTS,
      .about = "How many calls to record.", .label = "Calls to record", .is_main = true},
     {"select", FIELD_TEXTS, .most = BYTECODE_MAX_PATHS, .example = "[\"order.Id\", \"$return\"]",
@@ -42,6 +42,27 @@ const struct field call_request_fields[] = {
      .label = "Record only these paths", .placeholder = "order.Id"},
     {"max_per_second", FIELD_NUMBER, .fallback = 1000, .least = 1, .most = MAX_EVENTS,
      .about = "Further matches in a second are only counted.", .label = "Calls a second"},
+    {"keep_counting", FIELD_FLAG, .fallback = false,
+     .about = "After `max_events`, go on counting and timing calls until `duration`.",
+     .label = "Keep counting after the last call"},
+    {0},
+};
+
+const struct field line_event_fields[] = {
+    {"max_events", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_EVENTS,
+     .about = "How many passes to record.", .label = "Passes to record", .is_main = true},
+    {"select", FIELD_TEXTS, .most = BYTECODE_MAX_PATHS, .example = "[\"order.Id\", \"total\"]",
+     .about = "Paths, as in a condition, to record in place of the arguments and the locals.",
+     .label = "Record only these paths", .placeholder = "order.Id"},
+    {"max_per_second", FIELD_NUMBER, .fallback = 1000, .least = 1, .most = MAX_EVENTS,
+     .about = "Further matches in a second are only counted.", .label = "Passes a second"},
+    {"keep_counting", FIELD_FLAG, .fallback = false,
+     .about = "After `max_events`, go on counting passes until `duration`.",
+     .label = "Keep counting after the last pass"},
+    {0},
+};
+
+const struct field call_request_fields[] = {
     {"max_methods", FIELD_NUMBER, .fallback = 100, .least = 1, .most = MAX_METHODS,
      .about = "A request that matches more methods is refused.", .label = "Methods at most"},
     {"max_overhead", FIELD_SHARE, .fallback = OVERHEAD_WHOLE / 10, .most = OVERHEAD_WHOLE,
@@ -58,9 +79,6 @@ const struct field call_request_fields[] = {
      .label = "Record this"},
     {"stack", FIELD_FLAG, .fallback = false, .about = "Also record the callers.",
      .label = "Record the callers"},
-    {"keep_counting", FIELD_FLAG, .fallback = false,
-     .about = "After `max_events`, go on counting and timing calls until `duration`.",
-     .label = "Keep counting after the last call"},
     {0},
 };
 

@@ -11,6 +11,8 @@ enum {
 
 /* Those that choose methods and calls, and those that the kind `locals` has too. */
 extern const struct field call_method_fields[], call_request_fields[];
+/* The same fields, in the words of calls and in those of the passes of a line. */
+extern const struct field call_event_fields[], line_event_fields[];
 
 /* Checks the syntax of `when` and `select`. */
 MUST_USE bool call_request_check(const json_t *values, struct error *err);

@@ -36,10 +36,11 @@ bool exception_details_read(struct reader bytes, struct exception_details *detai
 {
     reader_copy(&bytes, &details->head, sizeof details->head);
     details->thread_name = reader_block(&bytes);
-    uint32_t flags =
-        details->head.group & (EXCEPTION_HAS_TRACE_ID | EXCEPTION_UNHANDLED | EXCEPTION_HAS_VALUES);
+    uint32_t flags = details->head.group & (EXCEPTION_HAS_TRACE_ID | EXCEPTION_UNHANDLED |
+                                            EXCEPTION_HAS_VALUES | EXCEPTION_HAS_OWN_GROUP);
     details->head.group &= ~flags;
     details->is_unhandled = flags & EXCEPTION_UNHANDLED;
+    details->has_own_group = flags & EXCEPTION_HAS_OWN_GROUP;
     details->trace_id = flags & EXCEPTION_HAS_TRACE_ID ? reader_block(&bytes) : (struct reader){0};
     details->values = flags & EXCEPTION_HAS_VALUES ? reader_block(&bytes) : (struct reader){0};
     details->causes = bytes;
@@ -53,7 +54,8 @@ void exception_details_write(struct writer *out, const struct exception_details 
 {
     struct exception_head head = details->head;
     head.group |= EXCEPTION_HAS_TRACE_ID | (details->is_unhandled ? EXCEPTION_UNHANDLED : 0) |
-                  (details->values.left > 0 ? EXCEPTION_HAS_VALUES : 0);
+                  (details->values.left > 0 ? EXCEPTION_HAS_VALUES : 0) |
+                  (details->has_own_group ? EXCEPTION_HAS_OWN_GROUP : 0);
     writer_bytes(out, &head, sizeof head);
     writer_block(out, details->thread_name);
     writer_block(out, details->trace_id);
@@ -148,6 +150,8 @@ static void write_json(struct writer *out, const struct exception_event *event,
                               .with_types = event->with_types && details->values.left > 0};
     event_head_write_json(out, event->seq, event->wall_ns);
     event_head_write_thread_json(out, details->head.thread_id, details->thread_name);
+    if (details->has_own_group)
+        writer_format(out, ",\"group\":%u", details->head.group);
     write_json_causes(out, details->causes);
     note_json_cuts(&json.cuts, details->causes);
     write_json_stack(&json, event, definitions);

@@ -20,6 +20,7 @@ struct exception_details {
      * its u32 index and a block with their parts. */
     struct reader values;
     bool is_unhandled;
+    bool has_own_group; /* in a stored one, whose head then has the id in the report */
     struct exception_cause outermost;
     struct reader causes; /* all of them */
 };

@@ -97,7 +97,8 @@ static uint32_t find_group(struct exception_report *report, const struct excepti
     writer_free(&key);
     if (number == NUMBERING_NONE || group_at(report, number)->sample)
         return number;
-    json_t *sample = make_sample(report->frames, cause, stack, caught_in);
+    json_t *sample = document_set(make_sample(report->frames, cause, stack, caught_in), "id",
+                                  json_integer(number + 1));
     group_at(report, number)->sample =
         details->is_unhandled ? document_set(sample, "unhandled", json_true()) : sample;
     return number;
@@ -117,11 +118,17 @@ bool exception_report_add(struct exception_report *report, const struct exceptio
     return true;
 }
 
+uint32_t exception_report_id(const struct exception_report *report, uint64_t group)
+{
+    return group <= EXCEPTION_MAX_GROUPS ? report->numbers[group] : 0;
+}
+
 void exception_report_count(struct exception_report *report, uint64_t group, uint64_t count)
 {
     report->count += count;
-    if (group <= EXCEPTION_MAX_GROUPS && report->numbers[group])
-        group_at(report, report->numbers[group] - 1)->count += count;
+    uint32_t id = exception_report_id(report, group);
+    if (id != 0)
+        group_at(report, id - 1)->count += count;
     else
         report->ungrouped += count;
 }

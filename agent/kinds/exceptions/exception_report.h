@@ -24,6 +24,8 @@ MUST_USE bool exception_report_add(struct exception_report *report,
                                    uint32_t caught_in);
 /* `group` is the profiler's number. */
 void exception_report_count(struct exception_report *report, uint64_t group, uint64_t count);
+/* Of that group in the report, from 1; or 0 for none. */
+uint32_t exception_report_id(const struct exception_report *report, uint64_t group);
 
 json_t *exception_report_json(const struct exception_report *report);
 report_writer exception_report_write_text;

@@ -188,6 +188,8 @@ static bool take_exception(struct exceptions *self, struct reader payload)
     details.values = (struct reader){0};
     if (self->watches)
         add_values(self, stack, caught, &details);
+    details.head.group = exception_report_id(&self->report, details.head.group);
+    details.has_own_group = details.head.group != 0;
     writer_rewind(&self->event, 0);
     frame_table_store(self->frames, stack, &self->event);
     frame_table_store(self->frames, caught, &self->event);
@@ -267,8 +269,11 @@ static json_t *report(void *state)
     return exception_report_json(&((struct exceptions *)state)->report);
 }
 
-static const struct sum_rule group_rules[] = {
-    {"count", .way = SUM_ADD}, {"message", .way = SUM_FIRST}, {"stack", .way = SUM_FIRST}, {0}};
+static const struct sum_rule group_rules[] = {{"count", .way = SUM_ADD},
+                                              {"message", .way = SUM_FIRST},
+                                              {"stack", .way = SUM_FIRST},
+                                              {"id", .way = SUM_OMIT},
+                                              {0}};
 static const struct sum_rule sum_rules[] = {{"count", .way = SUM_ADD},
                                             {"ungrouped", .way = SUM_ADD},
                                             {"groups", SUM_MERGE, group_rules},

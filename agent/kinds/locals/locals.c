@@ -4,6 +4,7 @@
 #include "agent/locals/places.h"
 #include "agent/render/members.h"
 #include "agent/support/document.h"
+#include "profiler/shared/wire/records.h"
 
 #include <stdlib.h>
 
@@ -104,14 +105,28 @@ static json_t *describe_place(const struct locals *self, uint32_t row)
                      member_of_text(site->file), "line", (json_int_t)site->line);
 }
 
+/* A condition cannot name them. NULL for none. */
+static json_t *list_constants(const struct site_notes *site)
+{
+    json_t *names = site->constants.left > 0 ? json_array() : NULL;
+    struct part part;
+    for (struct reader parts = site->constants; names && part_next(&parts, &part);)
+        names = document_append(names, member_of_text(reader_string(&part.value)));
+    return names;
+}
+
 static json_t *details(void *state)
 {
     const struct locals *self = state;
     json_t *states = probed_methods_to_json(&self->lines.methods),
            *places = states ? json_array() : NULL;
-    for (uint32_t row = 0; row < json_array_size(states); row++)
-        places = document_append(places, document_merge(describe_place(self, row),
-                                                        json_incref(json_array_get(states, row))));
+    for (uint32_t row = 0; row < json_array_size(states); row++) {
+        json_t *place =
+            document_merge(describe_place(self, row), json_incref(json_array_get(states, row)));
+        json_t *constants = list_constants(self->lines.watches.list.at[row].sites);
+        places = document_append(places,
+                                 constants ? document_set(place, "constants", constants) : place);
+    }
     json_decref(states);
     return json_pack("{s:o}", "places", places);
 }
@@ -138,7 +153,7 @@ const struct kind locals_kind = {
     .wire_kind = CAPTURE_LOCALS,
     .default_duration_s = 60,
     .leads_with_events = true,
-    .fields = {fields, call_request_fields},
+    .fields = {fields, line_event_fields, call_request_fields},
     .check = check,
     .state_bytes = sizeof(struct locals),
     .prepare = prepare,

@@ -33,7 +33,8 @@ enum {
 enum exception_flag {
     EXCEPTION_HAS_TRACE_ID = 1 << 30, /* a block with it, or an empty one, follows the name */
     EXCEPTION_UNHANDLED = 1 << 29,
-    EXCEPTION_HAS_VALUES = 1 << 28, /* never on the wire: the agent stores a further block */
+    EXCEPTION_HAS_VALUES = 1 << 28,    /* never on the wire: the agent stores a further block */
+    EXCEPTION_HAS_OWN_GROUP = 1 << 27, /* nor this: the number is the group's id in the report */
 };
 
 struct exception_head {

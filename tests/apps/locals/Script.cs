@@ -67,6 +67,7 @@ public static class Script
     public static string Forward(int way) => Attempt(() => Exits.Forward(way).GetAwaiter().GetResult());
 
     public static string Descend() => Attempt(() => Throws.Descend(2));
+    public static string Burden() => Attempt(() => Throws.Burden(30, new string('x', 100_000)));
     public static int CatchHere() => Throws.CatchHere(1);
     public static string Await() => Attempt(() => Throws.Outer(1).GetAwaiter().GetResult());
     public static void Nulls() => Till.Nulls.All();

@@ -24,6 +24,27 @@ public static class Throws
         }
     }
 
+    /// <summary>Each filter holds the search for a handler up, so that the agent gets the frames one by one.</summary>
+    [MethodImpl(Apart)]
+    public static void Burden(int level, string load)
+    {
+        try
+        {
+            if (level == 0)
+                throw new OverflowException();
+            Burden(level - 1, load);
+        }
+        catch when (Dawdle())
+        {
+        }
+    }
+
+    static bool Dawdle()
+    {
+        Thread.Sleep(5);
+        return false;
+    }
+
     public static int CatchHere(int number)
     {
         int stage = number;

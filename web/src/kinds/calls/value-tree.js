@@ -18,10 +18,15 @@ import { hasParts, isMissing, localsOf, missingText, partsOf, preview, rootsOf, 
 const OPEN_LEVELS = 3;
 const OPEN_PARTS = 12;
 
+/** @param {Origin} origin */
+const placeOf = ({ call, capture: { places = [] } }) =>
+  places.find(({ method, file, line }) => method === call.method && file === call.file && line === call.line);
+
 /** The fields that keep a capture to this call's method or line, since the others may lack its variables. @param {Origin} origin */
-function narrowed({ call, capture: { methods = [], places = [] } }) {
+function narrowed(origin) {
+  const { call, capture: { methods = [] } } = origin;
   if (methods.length > 1) return { methods: call.method + (isOverloaded(call, methods) ? parametersOf(call) : '') };
-  const place = places.find(({ method, file, line }) => method === call.method && file === call.file && line === call.line);
+  const place = placeOf(origin);
   return place && { at: place.at };
 }
 
@@ -97,8 +102,9 @@ export function ValueTree(origin) {
   const offer = useConditionMenu(origin);
   const isPass = capture.kind === 'locals';
   const [parts, locals] = [rootsOf(call), localsOf(call, isPass)];
+  const constants = locals.filter(({ name }) => placeOf(origin)?.constants?.includes(name));
   /** @type {OnChoose} */
-  const onChoose = (event, part, items) => offer(event, conditionsFor(part, call), items);
+  const onChoose = (event, part, items) => offer(event, constants.includes(part) ? [] : conditionsFor(part, call), items);
   const hasLocals = !!call.locals || !!call.line;
   return html`
     ${parts.length === 0 && html`<p class="dim">${isPass ? 'No argument has a value here.' : 'This call has no arguments and no result.'}</p>`}

@@ -1,4 +1,4 @@
-// Which group each recorded exception belongs to. An event does not name its group, so its frames tell.
+// Which group each recorded exception belongs to.
 
 /** @param {Frame | undefined} frame */
 const placeOf = (frame) => (frame ? `${frame.method}:${frame.line ?? ''}` : '');
@@ -18,30 +18,31 @@ export const hasValues = ({ stack = [] }) => stack.some(frameHasValues);
 
 /**
  * The groups whose site is the innermost in the stack: an outer frame may be where another group throws.
- * A frame with values has its probe's line, which can differ from the one that the runtime gave the group.
- * @param {ExceptionGroup[]} groups @param {'thrown_in' | 'called_from'} site @param {FrameWithValues[]} stack
+ * @param {ExceptionGroup[]} groups @param {'thrown_in' | 'called_from'} site @param {Frame[]} stack
  */
 function innermost(groups, site, stack) {
-  for (const frame of stack) {
-    const inMethod = groups.filter((group) => group[site]?.method === frame.method);
-    const atLine = inMethod.filter((group) => group[site]?.line === frame.line);
-    if (atLine.length > 0) return atLine;
-    if (inMethod.length > 0 && frameHasValues(frame)) return inMethod;
-  }
-  return [];
+  const at = (/** @type {Frame} */ frame) => groups.filter((group) => placeOf(group[site]) === placeOf(frame));
+  const frame = stack.find((each) => at(each).length > 0);
+  return frame ? at(frame) : [];
 }
 
-/** `strays` are the events that fit several groups, or none. @param {ExceptionGroup[]} groups @param {ExceptionEvent[]} events */
+/** For a capture that an earlier release stored, whose groups have no ids. @param {ExceptionGroup[]} groups @param {ExceptionEvent} event */
+function groupByFrames(groups, { stack = [] }) {
+  const thrown = innermost(groups, 'thrown_in', stack);
+  const called = innermost(thrown, 'called_from', stack);
+  const fitting = called.length > 0 ? called : thrown.filter(({ called_from }) => !called_from);
+  return fitting.length === 1 ? fitting[0] : undefined;
+}
+
+/** `strays` are the events of no group. @param {ExceptionGroup[]} groups @param {ExceptionEvent[]} events */
 export function eventsByGroup(groups, events) {
   const strays = [];
   const eventsOf = new Map(groups.map((group) => [group, /** @type {ExceptionEvent[]} */ ([])]));
-  const byFate = Map.groupBy(groups, fateOf);
+  const byId = new Map(groups.map((group) => [group.id, group]));
+  const byFate = Map.groupBy(groups.filter(({ id }) => !id), fateOf);
   for (const event of events) {
-    const { stack = [] } = event;
-    const thrown = innermost(byFate.get(fateOf(event)) ?? [], 'thrown_in', stack);
-    const called = innermost(thrown, 'called_from', stack);
-    const fitting = called.length > 0 ? called : thrown.filter(({ called_from }) => !called_from);
-    if (fitting.length === 1) eventsOf.get(fitting[0])?.push(event);
+    const group = event.group ? byId.get(event.group) : groupByFrames(byFate.get(fateOf(event)) ?? [], event);
+    if (group) eventsOf.get(group)?.push(event);
     else strays.push(event);
   }
   return { eventsOf, strays };

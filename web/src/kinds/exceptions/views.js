@@ -70,7 +70,7 @@ function GroupPanel({ group, most, events, isWhole, wantsValues }) {
 function Strays({ withValues }) {
   return withValues.length > 0 && html`
     <article class="panel">
-      <header><h2>Exceptions whose group is not certain</h2></header>
+      <header><h2>Exceptions that are in no group</h2></header>
       <div class="inset"><${Example} withValues=${withValues} /></div>
     </article>`;
 }
