@@ -16,7 +16,7 @@ BEGIN {
     floor("agent", "agent/", "processes sources sources/eventpipe sources/profiler")
     floor("agent", "agent/", "render methods locals conditions targets recording stacks")
     floor("agent", "agent/kinds/", "arguments trace locals allocations contention counters cpu exceptions gc stacks requests")
-    floor("agent", "agent/", "kinds captures rules monitoring")
+    floor("agent", "agent/", "kinds captures rules history monitoring")
     floor("agent", "", "agent api/security api/routes api/http api/client api agent/cli")
 }
 

@@ -66,6 +66,7 @@ static bool open_parts(struct agent *agent, const struct agent_options *options,
     if (agent->targets)
         agent->rules = rules_open(options->data_dir, agent->registry, agent->targets, err);
     return agent->rules &&
+           (!options->history_ms || history_start(agent->rules, options->history_ms, err)) &&
            (!options->runs_rules || rules_start(agent->rules, options->rules_file, err)) &&
            (!options->diagnostic_port || open_port(options, err));
 }
@@ -366,6 +367,17 @@ json_t *agent_put_rule(struct agent *agent, const json_t *rule, bool *is_new, st
 bool agent_delete_rule(struct agent *agent, const char *name, struct error *err)
 {
     return rules_delete(agent->rules, name, err);
+}
+
+json_t *agent_list_history(struct agent *agent, struct error *err)
+{
+    return history_list(agent->registry, agent->options->history_ms, err);
+}
+
+bool agent_write_history(struct agent *agent, const struct history_query *query, struct writer *out,
+                         struct error *err)
+{
+    return history_write_report(agent->registry, agent->options->history_ms, query, out, err);
 }
 
 struct stream *agent_open_events(struct agent *agent, const char *id,

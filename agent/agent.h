@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/captures/stream.h"
+#include "agent/history/history.h"
 #include "profiler/shared/base/error.h"
 #include "profiler/shared/base/writer.h"
 
@@ -26,6 +27,7 @@ struct agent_options {
     uint64_t max_store_bytes;
     bool runs_rules;        /* a command's own agent only lists and changes them */
     const char *rules_file; /* NULL for none */
+    int64_t history_ms;     /* 0 for none; only where it runs rules */
 };
 
 struct agent;
@@ -70,6 +72,10 @@ json_t *agent_get_rule(struct agent *agent, const char *name, struct error *err)
 /* Adds or replaces it. Its "name" is safe in a URL. */
 json_t *agent_put_rule(struct agent *agent, const json_t *rule, bool *is_new, struct error *err);
 MUST_USE bool agent_delete_rule(struct agent *agent, const char *name, struct error *err);
+
+json_t *agent_list_history(struct agent *agent, struct error *err);
+MUST_USE bool agent_write_history(struct agent *agent, const struct history_query *query,
+                                  struct writer *out, struct error *err);
 
 /* Results are read as streams: see agent/captures/stream.h. */
 struct stream *agent_open_events(struct agent *agent, const char *id,

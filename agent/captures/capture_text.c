@@ -109,11 +109,25 @@ static void write_rule(struct writer *out, const json_t *capture)
     writer_u8(out, '\n');
 }
 
+static void write_time(struct writer *out, const char *rfc3339)
+{
+    char text[64];
+    struct tm parts;
+    time_t seconds = times_read_rfc3339(rfc3339) / NS_PER_S;
+    strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S UTC", gmtime_r(&seconds, &parts));
+    writer_text(out, text);
+}
+
+static bool is_history(const json_t *capture)
+{
+    return strcmp(member_text(capture, "id"), CAPTURE_ID_OF_HISTORY) == 0;
+}
+
 void capture_text_heading(struct writer *out, const json_t *capture)
 {
     const json_t *process = json_object_get(capture, "process");
     text_write_escaped(out, member_text(capture, "kind"));
-    writer_text(out, " capture ");
+    writer_text(out, is_history(capture) ? " " : " capture ");
     text_write_escaped(out, member_text(capture, "id"));
     writer_text(out, " of ");
     text_write_escaped(out, member_text(process, "name"));
@@ -121,12 +135,9 @@ void capture_text_heading(struct writer *out, const json_t *capture)
     write_request(out, json_object_get(capture, "request"));
     write_rule(out, capture);
 
-    char started[64];
-    struct tm parts;
-    time_t seconds = times_read_rfc3339(member_text(capture, "started")) / NS_PER_S;
-    strftime(started, sizeof started, "%Y-%m-%d %H:%M:%S UTC\n", gmtime_r(&seconds, &parts));
-    text_write_label(out, "started");
-    writer_text(out, started);
+    text_write_label(out, is_history(capture) ? "from" : "started");
+    write_time(out, member_text(capture, "started"));
+    writer_u8(out, '\n');
 }
 
 static void write_sentence(struct writer *out, const char *label, const json_t *sentence)
@@ -153,8 +164,13 @@ static void write_state(struct writer *out, const json_t *capture)
     int64_t started_ns = times_read_rfc3339(member_text(capture, "started"));
     int64_t until_ns =
         running ? clock_wall_ns() : times_read_rfc3339(member_text(capture, "ended"));
-    text_write_label(out, running ? "state" : "end_reason");
-    text_write_escaped(out, running ? "running" : reason);
+    if (is_history(capture)) {
+        text_write_label(out, "to");
+        write_time(out, member_text(capture, "ended"));
+    } else {
+        text_write_label(out, running ? "state" : "end_reason");
+        text_write_escaped(out, running ? "running" : reason);
+    }
     if (started_ns >= 0 && until_ns >= started_ns) {
         writer_text(out, running ? " for " : ", after ");
         text_write_duration(out, until_ns - started_ns);

@@ -3,6 +3,9 @@
 
 #include "agent/recording/kind.h"
 
+/* The id of what a report from history has in place of a capture. */
+#define CAPTURE_ID_OF_HISTORY "history"
+
 /* Which capture this is, and what was asked for. */
 void capture_text_heading(struct writer *out, const json_t *capture);
 

@@ -14,6 +14,10 @@ enum {
     UNHURRIED_TICK_MS = 200,
     EVENT_DELAY_MS = 20, /* the longest that an event waits for company before it is stored */
     SUMMARY_INTERVAL_MS = 1000,
+    /* History always runs, so it wakes and stores less often. A reader has it catch up. */
+    HISTORY_TICK_MS = 1000,
+    HISTORY_DELAY_MS = 2000,
+    HISTORY_SUMMARY_INTERVAL_MS = 5000,
     REPORT_INTERVAL_MS = 2000,
     REPORT_REST_FACTOR = 50, /* so that a large report takes at most 2% of the time */
 };
@@ -33,6 +37,7 @@ bool capture_thread_prepare(struct live_capture *capture, struct target *target,
     if ((kind->source->check && !kind->source->check(kind, target, err)) ||
         !recording_open(&capture->recording, target, err))
         return false;
+    capture->recording.is_history = capture->request.owner.role == ROLE_BUILT_IN && kind->merger;
     warn_of_newer_runtime(&capture->recording, &target->process.info);
     capture->kind_state = calloc(1, kind->state_bytes);
     if (!capture->kind_state)
@@ -70,7 +75,8 @@ static bool start_source(struct live_capture *capture, struct error *err)
 {
     const struct tally *tally = &capture->recording.tally;
     struct source_start start = {.kind = capture->kind->wire_kind,
-                                 .is_unhurried = capture->kind->is_unhurried,
+                                 .is_unhurried =
+                                     capture->kind->is_unhurried || capture->recording.is_history,
                                  .label = capture->id.text,
                                  .duration_ms = capture->request.duration_ms,
                                  .counter_rows = tally->counters.rows,
@@ -152,7 +158,7 @@ static void set_documents(struct live_capture *capture, enum end_reason reason, 
     if (kind->details && capture->recording.details_changed)
         set_document(capture, DOCUMENT_DETAILS, kind->details(capture->kind_state));
     capture->recording.details_changed = false;
-    if (!with_report)
+    if (!with_report || capture->recording.is_history)
         return;
     int64_t begin_ns = clock_monotonic_ns();
     set_document(capture, DOCUMENT_REPORT, kind->report(capture->kind_state));
@@ -168,6 +174,7 @@ static void commit(struct live_capture *capture, bool with_report)
     if (capture->state != CAPTURE_STARTING)
         set_documents(capture, END_NONE, with_report || capture->owes_report);
     capture->owes_report = false;
+    recording_store_amounts(recording);
     struct error err;
     bool stored = store_writer_commit(recording->writer, &err);
     tally_note_commit(&recording->tally, stored);
@@ -254,6 +261,14 @@ static void take_batch(struct live_capture *capture, const struct feed_batch *ba
         end_for(capture, capture->has_expired ? END_DURATION : END_STOPPED, batch->stop_warning);
 }
 
+static int64_t commit_delay_ms(const struct recording *recording)
+{
+    if (!recording->is_history)
+        return recording->has_new_events ? EVENT_DELAY_MS : SUMMARY_INTERVAL_MS;
+    return recording->has_new_events || recording->amounts.size > 0 ? HISTORY_DELAY_MS
+                                                                    : HISTORY_SUMMARY_INTERVAL_MS;
+}
+
 /* Commits if it is time to, or if a reader waits for `mark`. A busy disk puts that off. */
 static void publish(struct live_capture *capture, uint64_t mark)
 {
@@ -264,7 +279,7 @@ static void publish(struct live_capture *capture, uint64_t mark)
     if (store_writer_is_busy(capture->recording.writer))
         return;
     int64_t now_ns = clock_monotonic_ns();
-    int64_t delay_ms = capture->recording.has_new_events ? EVENT_DELAY_MS : SUMMARY_INTERVAL_MS;
+    int64_t delay_ms = commit_delay_ms(&capture->recording);
     if (is_awaited || now_ns >= capture->committed_ns + delay_ms * NS_PER_MS)
         commit(capture, now_ns >= capture->report_due_ns);
     if (is_awaited)
@@ -330,7 +345,9 @@ static void finish(struct live_capture *capture, const struct feed_ending *endin
 static void record_until_end(struct live_capture *capture)
 {
     struct feed_batch batch = {0};
-    int tick_ms = capture->kind->is_unhurried ? UNHURRIED_TICK_MS : TICK_MS;
+    int tick_ms = capture->recording.is_history ? HISTORY_TICK_MS
+                  : capture->kind->is_unhurried ? UNHURRIED_TICK_MS
+                                                : TICK_MS;
     do {
         feed_take(&capture->feed, clock_deadline_ns(tick_ms), &batch);
         take_batch(capture, &batch);

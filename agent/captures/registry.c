@@ -85,8 +85,7 @@ void registry_shut_down(struct registry *registry, int64_t deadline_ns)
     enter(registry);
     registry->closed = true;
     for (const struct member *member = registry->members; member; member = member->next)
-        live_capture_ask_to_stop(member->capture,
-                                 "The capture was stopped as the agent shut down.");
+        live_capture_ask_to_stop(member->capture, REGISTRY_SHUTDOWN_WARNING);
     for (const struct member *member = registry->members; member; member = member->next)
         live_capture_await_end(member->capture, deadline_ns);
     pthread_mutex_unlock(&registry->lock);

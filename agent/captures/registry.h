@@ -3,6 +3,8 @@
 
 #include "agent/captures/live_capture.h"
 
+#define REGISTRY_SHUTDOWN_WARNING "The capture was stopped as the agent shut down."
+
 struct registry;
 
 /* Opens the store, and tidies up after an agent that was killed. */

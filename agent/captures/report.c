@@ -1,7 +1,9 @@
 #include "agent/captures/report.h"
 
 #include "agent/captures/capture_text.h"
+#include "agent/captures/merging.h"
 #include "agent/captures/summary.h"
+#include "agent/render/members.h"
 #include "agent/stacks/profile.h"
 #include "agent/support/document.h"
 
@@ -58,28 +60,58 @@ static void write_profile(struct writer *out, const struct kind *kind, enum outp
     profile_finish(profile, out);
 }
 
-static bool write_by_kind(struct writer *out, const struct kind *kind, enum output_format format,
-                          const json_t *capture, struct reader text, struct error *err)
+bool report_write_made(const struct kind *kind, const json_t *capture, json_t *report,
+                       enum output_format format, struct writer *out, struct error *err)
+{
+    if (!report)
+        return false;
+    if (format == FORMAT_JSON) {
+        report = document_merge(json_pack("{s:O}", "capture", capture), report);
+        document_write(out, report, JSON_COMPACT);
+    } else if (format == FORMAT_TEXT) {
+        write_text(out, kind, capture, report);
+    } else {
+        write_profile(out, kind, format, capture, report);
+    }
+    json_decref(report);
+    return !out->failed || error_out_of_memory(err);
+}
+
+static json_t *parse(struct reader text, struct error *err)
 {
     json_t *report = json_loadb((const char *)text.next, text.left, 0, NULL);
     if (!report)
-        return fail_as_damaged(err);
-    if (format == FORMAT_TEXT)
-        write_text(out, kind, capture, report);
-    else
-        write_profile(out, kind, format, capture, report);
-    json_decref(report);
-    return true;
+        fail_as_damaged(err);
+    return report;
+}
+
+/* A capture for history stores no report. */
+static json_t *merge_whole(struct stored_capture *stored, const json_t *capture, struct error *err)
+{
+    const struct merge_request request = {.period = merging_period_of(capture)};
+    struct merging merging;
+    json_t *report = merging_begin(&merging, stored->kind, &request, err) &&
+                             merging_add(&merging, stored, request.period, err)
+                         ? merging_report(&merging, err)
+                         : NULL;
+    merging_free(&merging);
+    return report;
 }
 
 bool report_write(struct stored_capture *stored, const json_t *capture, enum output_format format,
                   struct writer *out, struct error *err)
 {
+    const struct kind *kind = stored->kind;
     struct writer text = {0};
-    bool written = store_reader_document(stored->reader, DOCUMENT_REPORT, &text, err) &&
-                   (format == FORMAT_JSON ? write_as_json(out, capture, writer_contents(&text), err)
-                                          : write_by_kind(out, stored->kind, format, capture,
-                                                          writer_contents(&text), err));
+    bool written = store_reader_document(stored->reader, DOCUMENT_REPORT, &text, err);
+    if (written && text.size == 0 && kind->merger && *member_text(capture, "rule") == '@')
+        written =
+            report_write_made(kind, capture, merge_whole(stored, capture, err), format, out, err);
+    else if (written && format == FORMAT_JSON)
+        written = write_as_json(out, capture, writer_contents(&text), err);
+    else if (written)
+        written =
+            report_write_made(kind, capture, parse(writer_contents(&text), err), format, out, err);
     writer_free(&text);
     return written && (!out->failed || error_out_of_memory(err));
 }

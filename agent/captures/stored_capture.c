@@ -99,6 +99,20 @@ json_t *stored_capture_describe(struct stored_capture *stored, size_t *size_byte
     return capture;
 }
 
+bool stored_capture_load_definitions(struct stored_capture *stored, struct definitions *definitions,
+                                     struct error *err)
+{
+    struct writer row = {0};
+    bool is_loaded;
+    do {
+        is_loaded = store_reader_definitions(stored->reader, &row, err);
+        for (struct reader blocks = writer_contents(&row); is_loaded && blocks.left > 0;)
+            is_loaded = definitions_add(definitions, reader_block(&blocks), err);
+    } while (is_loaded && row.size > 0);
+    writer_free(&row);
+    return is_loaded;
+}
+
 static void recover(struct store *store, const struct capture_id *id)
 {
     struct stored_capture stored = {.found = {.store = store, .id = *id}};

@@ -25,6 +25,10 @@ void stored_capture_catch_up(const struct stored_capture *stored, enum demand de
 json_t *stored_capture_describe(struct stored_capture *stored, size_t *size_bytes,
                                 struct error *err);
 
+/* Adds the definitions that it has not given yet. */
+MUST_USE bool stored_capture_load_definitions(struct stored_capture *stored,
+                                              struct definitions *definitions, struct error *err);
+
 /* Folds the logs that a killed agent left into their files, and removes the captures that it had
  * not yet armed. Call it before any capture is started. */
 void stored_capture_recover_all(struct store *store);

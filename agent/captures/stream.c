@@ -28,21 +28,6 @@ struct event_cursor {
     struct writer row, scratch;
 };
 
-static bool load_definitions(struct event_cursor *cursor, struct stored_capture *stored,
-                             struct error *err)
-{
-    do {
-        if (!store_reader_definitions(stored->reader, &cursor->scratch, err))
-            return false;
-        struct reader blocks = writer_contents(&cursor->scratch);
-        while (blocks.left > 0) {
-            if (!definitions_add(&cursor->definitions, reader_block(&blocks), err))
-                return false;
-        }
-    } while (cursor->scratch.size > 0);
-    return true;
-}
-
 static bool write_event(struct event_cursor *cursor, const struct kind *kind, struct reader body,
                         struct writer *out, struct error *err)
 {
@@ -80,7 +65,8 @@ static bool event_cursor_write(struct event_cursor *cursor, struct stored_captur
         return true;
     /* In this order, as only then are the definitions at least as new as the events. */
     if (!store_reader_events(stored->reader, cursor->after_seq, &cursor->row, err) ||
-        (cursor->row.size > 0 && !load_definitions(cursor, stored, err)))
+        (cursor->row.size > 0 &&
+         !stored_capture_load_definitions(stored, &cursor->definitions, err)))
         return false;
     struct reader events = writer_contents(&cursor->row);
     while (events.left > 0 && cursor->left > 0) {

@@ -22,14 +22,6 @@ static const char *state_of(enum end_reason reason)
     return reason >= END_AGENT_RESTARTED ? "failed" : "done";
 }
 
-static json_t *time_to_json(int64_t wall_ns)
-{
-    char storage[64];
-    struct writer text = writer_fixed(storage, sizeof storage);
-    times_write_rfc3339(&text, wall_ns);
-    return json_string(writer_as_text(&text));
-}
-
 json_t *summary_to_json(const struct summary *summary)
 {
     const struct dotnet_process *process = summary->process;
@@ -39,9 +31,9 @@ json_t *summary_to_json(const struct summary *summary)
         summary->id->text, "kind", summary->request->kind->name, "process", "id", process->id,
         "pid", (json_int_t)process->info.pid, "name", process->info.name, "request",
         summary->request->given, "state", state_of(summary->end_reason), "started",
-        time_to_json(summary->started_ns), "ended", time_to_json(summary->updated_ns), "end_reason",
-        end_reasons[summary->end_reason], "error", summary->error, "stats", summary->stats,
-        "warnings", summary->warnings, "rule", *rule ? rule : NULL, "trigger",
+        times_to_json(summary->started_ns), "ended", times_to_json(summary->updated_ns),
+        "end_reason", end_reasons[summary->end_reason], "error", summary->error, "stats",
+        summary->stats, "warnings", summary->warnings, "rule", *rule ? rule : NULL, "trigger",
         summary->request->trigger);
 }
 

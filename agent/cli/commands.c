@@ -3,6 +3,7 @@
 #include "agent/cli/capture_commands.h"
 #include "agent/cli/completion.h"
 #include "agent/cli/doctor.h"
+#include "agent/cli/history_command.h"
 #include "agent/cli/listings.h"
 #include "agent/cli/local_agent.h"
 #include "agent/cli/prepare.h"
@@ -34,6 +35,8 @@ static const struct command others[] = {
      .asks_agents = true},
     {"stop", "Stops a capture, whoever started it.", "id", .tables = {id_fields},
      .run = capture_commands_stop, .asks_agents = true},
+    {"history", "Prints a report of a stretch of the past, which `serve --history` keeps.", "kind",
+     .tables = {history_command_fields}, .run = history_command_run, .asks_agents = true},
     {"rules", "Lists, adds and deletes the rules that start captures by themselves.",
      .tables = {rule_commands_fields, listings_format_fields}, .run = rule_commands_run,
      .asks_agents = true},

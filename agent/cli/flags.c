@@ -1,5 +1,6 @@
 #include "agent/cli/flags.h"
 
+#include "agent/recording/fields.h"
 #include "agent/store/store.h"
 #include "api/security/certificate.h"
 
@@ -39,6 +40,15 @@ static bool check_size(const char *value, struct error *err)
 {
     uint64_t size_bytes;
     return flags_parse_size(value, &size_bytes, err);
+}
+
+static bool check_history(const char *value, struct error *err)
+{
+    double length_ms = fields_parse_duration_ms(value);
+    return length_ms == 0 || (length_ms >= HISTORY_LEAST_MS && length_ms <= HISTORY_MOST_MS) ||
+           error_set(err, ERR_INVALID,
+                     "write a duration from 10s to 24h, such as 15m, or 0 for none; not \"%.40s\"",
+                     value);
 }
 
 static const struct flag_spec {
@@ -87,6 +97,9 @@ static const struct flag_spec {
     [FLAG_RULES] = {"--rules", "FILE",
                     .help = "A JSON list of rules, which start captures by themselves. It is read\n"
                             "again when it changes."},
+    [FLAG_HISTORY] = {"--history", "DURATION", .check = check_history,
+                      .help = "Keep this much of every process's CPU profile, exceptions, GC and\n"
+                              "counters, such as 15m. `clrprobe history` reads it."},
     [FLAG_REDACT] = {"--redact", "WORD", .repeats = true,
                      .help = "Also hide values whose names contain this word."},
     [FLAG_UNREDACT] = {"--unredact", "WORD", .repeats = true,

@@ -23,6 +23,7 @@ enum flag {
     FLAG_NO_SYMBOLS,
     FLAG_MAX_STORE,
     FLAG_RULES,
+    FLAG_HISTORY,
     FLAG_AGENT,
     FLAG_CA_FILE,
     FLAG_CLIENT_CERT,

@@ -113,7 +113,7 @@ bool listings_print(const struct invocation *invocation, struct listing *listing
     return is_printed;
 }
 
-PRINTF_LIKE(2, 3) static void add_cell(struct text_table *table, const char *format, ...)
+void listings_add_cell(struct text_table *table, const char *format, ...)
 {
     char text[1024];
     va_list arguments;
@@ -126,13 +126,13 @@ PRINTF_LIKE(2, 3) static void add_cell(struct text_table *table, const char *for
 static void add_process(struct text_table *table, const json_t *process)
 {
     const char *reason = member_text(process, "reason");
-    add_cell(table, "%llu", (unsigned long long)member_count(process, "pid"));
+    listings_add_cell(table, "%llu", (unsigned long long)member_count(process, "pid"));
     text_table_text(table, member_text(process, "name"));
     text_table_text(table, member_text(process, "runtime"));
     text_table_text(table, member_text(process, "mode"));
     text_table_text(table, member_text(process, "id"));
-    add_cell(table, "%.400s%s%s", member_text(process, "command"),
-             *reason ? "  cannot attach: " : "", reason);
+    listings_add_cell(table, "%.400s%s%s", member_text(process, "command"),
+                      *reason ? "  cannot attach: " : "", reason);
 }
 
 bool listings_print_processes(const struct invocation *invocation, struct error *err)
@@ -151,7 +151,7 @@ static void add_method(struct text_table *table, const json_t *method)
     for (const char *c = file; *c; c++)
         name = *c == '/' || *c == '\\' ? c + 1 : name;
     if (*name)
-        add_cell(table, "%s:%llu", name, (unsigned long long)member_count(method, "line"));
+        listings_add_cell(table, "%s:%llu", name, (unsigned long long)member_count(method, "line"));
     else
         text_table_text(table, "-");
     text_table_text(table, member_text(method, "pattern"));
@@ -183,14 +183,14 @@ static void add_capture(struct text_table *table, const json_t *capture)
     text_table_text(table, member_text(capture, "id"));
     text_table_text(table, member_text(capture, "kind"));
     text_table_text(table, member_text(json_object_get(capture, "process"), "name"));
-    add_cell(table, "%s%s%s", member_text(capture, "state"), *reason ? ", " : "", reason);
+    listings_add_cell(table, "%s%s%s", member_text(capture, "state"), *reason ? ", " : "", reason);
     const char *rule = member_text(capture, "rule");
-    add_cell(table, "%s%s%s%s%s",
-             *label  ? label
-             : first ? first
-                     : "-",
-             !*label && json_array_size(methods) > 1 ? " and more" : "", *rule ? " (rule " : "",
-             rule, *rule ? ")" : "");
+    listings_add_cell(table, "%s%s%s%s%s",
+                      *label  ? label
+                      : first ? first
+                              : "-",
+                      !*label && json_array_size(methods) > 1 ? " and more" : "",
+                      *rule ? " (rule " : "", rule, *rule ? ")" : "");
 }
 
 bool listings_print_captures(const struct invocation *invocation, struct error *err)

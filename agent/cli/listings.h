@@ -18,6 +18,8 @@ struct listing {
     const void *context;
 };
 
+PRINTF_LIKE(2, 3) void listings_add_cell(struct text_table *table, const char *format, ...);
+
 /* Frees the path. */
 MUST_USE bool listings_print(const struct invocation *invocation, struct listing *listing,
                              struct error *err);

@@ -1,6 +1,7 @@
 #include "agent/cli/service.h"
 
 #include "agent/cli/profiler_library.h"
+#include "agent/recording/fields.h"
 #include "agent/support/file.h"
 #include "agent/support/log.h"
 #include "profiler/shared/base/clock.h"
@@ -105,6 +106,9 @@ bool service_start(struct service *service, const struct flags *flags, const cha
     service->agent_options.data_dir = service->data_folder;
     service->agent_options.runs_rules = listener.fd >= 0;
     service->agent_options.rules_file = flags_value(flags, FLAG_RULES);
+    const char *history = flags_value(flags, FLAG_HISTORY);
+    if (history && service->agent_options.runs_rules)
+        service->agent_options.history_ms = (int64_t)fields_parse_duration_ms(history);
     if (flags_parse_size(flags_value(flags, FLAG_MAX_STORE),
                          &service->agent_options.max_store_bytes, err))
         service->agent = agent_open(&service->agent_options, err);

@@ -13,6 +13,7 @@ static const struct phrase {
 } phrases[] = {
     {"/v1/processes/default/methods?q=TEXT", "`clrprobe methods TEXT`"},
     {"GET /v1/captures", "`clrprobe captures`"},
+    {"GET /v1/history", "`clrprobe history`"},
     {"GET /v1/rules", "`clrprobe rules`"},
     {"choose one by its name", "choose one with --process, by its name"},
     {"Leave that field out", "Leave that flag out"},

@@ -14,6 +14,11 @@ enum definition_type {
     DEFINITION_FRAME,     /* as frame_encode writes it */
     DEFINITION_TRACED_METHOD, /* a frame too, by the index that a tree's nodes have */
     DEFINITION_COUNTER,       /* strings: its name and its unit */
+    /* Only in a capture for history: */
+    DEFINITION_AMOUNTS,   /* ids from 0: an array of struct timed_amount */
+    DEFINITION_TREE_NODE, /* the u32 ids of its parent, which is 0 for the root, and of its frame */
+    DEFINITION_THREAD,    /* a string: its name */
+    DEFINITION_GROUP,     /* of exceptions: its JSON, as in a report */
 };
 
 /* A zeroed one is empty. */

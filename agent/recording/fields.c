@@ -80,7 +80,7 @@ static const struct unit *unit_at(const char *text)
 }
 
 /* Takes "90", "1.5s", "5 m" and "1h30m". Gives NAN for anything else. */
-static double parse_duration_ms(const char *text)
+double fields_parse_duration_ms(const char *text)
 {
     double total_ms = 0;
     const char *next = text;
@@ -117,7 +117,7 @@ static json_t *check_duration(const struct field *field, const json_t *given, st
     if (!json_is_number(given) && !json_is_string(given))
         return reject_type(field, expected, given, err);
     double ms = json_is_number(given) ? json_number_value(given) * 1000
-                                      : parse_duration_ms(json_string_value(given));
+                                      : fields_parse_duration_ms(json_string_value(given));
     if (isnan(ms)) {
         error_set(err, ERR_INVALID, "\"%s\" is \"%.40s\", but must be %s (units: ms, s, m, h)",
                   field->name, json_string_value(given), expected);

@@ -49,5 +49,8 @@ const char *fields_text(const json_t *values, const char *name); /* NULL if abse
 /* Fills at most `room` items, and returns how many. */
 size_t fields_texts(const json_t *values, const char *name, const char **items, size_t room);
 
+/* Text such as "90s" or "1h 30m"; a bare number counts seconds. NaN for anything else. */
+double fields_parse_duration_ms(const char *text);
+
 /* The JSON Schema of a request with these tables, or NULL when out of memory. */
 json_t *fields_schema(const struct field *const *tables);

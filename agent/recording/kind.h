@@ -7,6 +7,7 @@
 #pragma once
 
 #include "agent/recording/fields.h"
+#include "agent/recording/merger.h"
 #include "agent/recording/recording.h"
 #include "agent/recording/report_sum.h"
 #include "agent/render/output_format.h"
@@ -111,6 +112,7 @@ struct kind {
     const struct weight *weights;
     stack_lister *list_stacks;
     const struct sum_rule *sum_rules; /* optional: how the reports of several processes add up */
+    const struct merger *merger;      /* optional: with it, history can keep this kind */
     /* Optional: lines of text about `details`, for the top of a followed stream. */
     void (*write_details)(struct writer *out, const json_t *capture);
 };

@@ -26,6 +26,7 @@ void recording_free(struct recording *recording)
     type_table_destroy(recording->types);
     definitions_free(&recording->stored);
     writer_free(&recording->scratch);
+    writer_free(&recording->amounts);
     json_decref(recording->warnings);
     target_release(recording->target);
     *recording = (struct recording){0};
@@ -55,6 +56,31 @@ void recording_define(struct recording *recording, enum definition_type type, ui
         store_writer_add_definition(recording->writer, stored);
     else
         recording->out_of_memory = true;
+}
+
+void recording_define_once(struct recording *recording, enum definition_type type, uint32_t id,
+                           struct reader body)
+{
+    writer_rewind(&recording->scratch, 0);
+    definition_write(&recording->scratch, type, id, body);
+    if (body.failed || recording->scratch.failed)
+        recording->out_of_memory = true;
+    else if (!recording->refuses_events)
+        store_writer_add_definition(recording->writer, writer_contents(&recording->scratch));
+}
+
+void recording_add_amount(struct recording *recording, struct timed_amount amount)
+{
+    if (recording->is_history && !recording->refuses_events)
+        timed_amounts_add(&recording->amounts, amount);
+}
+
+void recording_store_amounts(struct recording *recording)
+{
+    if (recording->amounts.size > 0 || recording->amounts.failed)
+        recording_define_once(recording, DEFINITION_AMOUNTS, recording->amount_blocks++,
+                              writer_contents(&recording->amounts));
+    writer_rewind(&recording->amounts, 0);
 }
 
 void recording_define_types(struct recording *recording, struct reader type_ids)

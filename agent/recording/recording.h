@@ -5,6 +5,7 @@
 
 #include "agent/recording/definitions.h"
 #include "agent/recording/tally.h"
+#include "agent/recording/timed_amounts.h"
 #include "agent/store/store_writer.h"
 #include "agent/targets/target.h"
 #include "profiler/shared/secrets/secret_names.h"
@@ -15,8 +16,11 @@ struct recording {
     struct type_table *types; /* all that the profiler has defined */
     bool details_changed;     /* the kind sets it to have `details` called again */
     uint64_t recompiled;      /* the kind adds the methods that it asks to have probed */
+    bool is_history; /* it stores timed amounts, and its report is made by the kind's merger */
 
     /* The capture's own. */
+    struct writer amounts; /* that wait for the next commit */
+    uint32_t amount_blocks;
     struct store_writer *writer; /* NULL during `prepare` */
     struct definitions stored;
     struct writer scratch;
@@ -36,8 +40,16 @@ void recording_add_event(struct recording *recording, uint32_t row, struct reade
 /* Stores what the next event refers to. Defining a thing again does nothing. */
 void recording_define(struct recording *recording, enum definition_type type, uint32_t id,
                       struct reader body);
+/* The same for what the kind defines only once. It is not kept in memory. */
+void recording_define_once(struct recording *recording, enum definition_type type, uint32_t id,
+                           struct reader body);
 /* The same for each of the u32 ids of `types`, as call_check_parts lists them. */
 void recording_define_types(struct recording *recording, struct reader type_ids);
+
+/* Does nothing unless the capture is for history. */
+void recording_add_amount(struct recording *recording, struct timed_amount amount);
+/* For the capture's thread, before a commit. */
+void recording_store_amounts(struct recording *recording);
 
 /* Adds a sentence to the capture's `warnings`, unless it is there already. */
 PRINTF_LIKE(2, 3) void recording_warn(struct recording *recording, const char *format, ...);

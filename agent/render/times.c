@@ -26,6 +26,14 @@ void times_write_rfc3339(struct writer *out, int64_t wall_ns)
     times_write_time_of_day(out, wall_ns);
 }
 
+json_t *times_to_json(int64_t wall_ns)
+{
+    char storage[64];
+    struct writer text = writer_fixed(storage, sizeof storage);
+    times_write_rfc3339(&text, wall_ns);
+    return json_string(writer_as_text(&text));
+}
+
 int64_t times_read_rfc3339(const char *text)
 {
     struct tm parts = {0};

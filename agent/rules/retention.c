@@ -1,7 +1,13 @@
 #include "agent/rules/retention.h"
 
 #include "agent/support/log.h"
+#include "agent/support/numbering.h"
 #include "profiler/shared/base/clock.h"
+
+enum {
+    SPARED_PROCESSES = 10,
+    SPARED_MS = 24 * 3600 * 1000,
+};
 
 static void remove_capture(struct store *store, const struct capture_id *id)
 {
@@ -24,17 +30,41 @@ static void keep_newest(struct store *store, const struct owned_captures *all,
     }
 }
 
+/* For the processes that ended last, age counts up to their end, for a day. What led to a crash at
+ * night is then still there in the morning. */
+static void remove_aged(struct store *store, const struct owned_captures *all)
+{
+    struct numbering ends = {.value_bytes = sizeof(int64_t)}; /* by process, newest first */
+    int64_t now_ms = clock_wall_ns() / NS_PER_MS;
+    size_t ended_count = 0;
+    for (size_t i = all->count; i-- > 0 && !ends.failed;) {
+        const struct owned_capture *capture = &all->at[i];
+        if (capture->owner.max_age_ms == 0)
+            continue;
+        uint32_t count = ends.count;
+        uint32_t number =
+            numbering_add(&ends, reader_of(capture->owner.process, strlen(capture->owner.process)));
+        if (number == NUMBERING_NONE)
+            break;
+        int64_t *end_ms = numbering_value(&ends, number);
+        if (number == count) {
+            bool is_spared =
+                capture->ended_ms > now_ms - SPARED_MS && ended_count++ < SPARED_PROCESSES;
+            *end_ms = is_spared ? capture->ended_ms : now_ms;
+        }
+        if (capture->ended_ms > 0 && *end_ms - capture->ended_ms > capture->owner.max_age_ms)
+            remove_capture(store, &capture->id);
+    }
+    numbering_free(&ends);
+}
+
 void retention_apply(struct store *store, const struct rule_statuses *rules)
 {
     struct owned_captures all = {0};
     store_list_owned(store, &all);
     FOR_EACH (status, rules)
         keep_newest(store, &all, status->rule);
-    int64_t now_ms = clock_wall_ns() / NS_PER_MS;
-    FOR_EACH (capture, &all)
-        if (capture->owner.max_age_ms > 0 && capture->ended_ms > 0 &&
-            now_ms - capture->ended_ms > capture->owner.max_age_ms)
-            remove_capture(store, &capture->id);
+    remove_aged(store, &all);
     vector_free(&all);
 }
 

@@ -1,5 +1,6 @@
 #include "agent/stacks/call_tree.h"
 
+#include "agent/recording/recording.h"
 #include "agent/support/document.h"
 #include "agent/support/numbering.h"
 
@@ -24,6 +25,7 @@ struct call_tree {
     const struct weight *weights;
     unsigned weight_count;
     uint64_t stack_count;
+    uint32_t stored_count;    /* of the nodes */
     struct numbering nodes;   /* struct sums, by struct edge; a parent comes before its children */
     struct numbering methods; /* struct sums, by name and module */
     struct numbering method_of_frame;
@@ -137,17 +139,29 @@ static void add_to_methods(struct call_tree *tree, struct stack stack, const uin
     }
 }
 
-void call_tree_add(struct call_tree *tree, struct stack stack, const uint64_t *amounts)
+uint32_t call_tree_add(struct call_tree *tree, struct stack stack, const uint64_t *amounts)
 {
     static const uint32_t unknown = FRAME_NUMBER_UNKNOWN;
     if (stack.count == 0)
         stack = (struct stack){&unknown, 1};
-    uint32_t node = node_of(tree, stack);
+    const uint32_t leaf = node_of(tree, stack);
+    uint32_t node = leaf;
     if (node != NUMBERING_NONE)
         add_amounts(tree, ((struct sums *)numbering_value(&tree->nodes, node))->self, amounts);
     for (; node != NUMBERING_NONE; node = edge_of(tree, node).parent)
         add_amounts(tree, ((struct sums *)numbering_value(&tree->nodes, node))->total, amounts);
     add_to_methods(tree, stack, amounts);
+    return leaf;
+}
+
+void call_tree_store_nodes(struct call_tree *tree, struct recording *recording)
+{
+    for (; tree->stored_count < tree->nodes.count; tree->stored_count++) {
+        const struct edge edge = edge_of(tree, tree->stored_count);
+        frame_table_store_frame(tree->frames, edge.frame);
+        recording_define_once(recording, DEFINITION_TREE_NODE, tree->stored_count,
+                              reader_of(&edge, sizeof edge));
+    }
 }
 
 uint64_t call_tree_total(const struct call_tree *tree, unsigned weight_index)

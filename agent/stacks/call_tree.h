@@ -17,8 +17,10 @@ MUST_USE struct call_tree *call_tree_create(struct frame_table *frames,
                                             const struct weight *weights);
 void call_tree_destroy(struct call_tree *tree); /* accepts NULL */
 
-/* `amounts` has one for each weight. */
-void call_tree_add(struct call_tree *tree, struct stack stack, const uint64_t *amounts);
+/* `amounts` has one for each weight. Returns the number of the stack's node. */
+uint32_t call_tree_add(struct call_tree *tree, struct stack stack, const uint64_t *amounts);
+/* Stores each node that is new since the last call as a DEFINITION_TREE_NODE, with its frame. */
+void call_tree_store_nodes(struct call_tree *tree, struct recording *recording);
 
 /* The sum of all that was added. */
 uint64_t call_tree_total(const struct call_tree *tree, unsigned weight_index);

@@ -301,14 +301,18 @@ json_t *frame_table_stack_json(struct frame_table *table, struct stack stack)
     return frames;
 }
 
+void frame_table_store_frame(struct frame_table *table, uint32_t number)
+{
+    struct known_frame *entry = known(table, number);
+    if (!entry->is_stored)
+        recording_define(table->recording, DEFINITION_FRAME, number,
+                         numbering_key(&table->frames, number));
+    entry->is_stored = true;
+}
+
 void frame_table_store(struct frame_table *table, struct stack stack, struct writer *event)
 {
-    for (size_t i = 0; i < stack.count; i++) {
-        struct known_frame *entry = known(table, stack.frames[i]);
-        if (!entry->is_stored)
-            recording_define(table->recording, DEFINITION_FRAME, stack.frames[i],
-                             numbering_key(&table->frames, stack.frames[i]));
-        entry->is_stored = true;
-    }
+    for (size_t i = 0; i < stack.count; i++)
+        frame_table_store_frame(table, stack.frames[i]);
     writer_block(event, reader_of(stack.frames, stack.count * sizeof *stack.frames));
 }

@@ -56,5 +56,6 @@ uint32_t frame_table_line_of(const struct frame_table *table, uint32_t number);
 json_t *frame_table_json(struct frame_table *table, uint32_t number);
 json_t *frame_table_stack_json(struct frame_table *table, struct stack stack);
 
+void frame_table_store_frame(struct frame_table *table, uint32_t number);
 /* Appends the stack to an event, as a block, and stores the frames that it needs. */
 void frame_table_store(struct frame_table *table, struct stack stack, struct writer *event);

@@ -17,7 +17,8 @@ enum {
     MAX_BATCH_BYTES = 256 << 10,
     BATCHES_PER_STORE = 64, /* so that a small store fills to near its limit too */
     MAX_LOG_BYTES = 4 << 20,
-    MAX_BACKLOG_BYTES = 16 << 20, /* that wait in memory while the log is folded */
+    MAX_BUILT_IN_LOG_BYTES = 512 << 10, /* as such captures always run, and write little */
+    MAX_BACKLOG_BYTES = 16 << 20,       /* that wait in memory while the log is folded */
     LOGS_PER_STORE = 16,
     KEPT_BUFFER_BYTES = 512 << 10,
     LOG_INDEX_BYTES = 32 << 10,
@@ -101,7 +102,9 @@ static bool create_file(struct store_writer *writer, const struct capture_owner 
                         struct error *err)
 {
     store_path(writer->store, &writer->id, writer->path);
-    size_t log_bytes = MIN_OF(store_max_bytes(writer->store) / LOGS_PER_STORE, MAX_LOG_BYTES);
+    size_t log_bytes =
+        MIN_OF(store_max_bytes(writer->store) / LOGS_PER_STORE,
+               owner->role == ROLE_BUILT_IN ? MAX_BUILT_IN_LOG_BYTES : MAX_LOG_BYTES);
     if (store_claim(writer->store, &writer->id, LOG_INDEX_BYTES + 2 * TABLE_UPKEEP_BYTES, err) &&
         (owner->role == ROLE_BY_HAND || capture_owner_write(writer->path, owner, err)) &&
         create_tables(writer->path, err) && database_open(writer->path, false, &writer->db, err) &&

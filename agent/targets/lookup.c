@@ -42,6 +42,12 @@ static bool matches_loosely(const struct dotnet_process *process, const char *wa
            (wanted[size] == '\0' || strcasecmp(wanted + size, ".dll") == 0);
 }
 
+bool lookup_matches(const struct dotnet_process *process, const char *wanted)
+{
+    return matches_id(process, wanted) || matches_default(process, wanted) ||
+           matches_pid(process, wanted) || matches_loosely(process, wanted);
+}
+
 static void append_choices(const struct discovery *found, matcher *matches, const char *wanted,
                            struct error *err)
 {

@@ -7,3 +7,6 @@
  * error that lists the choices: ERR_NOT_FOUND for none, ERR_UNSUPPORTED for several. */
 const struct dotnet_process *lookup_process(const struct discovery *found, const char *wanted,
                                             struct error *err);
+
+/* Whether `wanted` can mean it, in any of those ways. */
+bool lookup_matches(const struct dotnet_process *process, const char *wanted);

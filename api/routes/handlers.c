@@ -132,14 +132,15 @@ static bool send_events(struct agent *agent, const char *id, const struct event_
                            agent_open_events(agent, id, query, err), err);
 }
 
+static const char *const report_media_types[FORMAT_COUNT] = {[FORMAT_JSON] = MEDIA_JSON,
+                                                             [FORMAT_TEXT] = MEDIA_TEXT,
+                                                             [FORMAT_PPROF] = MEDIA_BYTES,
+                                                             [FORMAT_FOLDED] = MEDIA_TEXT};
+
 static bool send_report(struct agent *agent, const char *id, enum output_format format, bool wait,
                         struct response *response, struct error *err)
 {
-    static const char *const media_types[FORMAT_COUNT] = {[FORMAT_JSON] = MEDIA_JSON,
-                                                          [FORMAT_TEXT] = MEDIA_TEXT,
-                                                          [FORMAT_PPROF] = MEDIA_BYTES,
-                                                          [FORMAT_FOLDED] = MEDIA_TEXT};
-    return response_stream(response, media_types[format],
+    return response_stream(response, report_media_types[format],
                            agent_open_report(agent, id, format, wait, err), err);
 }
 
@@ -246,6 +247,27 @@ bool handle_report(const struct request *request, struct response *response, str
     bool wait = false;
     return request_flag(request, "wait", &wait, err) && request_format(request, &format, err) &&
            send_report(request->agent, request->subject, format, wait, response, err);
+}
+
+bool handle_list_history(const struct request *request, struct response *response,
+                         struct error *err)
+{
+    return response_json(response, 200, agent_list_history(request->agent, err), err);
+}
+
+bool handle_history(const struct request *request, struct response *response, struct error *err)
+{
+    struct history_query query = {request->subject, request->last_part,
+                                  request_text(request, "from"), request_text(request, "to"),
+                                  .format = FORMAT_JSON};
+    uint64_t points = HISTORY_DEFAULT_POINTS;
+    if (!request_number(request, "points", 0, HISTORY_MAX_POINTS, &points, err) ||
+        !request_format(request, &query.format, err))
+        return false;
+    query.points = (uint32_t)points;
+    response->status = 200;
+    response->media_type = report_media_types[query.format];
+    return agent_write_history(request->agent, &query, &response->body, err);
 }
 
 bool handle_export(const struct request *request, struct response *response, struct error *err)

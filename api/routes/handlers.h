@@ -11,5 +11,5 @@ handler handle_list_processes, handle_get_process, handle_attach, handle_detach,
     handle_change_masks, handle_metrics, handle_modules, handle_methods;
 handler handle_list_captures, handle_start_capture, handle_get_capture, handle_stop_capture,
     handle_delete_capture;
-handler handle_events, handle_report, handle_export;
+handler handle_events, handle_report, handle_export, handle_list_history, handle_history;
 handler handle_list_rules, handle_get_rule, handle_put_rule, handle_delete_rule;

@@ -14,8 +14,8 @@ struct request {
     struct agent *agent;
     int64_t agent_started_ns;
     enum scope scope;                    /* of its token */
-    char subject[REQUEST_SUBJECT_BYTES]; /* the path's one variable part: a process, a capture or a
-                                            rule */
+    char subject[REQUEST_SUBJECT_BYTES]; /* the path's variable: a process, a capture or a rule */
+    char last_part[64]; /* of the path, for a route that has a second variable there */
     struct parameter {
         const char *name, *value;
     } parameters[REQUEST_MAX_PARAMETERS];

@@ -21,6 +21,12 @@ const struct route routes[] = {
     {"PATCH", "/v1/processes/{process}/masks", ACCESS_CONTROL, handle_change_masks, {0}},
     {"GET", "/v1/processes/{process}/modules", ACCESS_INSPECT, handle_modules, {"attach"}},
     {"GET", "/v1/processes/{process}/methods", ACCESS_INSPECT, handle_methods, {"q", "limit"}},
+    {"GET",
+     "/v1/processes/{process}/history/{kind}",
+     ACCESS_READ,
+     handle_history,
+     {"from", "to", "points", "format"}},
+    {"GET", "/v1/history", ACCESS_READ, handle_list_history, {0}},
     {"GET", "/v1/captures", ACCESS_READ, handle_list_captures, {"limit", "before", "rule"}},
     {"POST",
      "/v1/captures",
@@ -45,11 +51,11 @@ const struct route routes[] = {
 const size_t route_count = COUNT_OF(routes);
 
 enum {
-    MAX_PATH_BYTES = REQUEST_SUBJECT_BYTES + 64
+    MAX_PATH_BYTES = REQUEST_SUBJECT_BYTES + 128
 };
 
-/* Every variable is a path's third part, but for the page's files, which may be in folders. Empty
- * when there is none, or it is too long. */
+/* The first variable is a path's third part, but for the page's files, which may be in folders.
+ * Empty when there is none, or it is too long. */
 static void take_subject(const char *path, char subject[REQUEST_SUBJECT_BYTES])
 {
     bool is_file = starts_with(path, PAGE_FOLDER);
@@ -61,22 +67,26 @@ static void take_subject(const char *path, char subject[REQUEST_SUBJECT_BYTES])
              path);
 }
 
-/* The path that a route has for this subject. False if it needs a subject and there is none. */
-static bool fill_pattern(const char *pattern, const char *subject, char path[MAX_PATH_BYTES])
+/* The path that a route has for the request's variables. False if it needs a subject and there is
+ * none. */
+static bool fill_pattern(const char *pattern, const struct request *request,
+                         char path[MAX_PATH_BYTES])
 {
-    const char *open = strchrnul(pattern, '{');
-    snprintf(path, MAX_PATH_BYTES, "%.*s%s%s", (int)(open - pattern), pattern, *open ? subject : "",
-             *open ? strchr(open, '}') + 1 : "");
-    return !*open || *subject;
+    const char *open = strchrnul(pattern, '{'), *rest = *open ? strchr(open, '}') + 1 : open;
+    const char *second = strchrnul(rest, '{');
+    snprintf(path, MAX_PATH_BYTES, "%.*s%s%.*s%s", (int)(open - pattern), pattern,
+             *open ? request->subject : "", (int)(second - rest), rest,
+             *second ? request->last_part : "");
+    return !*open || *request->subject;
 }
 
-static void explain_unknown(const char *path, const char *subject, struct error *err)
+static void explain_unknown(const char *path, const struct request *request, struct error *err)
 {
     char candidates[COUNT_OF(routes)][MAX_PATH_BYTES];
     struct nearest search = {.typed = path};
     for (size_t i = 0; i < route_count; i++)
         if (routes[i].access != ACCESS_PUBLIC &&
-            fill_pattern(routes[i].pattern, subject, candidates[i]))
+            fill_pattern(routes[i].pattern, request, candidates[i]))
             nearest_consider(&search, candidates[i]);
     error_set(err, ERR_NOT_FOUND, "there is no route %.200s; ", path);
     if (search.best)
@@ -88,12 +98,12 @@ const struct route *routes_find(const char *method, const char *path, struct req
                                 struct response *response, struct error *err)
 {
     take_subject(path, request->subject);
+    snprintf(request->last_part, sizeof request->last_part, "%s", basename(path));
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     char storage[sizeof response->allow], candidate[MAX_PATH_BYTES];
     struct writer others = writer_fixed(storage, sizeof storage);
     for (const struct route *route = routes; route < routes + route_count; route++) {
-        if (!fill_pattern(route->pattern, request->subject, candidate) ||
-            strcmp(candidate, path) != 0)
+        if (!fill_pattern(route->pattern, request, candidate) || strcmp(candidate, path) != 0)
             continue;
         if (strcmp(route->method, wanted) == 0)
             return route;
@@ -104,6 +114,6 @@ const struct route *routes_find(const char *method, const char *path, struct req
         error_set(err, ERR_INVALID, "%.200s does not take %.20s; use %s", path, method,
                   response->allow);
     else
-        explain_unknown(path, request->subject, err);
+        explain_unknown(path, request, err);
     return NULL;
 }

@@ -2,7 +2,7 @@ set(PEERS_DIR ${PROJECT_BINARY_DIR}/peers)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c scale/*.c)
 add_executable(bench ${sources})
-target_link_libraries(bench PRIVATE e2e_support m)
+target_link_libraries(bench PRIVATE e2e_support agent m)
 target_compile_definitions(bench PRIVATE PEERS_DIR="${PEERS_DIR}"
     RELEASED_AGENT="${PROJECT_BINARY_DIR}/earlier/clrprobe")
 add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop app.scale

@@ -63,6 +63,7 @@ extern const struct row sampler_rows[];
 extern const struct row shop_rows[];
 extern const struct row service_rows[];
 extern const struct row request_rows[];
+extern const struct row history_rows[];
 extern const struct row limit_rows[];
 extern const struct row scale_method_rows[];
 extern const struct row scale_module_rows[];

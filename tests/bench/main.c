@@ -12,7 +12,7 @@ static const struct table {
     {call_rows, 1},        {store_rows, 1},         {dump_rows, 1},         {cpu_rows, 1},
     {start_rows, 1},       {shop_rows, 1},          {service_rows, 3},      {sampler_rows, 2},
     {limit_rows, 7},       {scale_method_rows, 7},  {scale_module_rows, 7}, {scale_thread_rows, 7},
-    {scale_event_rows, 7}, {scale_capture_rows, 7}, {request_rows, 1},
+    {scale_event_rows, 7}, {scale_capture_rows, 7}, {request_rows, 1},      {history_rows, 7},
 };
 
 /* Where the JIT happens to put a loop can change its speed by a third, for the life of the process.

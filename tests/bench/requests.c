@@ -104,6 +104,25 @@ static int64_t stop_telemetry(struct side *side)
     return doc_integer(spans, "requests");
 }
 
+/* The role has an agent of its own, which starts to record as it finds the service. */
+static void start_history(struct side *side)
+{
+    sidecar_stop(side->sidecar);
+    side->sidecar = sidecar_start(side->service->app, .flags = LIST("--history", "15m"));
+    wait_until(doc_length(sidecar_get(side->sidecar, "/v1/captures?rule=@history"), "captures") ==
+               4);
+}
+
+static int64_t stop_history(struct side *side)
+{
+    json_t *report = sidecar_get(side->sidecar, "/v1/processes/default/history/cpu");
+    assert_true(doc_integer(report, "samples") > 0);
+    sidecar_stop(side->sidecar);
+    side->sidecar = sidecar_start(side->service->app);
+    return INT64_MAX; /* it counts no requests */
+}
+
+static const struct tool history_kept = {start_history, stop_history};
 static const struct tool actions_timed = {start_timing_actions, stop_timing_actions},
                          requests_counted = {start_counting_requests, stop_counting_requests},
                          open_telemetry = {start_telemetry, stop_telemetry};
@@ -171,6 +190,13 @@ static void measure_actions(struct pair *pair)
     pair->baseline = figures.other_us;
 }
 
+static void measure_history(struct pair *pair)
+{
+    struct figures figures = measure_tool((struct rivals *)pair, &history_kept);
+    pair->subject = figures.watched_us;
+    pair->baseline = figures.other_us;
+}
+
 static double added_us(struct pair *pair, const struct tool *tool)
 {
     struct figures figures = measure_tool((struct rivals *)pair, tool);
@@ -212,6 +238,13 @@ static void *prepare_with_telemetry(const void *period)
     return rivals;
 }
 
+static void *prepare_with_history(const void *period)
+{
+    struct rivals *rivals = prepare(period);
+    rivals->pair.measure = measure_history;
+    return rivals;
+}
+
 #define RIVALS(which)                                                                              \
     PAIRED_SUBJECT("actions timed", prepare, &(const enum period){which}),                         \
         PAIRED_BASELINE("no capture")
@@ -222,5 +255,8 @@ const struct row request_rows[] = {
     {"request.cpu.added", "us",
      PAIRED_SUBJECT("`requests`", prepare_with_telemetry, &(const enum period){LATER}),
      PAIRED_BASELINE("OpenTelemetry"), GOAL_RATIO_AT_MOST, 0.5},
+    {"request.cpu.history", "us",
+     PAIRED_SUBJECT("--history 15m", prepare_with_history, &(const enum period){LATER}),
+     PAIRED_BASELINE("no capture"), GOAL_RATIO_AT_MOST, 1.01},
     {0},
 };

@@ -8,6 +8,7 @@ import * as firefox from './firefox.mjs';
 import * as firstVisit from './first-visit.mjs';
 import * as forms from './forms.mjs';
 import * as graphs from './graphs.mjs';
+import * as history from './history.mjs';
 import * as locals from './locals.mjs';
 import * as offers from './offers.mjs';
 import * as operating from './operating.mjs';
@@ -44,7 +45,7 @@ describe('the page', () => {
     await scene.browser.close();
     await Promise.all([scene.agent.stop(), scene.shop.stop()]);
   });
-  const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, requests, calls, callList, forms, offers, locals];
+  const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, requests, calls, callList, forms, offers, locals, history];
   for (const { tests } of [...groups, firefox, operating])
     for (const [name, body] of Object.entries(tests)) it(name, () => run(body));
 });

@@ -26,6 +26,8 @@ static const char *const findings[] = {
     "shipment.Recipient.Address was null",
     "pause",
     "Shop.Catalog.ExportCsv",
+    "The highest values in each step",
+    "Shop.Search.EditDistance",
     "state",
 };
 
@@ -114,10 +116,12 @@ static void check_replies(struct sidecar *sidecar)
 TEST(each_command_shows_what_the_manual_says)
 {
     struct shop *shop = shop_start();
-    struct sidecar *sidecar = sidecar_start(NULL, .socket_dir = shop->tmpdir);
+    struct sidecar *sidecar =
+        sidecar_start(NULL, .socket_dir = shop->tmpdir, .flags = LIST("--history", "15m"));
     read_commands(sidecar);
     shop_start_load(shop, 4);
     shop_await_visits(shop, 1);
+    wait_until(doc_length(sidecar_get(sidecar, "/v1/captures?rule=@history"), "captures") >= 4);
     for (size_t i = 0; i < command_count; i++)
         start_command(&commands[i], sidecar);
     wait_until(all_show_their_findings(sidecar));

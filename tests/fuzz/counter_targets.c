@@ -27,6 +27,7 @@ static bool run_nettrace(struct reader input)
                  tally_open(&recording.tally, 1, &err) &&
                  kind->prepare(state, values, &recording, &request, &err));
     recording.refuses_events = true; /* it has no file, so they count as lost */
+    recording.is_history = true;     /* which keeps a round that comes at once */
     fuzz_require(kind->armed(state, (struct reader){0}, &err));
     bool accepted = feed_in_pieces(kind, state, input);
     kind->finish(state, 0);

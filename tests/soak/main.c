@@ -45,18 +45,22 @@ static struct options {
 
 static _Noreturn void exit_with_usage(void)
 {
-    fputs("usage: tests/soak/run [--runtime 8|9|10] [--server-gc] [--startup] [--seed N] "
-          "[--only PATTERN] SECONDS\n",
-          stderr);
+    fputs(
+        "usage: tests/soak/run [--runtime 8|9|10] [--server-gc] [--startup] [--history] [--seed N] "
+        "[--only PATTERN] SECONDS\n",
+        stderr);
     exit(2);
 }
 
 static void parse_options(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"runtime", required_argument, NULL, 'r'}, {"server-gc", no_argument, NULL, 'g'},
-        {"startup", no_argument, NULL, 'u'},       {"seed", required_argument, NULL, 's'},
-        {"only", required_argument, NULL, 'o'},    {0}};
+    static const struct option known[] = {{"runtime", required_argument, NULL, 'r'},
+                                          {"server-gc", no_argument, NULL, 'g'},
+                                          {"startup", no_argument, NULL, 'u'},
+                                          {"seed", required_argument, NULL, 's'},
+                                          {"only", required_argument, NULL, 'o'},
+                                          {"history", no_argument, NULL, 'h'},
+                                          {0}};
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (option == 'r')
             fixture_runtime = (int)strtol(optarg, NULL, 10);
@@ -64,6 +68,8 @@ static void parse_options(int argc, char **argv)
             options.server_gc = true;
         else if (option == 'u')
             options.steps.has_elt = true;
+        else if (option == 'h')
+            options.steps.has_history = true;
         else if (option == 's')
             options.steps.seed = (unsigned)strtoul(optarg, NULL, 10);
         else if (option == 'o')

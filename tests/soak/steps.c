@@ -78,6 +78,7 @@ static struct soak {
     struct sidecar *sidecar;
     struct slot slots[MAX_OVERLAP];
     bool has_stopped_probing;
+    long stretches_read;
     struct steps_totals totals;
     struct tally {
         long accepted, refused;
@@ -207,6 +208,31 @@ static void look_around(void)
                             "/v1/processes/default/methods?q=Price"));
 }
 
+/* A mask that was off, or a new agent, may have left a gap just there. */
+static void read_history(void)
+{
+    const char *kind = ONE_OF("cpu", "exceptions", "gc", "counters");
+    const char *format = strcmp(kind, "cpu") == 0 ? ONE_OF("json", "text", "pprof", "folded")
+                                                  : ONE_OF("json", "text");
+    struct http_reply *reply =
+        sidecar_open(soak.sidecar, "GET",
+                     textf("/v1/processes/default/history/%s?from=%s&format=%s", kind,
+                           ONE_OF("-2s", "-10s", "-1h"), format),
+                     NULL);
+    soak.stretches_read += reply->status == 200;
+    if (reply->status != 404)
+        http_read_all(sidecar_expect(reply, 200));
+}
+
+static bool history_runs_whole(void)
+{
+    json_t *list = sidecar_get(soak.sidecar, "/v1/captures?rule=@history");
+    size_t running = 0;
+    for (size_t i = 0; i < doc_length(list, "captures"); i++)
+        running += strcmp(doc_text(list, textf("captures[%zu].state", i)), "running") == 0;
+    return running == 4;
+}
+
 static void take_step(void *unused)
 {
     (void)unused;
@@ -219,6 +245,8 @@ static void take_step(void *unused)
         set_mask(feature, ONE_OF("on", "off"));
         pause_briefly();
         set_mask(feature, "auto");
+    } else if (choice == 2 && soak.options.has_history) {
+        read_history();
     } else if (!slot->request) {
         start_capture(slot);
     } else if (choice < 4) {
@@ -232,7 +260,9 @@ static void take_step(void *unused)
 
 static void start_agent(const char *data_dir)
 {
-    soak.sidecar = sidecar_start(NULL, .socket_dir = soak.shop->tmpdir, .data_dir = data_dir);
+    soak.sidecar =
+        sidecar_start(NULL, .socket_dir = soak.shop->tmpdir, .data_dir = data_dir,
+                      .flags = LIST("--history", soak.options.has_history ? "30s" : "0"));
 }
 
 void steps_kill_agent(void)
@@ -276,9 +306,12 @@ static void end_captures(void *unused)
             stop_capture(&soak.slots[i]);
     }
     sidecar_call(soak.sidecar, 200, "POST", "/v1/processes/default/attach", NULL);
+    wait_until(!soak.options.has_history || history_runs_whole());
+    const char *is_on = soak.options.has_history ? "true" : "false";
     assert_json_has(sidecar_get(soak.sidecar, "/v1/processes/default/masks"), "",
-                    "{'rejit':{'used_by':[]},'elt':{'enabled':false},'gc':{'enabled':false},"
-                    "'exceptions':{'enabled':false}}");
+                    "{'rejit':{'used_by':[]},'elt':{'enabled':false},'gc':{'enabled':%s},"
+                    "'exceptions':{'enabled':%s}}",
+                    is_on, is_on);
 }
 
 void steps_end_captures(void)
@@ -298,6 +331,8 @@ struct steps_totals steps_totals(void)
 
 void steps_report(void)
 {
+    if (soak.options.has_history && soak.stretches_read == 0)
+        failf("no stretch of history could be read");
     printf("\n%-22s %8s %8s\n", "request", "accepted", "refused");
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         const struct tally *tally = &soak.tallies[i];

@@ -7,7 +7,7 @@
 struct steps_options {
     unsigned seed;
     const char *only; /* a pattern for the names of the requests in steps.c */
-    bool has_elt;
+    bool has_elt, has_history;
 };
 
 struct steps_totals {
@@ -19,7 +19,7 @@ void steps_begin(struct shop *shop, const struct steps_options *options);
 void steps_take(bool may_kill_agent);
 /* With SIGKILL, and starts another on the same results. */
 void steps_kill_agent(void);
-/* Leaves the profiler attached, with nothing turned on. */
+/* Leaves the profiler attached, with nothing turned on but history. */
 void steps_end_captures(void);
 /* From now on, only kinds that probe no method are started. False if none of those is chosen. */
 bool steps_stop_probing(void);

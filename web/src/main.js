@@ -5,6 +5,7 @@ import { useAddress } from './lib/address.js';
 import { html, render, useEffect } from './lib/libraries.js';
 import { LiveCapture } from './screens/capture.js';
 import { ExportFile } from './screens/export-file.js';
+import { HistoryScreen } from './screens/history/history.js';
 import { Overview } from './screens/overview.js';
 import { ProcessScreen } from './screens/process.js';
 import { SignIn } from './screens/sign-in.js';
@@ -31,6 +32,7 @@ function Screen() {
   if (!info) return null;
   if (!screen) return html`<${Overview} />`;
   if (screen === 'processes' && id) return html`<${ProcessScreen} key=${id} id=${id} />`;
+  if (screen === 'history' && id) return html`<${HistoryScreen} key=${id} id=${id} />`;
   if (screen === 'captures' && id) return html`<${LiveCapture} key=${id} id=${id} />`;
   if (screen === 'new') return html`<${NewCapture} kind=${subject || 'requests'} query=${query} />`;
   return html`<${Empty} title="There is no such view"><a href="#/">Go to the overview</a><//>`;

@@ -77,4 +77,8 @@ interface Results {
   rest?: 'loading' | 'left_out';
 }
 
+interface KeptProcess { id: string; pid: number; name: string; state: string; from: string; to: string }
+/** The reports of one stretch of history, as far as they have come. */
+interface Stretch { cpu?: Fields; exceptions?: Fields; counters?: Fields; problem?: Error }
+
 interface MenuItem { label: string; code?: boolean; href?: string; run?: () => unknown }

@@ -74,7 +74,7 @@ void counter_write_value(struct writer *out, double value, const char *unit)
     }
 }
 
-static const char *label_of(const char *name)
+const char *counter_label(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         if (strcmp(labels[i].name, name) == 0)
@@ -86,7 +86,7 @@ static void write_text(struct writer *out, struct counter_event *event)
 {
     times_write_time_of_day(out, event->wall_ns);
     for (struct counter_value counter; counter_event_next(event, &counter);) {
-        const char *label = label_of(counter.name);
+        const char *label = counter_label(counter.name);
         writer_text(out, label ? "  " : "\n    ");
         text_write_escaped(out, label ? label : counter.name);
         writer_text(out, label ? " " : "  ");

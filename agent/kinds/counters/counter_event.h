@@ -26,5 +26,7 @@ bool counter_event_next(struct counter_event *event, struct counter_value *count
 
 bool counter_event_write(struct writer *out, const struct stored_event *stored,
                          enum output_format format);
+/* What heads a standard counter in text, or NULL for any other. */
+const char *counter_label(const char *name);
 /* For people: "45.1%", "85.0 MB", "12/s". */
 void counter_write_value(struct writer *out, double value, const char *unit);

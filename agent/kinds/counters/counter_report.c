@@ -5,6 +5,7 @@
 #include "agent/support/document.h"
 
 #include <math.h>
+#include <stdio.h>
 
 struct total {
     double min, mean, max, last;
@@ -61,6 +62,54 @@ json_t *counter_report_json(const struct counter_report *report)
     return json_pack("{s:o}", "counters", list);
 }
 
+json_t *counter_report_highest(const struct counter_report *report)
+{
+    json_t *values = report->totals.failed ? NULL : json_object();
+    for (uint32_t i = 0; values && i < report->totals.count; i++) {
+        struct reader key = numbering_key(&report->totals, i);
+        const struct total *total = numbering_value(&report->totals, i);
+        json_object_set_new(values, reader_string(&key), json_real(total->max));
+    }
+    return values;
+}
+
+static void add_cell(struct text_table *table, const json_t *value, const json_t *counter)
+{
+    struct writer cell = {0};
+    if (value)
+        counter_write_value(&cell, json_number_value(value), member_text(counter, "unit"));
+    text_table_text(table, value ? writer_as_text(&cell) : "-");
+    writer_free(&cell);
+}
+
+/* A `step` of NULL gives the headings. */
+static void add_step(struct text_table *table, const json_t *counters, const json_t *step)
+{
+    for (size_t i = 0; i < MIN_OF(json_array_size(counters), TEXT_TABLE_MAX_COLUMNS - 1); i++) {
+        const json_t *counter = json_array_get(counters, i);
+        const char *name = member_text(counter, "name");
+        if (step)
+            add_cell(table, json_object_get(json_object_get(step, "values"), name), counter);
+        else
+            text_table_text(table, counter_label(name) ? counter_label(name) : name);
+    }
+    char time[32];
+    const char *clock = strchr(member_text(step, "time"), 'T');
+    snprintf(time, sizeof time, "%.8s", clock ? clock + 1 : "until");
+    text_table_text(table, time);
+    text_table_end_row(table);
+}
+
+static void write_timeline(struct writer *out, const json_t *counters, const json_t *timeline)
+{
+    struct text_table table = {0};
+    add_step(&table, counters, NULL);
+    for (size_t i = 0; i < json_array_size(timeline); i++)
+        add_step(&table, counters, json_array_get(timeline, i));
+    writer_text(out, "\nThe highest values in each step; times are UTC.\n");
+    text_table_finish(&table, out);
+}
+
 void counter_report_write_text(struct writer *out, const json_t *capture, const json_t *report)
 {
     (void)capture;
@@ -72,19 +121,15 @@ void counter_report_write_text(struct writer *out, const json_t *capture, const 
         return;
     }
     struct text_table table = {0};
-    struct writer cell = {0};
     text_table_headings(&table, headings);
     for (size_t i = 0; i < json_array_size(counters); i++) {
         const json_t *counter = json_array_get(counters, i);
-        for (const char *const *figure = headings; figure[1]; figure++) {
-            writer_rewind(&cell, 0);
-            counter_write_value(&cell, json_number_value(json_object_get(counter, *figure)),
-                                member_text(counter, "unit"));
-            text_table_text(&table, writer_as_text(&cell));
-        }
+        for (const char *const *figure = headings; figure[1]; figure++)
+            add_cell(&table, json_object_get(counter, *figure), counter);
         text_table_text(&table, member_text(counter, "name"));
         text_table_end_row(&table);
     }
-    writer_free(&cell);
     text_table_finish(&table, out);
+    if (json_array_size(json_object_get(report, "timeline")) > 1)
+        write_timeline(out, counters, json_object_get(report, "timeline"));
 }

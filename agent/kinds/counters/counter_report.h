@@ -12,5 +12,9 @@ void counter_report_free(struct counter_report *report);
 void counter_report_add(struct counter_report *report, struct counter_event event);
 /* NULL if memory has ever run out. */
 json_t *counter_report_json(const struct counter_report *report);
+/* {NAME: its highest value}, or NULL. */
+json_t *counter_report_highest(const struct counter_report *report);
+
+extern const struct merger counter_merger;
 
 void counter_report_write_text(struct writer *out, const json_t *capture, const json_t *report);

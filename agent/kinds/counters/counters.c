@@ -21,6 +21,10 @@ static const struct field fields[] = {
      .about = "The names of the app's Meters to read too. This runs their gauges' callbacks.",
      .label = "Meters", .placeholder = "none",
      .hint = "Names, one to a line, such as Microsoft.AspNetCore.Hosting.", .is_main = true},
+    {"max_histograms", FIELD_NUMBER, .fallback = 10, .least = 1, .most = 1000,
+     .about = "How many sets of tags the runtime follows in the Meters' histograms. With another "
+              "number, `dotnet-counters monitor` cannot read Meters at the same time.",
+     .label = "Histograms at most"},
     {0},
 };
 
@@ -60,6 +64,7 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     self->runtime.series = self->meters.series = &self->series;
     self->interval_s = fields_number(values, "interval") / MS_PER_S;
     self->meters.count = fields_texts(values, "meters", self->meters.names, METERS_MAX_NAMES);
+    self->meters.max_histograms = (int)fields_number(values, "max_histograms");
     runtime_counters_write_provider(request, self->interval_s);
     return self->meters.count == 0 || meters_prepare(&self->meters, self->interval_s, request, err);
 }
@@ -189,4 +194,5 @@ const struct kind counters_kind = {
     .report = report,
     .write_event = counter_event_write,
     .write_report = counter_report_write_text,
+    .merger = &counter_merger,
 };

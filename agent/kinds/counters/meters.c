@@ -12,9 +12,7 @@
 
 enum {
     KEYWORD_VALUES = 2,
-    /* Those of `dotnet-counters monitor`, so that the two can share. */
-    MAX_TIME_SERIES = 1000,
-    MAX_HISTOGRAMS = 10,
+    MAX_TIME_SERIES = 1000, /* as in `dotnet-counters monitor`, so that the two can share */
     MAX_NAME_BYTES = 200,
     MAX_SHOWN_BYTES = 500,
     FIRST_VERSION_WITH_STARS = 10,
@@ -41,7 +39,7 @@ bool meters_prepare(struct meters *self, int64_t interval_s, struct writer *requ
     writer_format(&self->text,
                   "SessionId=" SHARED_SESSION ";ClientId=%s;RefreshInterval=%d;MaxTimeSeries=%d;"
                   "MaxHistograms=%d;Metrics=\"",
-                  self->client_id, (int)interval_s, MAX_TIME_SERIES, MAX_HISTOGRAMS);
+                  self->client_id, (int)interval_s, MAX_TIME_SERIES, self->max_histograms);
     for (size_t i = 0; i < self->count; i++) {
         if (strchr(self->names[i], '*') &&
             runtime_major_version(&target->process.info) < FIRST_VERSION_WITH_STARS)
@@ -239,11 +237,16 @@ static void take_refusal(struct meters *self, const struct nettrace_event *event
 static void take_trouble(struct meters *self, const struct nettrace_event *event)
 {
     struct recording *recording = self->series->recording;
-    if (is(event, "TimeSeriesLimitReached") || is(event, "HistogramLimitReached"))
+    if (is(event, "TimeSeriesLimitReached"))
         recording_warn(recording,
                        "Some instruments are left out, as the runtime follows at most %d sets of "
-                       "tags, and %d in histograms. Name fewer `meters`.",
-                       MAX_TIME_SERIES, MAX_HISTOGRAMS);
+                       "tags. Name fewer `meters`.",
+                       MAX_TIME_SERIES);
+    else if (is(event, "HistogramLimitReached"))
+        recording_warn(
+            recording,
+            "Histograms beyond the first %d sets of tags are left out. Raise `max_histograms`.",
+            self->max_histograms);
     else if (is(event, "ObservableInstrumentCallbackError") || is(event, "Error"))
         recording_warn(recording, "An exception was thrown as the Meters were read, so some "
                                   "values are missing. An `exceptions` capture shows it.");

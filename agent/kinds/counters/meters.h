@@ -16,6 +16,7 @@ struct meters {
     struct series *series;
     const char *names[METERS_MAX_NAMES]; /* borrowed */
     size_t count;
+    int max_histograms;
 
     /* Private. */
     bool is_found[METERS_MAX_NAMES], is_refused, is_full;

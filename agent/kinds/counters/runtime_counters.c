@@ -75,6 +75,7 @@ void runtime_counters_begin(struct runtime_counters *self)
 {
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         series_define(self->series, rows[i].name, rows[i].name, rows[i].unit);
+    self->begun_ns = clock_monotonic_ns();
     if (!read_vitals(self))
         recording_warn(self->series->recording,
                        "The container's limits are unknown, as the agent can neither see the "
@@ -159,8 +160,17 @@ double runtime_counters_take(struct runtime_counters *self, const struct nettrac
     }
     if (self->seen != wanted)
         return 0;
-    add_shares(self, seconds, processors);
     self->seen = 0;
+    /* Another reader has set the runtime's timer going, and most of this round came before us. In
+     * history, that reader is the capture before this one. */
+    bool is_early = !self->has_had_round &&
+                    (double)(clock_monotonic_ns() - self->begun_ns) / 1e9 <= seconds / 2;
+    self->has_had_round |= is_early;
+    add_shares(self, seconds, processors);
+    if (is_early && !self->series->recording->is_history) {
+        series_forget(self->series);
+        return 0;
+    }
     self->has_had_round = true;
     return seconds;
 }

@@ -16,6 +16,7 @@ struct runtime_counters {
     uint32_t seen; /* a bit for each counter of this round */
     double cpu_percent, rss_bytes;
     bool has_had_round;
+    int64_t begun_ns;
     struct vitals vitals; /* the last that could be read, */
     int64_t vitals_ns;    /* and when; or 0 */
 };

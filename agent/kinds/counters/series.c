@@ -65,10 +65,16 @@ void series_flush(struct series *series, struct writer *event)
     for (uint32_t number = 0; number < series->by_key.count; number++) {
         struct gathered *gathered = gathered_at(series, number);
         double value = gathered->weight > 0 ? gathered->sum / gathered->weight : NAN;
-        *gathered = (struct gathered){0};
         if (fabs(value) < COUNTER_LIMIT) {
             writer_u32(event, number);
             writer_bytes(event, &value, sizeof value);
         }
     }
+    series_forget(series);
+}
+
+void series_forget(struct series *series)
+{
+    for (uint32_t number = 0; number < series->by_key.count; number++)
+        *gathered_at(series, number) = (struct gathered){0};
 }

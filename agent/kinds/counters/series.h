@@ -23,3 +23,4 @@ void series_add_rate(struct series *series, uint32_t number, double value, doubl
 
 /* Appends the values as an event holds them, and forgets them. */
 void series_flush(struct series *series, struct writer *event);
+void series_forget(struct series *series);

@@ -1,6 +1,5 @@
 /* The `cpu` kind: a profile of the time that the app's threads spend on a processor. */
-#include "agent/kinds/cpu/thread_times.h"
-#include "agent/recording/kind.h"
+#include "agent/kinds/cpu/cpu_profile.h"
 #include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "agent/render/text_table.h"
@@ -138,32 +137,27 @@ static const struct field fields[] = {
     {0},
 };
 
-struct cpu_profile {
-    struct recording *recording;
-    struct frame_table *frames;
-    struct call_tree *tree;
-    struct thread_times threads;
-    struct cpu_totals totals;
-    uint64_t samples, incomplete_samples;
-};
+bool cpu_profile_init(struct cpu_profile *profile, struct recording *recording, int64_t period_ns)
+{
+    profile->recording = recording;
+    profile->totals.throttled_ns = -1;
+    profile->frames = frame_table_create(recording);
+    profile->tree = profile->frames ? call_tree_create(profile->frames, cpu_weights) : NULL;
+    thread_times_init(&profile->threads, recording, profile->tree, profile->frames, period_ns);
+    return profile->tree;
+}
 
 static bool prepare(void *state, const json_t *values, struct recording *recording,
                     struct writer *request, struct error *err)
 {
-    struct cpu_profile *self = state;
     const struct cpu_request settings = {(uint32_t)fields_number(values, "hz")};
     writer_bytes(request, &settings, sizeof settings);
-    self->recording = recording;
-    self->totals.throttled_ns = -1;
-    self->frames = frame_table_create(recording);
-    self->tree = self->frames ? call_tree_create(self->frames, cpu_weights) : NULL;
-    thread_times_init(&self->threads, self->tree, self->frames, NS_PER_S / settings.hz);
-    return self->tree || error_out_of_memory(err);
+    return cpu_profile_init(state, recording, NS_PER_S / settings.hz) || error_out_of_memory(err);
 }
 
-static void release(void *state)
+void cpu_profile_release(void *profile)
 {
-    struct cpu_profile *self = state;
+    struct cpu_profile *self = profile;
     thread_times_free(&self->threads);
     call_tree_destroy(self->tree);
     frame_table_destroy(self->frames);
@@ -187,6 +181,13 @@ static bool armed(void *state, struct reader reply, struct error *err)
     return true;
 }
 
+static void add_amount(struct cpu_profile *self, uint32_t key, int64_t amount)
+{
+    if (amount > 0)
+        recording_add_amount(self->recording, (struct timed_amount){timed_amounts_recent_ns(), key,
+                                                                    .amount = (uint64_t)amount});
+}
+
 static void add_sample(struct cpu_profile *self, struct stack stack,
                        const struct cpu_sample *sample)
 {
@@ -196,6 +197,7 @@ static void add_sample(struct cpu_profile *self, struct stack stack,
     if (stack.count == 0)
         stack = (struct stack){&outermost, 1};
     self->samples++;
+    add_amount(self, CPU_KEY_SAMPLES, 1);
     self->incomplete_samples += outermost == FRAME_NUMBER_CUT || outermost == FRAME_NUMBER_UNKNOWN;
     thread_times_add_sample(&self->threads, stack, sample);
 }
@@ -224,6 +226,9 @@ static bool take_totals(struct cpu_profile *self, struct reader payload)
     if (payload.failed || totals.wall_ns < 0 || totals.app_ns < 0 ||
         totals.dropped_samples > INT64_MAX)
         return false;
+    add_amount(self, CPU_KEY_CLOCK, totals.app_ns - self->totals.app_ns);
+    add_amount(self, CPU_KEY_THROTTLED,
+               MAX_OF(totals.throttled_ns, 0) - MAX_OF(self->totals.throttled_ns, 0));
     self->totals = totals;
     if (totals.untimed_threads > 0)
         recording_warn(self->recording,
@@ -252,6 +257,8 @@ static void finish(void *state, int64_t end_ns)
 {
     (void)end_ns;
     struct cpu_profile *self = state;
+    if (self->recording->is_history) /* what is left over belongs to no moment */
+        return;
     thread_times_finish(&self->threads, (uint64_t)self->totals.app_ns);
     double stackless_ns = (double)self->threads.stackless_ns;
     if (stackless_ns < NOTABLE_STACKLESS_MS * NS_PER_MS)
@@ -273,9 +280,9 @@ static json_t *stats(void *state)
                      (json_int_t)self->totals.dropped_samples);
 }
 
-static json_t *report(void *state)
+json_t *cpu_profile_report(void *profile)
 {
-    const struct cpu_profile *self = state;
+    const struct cpu_profile *self = profile;
     int64_t throttled_ns = self->totals.throttled_ns;
     return json_pack("{s:I, s:I, s:o*, s:I, s:o, s:I, s:o, s:o}", "wall_ns",
                      (json_int_t)self->totals.wall_ns, "total_ns",
@@ -311,14 +318,15 @@ const struct kind cpu_kind = {
     .fields = {fields},
     .state_bytes = sizeof(struct cpu_profile),
     .prepare = prepare,
-    .release = release,
+    .release = cpu_profile_release,
     .armed = armed,
     .record = record,
     .finish = finish,
     .stats = stats,
-    .report = report,
+    .report = cpu_profile_report,
     .write_report = cpu_report_write_text,
     .weights = cpu_weights,
     .list_stacks = tree_report_list_stacks,
     .sum_rules = sum_rules,
+    .merger = &cpu_merger,
 };

@@ -1,5 +1,6 @@
 #include "agent/kinds/cpu/thread_times.h"
 
+#include "agent/recording/recording.h"
 #include "agent/support/document.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/unicode.h"
@@ -26,11 +27,12 @@ struct thread_time {
     struct writer last_stack;
 };
 
-void thread_times_init(struct thread_times *times, struct call_tree *tree,
-                       struct frame_table *frames, int64_t period_ns)
+void thread_times_init(struct thread_times *times, struct recording *recording,
+                       struct call_tree *tree, struct frame_table *frames, int64_t period_ns)
 {
-    *times = (struct thread_times){tree, frames, .period_ns = period_ns,
-                                   .by_id.value_bytes = sizeof(struct thread_time)};
+    *times =
+        (struct thread_times){recording, .tree = tree, .frames = frames, .period_ns = period_ns,
+                              .by_id.value_bytes = sizeof(struct thread_time)};
 }
 
 void thread_times_free(struct thread_times *times)
@@ -52,13 +54,23 @@ static struct thread_time *thread_of(struct thread_times *times, const struct cp
     thread->id = sample->thread_id;
     memcpy(thread->name, sample->thread_name, sizeof thread->name - 1);
     utf8_repair(thread->name);
+    times->thread_id = thread->id;
+    if (times->recording->is_history)
+        recording_define(times->recording, DEFINITION_THREAD, thread->id,
+                         reader_of(thread->name, sizeof thread->name));
     return thread;
 }
 
 static void add_to_tree(struct thread_times *times, struct stack stack, uint64_t cpu_ns)
 {
-    if (cpu_ns > 0)
-        call_tree_add(times->tree, stack, &cpu_ns);
+    if (cpu_ns == 0)
+        return;
+    uint32_t node = call_tree_add(times->tree, stack, &cpu_ns);
+    if (!times->recording->is_history)
+        return;
+    call_tree_store_nodes(times->tree, times->recording);
+    recording_add_amount(times->recording, (struct timed_amount){timed_amounts_recent_ns(), node,
+                                                                 times->thread_id, cpu_ns});
 }
 
 static void add_to_named(struct thread_times *times, const char *name, uint64_t cpu_ns)
@@ -105,6 +117,13 @@ void thread_times_add_sample(struct thread_times *times, struct stack stack,
     if (thread)
         thread->total_ns += cpu_ns;
     add_to_tree(times, stack, cpu_ns);
+}
+
+void thread_times_add_time(struct thread_times *times, const struct cpu_sample *time)
+{
+    struct thread_time *thread = thread_of(times, time);
+    if (thread)
+        thread->total_ns += (uint64_t)time->cpu_ns;
 }
 
 void thread_times_end_thread(struct thread_times *times, const struct cpu_sample *end)

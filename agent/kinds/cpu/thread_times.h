@@ -15,6 +15,8 @@
 
 /* Private, but for `stackless_ns`. */
 struct thread_times {
+    struct recording *recording;
+    uint32_t thread_id; /* whose time is being placed */
     struct call_tree *tree;
     struct frame_table *frames;
     uint64_t stackless_ns;
@@ -25,12 +27,14 @@ struct thread_times {
     struct writer latest_ended_stack;
 };
 
-void thread_times_init(struct thread_times *times, struct call_tree *tree,
-                       struct frame_table *frames, int64_t period_ns);
+void thread_times_init(struct thread_times *times, struct recording *recording,
+                       struct call_tree *tree, struct frame_table *frames, int64_t period_ns);
 void thread_times_free(struct thread_times *times); /* accepts a zeroed one */
 
 void thread_times_add_sample(struct thread_times *times, struct stack stack,
                              const struct cpu_sample *sample);
+/* Only to its thread, and to no stack. */
+void thread_times_add_time(struct thread_times *times, const struct cpu_sample *time);
 void thread_times_end_thread(struct thread_times *times, const struct cpu_sample *end);
 /* Places what is left over, and what the process's clock has counted beyond all threads' times. */
 void thread_times_finish(struct thread_times *times, uint64_t app_ns);

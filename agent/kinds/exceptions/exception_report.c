@@ -20,8 +20,20 @@ struct group {
     json_t *sample; /* all members but the count */
 };
 
-void exception_report_init(struct exception_report *report, struct frame_table *frames)
+static const struct sum_rule group_rules[] = {{"count", .way = SUM_ADD},
+                                              {"message", .way = SUM_FIRST},
+                                              {"stack", .way = SUM_FIRST},
+                                              {"id", .way = SUM_OMIT},
+                                              {0}};
+const struct sum_rule exception_sum_rules[] = {{"count", .way = SUM_ADD},
+                                               {"ungrouped", .way = SUM_ADD},
+                                               {"groups", SUM_MERGE, group_rules},
+                                               {0}};
+
+void exception_report_init(struct exception_report *report, struct recording *recording,
+                           struct frame_table *frames)
 {
+    report->recording = recording;
     report->frames = frames;
     report->groups.value_bytes = sizeof(struct group);
 }
@@ -80,6 +92,14 @@ static json_t *make_sample(struct frame_table *frames, const struct exception_ca
                      "stack", sample_stack(frames, stack));
 }
 
+static void store_group(struct exception_report *report, uint32_t number)
+{
+    struct writer text = {0};
+    document_write(&text, group_at(report, number)->sample, JSON_COMPACT);
+    recording_define_once(report->recording, DEFINITION_GROUP, number, writer_contents(&text));
+    writer_free(&text);
+}
+
 static uint32_t find_group(struct exception_report *report, const struct exception_details *details,
                            struct stack stack, uint32_t caught_in)
 {
@@ -101,6 +121,8 @@ static uint32_t find_group(struct exception_report *report, const struct excepti
                                   json_integer(number + 1));
     group_at(report, number)->sample =
         details->is_unhandled ? document_set(sample, "unhandled", json_true()) : sample;
+    if (report->recording->is_history)
+        store_group(report, number);
     return number;
 }
 
@@ -114,7 +136,8 @@ bool exception_report_add(struct exception_report *report, const struct exceptio
             return false;
         report->numbers[group] = number + 1;
     }
-    exception_report_count(report, group, 1);
+    exception_report_count(report, group, 1,
+                           definitions_wall_ns(&report->recording->stored, details->head.time_ns));
     return true;
 }
 
@@ -123,7 +146,8 @@ uint32_t exception_report_id(const struct exception_report *report, uint64_t gro
     return group <= EXCEPTION_MAX_GROUPS ? report->numbers[group] : 0;
 }
 
-void exception_report_count(struct exception_report *report, uint64_t group, uint64_t count)
+void exception_report_count(struct exception_report *report, uint64_t group, uint64_t count,
+                            int64_t wall_ns)
 {
     report->count += count;
     uint32_t id = exception_report_id(report, group);
@@ -131,6 +155,8 @@ void exception_report_count(struct exception_report *report, uint64_t group, uin
         group_at(report, id - 1)->count += count;
     else
         report->ungrouped += count;
+    recording_add_amount(report->recording,
+                         (struct timed_amount){wall_ns, id - 1, .amount = count});
 }
 
 json_t *exception_report_json(const struct exception_report *report)

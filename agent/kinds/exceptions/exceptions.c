@@ -111,7 +111,7 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
     struct exceptions_request sent = self->settings;
     sent.keep_counting |= fields_number(values, "values") != 0; /* it goes on until it has them */
     self->frames = frame_table_create(recording);
-    exception_report_init(&self->report, self->frames);
+    exception_report_init(&self->report, recording, self->frames);
     writer_bytes(request, &sent, sizeof sent);
     if (!self->frames)
         return error_out_of_memory(err);
@@ -204,7 +204,7 @@ static bool take_count(struct exceptions *self, struct reader payload)
     reader_copy(&payload, &counted, sizeof counted);
     if (payload.failed || counted.count > MAX_COUNT_AT_ONCE)
         return false;
-    exception_report_count(&self->report, counted.group, counted.count);
+    exception_report_count(&self->report, counted.group, counted.count, timed_amounts_recent_ns());
     return true;
 }
 
@@ -269,16 +269,6 @@ static json_t *report(void *state)
     return exception_report_json(&((struct exceptions *)state)->report);
 }
 
-static const struct sum_rule group_rules[] = {{"count", .way = SUM_ADD},
-                                              {"message", .way = SUM_FIRST},
-                                              {"stack", .way = SUM_FIRST},
-                                              {"id", .way = SUM_OMIT},
-                                              {0}};
-static const struct sum_rule sum_rules[] = {{"count", .way = SUM_ADD},
-                                            {"ungrouped", .way = SUM_ADD},
-                                            {"groups", SUM_MERGE, group_rules},
-                                            {0}};
-
 const struct kind exceptions_kind = {
     .name = "exceptions",
     .about = "Records exceptions as they are thrown, also those that are caught.",
@@ -299,5 +289,6 @@ const struct kind exceptions_kind = {
     .report = report,
     .write_event = exception_event_write,
     .write_report = exception_report_write_text,
-    .sum_rules = sum_rules,
+    .sum_rules = exception_sum_rules,
+    .merger = &exception_merger,
 };

@@ -34,12 +34,8 @@ static bool read_collection(struct reader body, struct gc_collection *collection
            collection->duration_ns >= 0;
 }
 
-static bool record(void *state, uint8_t type, struct reader payload)
+static void add_collection(struct gc *self, struct gc_collection collection)
 {
-    struct gc *self = state;
-    struct gc_collection collection;
-    if (type != RECORD_COLLECTION || !read_collection(payload, &collection))
-        return false;
     self->counts[collection.generation]++;
     self->pauses_ns[collection.generation] += collection.pause_ns;
     self->background_count += collection.background != 0;
@@ -47,6 +43,15 @@ static bool record(void *state, uint8_t type, struct reader payload)
     /* A full collection may be reported after young ones that followed it. */
     if (collection.background || collection.start_ns >= self->latest.start_ns)
         self->latest = collection;
+}
+
+static bool record(void *state, uint8_t type, struct reader payload)
+{
+    struct gc *self = state;
+    struct gc_collection collection;
+    if (type != RECORD_COLLECTION || !read_collection(payload, &collection))
+        return false;
+    add_collection(self, collection);
     recording_add_event(self->recording, 0, reader_of(&collection, sizeof collection));
     return true;
 }
@@ -178,6 +183,17 @@ static void write_report_text(struct writer *out, const json_t *capture, const j
     write_heap(out, bytes);
 }
 
+static void merge_event(void *state, struct reader body, const struct definitions *definitions,
+                        struct period part)
+{
+    struct gc_collection collection;
+    if (read_collection(body, &collection) &&
+        period_holds(part, definitions_wall_ns(definitions, collection.start_ns)))
+        add_collection(state, collection);
+}
+
+static const struct merger merger = {sizeof(struct gc), .add_event = merge_event, .report = report};
+
 const struct kind gc_kind = {
     .name = "gc",
     .about = "Records each garbage collection.",
@@ -192,4 +208,5 @@ const struct kind gc_kind = {
     .report = report,
     .write_event = write_event,
     .write_report = write_report_text,
+    .merger = &merger,
 };

@@ -14,7 +14,7 @@ enum {
     LEVEL_INFORMATIONAL = 4,
     START_TIMEOUT_MS = 10000,
     STOP_TIMEOUT_MS = 300,
-    ROUND_MS = 100,
+    ROUND_MS = 250,
     GRACE_MS = 100, /* for the events that are due just as the duration ends */
     FLOOD_BYTES = 48 << 10,
 };

@@ -310,6 +310,8 @@ int64_t thread_timers_check(uint8_t slot)
     int64_t begin_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     read_clocks(set);
     int64_t rest_ns = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - begin_ns) * CHECK_REST_FACTOR;
+    /* At a low rate, these checks would cost more than the samples. */
+    rest_ns = MAX_OF(rest_ns, 2 * set->period_ns);
     return clock_monotonic_ns() + MIN_OF(MAX_OF(rest_ns, LEAST_CHECK_INTERVAL_MS * NS_PER_MS),
                                          MOST_CHECK_INTERVAL_MS * NS_PER_MS);
 }

@@ -81,12 +81,25 @@ public static class Program
             Reprice();
     }
 
+    /// <summary>Runs, throws and collects for that long. Returns how often it threw.</summary>
     [MethodImpl(MethodImplOptions.NoInlining)]
-    public static void Routine(int ms)
+    public static int Storm(int ms)
     {
-        for (long end = CpuNs() + ms * 1_000_000L; CpuNs() < end;)
+        int rounds = 0;
+        for (var watch = Stopwatch.StartNew(); watch.ElapsedMilliseconds < ms; rounds++)
+        {
             Reprice();
+            Throw(1);
+            GC.Collect(0);
+        }
+        return rounds;
     }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void Rest(int ms) => Thread.Sleep(ms);
+
+    /// <summary>In the form that the API takes.</summary>
+    public static string Now() => DateTime.UtcNow.ToString("O");
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     static double Reprice()

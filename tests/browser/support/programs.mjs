@@ -118,7 +118,11 @@ export async function withApp(name, action) {
 }
 
 export class Agent {
-  data = `${scratch}/data`;
+  constructor(folder = 'data', flags = []) {
+    this.data = `${scratch}/${folder}`;
+    // With flags of its own, it leaves the shop to the first agent.
+    this.flags = flags.length > 0 ? flags : ['--socket-dir', scratch];
+  }
 
   /** A second start takes the same port and folder. */
   async start() {
@@ -126,7 +130,7 @@ export class Agent {
     writeFileSync(`${scratch}/read-token`, READ_TOKEN);
     this.program = new Program([
       `${build}/bin/clrprobe`, 'serve', '--listen', this.url ? new URL(this.url).host : '127.0.0.1:0',
-      '--socket-dir', scratch, '--socket-dir', appFolder, '--data-dir', this.data,
+      ...this.flags, '--socket-dir', appFolder, '--data-dir', this.data,
       '--read-token-file', `${scratch}/read-token`,
     ]);
     this.url = await this.program.awaitLog(/https:\/\/127\.0\.0\.1:\d+(?=\s)/);

@@ -1,5 +1,5 @@
 // A chart over time. Dragging zooms, and a double click goes back. The zoom is in the address, so
-// all charts of a view share it.
+// all charts of a view share it. With `onChoose`, dragging chooses a stretch instead.
 import { pushQuery, useAddress } from '../lib/address.js';
 import { clock, NOTHING, preciseClock } from '../lib/format.js';
 import { html, uPlot, useLayoutEffect, useRef } from '../lib/libraries.js';
@@ -7,6 +7,9 @@ import { useSize } from './controls.js';
 import { themeColor } from './theme.js';
 
 const HEIGHT = 240;
+const CHOOSER_HEIGHT = 120;
+
+/** @typedef {[number, number]} Range In seconds since 1970. */
 
 /**
  * @typedef {object} Props
@@ -15,22 +18,39 @@ const HEIGHT = 240;
  * @property {import('uplot').AlignedData} data Seconds since 1970, then each series.
  * @property {(value: number) => string} format
  * @property {boolean} [dots] In place of lines.
+ * @property {(range: Range) => void} [onChoose]
+ * @property {Range | null} [chosen] It is shaded.
  */
 
-/** The address has the first and last millisecond. @param {string | undefined} text @returns {[number, number] | null} */
-function parseZoom(text = '') {
+/** The address has the first and last millisecond. @param {string | undefined} text @returns {Range | null} */
+export function parseRange(text = '') {
   const [from, to] = text.split('-').map((ms) => Number(ms) / 1000);
-  return from < to && to < Infinity ? [from, to] : null;
+  return from < to && to < 1e10 ? [from, to] : null;
 }
 
-/** @param {import('uplot')} chart */
-function zoomToSelection(chart) {
+/** @param {Range} range */
+export const rangeText = ([from, to]) => `${Math.floor(1000 * from)}-${Math.ceil(1000 * to)}`;
+
+/** @param {import('uplot')} chart @param {Props} props */
+function takeSelection(chart, { onChoose = (range) => pushQuery({ zoom: rangeText(range) }) }) {
   const { left, width } = chart.select;
   if (width === 0) return;
-  const [from, to] = [left, left + width].map((x) => 1000 * chart.posToVal(x, 'x'));
+  const [from, to] = [left, left + width].map((x) => chart.posToVal(x, 'x'));
   chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-  pushQuery({ zoom: `${Math.floor(from)}-${Math.ceil(to)}` });
+  onChoose([from, to]);
 }
+
+/** @param {import('uplot')} chart @param {Props} props */
+function shadeChosen(chart, { chosen }) {
+  if (!chosen) return;
+  const { left, top, width, height } = chart.bbox;
+  const [from, to] = chosen.map((time) => Math.min(Math.max(chart.valToPos(time, 'x', true), left), left + width));
+  chart.ctx.fillStyle = themeColor('--meter');
+  chart.ctx.fillRect(from, top, to - from, height);
+}
+
+/** @param {Props} props */
+const heightOf = ({ onChoose }) => (onChoose ? CHOOSER_HEIGHT : HEIGHT);
 
 /** @param {ArrayLike<number>} times @returns {[number, number]} */
 function wholeRange(times) {
@@ -39,10 +59,11 @@ function wholeRange(times) {
 }
 
 /**
- * @param {Props} props @param {number} width @param {{current: string | undefined}} zoom
+ * @param {{current: Props}} latest @param {number} width @param {{current: string | undefined}} zoom
  * @returns {import('uplot').Options}
  */
-function optionsOf({ names, format, dots, data }, width, zoom) {
+function optionsOf(latest, width, zoom) {
+  const { names, format, dots, data } = latest.current;
   const line = { stroke: themeColor('--grid'), width: 1 };
   const axis = { stroke: themeColor('--axis'), font: `11px ${themeColor('--sans')}`, grid: line, ticks: line };
   const series = names.map((label, i) => {
@@ -55,11 +76,11 @@ function optionsOf({ names, format, dots, data }, width, zoom) {
   });
   return {
     width,
-    height: HEIGHT,
+    height: heightOf(latest.current),
     cursor: { y: false, drag: { setScale: false, dist: 3 }, sync: { key: 'time', filters: { pub: (type) => type === 'mousemove' } } },
-    hooks: { setSelect: [zoomToSelection] },
+    hooks: { setSelect: [(chart) => takeSelection(chart, latest.current)], drawAxes: [(chart) => shadeChosen(chart, latest.current)] },
     scales: {
-      x: { range: ({ data: [times] }) => parseZoom(zoom.current) ?? wholeRange(times) },
+      x: { range: ({ data: [times] }) => parseRange(zoom.current) ?? wholeRange(times) },
       y: { range: (_, _least, most) => [0, (most || 1) * 1.1] },
     },
     series: [{ label: 'time', value: (_, time) => (time === null ? NOTHING : preciseClock(time * 1000)) }, ...series],
@@ -76,16 +97,19 @@ export function Chart(props) {
   const plot = useRef(/** @type {import('uplot') | null} */ (null));
   const panel = useRef(/** @type {HTMLElement | null} */ (null));
   const zoom = useRef(/** @type {string | undefined} */ (undefined));
-  zoom.current = useAddress().query.zoom;
+  const latest = useRef(props);
+  const { query } = useAddress();
+  zoom.current = props.onChoose ? undefined : query.zoom;
+  latest.current = props;
 
   // It is built once and then resized, since a new one would drop a drag that is under way.
   useLayoutEffect(() => {
     if (!ref.current || width === 0) return undefined;
-    plot.current = new uPlot(optionsOf(props, width, zoom), props.data, ref.current);
+    plot.current = new uPlot(optionsOf(latest, width, zoom), props.data, ref.current);
     return () => plot.current?.destroy();
   }, [width > 0]);
-  useLayoutEffect(() => plot.current?.setSize({ width, height: HEIGHT }), [width]);
-  useLayoutEffect(() => plot.current?.setData(props.data), [props.data, zoom.current]);
+  useLayoutEffect(() => plot.current?.setSize({ width, height: heightOf(props) }), [width]);
+  useLayoutEffect(() => plot.current?.setData(props.data), [props.data, zoom.current, String(props.chosen)]);
 
   // The button goes away, and would take the focus with it.
   function resetZoom() {
@@ -97,8 +121,9 @@ export function Chart(props) {
     <section class="panel" aria-label=${props.title} tabindex="-1" ref=${panel}>
       <header>
         <h2 class="fill">${props.title}</h2>
-        ${parseZoom(zoom.current) ? html`<button onClick=${resetZoom}>Reset zoom</button>` : html`<span class="dim">Drag to zoom in</span>`}
+        ${parseRange(zoom.current) ? html`<button onClick=${resetZoom}>Reset zoom</button>`
+          : !props.onChoose && html`<span class="dim">Drag to zoom in</span>`}
       </header>
-      <div class="chart" ref=${ref} onDblClick=${resetZoom}></div>
+      <div class="chart" ref=${ref} onDblClick=${props.onChoose ? undefined : resetZoom}></div>
     </section>`;
 }
