@@ -6,14 +6,15 @@
 
 enum {
     CHUNK_BYTES = 64 << 10,
-    PAGE_BYTES = 4096,
+    LEAST_PAGE_BYTES = 4096,
 };
 
 static bool scan_into(uintptr_t *words, struct span span, scan_function *take, void *context)
 {
     uintptr_t careful_until = 0;
     for (uintptr_t address = span.start; address < span.end;) {
-        size_t most = address < careful_until ? PAGE_BYTES - address % PAGE_BYTES : CHUNK_BYTES;
+        size_t most =
+            address < careful_until ? LEAST_PAGE_BYTES - address % LEAST_PAGE_BYTES : CHUNK_BYTES;
         size_t size = MIN_OF(span.end - address, most);
         bool readable = peek(address, words, size);
         if (!readable && address >= careful_until) {

@@ -3,6 +3,7 @@
 #include "profiler/os/pipes.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,6 +38,8 @@ enum read_result safe_read(uintptr_t address, void *out, size_t size)
     int app_errno = errno;
     struct pipe *pipe = pipes_take();
     enum read_result result = pipe ? pass_through(pipe, address, out, size) : READ_NO_PIPE;
+    /* Callers go on to ask whether what was read still held, as by a count of collections. */
+    atomic_thread_fence(memory_order_acquire);
     pipes_give_back(pipe);
     errno = app_errno;
     return result;

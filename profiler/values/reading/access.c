@@ -68,9 +68,12 @@ struct value resolve_type_name(struct reading *reading, uintptr_t handle, bool t
 /* A reference is read in one piece, since another thread may be storing it. */
 struct value resolve_reference(struct reading *reading, struct value stored)
 {
-    if (stored.trusted)
-        return resolve_object(reading, *(const volatile uintptr_t *)value_memory(stored, 0), true);
     uintptr_t object;
+    if (stored.trusted) {
+        object = *(const volatile uintptr_t *)value_memory(stored, 0);
+        value_end_read();
+        return resolve_object(reading, object, true);
+    }
     if (!value_read_untrusted(reading, stored.address, &object, sizeof object))
         return value_of(reading->failure);
     if (object != 0)

@@ -102,6 +102,14 @@ static inline const void *value_memory(struct value value, size_t offset)
     return (const void *)((uintptr_t)value.address + offset);
 }
 
+/* Other threads may be writing. So the compiler must not read again in place of a copy, and the
+ * processor must not let a later read pass this one: a task's result is read after its state, and a
+ * Lazy's value after its own. On x86-64 this is no instruction. */
+static inline void value_end_read(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
 bool value_read_untrusted(struct reading *reading, uintptr_t address, void *out, size_t size);
 
 static inline bool value_read(struct reading *reading, struct value value, size_t offset, void *out,
@@ -110,8 +118,7 @@ static inline bool value_read(struct reading *reading, struct value value, size_
     if (!value.trusted)
         return value_read_untrusted(reading, value.address + offset, out, size);
     memcpy(out, value_memory(value, offset), size);
-    /* Other threads may be writing, so the compiler must not read it again in place of the copy. */
-    atomic_signal_fence(memory_order_seq_cst);
+    value_end_read();
     return true;
 }
 
@@ -128,6 +135,7 @@ static inline struct value value_at(struct reading *reading, const struct layout
     struct value stored = {type, address, trusted};
     if (type == &layout_reference && trusted) {
         const uintptr_t *object = *(const uintptr_t *const volatile *)address;
+        value_end_read();
         if (!object)
             return value_of(&layout_null);
         const struct layout *layout = lookup_find(&layouts_by_class, *object);
@@ -193,7 +201,7 @@ static inline bool value_bits(struct reading *reading, struct value value, uint6
     if (!value.trusted)
         return value_untrusted_bits(reading, value, out);
     *out = value_extend_bits(value.layout, value_memory(value, 0));
-    atomic_signal_fence(memory_order_seq_cst);
+    value_end_read();
     return true;
 }
 
