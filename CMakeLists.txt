@@ -18,6 +18,17 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# As .NET names it. A source whose name ends in the other one is left out.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(architecture arm64)
+  set(other_architecture x64)
+  # Text and numbers then come out as they do on x86-64.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+else()
+  set(architecture x64)
+  set(other_architecture arm64)
+endif()
+
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
@@ -60,5 +71,6 @@ arguments, stacks and profiles over HTTPS.")
 set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+string(REPLACE x64 amd64 CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${architecture})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 include(CPack)

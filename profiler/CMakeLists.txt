@@ -5,12 +5,13 @@ target_link_libraries(shared PUBLIC host_options)
 
 # The whole profiler with the tests' options, so that unit tests run its parts under sanitizers.
 file(GLOB_RECURSE profiler_sources CONFIGURE_DEPENDS *.c)
+list(FILTER profiler_sources EXCLUDE REGEX "_${other_architecture}\\.c$")
 set(guest_sources ${profiler_sources})
 list(REMOVE_ITEM guest_sources ${shared_sources})
 if(BUILD_TESTING)
   add_library(profiler_parts STATIC ${guest_sources})
   target_link_libraries(profiler_parts PUBLIC shared)
-  # ThreadSanitizer can't follow the fence in app_threads.h, and gcc warns of that.
+  # ThreadSanitizer can't follow fences, and gcc warns of that.
   if(CLRPROBE_SANITIZE STREQUAL thread)
     target_compile_options(profiler_parts PUBLIC $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
   endif()
@@ -24,9 +25,14 @@ set_target_properties(profiler PROPERTIES OUTPUT_NAME clrprobe C_VISIBILITY_PRES
 target_compile_options(profiler PRIVATE $<$<C_COMPILER_ID:GNU>:-flto>)
 target_link_options(profiler PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 target_compile_options(profiler PRIVATE -U_FORTIFY_SOURCE -ffunction-sections -fdata-sections)
-# gcc clears a probe's state with `rep stos`, whose start-up is a twentieth of a recorded call.
-target_compile_options(profiler PRIVATE
-    "$<$<C_COMPILER_ID:GNU>:-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign>")
+if(architecture STREQUAL x64)
+  # gcc clears a probe's state with `rep stos`, whose start-up is a twentieth of a recorded call.
+  target_compile_options(profiler PRIVATE
+      "$<$<C_COMPILER_ID:GNU>:-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign>")
+else()
+  # libgcc's routines for atomics import a private name of glibc's.
+  target_compile_options(profiler PRIVATE -mno-outline-atomics)
+endif()
 # Tests load it optimized, as it ships. clang-tidy reads its sources once, through the other targets.
 target_compile_options(profiler PRIVATE $<$<BOOL:${BUILD_TESTING}>:-O2>)
 set_target_properties(profiler PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -3,6 +3,8 @@
 
 #if defined(__x86_64__)
 #define RUNTIME_ARCHITECTURE "x64"
+#elif defined(__aarch64__)
+#define RUNTIME_ARCHITECTURE "arm64"
 #else
-#error "clrprobe supports only x86-64"
+#error "clrprobe supports only x86-64 and arm64"
 #endif

@@ -180,7 +180,8 @@ bool diagnosis_other_architecture(const struct runtime_info *info, struct error 
     return error_set(
         err, ERR_UNSUPPORTED,
         "its architecture is %s, and this clrprobe works only with " RUNTIME_ARCHITECTURE
-        " processes" FIX "run the app's linux-" RUNTIME_ARCHITECTURE " build",
+        " processes" FIX "use the build of clrprobe for the app's architecture, which must be "
+        "x64 or arm64",
         info->architecture);
 }
 

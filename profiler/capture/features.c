@@ -1,5 +1,6 @@
 #include "profiler/capture/features.h"
 
+#include "profiler/os/arch.h"
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/load_mode.h"
 #include "profiler/shared/base/dotnet_versions.h"
@@ -15,6 +16,11 @@ bool features_check(enum feature feature, struct error *obstacle)
                          "as it is");
     if (feature != FEATURE_REJIT && feature != FEATURE_ELT)
         return true;
+    if (feature == FEATURE_ELT && !ARCH_HAS_HOOKS)
+        return error_set(obstacle, ERR_UNSUPPORTED,
+                         "Enter/Leave hooks depend on how the runtime saves registers, which has "
+                         "not been tested on " ARCH_NAME "; use the engine `rejit`, which gives "
+                         "the same events");
     if (feature == FEATURE_ELT && !self_checks_pass(ASSUMED_HOOKS))
         return error_set(obstacle, ERR_UNSUPPORTED,
                          "Enter/Leave hooks depend on details that have not been tested with this "

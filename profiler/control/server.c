@@ -4,7 +4,7 @@
 #include "profiler/control/commands.h"
 #include "profiler/engines/rejit/probes/task_sources.h"
 #include "profiler/kinds/kinds.h"
-#include "profiler/os/arch_x64.h"
+#include "profiler/os/arch.h"
 #include "profiler/os/own_thread.h"
 #include "profiler/os/stall_guard.h"
 #include "profiler/runtime/load_mode.h"

@@ -11,12 +11,20 @@ function(add_libc_stub name soname)
   foreach(line IN LISTS lines)
     string(REGEX REPLACE " +" ";" symbols "${line}")
     list(POP_FRONT symbols library version)
+    if(architecture STREQUAL arm64)
+      set(version GLIBC_2.17) # the first for it
+    endif()
     list(APPEND versions ${version})
     foreach(symbol IN LISTS symbols)
       string(APPEND source "void ${symbol}(void) {}\n")
       string(APPEND members_${version} " ${symbol};")
     endforeach()
   endforeach()
+
+  # glibc has this in its loader, whose name musl does not know. With no version, both find it.
+  if(architecture STREQUAL arm64 AND name STREQUAL libc)
+    string(APPEND source "unsigned long __stack_chk_guard;\n")
+  endif()
 
   list(REMOVE_DUPLICATES versions)
   set(script "")

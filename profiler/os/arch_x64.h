@@ -1,14 +1,13 @@
-/* What differs by processor. */
+/* Include profiler/os/arch.h. */
 #pragma once
 
 #include <stdint.h>
 
-#ifndef __x86_64__
-#error "only x86-64 is supported"
-#endif
-
 /* As the runtime's ProcessInfo2 reply names it. */
 #define ARCH_NAME "x64"
+
+/* Whether the `elt` engine knows what the runtime's stubs save for a hook. */
+#define ARCH_HAS_HOOKS 1
 
 /* The processor's counter, and the kernel's name for it as a clock. */
 #define ARCH_TICKS_CLOCK_SOURCE "tsc"
@@ -16,6 +15,12 @@
 static inline uint64_t arch_ticks(void)
 {
     return __builtin_ia32_rdtsc();
+}
+
+/* The address that a saved return address stands for. */
+static inline uintptr_t arch_plain_return_address(uintptr_t saved)
+{
+    return saved;
 }
 
 /* The address of the thread's control block, which no other live thread has. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profiler/os/arch_x64.h"
+#include "profiler/os/arch.h"
 #include "profiler/shared/base/clock.h"
 
 /* Nanoseconds per tick, times 2^32. 0 if the counter is not used. */

@@ -2,7 +2,7 @@
  * A record is found through a pthread key, whose destructor reclaims it when the thread ends. */
 #pragma once
 
-#include "profiler/os/arch_x64.h"
+#include "profiler/os/arch.h"
 #include "profiler/os/stack_window.h"
 #include "profiler/os/time_limit.h"
 #include "profiler/runtime/trace_stack.h"

@@ -1,7 +1,7 @@
 #include "profiler/stacks/managed_code.h"
 
 #include "profiler/runtime/runtime.h"
-#include "profiler/stacks/calls_x64.h"
+#include "profiler/stacks/calls.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "profiler/stacks/frames.h"
 #include "profiler/stacks/method_frames.h"

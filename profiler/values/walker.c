@@ -1,6 +1,6 @@
 #include "profiler/values/walker.h"
 
-#include "profiler/shared/secrets/candidates_x64.h"
+#include "profiler/shared/secrets/candidates.h"
 #include "profiler/shared/secrets/secret_scan.h"
 #include "profiler/shared/secrets/secret_text.h"
 #include "profiler/shared/wire/values.h"
@@ -165,13 +165,13 @@ static void write_units(struct walker *walker, const struct text *text)
 static inline bool write_if_plain(struct walker *walker, const struct literal *string)
 {
     enum {
-        PAGE_BYTES = 4096
+        LEAST_PAGE_BYTES = 4096
     };
     uint32_t length = string->length;
     if (length > MIN_OF(CANDIDATES_STEP_UNITS, walker->limits.chars) ||
         room(walker) < RUN_HEAD_BYTES + length * sizeof(uint16_t) ||
-        ((uintptr_t)string->units - 1) % PAGE_BYTES >=
-            PAGE_BYTES - CANDIDATES_READ_UNITS * sizeof(uint16_t) ||
+        ((uintptr_t)string->units - 1) % LEAST_PAGE_BYTES >=
+            LEAST_PAGE_BYTES - CANDIDATES_READ_UNITS * sizeof(uint16_t) ||
         candidates_in((const uint8_t *)string->units, true) & ((1U << length) - 1))
         return false;
     memcpy(begin_run(walker, VALUE_STRING, length, length, sizeof(uint16_t)), string->units,

@@ -3,6 +3,9 @@
 # exists. It can add to the target, and set runtimes_NAME and time_limit_NAME, in seconds.
 set(runtimes_arguments 8 9 10 11)
 set(runtimes_hooks 8 9 10 11)
+if(architecture STREQUAL arm64)
+  set(runtimes_hooks "") # the engine is refused, which e2e.modes checks
+endif()
 foreach(name api command_line commands connections containers demo formats install manual replicas
     store tls together tokens)
   set(runtimes_${name} 10)
@@ -15,7 +18,7 @@ if(NOT uid EQUAL 0)
 endif()
 
 # tests/run configures before every run, so the limit follows the variable.
-if(DEFINED ENV{CLRPROBE_LARGE})
+if(DEFINED ENV{CLRPROBE_LARGE} OR CMAKE_CROSSCOMPILING)
   set(time_limit 1800)
 else()
   set(time_limit 300)
@@ -36,7 +39,7 @@ foreach(source IN LISTS tests)
   endif()
   foreach(runtime IN LISTS runtimes_${name})
     add_test(NAME e2e.${name}.net${runtime}
-        COMMAND ${launcher_${name}} $<TARGET_FILE:e2e.${name}> ${runtime})
+        COMMAND ${launcher_${name}} ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:e2e.${name}> ${runtime})
     set_tests_properties(e2e.${name}.net${runtime}
         PROPERTIES LABELS e2e TIMEOUT ${time_limit_${name}})
   endforeach()

@@ -193,7 +193,11 @@ TEST(every_shape_of_frame_and_thread_is_counted)
     check_shapes_of_frames(app, sidecar);
     check_deep_stack(app, sidecar);
     check_short_lived_threads(app, sidecar);
+#ifndef EMULATED /* qemu has room for 32 timers */
     check_timers_leave_signals_for_the_runtime(app, sidecar);
+#else
+    (void)check_timers_leave_signals_for_the_runtime;
+#endif
 }
 
 static void assert_reaches_roots(struct capture *capture)
@@ -202,6 +206,31 @@ static void assert_reaches_roots(struct capture *capture)
         doc_integer(capture->doc, "stats.samples"))
         failf("%s in:\n%s", doc_dump(doc_find(capture->doc, "stats")),
               capture_report_as(capture, "folded"));
+}
+
+/* Without the variable, qemu delivers a signal only where the code has just branched. It also
+ * blocks signals for moments, which can cost a thread its timer, so there are many captures. */
+TEST(samples_in_prologs_and_epilogs_have_their_true_callers)
+{
+    static const char *const chain[] = {"Run",     "Plain",   "Saving", "Roomy",
+                                        "Growing", "Passing", "Leaf"};
+    struct app *app = app_start("cpu", .environment = LIST("QEMU_SINGLESTEP=1"));
+    struct sidecar *sidecar = sidecar_start(app);
+    for (int i = 0; i < 3; i++)
+        app_ask(app, "PrologsAndEpilogs 1");
+    const char *folded = "";
+    for (int i = 0; i < 100 && folded_ns(folded, ";Cpu.Edges.") < fixture_size(1, 20) * 1e9; i++) {
+        struct capture *capture = profile(sidecar, 1000);
+        app_ask(app, "PrologsAndEpilogs 600");
+        finish(capture);
+        folded = textf("%s%s", folded, capture_report_as(capture, "folded"));
+    }
+    const char *callers = "Cpu.Program.PrologsAndEpilogs;Cpu.Work.Timed";
+    for (size_t i = 0; i < COUNT_OF(chain); i++) {
+        const char *frame = textf(";Cpu.Edges.%s", chain[i]);
+        assert_called_by(folded, callers, frame);
+        callers = textf("%s%s", callers, frame);
+    }
 }
 
 TEST(with_any_signal_but_the_runtimes_own_null_references_kill_the_app)
@@ -447,6 +476,7 @@ TEST(the_total_is_that_of_the_processs_clock_and_the_collector_keeps_its_stacks)
 E2E_MAIN(e2e_test(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once),
          e2e_test(reading_the_clock_is_time_in_the_kernels_library),
          e2e_test(every_shape_of_frame_and_thread_is_counted),
+         e2e_test(samples_in_prologs_and_epilogs_have_their_true_callers),
          e2e_test(with_any_signal_but_the_runtimes_own_null_references_kill_the_app),
          e2e_test(the_app_survives_null_references_unloads_and_restarts_of_the_sampler),
          e2e_test(under_load_the_shops_samples_reach_their_roots_and_show_its_search),

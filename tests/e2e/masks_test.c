@@ -1,3 +1,4 @@
+#include "profiler/os/arch.h"
 #include "tests/support/e2e.h"
 #include "tests/support/schema.h"
 #include "tests/support/shell.h"
@@ -57,7 +58,7 @@ TEST(off_stops_captures_and_refuses_new_ones)
     assert_contains(capture_refused(sidecar, 409, "{'methods':'Twice'}"), "{\"rejit\":\"auto\"}");
 
     json_t *refusal = sidecar_call(sidecar, 409, "PATCH", MASKS, "{'gc':'off','elt':'on'}");
-    assert_contains(doc_text(refusal, "detail"), "clrprobe prepare");
+    assert_contains(doc_text(refusal, "detail"), ARCH_HAS_HOOKS ? "clrprobe prepare" : ARCH_NAME);
     assert_json(capture_get(collections), "state", "'running'");
     assert_contains(doc_text(sidecar_call(sidecar, 400, "PATCH", MASKS, "{'gcs':'on'}"), "detail"),
                     "\"gc\"");

@@ -20,7 +20,11 @@ TEST(an_agent_that_comes_later_finds_a_prepared_app)
 
     struct sidecar *sidecar = sidecar_start(app);
     assert_json(sidecar_get(sidecar, "/v1/processes"), "processes[0].mode", "'startup'");
-    assert_json(sidecar_get(sidecar, PROCESS "/masks"), "elt.available", "true");
+    assert_json(sidecar_get(sidecar, PROCESS "/masks"), "elt.available", "%s",
+                ARCH_HAS_HOOKS ? "true" : "false");
+    if (!ARCH_HAS_HOOKS)
+        assert_contains(capture_refused(sidecar, 409, "{'engine':'elt','methods':'Twice'}"),
+                        "not been tested on " ARCH_NAME);
     check_arguments_arrive(app, sidecar);
     assert_contains(doc_text(sidecar_call(sidecar, 409, "POST", PROCESS "/detach", NULL), "detail"),
                     "start-up");

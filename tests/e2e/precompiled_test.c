@@ -162,6 +162,8 @@ TEST(a_callee_in_a_trace_and_a_task_source_keep_working)
 
 TEST(hooks_are_held_to_the_same)
 {
+    if (!ARCH_HAS_HOOKS)
+        skip();
     struct app *app =
         app_start(app_name(), .environment = prepared_variables(fixture_folder("prepared")));
     struct sidecar *sidecar = sidecar_start(app);

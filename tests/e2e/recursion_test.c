@@ -82,6 +82,8 @@ TEST(each_shape_of_recursion_survives_a_probe)
 
 TEST(each_shape_of_recursion_survives_hooks)
 {
+    if (!ARCH_HAS_HOOKS)
+        skip();
     check_shapes(start_optimized(prepared_variables(fixture_folder("prepared"))), "elt");
 }
 

@@ -121,6 +121,7 @@ TEST(probes_go_while_a_type_load_is_blocked)
 
 TEST(a_filter_that_comes_during_a_capture_is_never_tripped)
 {
+    SKIP_IF_EMULATED("seccomp");
     struct app *app = app_start("stalls");
     struct sidecar *sidecar = sidecar_start(app);
     app_expect(app, "Generated 1", "2");

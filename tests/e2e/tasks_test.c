@@ -174,7 +174,8 @@ TEST(an_event_has_the_exception_that_left_the_method)
 {
     check_exceptions(NULL, "rejit");
     check_exceptions(LIST("DOTNET_TieredCompilation=0"), "rejit");
-    check_exceptions(prepared_variables(fixture_folder("prepared")), "elt");
+    if (ARCH_HAS_HOOKS)
+        check_exceptions(prepared_variables(fixture_folder("prepared")), "elt");
 }
 
 /* Trees */

@@ -24,7 +24,7 @@ static const char *const requests[] = {
 enum {
     DETACHABLE = 5,
     ATTACHED = 8,
-    PREPARED = 9,
+    PREPARED = ATTACHED + ARCH_HAS_HOOKS,
 };
 
 struct captures {

@@ -74,6 +74,7 @@ TEST(bad_refs_spans_and_objects_give_placeholders)
 
 TEST(a_seccomp_filter_that_would_kill_is_never_tripped)
 {
+    SKIP_IF_EMULATED("seccomp");
     struct app *app = app_start("values");
     app_expect(app, "DenySafeRead true", "0");
     check_unsafe_values(app);
@@ -81,6 +82,7 @@ TEST(a_seccomp_filter_that_would_kill_is_never_tripped)
 
 TEST(a_filter_that_denies_process_vm_readv_costs_nothing)
 {
+    SKIP_IF_EMULATED("seccomp");
     struct app *app = app_start("values");
     struct sidecar *sidecar = sidecar_start(app);
     sidecar_call(sidecar, 200, "POST", "/v1/processes/default/attach", NULL);

@@ -1,7 +1,8 @@
 # The unwinder, judged by the processor at every instruction. It is built for each libc.
 set(sources stepper.c stand_ins.c jit_shapes_x64.S
             ${PROJECT_SOURCE_DIR}/profiler/shared/base/reader.c)
-foreach(file call_frame_program call_sites_x64 eh_frame frame_shapes_x64 own_stack unwinder)
+foreach(file call_frame_program call_sites_x64 cursor eh_frame frame_shapes_x64 frame_steps_x64
+    own_stack unwinder)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/profiler/kinds/cpu/${file}.c)
 endforeach()
 set(options -O2 -fno-builtin -fno-omit-frame-pointer)

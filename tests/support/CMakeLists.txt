@@ -5,5 +5,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(e2e_support STATIC ${sources} ${PROJECT_SOURCE_DIR}/agent/support/file.c)
 target_link_libraries(e2e_support PUBLIC shared PkgConfig::CMOCKA PkgConfig::CURL PkgConfig::JANSSON)
 target_compile_definitions(e2e_support PUBLIC
-    CLRPROBE_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/clrprobe"
+    CLRPROBE_PROGRAM="${CLRPROBE_PROGRAM}"
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")

@@ -5,7 +5,11 @@
 #include "tests/support/child.h"
 
 #define GLIBC_NAME "libc.so.6"
+#ifdef __aarch64__
+#define MUSL_NAME "ld-musl-aarch64.so.1"
+#else
 #define MUSL_NAME "ld-musl-x86_64.so.1"
+#endif
 
 struct app_options {
     const char *name;

@@ -7,7 +7,18 @@
 #include "tests/support/test.h"
 
 /* For anything; only a failing test waits that long. */
+#ifdef EMULATED
+#define FIXTURE_WAIT_MS (300 * 1000)
+#else
 #define FIXTURE_WAIT_MS fixture_size(60 * 1000, 600 * 1000)
+#endif
+
+/* At the start of a test that needs what qemu-user lacks. */
+#ifdef EMULATED
+#define SKIP_IF_EMULATED(lacking) (print_message("qemu-user has no %s\n", lacking), skip())
+#else
+#define SKIP_IF_EMULATED(lacking) ((void)0)
+#endif
 
 /* The major version of .NET that this run is for. */
 extern int fixture_runtime;

@@ -5,10 +5,17 @@
 
 #include <signal.h>
 
-static struct child *start(const char *name, const char *const *environment,
+/* The customers are not under test, so they take a runtime that is not emulated. */
+#ifdef EMULATED
+#define CUSTOMERS_RUNTIME 11
+#else
+#define CUSTOMERS_RUNTIME fixture_runtime
+#endif
+
+static struct child *start(const char *name, int runtime, const char *const *environment,
                            const char *const *arguments)
 {
-    return child_start(.command = list_join(app_command(name, fixture_runtime), arguments),
+    return child_start(.command = list_join(app_command(name, runtime), arguments),
                        .environment = environment, .log_output = true);
 }
 
@@ -37,7 +44,8 @@ struct shop *shop_start_with(const char *const *environment)
 {
     struct shop *shop = fixture_allocate(sizeof *shop);
     shop->tmpdir = fixture_folder("tmp");
-    shop->server = start("shop", list_join(LIST(textf("TMPDIR=%s", shop->tmpdir)), environment),
+    shop->server = start("shop", fixture_runtime,
+                         list_join(LIST(textf("TMPDIR=%s", shop->tmpdir)), environment),
                          LIST("--urls", "http://127.0.0.1:0"));
     shop->url = child_await_log(shop->server, "http://127.0.0.1:");
     fixture_at_end(check_stops_cleanly, shop);
@@ -47,9 +55,9 @@ struct shop *shop_start_with(const char *const *environment)
 void shop_start_load(struct shop *shop, int shoppers)
 {
     /* Optimizing the customers' code would cost more than running it. */
-    shop->customers =
-        start("customers", LIST("DOTNET_EnableDiagnostics=0", "DOTNET_TC_CallCountThreshold=FFFF"),
-              LIST(shop->url, textf("%d", shoppers), "0"));
+    shop->customers = start("customers", CUSTOMERS_RUNTIME,
+                            LIST("DOTNET_EnableDiagnostics=0", "DOTNET_TC_CallCountThreshold=FFFF"),
+                            LIST(shop->url, textf("%d", shoppers), "0"));
 }
 
 void shop_stop_load(struct shop *shop)

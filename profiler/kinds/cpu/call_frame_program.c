@@ -24,6 +24,8 @@ enum {
     CFA_OFFSET_EXTENDED_SF,
     CFA_DEF_CFA_SF,
     CFA_DEF_CFA_OFFSET_SF,
+    /* Tells where return addresses are signed. Signatures are taken off everywhere. */
+    CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
     CFA_GNU_ARGS_SIZE = 0x2e,
 
     EXPRESSION_DEREF = 0x06,
@@ -163,7 +165,8 @@ static void step(struct machine *machine, struct reader *in)
         machine->rule = machine->remembered[--machine->remembered_count];
     else if (code == CFA_GNU_ARGS_SIZE)
         leb128_read(in);
-    else if (code != CFA_NOP && !define_cfa(machine, code, in))
+    else if (code != CFA_NOP && code != CFA_AARCH64_NEGATE_RA_STATE &&
+             !define_cfa(machine, code, in))
         set_register(machine, code, leb128_read(in), in);
     machine->address += advance * machine->program->code_factor;
 }

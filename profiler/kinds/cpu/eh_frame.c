@@ -100,7 +100,7 @@ static bool read_augmentation(const char *letters, struct reader data, struct co
             reader_u8(&data);
         else if (*letters == 'S')
             out->is_signal_frame = true;
-        else
+        else if (*letters != 'B') /* which of arm64's keys signs return addresses */
             return false;
     }
     return !data.failed;
@@ -122,7 +122,7 @@ static bool read_common_entry(struct reader from, struct common_entry *out,
                           : !*letters;
     program->common = in;
     return understood && !in.failed && id == 0 && (version == 1 || version == 3) &&
-           return_column == REGISTER_PC;
+           return_column == RETURN_ADDRESS_COLUMN;
 }
 
 static bool read_rule(const struct dl_phdr_info *object, uintptr_t entry, struct search *search)

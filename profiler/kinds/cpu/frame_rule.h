@@ -2,7 +2,7 @@
  * DWARF 5, section 6.4.1. The CFA is the stack pointer as it was before the call. */
 #pragma once
 
-#include "profiler/kinds/cpu/registers_x64.h"
+#include "profiler/kinds/cpu/registers.h"
 
 #include <stdbool.h>
 

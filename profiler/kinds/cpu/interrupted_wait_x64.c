@@ -1,4 +1,4 @@
-#include "profiler/kinds/cpu/interrupted_wait_x64.h"
+#include "profiler/kinds/cpu/interrupted_wait.h"
 
 #include "profiler/shared/base/macros.h"
 

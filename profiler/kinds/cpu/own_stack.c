@@ -1,6 +1,6 @@
 #include "profiler/kinds/cpu/own_stack.h"
 
-#include "profiler/os/arch_x64.h"
+#include "profiler/os/arch.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -36,7 +36,7 @@ bool own_stack_prepare(void)
 struct stack_copy own_stack_from(uintptr_t stack_pointer)
 {
     uintptr_t start = stack_pointer - RED_ZONE_BYTES, top = arch_thread_pointer();
-    if (start > top)
+    if (start > top || (start < main_stack_top && main_stack_top < top))
         top = main_stack_top;
     struct stack_copy none = {.address = start};
     if (top - start > MAX_DEPTH_BYTES)
@@ -50,9 +50,10 @@ struct stack_copy own_stack_from(uintptr_t stack_pointer)
 
 bool own_stack_has_room(uintptr_t stack_pointer, size_t size_bytes)
 {
-    uintptr_t page = stack_pointer - stack_pointer % page_bytes;
-    for (size_t depth = page_bytes; depth <= size_bytes; depth += page_bytes)
-        if (!is_readable(page - depth))
+    uintptr_t lowest = stack_pointer - size_bytes;
+    for (uintptr_t page = stack_pointer - stack_pointer % page_bytes; page > lowest;
+         page -= page_bytes)
+        if (!is_readable(page - page_bytes))
             return false;
     return true;
 }

@@ -10,6 +10,7 @@ enum {
     REGISTER_SP = 7,
     REGISTER_PC = 16,
     REGISTER_COUNT,
+    RETURN_ADDRESS_COLUMN = REGISTER_PC,
     /* Code may keep data this far below the stack pointer. */
     RED_ZONE_BYTES = 128,
 };

@@ -1,6 +1,6 @@
 #include "profiler/kinds/cpu/timer_signal.h"
 
-#include "profiler/kinds/cpu/interrupted_wait_x64.h"
+#include "profiler/kinds/cpu/interrupted_wait.h"
 #include "profiler/kinds/cpu/own_stack.h"
 #include "profiler/os/slot_guard.h"
 #include "profiler/runtime/internals/self_checks.h"

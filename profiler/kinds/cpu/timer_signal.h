@@ -4,7 +4,7 @@
  * while the runtime handles a null reference on its small alternate stack, and overflow it. */
 #pragma once
 
-#include "profiler/kinds/cpu/registers_x64.h"
+#include "profiler/kinds/cpu/registers.h"
 #include "profiler/os/running_threads.h"
 #include "profiler/shared/base/macros.h"
 #include "profiler/shared/wire/cpu.h"

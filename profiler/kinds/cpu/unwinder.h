@@ -2,7 +2,7 @@
  * prolog or epilog for managed code, and by frame pointers otherwise. Resolver's thread only. */
 #pragma once
 
-#include "profiler/kinds/cpu/registers_x64.h"
+#include "profiler/kinds/cpu/registers.h"
 #include "profiler/shared/base/macros.h"
 #include "profiler/shared/base/reader.h"
 #include "profiler/stacks/addresses.h"

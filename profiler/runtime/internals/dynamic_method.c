@@ -2,6 +2,7 @@
 
 #include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/object_model.h"
+#include "profiler/runtime/internals/precode.h"
 
 #define WORD sizeof(uintptr_t)
 
@@ -10,29 +11,7 @@ enum {
     RESOLVER_WORDS = 6,
     CODE_HEADER_WORDS = 6,
     MAX_CODE_BYTES = 4 << 20,
-    JUMP_BYTES = 6,
 };
-
-struct precode_data {
-    uintptr_t target;
-    function_id function;
-};
-
-/* A FixupPrecode on x86-64 is `jmp [target]; mov r10, [function]; jmp [compiler]`, with its data in
- * a page of its own. Returns the address of that data, or 0. */
-static uintptr_t precode_data_of(uintptr_t precode)
-{
-    uint8_t code[15];
-    int32_t to_target, to_function;
-    if (!peek(precode, code, sizeof code) || memcmp(code, "\xff\x25", 2) != 0 ||
-        memcmp(code + JUMP_BYTES, "\x4c\x8b\x15", 3) != 0 || memcmp(code + 13, "\xff\x25", 2) != 0)
-        return 0;
-    memcpy(&to_target, code + 2, sizeof to_target);
-    memcpy(&to_function, code + 9, sizeof to_function);
-    uintptr_t data = precode + JUMP_BYTES + (uintptr_t)(intptr_t)to_target;
-    uintptr_t function_place = precode + 13 + (uintptr_t)(intptr_t)to_function;
-    return function_place == data + offsetof(struct precode_data, function) ? data : 0;
-}
 
 static function_id function_of_precode(uintptr_t precode)
 {
@@ -54,7 +33,7 @@ bool dynamic_method_locate(function_id function, struct dynamic_method *out)
         *out = (struct dynamic_method){.function = function,
                                        .resolver = resolver,
                                        .precode = precode,
-                                       .compile_entry = precode + JUMP_BYTES,
+                                       .compile_entry = precode_compile_entry(precode),
                                        .target = (_Atomic uintptr_t *)precode_data_of(precode),
                                        .code = (_Atomic uintptr_t *)(place + 2 * WORD)};
         return true;

@@ -1,7 +1,7 @@
 /* The native side of a DynamicMethod. Its MethodDesc, resolver and precode are never freed, but
  * once the managed resolver has been collected they are given to another dynamic method.
  * Any thread, once object_model_prove has succeeded.
- * See the runtime's vm/method.hpp, vm/dynamicmethod.h and vm/amd64/thunktemplates.S. */
+ * See the runtime's vm/method.hpp and vm/dynamicmethod.h. */
 #pragma once
 
 #include "profiler/runtime/corprof.h"

@@ -1,6 +1,6 @@
 #include "profiler/shared/secrets/secret_scan.h"
 
-#include "profiler/shared/secrets/candidates_x64.h"
+#include "profiler/shared/secrets/candidates.h"
 #include "profiler/shared/secrets/card_numbers.h"
 #include "profiler/shared/secrets/credentials.h"
 #include "profiler/shared/secrets/named_values.h"

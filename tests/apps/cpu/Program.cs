@@ -15,6 +15,7 @@ public static class Program
     public static long OnNativeThreads(string piece, int count, long ms) => Native.OnNativeThreads(piece, count, ms);
     public static void Collect(int ms) => Threads.Collect(ms);
     public static void EveryShape(int eachMs) => Shapes.RunAll(eachMs);
+    public static long PrologsAndEpilogs(int ms) => Work.Timed(ms, Edges.Run) + 1;
     public static int Recurse(int depth, int ms) => Shapes.Recurse(depth, ms);
     public static long NullReferences(int ms) => Storm.NullReferences(ms);
     public static void StartStorm() => Storm.Start();

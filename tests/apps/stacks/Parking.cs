@@ -26,8 +26,8 @@ public static class Parking
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Park([CallerLineNumber] int line = 0)
     {
-        const long GetThreadId = 186;
-        description = $"{{\"name\":\"{Thread.CurrentThread.Name}\",\"id\":{syscall(GetThreadId)}," +
+        long getThreadId = RuntimeInformation.ProcessArchitecture == Architecture.Arm64 ? 178 : 186;
+        description = $"{{\"name\":\"{Thread.CurrentThread.Name}\",\"id\":{syscall(getThreadId)}," +
             $"\"line\":{line},\"stack\":{Describe(new StackTrace(1, true))}}}";
         Parked.Release();
         Thread.Sleep(Timeout.Infinite);

@@ -128,9 +128,10 @@ public static unsafe class Program
     /// <summary>Has every thread killed for system calls that the runtime does not make.</summary>
     public static long InstallFilter()
     {
-        const int noNewPrivileges = 38, seccomp = 317, setFilter = 1, allThreads = 1;
+        const int noNewPrivileges = 38, setFilter = 1, allThreads = 1;
         const ulong loadNumber = 0x20, jumpIfEqual = 0x15, answer = 0x06, allow = 0x7fff0000, killProcess = 0x80000000;
-        const ulong readlinkat = 267, eventfd2 = 290, processVmReadv = 310, processVmWritev = 311;
+        (long seccomp, ulong readlinkat, ulong eventfd2, ulong processVmReadv, ulong processVmWritev) =
+            RuntimeInformation.ProcessArchitecture == Architecture.Arm64 ? (277, 78u, 19u, 270u, 271u) : (317, 267u, 290u, 310u, 311u);
         List<ulong> filter = [loadNumber];
         foreach (ulong number in new[] { readlinkat, eventfd2, processVmReadv, processVmWritev })
             filter.AddRange([jumpIfEqual | 1UL << 24 | number << 32, answer | killProcess << 32]);

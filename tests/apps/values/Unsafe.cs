@@ -141,7 +141,8 @@ public static unsafe partial class Program
     /// <summary>Makes process_vm_readv fail on this thread, or kill the process from any thread.</summary>
     public static long DenySafeRead(bool kill)
     {
-        const int noNewPrivileges = 38, seccomp = 317, setFilter = 1, allThreads = 1, processVmReadv = 310;
+        const int noNewPrivileges = 38, setFilter = 1, allThreads = 1;
+        (int seccomp, int processVmReadv) = RuntimeInformation.ProcessArchitecture == Architecture.Arm64 ? (277, 270) : (317, 310);
         const ulong loadNumber = 0x20, jumpIfEqual = 0x15, answer = 0x06, allow = 0x7fff0000, killProcess = 0x80000000, notPermitted = 0x50001;
         ulong* filter = stackalloc ulong[]
         {

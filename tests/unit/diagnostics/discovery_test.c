@@ -143,10 +143,10 @@ TEST(runtimes_too_old_to_name_themselves_are_listed_and_refused)
 
 TEST(another_architecture_is_refused_before_anything_is_sent)
 {
-    struct dotnet_process process = {.info = {.architecture = "arm64", .version = "10.0.1"}};
+    struct dotnet_process process = {.info = {.architecture = "arm32", .version = "10.0.1"}};
     struct error err;
     assert_false(attach_profiler(&process, reader_of("ELF", 3), -1, &err));
-    assert_mentions(err, "its architecture is arm64");
+    assert_mentions(err, "its architecture is arm32");
 }
 
 static struct mock *start_attachable(bool as_error, uint32_t hresult)

@@ -1,5 +1,5 @@
 #include "agent/symbols/elf_symbols.h"
-#include "profiler/stacks/calls_x64.h"
+#include "profiler/stacks/calls.h"
 #include "tests/support/test.h"
 
 #include <dlfcn.h>
@@ -7,13 +7,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A function of three bytes, and after it code that belongs to none. */
+/* A function of three instructions, and after it code that belongs to none. */
 __asm__(".text\n"
+        ".balign 4\n"
         ".type short_function, @function\n"
         "short_function: nop; nop; ret\n"
-        ".size short_function, 3\n"
+        ".size short_function, . - short_function\n"
         "nop; nop\n");
 extern const char short_function[];
+#ifdef __aarch64__
+#define SHORT_FUNCTION_BYTES 12
+#else
+#define SHORT_FUNCTION_BYTES 3
+#endif
 
 static struct elf_symbols *open_own(struct reader build_id, struct error *err)
 {
@@ -31,8 +37,9 @@ TEST(an_address_is_named_only_inside_its_function)
     uint64_t start = (uint64_t)(short_function - (const char *)program.dli_fbase);
     struct elf_symbols *symbols = open_own(reader_of(NULL, 0), &err);
     assert_string_equal(elf_symbols_find(symbols, start), "short_function");
-    assert_string_equal(elf_symbols_find(symbols, start + 2), "short_function");
-    assert_null(elf_symbols_find(symbols, start + 3));
+    assert_string_equal(elf_symbols_find(symbols, start + SHORT_FUNCTION_BYTES - 1),
+                        "short_function");
+    assert_null(elf_symbols_find(symbols, start + SHORT_FUNCTION_BYTES));
     assert_null(elf_symbols_find(symbols, 0));
     assert_null(elf_symbols_find(symbols, UINT64_MAX));
     elf_symbols_close(symbols);
@@ -52,6 +59,28 @@ TEST(another_build_and_what_is_no_elf_file_are_refused)
     assert_non_null(strstr(err.detail, "not in the ELF format"));
 }
 
+#ifdef __aarch64__
+#define ENDS_IN_CALL(instruction, expected)                                                        \
+    do {                                                                                           \
+        const uint8_t *end;                                                                        \
+        __asm__(".arch armv8.3-a; b 2f; " instruction "; 2: adr %0, 2b" : "=r"(end));              \
+        assert_int_equal(follows_call(end, 4), expected);                                          \
+    } while (0)
+
+TEST(every_form_of_call_is_recognised_and_its_kin_are_not)
+{
+    ENDS_IN_CALL("bl 2f", true);
+    ENDS_IN_CALL("bl . - 0x1000", true);
+    ENDS_IN_CALL("blr x0", true);
+    ENDS_IN_CALL("blr x30", true);
+    ENDS_IN_CALL("blraa x1, x2", true);
+    ENDS_IN_CALL("blrabz x1", true);
+    ENDS_IN_CALL("b 2f", false);
+    ENDS_IN_CALL("br x16", false);
+    ENDS_IN_CALL("ret", false);
+    ENDS_IN_CALL("blr x0; nop", false);
+}
+#else
 /* The assembler encodes each instruction, after padding that is no part of any call. */
 #define ENDS_IN_CALL(instruction, expected)                                                        \
     do {                                                                                           \
@@ -77,6 +106,7 @@ TEST(every_form_of_call_is_recognised_and_its_kin_are_not)
     ENDS_IN_CALL("incl 8(%%rax)", false);
     ENDS_IN_CALL("call *%%rax; nop", false);
 }
+#endif
 
 int main(void)
 {

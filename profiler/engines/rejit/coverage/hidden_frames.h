@@ -1,5 +1,5 @@
 /* The runtime's stack walk leaves out dynamic methods. This looks for them in the stack's memory,
- * between the frames that it does report. For x86-64, on the search thread. */
+ * between the frames that it does report. On the search thread. */
 #pragma once
 
 #include <stdbool.h>

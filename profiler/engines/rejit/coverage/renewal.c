@@ -3,6 +3,7 @@
 #include "profiler/engines/rejit/coverage/entry_set.h"
 #include "profiler/engines/rejit/coverage/heap_search.h"
 #include "profiler/engines/rejit/reconciler/patches.h"
+#include "profiler/os/jumps.h"
 #include "profiler/os/mappings.h"
 #include "profiler/os/memory_scan.h"
 #include "profiler/os/safe_memory.h"
@@ -21,12 +22,6 @@ struct direct_call {
 
 struct direct_calls VECTOR(struct direct_call);
 
-enum {
-    OPCODE_CALL = 0xe8,
-    OPCODE_JUMP = 0xe9,
-    RELATIVE_BYTES = 5,
-};
-
 struct search {
     const struct entry_set *set;
     const struct budget *budget;
@@ -34,18 +29,6 @@ struct search {
     struct writer code;
     struct direct_calls *calls;
 };
-
-/* On x86-64 the address is either relative to a call or a jump, or is there in full. */
-static uintptr_t target_at(const uint8_t *bytes, uintptr_t address)
-{
-    uintptr_t whole;
-    int32_t distance;
-    memcpy(&whole, bytes + 1, sizeof whole);
-    memcpy(&distance, bytes + 1, sizeof distance);
-    return bytes[0] == OPCODE_CALL || bytes[0] == OPCODE_JUMP
-               ? address + RELATIVE_BYTES + (uintptr_t)(intptr_t)distance
-               : whole;
-}
 
 static void search_caller(struct search *search, const struct dynamic_method *caller,
                           struct span code)
@@ -57,7 +40,7 @@ static void search_caller(struct search *search, const struct dynamic_method *ca
     if (!bytes || !peek(code.start, bytes, size + sizeof(uintptr_t)))
         return;
     for (size_t i = 0; i < size; i++) {
-        uintptr_t target = target_at(bytes + i, code.start + i);
+        uintptr_t target = jump_or_constant_at(bytes + i, size - i, code.start + i);
         struct generated *callee = entry_set_find(search->set, target);
         if (!callee)
             continue;

@@ -1,5 +1,6 @@
 #include "profiler/engines/rejit/reconciler/patches.h"
 
+#include "profiler/os/jumps.h"
 #include "profiler/os/memory_scan.h"
 #include "profiler/os/safe_memory.h"
 #include "profiler/runtime/internals/dynamic_method.h"
@@ -11,30 +12,9 @@
 enum {
     MAX_CODES = 16,
     CODE_ALIGNMENT = 16,
-    OPCODE_JUMP = 0xe9,
-    OPCODE_INDIRECT_JUMP = 0x25ff,
     /* Code no longer than this may be a tail call and nothing else. */
     LONGEST_FORWARDER_BYTES = 16,
 };
-
-/* Where `jmp rel32` or `jmp [rip + rel32]` at this address goes, on x86-64. 0 for other code. */
-static uintptr_t jump_target(uintptr_t address)
-{
-    uint8_t code[6];
-    int32_t distance;
-    uintptr_t target = 0;
-    if (!peek(address, code, sizeof code))
-        return 0;
-    if (code[0] == OPCODE_JUMP) {
-        memcpy(&distance, code + 1, sizeof distance);
-        return address + 5 + (uintptr_t)(intptr_t)distance;
-    }
-    memcpy(&distance, code + 2, sizeof distance);
-    return (code[0] | code[1] << 8) == OPCODE_INDIRECT_JUMP &&
-                   peek(address + 6 + (uintptr_t)(intptr_t)distance, &target, sizeof target)
-               ? target
-               : 0;
-}
 
 /* The JIT starts a method with a jump out of it only where that is all of the method. */
 static bool is_patched(uintptr_t code)
@@ -64,8 +44,8 @@ static bool version_is_patched(function_id function, uintptr_t version)
 /* The word before a method's code points at its header, which is within reach of a jump. */
 static bool may_start_patched_code(uintptr_t address, uintptr_t before, uintptr_t first)
 {
-    return ((uint8_t)first == OPCODE_JUMP || (uint16_t)first == OPCODE_INDIRECT_JUMP) &&
-           before % sizeof before == 0 && before - address + UINT32_MAX < 2 * (uintptr_t)UINT32_MAX;
+    return jump_may_start_with(first) && before % sizeof before == 0 &&
+           before - address + UINT32_MAX < 2 * (uintptr_t)UINT32_MAX;
 }
 
 static bool find_patched(void *context, uintptr_t address, const uintptr_t *words, size_t count)

@@ -1,6 +1,6 @@
 #include "profiler/engines/rejit/rewrite/emitter.h"
 
-#include "profiler/os/arch_x64.h"
+#include "profiler/os/arch.h"
 #include "profiler/shared/image/rows.h"
 
 enum {
