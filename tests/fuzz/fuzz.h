@@ -19,7 +19,7 @@ extern const struct fuzz_target fuzz_pe, fuzz_metadata, fuzz_signature, fuzz_il,
 extern const struct fuzz_target fuzz_tree, fuzz_machines, fuzz_sql, fuzz_served;
 extern const struct fuzz_target fuzz_module, fuzz_pattern, fuzz_condition, fuzz_bytecode;
 extern const struct fuzz_target fuzz_watch, fuzz_locals, fuzz_frame, fuzz_thrown;
-extern const struct fuzz_target fuzz_nettrace, fuzz_counters, fuzz_rules;
+extern const struct fuzz_target fuzz_nettrace, fuzz_counters, fuzz_history, fuzz_moment, fuzz_rules;
 
 /* Ends with NULL. */
 extern const struct fuzz_target *const fuzz_targets[];
