@@ -9,7 +9,7 @@ BEGIN {
     floor("app", "profiler/", "calls/trees calls")
     floor("app", "profiler/engines/rejit/", "rewrite binding inliners reconciler probes coverage")
     floor("app", "profiler/engines/", "elt")
-    floor("app", "profiler/kinds/", "arguments allocations contention cpu exceptions gc stacks requests")
+    floor("app", "profiler/kinds/", "loads arguments allocations contention cpu exceptions gc stacks requests")
     floor("app", "profiler/", "kinds control")
 
     floor("agent", "agent/", "support store symbols")

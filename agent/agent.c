@@ -41,9 +41,10 @@ static struct reader pack_words(struct writer *out, struct string_list words)
     return writer_contents(out);
 }
 
-static bool open_port(const struct agent_options *options, struct error *err)
+static bool open_port(struct agent *agent, const struct agent_options *options, struct error *err)
 {
-    if (!port_open(options->diagnostic_port, options->profiler_library, err))
+    if (!port_open(options->diagnostic_port, options->profiler_library, rules_greeter(agent->rules),
+                   err))
         return false;
     port_checkup_start(options->data_dir, options->profiler_library);
     return true;
@@ -67,8 +68,9 @@ static bool open_parts(struct agent *agent, const struct agent_options *options,
         agent->rules = rules_open(options->data_dir, agent->registry, agent->targets, err);
     return agent->rules &&
            (!options->history_ms || history_start(agent->rules, options->history_ms, err)) &&
-           (!options->runs_rules || rules_start(agent->rules, options->rules_file, err)) &&
-           (!options->diagnostic_port || open_port(options, err));
+           (!options->runs_rules || rules_load(agent->rules, options->rules_file, err)) &&
+           (!options->diagnostic_port || open_port(agent, options, err)) &&
+           (!options->runs_rules || rules_start(agent->rules, err));
 }
 
 struct agent *agent_open(const struct agent_options *options, struct error *err)
@@ -101,9 +103,11 @@ void agent_close(struct agent *agent)
         return;
     if (agent->targets)
         agent_shut_down(agent);
-    rules_close(agent->rules);
+    if (agent->rules)
+        rules_await_end(agent->rules);
     port_checkup_stop();
     port_close();
+    rules_close(agent->rules);
     registry_close(agent->registry);
     targets_close(agent->targets);
     secret_names_free(&agent->secrets);

@@ -38,6 +38,8 @@ bool capture_thread_prepare(struct live_capture *capture, struct target *target,
         !recording_open(&capture->recording, target, err))
         return false;
     capture->recording.is_history = capture->request.owner.role == ROLE_BUILT_IN && kind->merger;
+    capture->recording.label = capture->id.text;
+    capture->recording.duration_ms = capture->request.duration_ms;
     warn_of_newer_runtime(&capture->recording, &target->process.info);
     capture->kind_state = calloc(1, kind->state_bytes);
     if (!capture->kind_state)
@@ -77,6 +79,8 @@ static bool start_source(struct live_capture *capture, struct error *err)
     struct source_start start = {.kind = capture->kind->wire_kind,
                                  .is_unhurried =
                                      capture->kind->is_unhurried || capture->recording.is_history,
+                                 .is_spare = capture->request.owner.role != ROLE_BY_HAND &&
+                                             !capture->request.is_successor,
                                  .label = capture->id.text,
                                  .duration_ms = capture->request.duration_ms,
                                  .counter_rows = tally->counters.rows,
@@ -178,6 +182,8 @@ static void commit(struct live_capture *capture, bool with_report)
     struct error err;
     bool stored = store_writer_commit(recording->writer, &err);
     tally_note_commit(&recording->tally, stored);
+    if (capture->kind->committed)
+        capture->kind->committed(capture->kind_state, stored);
     recording->has_new_events = false;
     capture->committed_ns = clock_monotonic_ns();
     if (stored && capture->state != CAPTURE_STARTING) {
@@ -234,6 +240,7 @@ static void check_progress(struct live_capture *capture)
 static void show_to_rules(struct live_capture *capture)
 {
     capture->recompiled = capture->recording.recompiled;
+    capture->is_waiting = capture->recording.is_waiting;
     if (capture->request.owner.role != ROLE_TRIGGER)
         return;
     tally_update(&capture->recording.tally);
@@ -257,6 +264,7 @@ static void take_batch(struct live_capture *capture, const struct feed_batch *ba
     for (size_t row = 0; row < MIN_OF(batch->shed.count, tally->counters.rows); row++)
         tally->lost[row] += batch->shed.at[row];
     check_progress(capture);
+    show_to_rules(capture);
     if (batch->stop_wanted)
         end_for(capture, capture->has_expired ? END_DURATION : END_STOPPED, batch->stop_warning);
 }
@@ -309,9 +317,8 @@ static void note_ending(struct live_capture *capture, const struct feed_ending *
                        (unsigned long long)capture->unknown_records);
 }
 
-static void warn_of_drops(struct recording *recording)
+static void warn_of_drops(struct recording *recording, uint64_t dropped)
 {
-    uint64_t dropped = tally_total(&recording->tally).dropped;
     if (dropped > 0 && !recording->refuses_events)
         recording_warn(recording,
                        "%llu matches were dropped, as they came faster than they could be stored "
@@ -328,8 +335,11 @@ static void finish(struct live_capture *capture, const struct feed_ending *endin
         capture->kind->finish(capture->kind_state, ending->time_ns);
     commit(capture, false);
     tally_close(&recording->tally, ending->time_ns == 0);
-    warn_of_drops(recording);
-    own_counters.events_dropped += tally_total(&recording->tally).dropped;
+    uint64_t dropped = tally_total(&recording->tally).dropped;
+    if (capture->kind->close_tallies)
+        dropped += capture->kind->close_tallies(capture->kind_state);
+    warn_of_drops(recording, dropped);
+    own_counters.events_dropped += dropped;
     own_counters.captures_failed += capture->end_reason == END_ERROR;
     own_counters.captures_ended++;
 

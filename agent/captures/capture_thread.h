@@ -13,7 +13,7 @@ struct live_capture {
 
     atomic_uint references;
     struct feed feed;
-    atomic_bool has_expired;
+    atomic_bool has_expired, is_waiting;
     _Atomic uint64_t matched, recompiled;
 
     /* The thread's own. */

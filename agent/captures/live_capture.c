@@ -1,4 +1,5 @@
 #include "agent/captures/capture_thread.h"
+#include "agent/captures/pending.h"
 #include "agent/support/log.h"
 #include "profiler/shared/base/clock.h"
 
@@ -19,11 +20,12 @@ struct live_capture *live_capture_create(struct capture_request *request, struct
         error_out_of_memory(err);
         return NULL;
     }
-    *capture = (struct live_capture){.references = 1,
-                                     .feed = FEED_INITIALIZER,
-                                     .request = *request,
-                                     .kind = request->kind,
-                                     .monitor = MONITOR_INITIALIZER};
+    *capture = (struct live_capture){
+        .references = 1,
+        .feed = FEED_INITIALIZER,
+        .request = *request,
+        .kind = fields_number(request->values, "pending") ? &pending_kind : request->kind,
+        .monitor = MONITOR_INITIALIZER};
     *request = (struct capture_request){0};
     if (capture_thread_prepare(capture, target, err))
         return capture;
@@ -118,6 +120,11 @@ enum end_reason live_capture_outcome(const struct live_capture *capture, struct 
         return END_NONE;
     *err = capture->error;
     return capture->end_reason;
+}
+
+bool live_capture_is_waiting(const struct live_capture *capture)
+{
+    return capture->is_waiting;
 }
 
 uint64_t live_capture_matched(const struct live_capture *capture)

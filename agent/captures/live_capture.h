@@ -38,6 +38,8 @@ void live_capture_ask_to_stop(struct live_capture *capture, const char *warning)
 void live_capture_expire(struct live_capture *capture);
 /* END_NONE until it has ended. END_ERROR and END_STORE_FULL fill err. */
 enum end_reason live_capture_outcome(const struct live_capture *capture, struct error *err);
+/* Whether it is pending, and has matched nothing so far. */
+bool live_capture_is_waiting(const struct live_capture *capture);
 /* As of a moment ago: the `matched` of a ROLE_TRIGGER, and how many methods it has had probed. */
 uint64_t live_capture_matched(const struct live_capture *capture);
 uint64_t live_capture_recompiled(const struct live_capture *capture);

@@ -26,7 +26,8 @@ struct capture_request {
 
     /* A rule sets these after parsing. */
     struct capture_owner owner;
-    json_t *trigger; /* what fired the rule, or NULL */
+    json_t *trigger;   /* what fired the rule, or NULL */
+    bool is_successor; /* it is about to take the place of another capture */
 };
 
 /* Fails with ERR_INVALID. Free `request` either way. */

@@ -30,7 +30,8 @@ struct hit {
 
 struct search {
     struct catalog *catalog;
-    const struct pattern *pattern; /* whose file has been looked for */
+    struct pending_search *pending; /* or NULL */
+    const struct pattern *pattern;  /* whose file has been looked for */
     size_t best_parts;
     struct VECTOR(struct file) files;
     char typed_name[NEAREST_MAX_BYTES], nearest_name[NEAREST_MAX_BYTES];
@@ -159,6 +160,7 @@ static bool find_files(struct search *search, const struct pattern *pattern, str
         struct catalog_module *module = catalog_at(search->catalog, i);
         size_t explained = search->no_lines.size;
         if ((module->framework && pattern->assembly.length == 0) ||
+            (search->pending && module->id <= search->pending->after_module_id) ||
             !pattern_allows_assembly(pattern, module->name))
             continue;
         search_module(search, module);
@@ -235,11 +237,16 @@ static bool find_hits(struct search *search, const char *const *texts, size_t co
     bool is_found = true;
     for (uint32_t i = 0; is_found && i < count; i++) {
         struct pattern pattern;
+        size_t before = search->hits.count;
         is_found =
             parse(texts[i], &pattern, err) &&
             ((are_same(pattern.file, last.file) && are_same(pattern.assembly, last.assembly)) ||
              find_files(search, &pattern, err)) &&
             find_line(search, &pattern, i, err);
+        if (search->pending) {
+            search->pending->patterns[i].is_matched |= search->hits.count > before;
+            is_found = is_found || err->kind != ERR_INTERNAL;
+        }
         pattern_free(&last);
         last = pattern;
     }
@@ -280,17 +287,24 @@ static bool add_watches(const struct hit *hit, struct watchable *method, struct 
 }
 
 bool places_find(struct catalog *catalog, const char *const *texts, size_t count,
-                 size_t max_methods, const struct secret_names *rules, struct watches *watches,
-                 struct places *out, struct error *err)
+                 struct pending_search *pending, size_t max_methods,
+                 const struct secret_names *rules, struct watches *watches, struct places *out,
+                 struct error *err)
 {
-    struct search search = {.catalog = catalog};
+    struct search search = {.catalog = catalog, .pending = pending};
     struct watchable method = {0};
-    bool is_found = catalog_refresh(catalog, err) && find_hits(&search, texts, count, err);
+    bool is_found =
+        (pending ? pending_search_advance(pending, catalog, err) : catalog_refresh(catalog, err)) &&
+        find_hits(&search, texts, count, err) &&
+        (search.hits.count > 0 || pending_search_finds_nothing(err));
     vector_sort(&search.hits, by_place);
-    for (size_t i = 0, method_count = 0; is_found && i < search.hits.count; i++) {
+    for (size_t i = 0, method_count = pending ? pending->taken.count : 0;
+         is_found && i < search.hits.count; i++) {
         const struct hit *hit = &search.hits.at[i];
         if (i == 0 || by_method(hit - 1, hit) != 0) {
             watchable_free(&method);
+            if (pending)
+                method_list_add(&pending->taken, hit->method);
             is_found = (++method_count <= max_methods ||
                         error_set(err, ERR_INVALID,
                                   "these places are in more than %zu methods; name fewer, or raise "

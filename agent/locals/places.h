@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/locals/watches.h"
+#include "agent/methods/pending_search.h"
 
 enum {
     PLACES_MAX_WATCHES = 16000
@@ -19,6 +20,7 @@ MUST_USE bool places_check_syntax(const char *text, struct error *err);
  * code has, with ERR_UNSUPPORTED if a missing PDB is the likely cause, and with ERR_INVALID past
  * `max_methods`. */
 MUST_USE bool places_find(struct catalog *catalog, const char *const *texts, size_t count,
-                          size_t max_methods, const struct secret_names *rules,
-                          struct watches *watches, struct places *out, struct error *err);
+                          struct pending_search *pending, size_t max_methods,
+                          const struct secret_names *rules, struct watches *watches,
+                          struct places *out, struct error *err);
 void places_free(struct places *places);

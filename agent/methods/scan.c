@@ -64,7 +64,8 @@ void scan_modules(struct scan *scan, enum scan_scope scope, enum match_start sta
     struct matcher matcher = {scan->pattern, letter_case, start, {0}};
     for (size_t i = 0; i < catalog_count(scan->catalog); i++) {
         struct catalog_module *module = catalog_at(scan->catalog, i);
-        if (scan_covers(scope, module) && pattern_allows_assembly(scan->pattern, module->name) &&
+        if (module->id > scan->after_module_id && scan_covers(scope, module) &&
+            pattern_allows_assembly(scan->pattern, module->name) &&
             !scan_module(scan, &matcher, module) && module->framework)
             catalog_trim_module(module);
     }
@@ -110,9 +111,10 @@ static void find_by_token(struct scan *scan)
 {
     for (size_t i = 0; i < catalog_count(scan->catalog); i++) {
         struct catalog_module *module = catalog_at(scan->catalog, i);
-        const struct metadata *md = span_is(scan->pattern->assembly, module->name)
-                                        ? catalog_metadata(scan->catalog, module, &scan->unreadable)
-                                        : NULL;
+        const struct metadata *md =
+            module->id > scan->after_module_id && span_is(scan->pattern->assembly, module->name)
+                ? catalog_metadata(scan->catalog, module, &scan->unreadable)
+                : NULL;
         if (md && metadata_has(md, scan->pattern->token))
             add_found(scan, md, (struct method_ref){module->id, scan->pattern->token});
     }
@@ -124,7 +126,9 @@ void scan_for_whole_name(struct scan *scan, const char *name)
     for (size_t i = 0; i < catalog_count(scan->catalog); i++) {
         struct catalog_module *module = catalog_at(scan->catalog, i);
         const struct metadata *md =
-            module->framework ? NULL : catalog_metadata(scan->catalog, module, &scan->unreadable);
+            module->framework || module->id <= scan->after_module_id
+                ? NULL
+                : catalog_metadata(scan->catalog, module, &scan->unreadable);
         struct token_range all = md ? metadata_all(md, TABLE_METHOD_DEF) : (struct token_range){0};
         for (uint32_t method = all.first; method < all.end; method++) {
             writer_rewind(&spelled, 0);

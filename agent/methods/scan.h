@@ -18,6 +18,7 @@ bool scan_covers(enum scan_scope scope, const struct catalog_module *module);
 struct scan {
     struct catalog *catalog;
     const struct pattern *pattern;
+    uint32_t after_module_id; /* optional: the modules up to this one are passed over */
     struct method_list found; /* the closest matches so far */
     unsigned score;           /* theirs */
     bool ignored_case;        /* scan_by_preference found no match in the pattern's own case */

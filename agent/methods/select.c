@@ -154,6 +154,84 @@ bool select_methods(struct catalog *catalog, const char *const *patterns, size_t
     return done;
 }
 
+/* A match that is less close than an earlier one is none, and nor is one in the framework by
+ * chance.
+ */
+static void scan_new_modules(struct scan *scan, const char *text, bool is_valid,
+                             struct pending_pattern *state, bool has_new_own_code)
+{
+    struct error ignored;
+    scan->score = state->score;
+    if (is_valid && !scan->pattern->file.text)
+        scan_by_preference(scan);
+    else if (is_valid && has_new_own_code)
+        (void)!source_lines_find(scan->catalog, scan->pattern, &scan->found, &ignored);
+    if (scan->found.count == 0 && strlen(text) <= PATTERN_MAX_BYTES)
+        scan_for_whole_name(scan, text);
+    if (may_be_by_chance(scan->catalog, scan))
+        scan_free(scan);
+    if (scan->found.count > 0 && !scan->ignored_case &&
+        !catalog_find(scan->catalog, scan->found.at[0].module_id)->framework)
+        state->score = scan->score;
+}
+
+static bool add_new_of_pattern(struct catalog *catalog, const char *text,
+                               struct pending_search *search, struct pending_pattern *state,
+                               struct method_list *selected, struct error *err)
+{
+    struct pattern pattern;
+    struct scan scan = {catalog, &pattern, .after_module_id = search->after_module_id};
+    bool is_valid = pattern_parse(text, &pattern, err);
+    scan_new_modules(&scan, text, is_valid, state, search->has_new_own_code);
+    bool has_news = scan.found.count > 0 || search->has_new_own_code;
+    for (size_t i = 0; i < scan.found.count; i++)
+        method_list_add(&state->named, scan.found.at[i]);
+    for (size_t i = 0; i < state->named.count; i++) {
+        const struct catalog_module *module = catalog_find(catalog, state->named.at[i].module_id);
+        has_news |= module && module->framework;
+        if (module)
+            method_list_add(&scan.found, state->named.at[i]);
+    }
+    if (has_news)
+        overrides_add(catalog, scope_of_overrides(catalog, &scan), &scan.found);
+    for (size_t i = 0; has_news && i < scan.found.count; i++) {
+        if (!is_worth_probing(catalog, &pattern, scan.found.at[i]))
+            continue;
+        state->is_matched = true;
+        if (!method_list_has(&search->taken, scan.found.at[i]))
+            method_list_add(selected, scan.found.at[i]);
+    }
+    selected->failed |= scan.found.failed || state->named.failed;
+    scan_free(&scan);
+    pattern_free(&pattern);
+    return is_valid || state->is_matched;
+}
+
+bool select_new_methods(struct catalog *catalog, const char *const *patterns,
+                        struct pending_search *search, size_t max_methods,
+                        struct selected_methods *out, struct error *err)
+{
+    *out = (struct selected_methods){0};
+    struct method_list selected = {0};
+    bool done = pending_search_advance(search, catalog, err);
+    for (size_t i = 0; done && i < search->count; i++)
+        done =
+            add_new_of_pattern(catalog, patterns[i], search, &search->patterns[i], &selected, err);
+    for (size_t i = 0; i < selected.count; i++)
+        method_list_add(&search->taken, selected.at[i]);
+    done = done && (!(selected.failed || search->taken.failed) || error_out_of_memory(err)) &&
+           (selected.count > 0 || pending_search_finds_nothing(err)) &&
+           (search->taken.count <= max_methods ||
+            explain_too_many(catalog, &search->taken, true, max_methods, err));
+    if (done) {
+        out->at = selected.at;
+        out->count = selected.count;
+        selected.at = NULL;
+    }
+    method_list_free(&selected);
+    return done;
+}
+
 void selected_methods_free(struct selected_methods *methods)
 {
     free(methods->at);

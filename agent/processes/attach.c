@@ -293,9 +293,12 @@ static bool await_profiler(const struct attempt *attempt, struct error *err)
 }
 
 bool attach_at_startup(const struct dotnet_process *process, struct reader library, int cancel_fd,
-                       struct error *err)
+                       bool *waits, struct error *err)
 {
     struct attempt attempt = attempt_on(process, cancel_fd);
+    char contents[sizeof attempt.data + 1] = {[sizeof attempt.data] = STARTUP_WAIT_MARK};
+    size_t size = sizeof attempt.data + *waits;
+    *waits = false;
     char settings[PATH_MAX + sizeof STARTUP_SETTINGS_SUFFIX];
     struct error ignored;
     bool accepted = false, ok = learn_folder_in_app(&attempt, err);
@@ -307,12 +310,14 @@ bool attach_at_startup(const struct dotnet_process *process, struct reader libra
     }
 
     snprintf(settings, sizeof settings, "%s%s", attempt.path, STARTUP_SETTINGS_SUFFIX);
-    ok = file_write_private(settings, &attempt.data, sizeof attempt.data, err) &&
+    memcpy(contents, &attempt.data, sizeof attempt.data);
+    ok = file_write_private(settings, contents, size, err) &&
          file_join(attempt.path_in_app, attempt.data.socket_dir, basename(attempt.path), err);
     chmod(settings, 0444);
     ok = ok && set_startup_profiler(&attempt, &accepted, err);
     ok =
         resume(&attempt, ok ? err : &ignored) && ok && (!accepted || await_profiler(&attempt, err));
+    *waits = ok && accepted && size == sizeof contents;
     unlink(settings);
     unlink(attempt.path);
     return ok;

@@ -26,6 +26,7 @@ MUST_USE bool attach_rehearse(const struct dotnet_process *process, struct reade
 bool attach_is_resident(const struct dotnet_process *process);
 
 /* For a runtime that has just come to the diagnostic port. If it waits there, it is given the
- * profiler and resumed; it is resumed also when that fails. */
+ * profiler and resumed; it is resumed also when that fails. With *waits, it is to wait again for
+ * MESSAGE_LET_START, and *waits then says whether it will. */
 MUST_USE bool attach_at_startup(const struct dotnet_process *process, struct reader library,
-                                int cancel_fd, struct error *err);
+                                int cancel_fd, bool *waits, struct error *err);

@@ -48,6 +48,7 @@ static struct {
     bool open;
     char path[PATH_MAX], folder[PATH_MAX];
     struct reader library;
+    struct port_greeter greeter;
     int listener, cancel_fd;
     pthread_t thread;
     struct caller callers[MAX_CALLERS]; /* the thread's own, oldest first */
@@ -95,10 +96,13 @@ static void *start_runtime(void *argument)
 {
     struct runtime *runtime = argument;
     struct error err;
-    if (!attach_at_startup(&runtime->process, port.library, port.cancel_fd, &err))
+    bool waits = port.greeter.is_interested && port.greeter.is_interested(port.greeter.context);
+    if (!attach_at_startup(&runtime->process, port.library, port.cancel_fd, &waits, &err))
         log_line("pid %u on the diagnostic port: %s", (unsigned)runtime->process.info.pid,
                  err.detail);
     runtime->started = true;
+    if (waits)
+        port.greeter.greet(port.greeter.context, runtime->process.id);
     return NULL;
 }
 
@@ -212,8 +216,10 @@ static bool start_listening(const char *path, struct error *err)
     return true;
 }
 
-bool port_open(const char *path, struct reader library, struct error *err)
+bool port_open(const char *path, struct reader library, struct port_greeter greeter,
+               struct error *err)
 {
+    port.greeter = greeter;
     port.monitor = (struct monitor)MONITOR_INITIALIZER;
     port.library = library;
     if (!start_listening(path, err))
@@ -268,6 +274,19 @@ void port_list(struct writer *socket_names)
         if (port.runtimes[i].started && port.runtimes[i].process.socket_name[0])
             writer_string(socket_names, port.runtimes[i].process.socket_name);
     monitor_leave(&port.monitor);
+}
+
+bool port_is_starting(const char *id)
+{
+    if (!port.open)
+        return false;
+    char socket_name[NAME_MAX + 1];
+    snprintf(socket_name, sizeof socket_name, "%s%s", name_prefix, id);
+    monitor_enter(&port.monitor);
+    const struct runtime *runtime = find(socket_name);
+    bool is_starting = runtime && !runtime->started;
+    monitor_leave(&port.monitor);
+    return is_starting;
 }
 
 bool port_owns(const char *socket_name)

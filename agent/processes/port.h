@@ -6,8 +6,19 @@
 
 #include "agent/processes/discovery.h"
 
+/* Whoever wants to start captures before an app's own code runs. It is called on the port's
+ * threads.
+ */
+struct port_greeter {
+    bool (*is_interested)(void *context);
+    /* That process is listed by now, and waits for MESSAGE_LET_START. */
+    void (*greet)(void *context, const char *id);
+    void *context;
+};
+
 /* Runtimes that wait at start-up get `library` as their profiler, and are resumed. */
-MUST_USE bool port_open(const char *path, struct reader library, struct error *err);
+MUST_USE bool port_open(const char *path, struct reader library, struct port_greeter greeter,
+                        struct error *err);
 void port_close(void); /* also if it is not open */
 
 /* Both are absolute, and NULL unless it is open. */
@@ -16,6 +27,8 @@ const char *port_folder(void);
 
 /* Appends the socket name of each runtime that is connected, as a string. */
 void port_list(struct writer *socket_names);
+/* Whether the process of this id has come to the port, and has yet to be resumed. */
+bool port_is_starting(const char *id);
 bool port_owns(const char *socket_name);
 
 /* As channel_connect, for a name that the port owns. */

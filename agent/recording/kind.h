@@ -67,6 +67,23 @@ extern const struct record_source profiler_source;
 /* An EventPipe session that the agent reads by itself: see agent/sources/eventpipe/session.h. */
 extern const struct record_source eventpipe_source;
 
+/* How a kind with the field `pending` is run in batches. Its `prepare` looks for methods with the
+ * search of its recording's part. */
+struct pending_form {
+    const char *patterns_field;                             /* optional */
+    const char *empty_stats, *empty_details, *empty_report; /* JSON, for a capture with no batch */
+    /* After `armed`: the app may have called the batch's methods before that. */
+    void (*note_late)(void *state);
+    const char *warning_of_load; /* optional: for when more of the app's own code loads */
+
+    /* Optional, together, for a kind whose records must be taken in one order. In place of further
+     * batches, the first grows by slots of this kind, which share its counters. The two functions
+     * are as `prepare` and `armed`. */
+    enum capture_kind extension_kind;
+    bool (*extend)(void *state, struct writer *request, struct error *err);
+    bool (*extended)(void *state, struct reader reply, struct error *err);
+};
+
 /* What is marked optional may be NULL. */
 struct kind {
     const char *name;
@@ -82,6 +99,8 @@ struct kind {
 
     /* Optional: refuses what the tables let through, before anything is attached. */
     bool (*check)(const json_t *values, struct error *err);
+
+    const struct pending_form *pending; /* optional */
 
     /* For a running capture. `state` points to this many bytes, zeroed at first. */
     size_t state_bytes;
@@ -100,6 +119,10 @@ struct kind {
     /* Optional: no record will follow. `end_ns` is on the app's clock, or 0 if that is unknown.
      * The tally is up to date. */
     void (*finish)(void *state, int64_t end_ns);
+    /* Optional, for a kind with tallies beside its recording's: as tally_note_commit, and as
+     * tally_close. The second returns how many events they have dropped. */
+    void (*committed)(void *state, bool is_stored);
+    uint64_t (*close_tallies)(void *state);
     /* These return a new object, or NULL when out of memory. The tally is up to date. */
     json_t *(*stats)(void *state);   /* optional: the tally's by default. Stored with every batch */
     json_t *(*details)(void *state); /* optional: more members for the capture */

@@ -19,11 +19,26 @@ bool recording_open(struct recording *recording, struct target *target, struct e
     return (recording->types && recording->warnings) || error_out_of_memory(err);
 }
 
+void recording_open_part(struct recording *recording, struct recording_part part)
+{
+    *recording = (struct recording){.part = part,
+                                    .target = target_hold(part.whole->target),
+                                    .types = part.whole->types,
+                                    .warnings = json_incref(part.whole->warnings),
+                                    .label = part.whole->label};
+}
+
+static struct recording *whole_of(struct recording *recording)
+{
+    return recording->part.whole ? recording->part.whole : recording;
+}
+
 void recording_free(struct recording *recording)
 {
     store_writer_close(recording->writer);
     tally_free(&recording->tally);
-    type_table_destroy(recording->types);
+    if (!recording->part.whole)
+        type_table_destroy(recording->types);
     definitions_free(&recording->stored);
     writer_free(&recording->scratch);
     writer_free(&recording->amounts);
@@ -34,18 +49,31 @@ void recording_free(struct recording *recording)
 
 void recording_add_event(struct recording *recording, uint32_t row, struct reader event)
 {
-    if (recording->refuses_events || event.failed) {
+    struct recording *whole = whole_of(recording);
+    uint64_t *events_left = recording->part.events_left;
+    if (whole->refuses_events || event.failed) {
         tally_count_lost(&recording->tally, row);
         return;
     }
-    store_writer_add_event(recording->writer, event);
+    if (events_left && *events_left == 0) {
+        recording->tally.surplus[row]++;
+        return;
+    }
+    if (events_left)
+        --*events_left;
+    store_writer_add_event(whole->writer, event);
     tally_count_recorded(&recording->tally, row);
-    recording->has_new_events = true;
+    whole->has_new_events = true;
 }
 
 void recording_define(struct recording *recording, enum definition_type type, uint32_t id,
                       struct reader body)
 {
+    if (type == DEFINITION_METHOD || type == DEFINITION_TRACED_METHOD)
+        id += recording->part.first_row;
+    if (type == DEFINITION_FRAME)
+        id += recording->part.first_frame;
+    recording = whole_of(recording);
     if (recording->refuses_events || definitions_has(&recording->stored, type, id))
         return;
     struct error ignored;

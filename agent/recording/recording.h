@@ -10,17 +10,31 @@
 #include "agent/targets/target.h"
 #include "profiler/shared/secrets/secret_names.h"
 
+struct pending_search;
+
+/* For the recording of one batch of a pending capture, which has only its tally to itself. */
+struct recording_part {
+    struct recording *whole;         /* NULL for a capture's own recording */
+    struct pending_search *search;   /* with which `prepare` looks for methods, unless NULL */
+    uint32_t first_row, first_frame; /* what stored events add to its numbers of those */
+    uint64_t *events_left;           /* for all batches */
+};
+
 struct recording {
+    struct recording_part part;
     struct target *target;
     struct tally tally;       /* the kind opens it in `prepare`, if it needs any rows */
     struct type_table *types; /* all that the profiler has defined */
     bool details_changed;     /* the kind sets it to have `details` called again */
     uint64_t recompiled;      /* the kind adds the methods that it asks to have probed */
     bool is_history; /* it stores timed amounts, and its report is made by the kind's merger */
+    bool is_waiting; /* a pending capture has matched nothing so far */
 
     /* The capture's own. */
     struct writer amounts; /* that wait for the next commit */
     uint32_t amount_blocks;
+    const char *label; /* its id */
+    uint32_t duration_ms;
     struct store_writer *writer; /* NULL during `prepare` */
     struct definitions stored;
     struct writer scratch;
@@ -32,6 +46,7 @@ struct recording {
 
 /* Holds the target. Free it also after a failure. */
 MUST_USE bool recording_open(struct recording *recording, struct target *target, struct error *err);
+void recording_open_part(struct recording *recording, struct recording_part part);
 void recording_free(struct recording *recording); /* accepts a zeroed one */
 
 /* Every event passes here on its way to the store, and is counted in its row of the tally. */

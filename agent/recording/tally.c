@@ -17,7 +17,8 @@ bool tally_open(struct tally *tally, uint32_t row_count, struct error *err)
     tally->fd = fd;
     tally->rows = calloc(row_count + 1, sizeof *tally->rows);
     tally->lost = calloc(row_count + 1, sizeof *tally->lost);
-    return (tally->rows && tally->lost) || error_out_of_memory(err);
+    tally->surplus = calloc(row_count + 1, sizeof *tally->surplus);
+    return (tally->rows && tally->lost && tally->surplus) || error_out_of_memory(err);
 }
 
 void tally_free(struct tally *tally)
@@ -27,6 +28,7 @@ void tally_free(struct tally *tally)
     counters_unmap(&tally->counters);
     free(tally->rows);
     free(tally->lost);
+    free(tally->surplus);
     writer_free(&tally->uncommitted);
     *tally = (struct tally){0};
 }
@@ -61,7 +63,7 @@ void tally_update(struct tally *tally)
         /* In the reverse of the order in which a call is counted, so no part exceeds its whole. */
         struct stats *stats = &tally->rows[row];
         stats->dropped = counters_sum(counters, row, COUNTER_DROPPED) + tally->lost[row];
-        stats->skipped = counters_sum(counters, row, COUNTER_SKIPPED);
+        stats->skipped = counters_sum(counters, row, COUNTER_SKIPPED) + tally->surplus[row];
         stats->undecided = counters_sum(counters, row, COUNTER_UNDECIDED);
         stats->matched = counters_sum(counters, row, COUNTER_MATCHED);
         stats->calls = counters_sum(counters, row, COUNTER_CALLS);

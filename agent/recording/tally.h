@@ -16,7 +16,8 @@ struct tally {
     int fd;             /* of the counters, for the profiler */
     struct stats *rows; /* as of the last update, but for `recorded` */
 
-    uint64_t *lost; /* by row: dropped on the agent's side */
+    uint64_t *lost;    /* by row: dropped on the agent's side */
+    uint64_t *surplus; /* by row: skipped on the agent's side, as past max_events */
     /* Private. */
     struct writer uncommitted; /* a u32 row for each event */
     bool closed;

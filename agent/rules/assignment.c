@@ -195,6 +195,13 @@ int64_t assignment_tend(struct assignment *self, struct rule_process *process)
     return INT64_MAX;
 }
 
+void assignment_retry_now(struct assignment *self)
+{
+    self->backoff.until_ns = self->exception.backoff.until_ns = 0;
+    for (size_t i = 0; i < COUNT_OF(self->requests); i++)
+        self->requests[i].backoff.until_ns = 0;
+}
+
 /* Once seen, a counter may rightly be absent, as a histogram is without records. */
 static void check_counter_exists(struct assignment *self, const struct rule_process *process,
                                  bool is_there)

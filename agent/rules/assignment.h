@@ -20,6 +20,8 @@ struct assignment {
 
 /* Returns the monotonic time at which it next has something to do by the clock. */
 int64_t assignment_tend(struct assignment *self, struct rule_process *process);
+/* Ends the pauses that follow failures. */
+void assignment_retry_now(struct assignment *self);
 /* For a rule on a counter: an event of a `counters` capture, and the failure of that capture. */
 void assignment_take_counters(struct assignment *self, struct rule_process *process,
                               const json_t *event);

@@ -1,10 +1,11 @@
 #include "agent/rules/rule_capture.h"
 
+#include "agent/sources/profiler/slots.h"
 #include "agent/support/log.h"
 #include "profiler/shared/base/clock.h"
 
 enum {
-    MAX_RUNNING = CAPTURE_SLOT_COUNT - 8, /* so that people always find a slot */
+    MAX_RUNNING = CAPTURE_SLOT_COUNT - SLOTS_KEPT_FOR_PEOPLE,
     /* An `always` capture runs on until the next is armed, for this long at most. */
     HANDOVER_MS = 15000,
 };
@@ -37,11 +38,22 @@ static void mark(struct capture_request *request, const struct rule_process *pro
     *owner = (struct capture_owner){start->role, .request = start->index};
     memcpy(owner->process, process->process.id, sizeof owner->process);
     request->trigger = json_incref(start->trigger);
+    request->is_successor = start->is_successor;
     if (!start->rule)
         return;
     memcpy(owner->rule, start->rule->name, sizeof owner->rule);
     owner->max_age_ms = start->rule->max_age_ms;
     request->duration_ms += start->rule->on == ON_ALWAYS ? HANDOVER_MS : 0;
+}
+
+/* A profiler that was loaded by an earlier clrprobe captures what is loaded now. */
+static void imply_pending(struct capture_request *request, const struct target *target)
+{
+    if (!request->kind->pending || json_is_boolean(json_object_get(request->given, "pending")) ||
+        !(target->capabilities & CAPABILITY_OF_KIND(CAPTURE_LOADS)))
+        return;
+    json_object_set_new(request->given, "pending", json_true());
+    json_object_set_new(request->values, "pending", json_integer(true));
 }
 
 static struct live_capture *start_live(struct rule_process *process,
@@ -50,6 +62,8 @@ static struct live_capture *start_live(struct rule_process *process,
     const struct rule_services *services = &process->services;
     struct target *target =
         request->kind->source->reach(services->targets, process->process.id, err);
+    if (target)
+        imply_pending(request, target);
     struct live_capture *live =
         target ? registry_start_held(services->registry, request, target, err) : NULL;
     target_release(target);
@@ -91,6 +105,14 @@ static void charge(struct rule_capture *capture, const struct rule_process *proc
     capture->charged = recompiled;
 }
 
+bool rule_capture_check_matched(const struct rule_capture *capture, struct error *err)
+{
+    return !live_capture_is_waiting(capture->live) ||
+           error_set(
+               err, ERR_NOT_FOUND,
+               "a capture matched nothing that the app loaded; its warnings give near matches");
+}
+
 enum end_reason rule_capture_tend(struct rule_capture *capture, struct rule_process *process,
                                   struct error *err)
 {
@@ -103,7 +125,7 @@ enum end_reason rule_capture_tend(struct rule_capture *capture, struct rule_proc
     else if (reason == END_OVERHEAD)
         error_set(err, ERR_UNSUPPORTED,
                   "capture %s ended early, as its probes cost more than max_overhead", id);
-    else
+    else if (reason != END_DURATION || rule_capture_check_matched(capture, err))
         *err->detail = '\0';
     return reason;
 }

@@ -43,6 +43,9 @@ MUST_USE bool rule_capture_start(struct rule_capture *capture, struct rule_proce
 enum end_reason rule_capture_tend(struct rule_capture *capture, struct rule_process *process,
                                   struct error *err);
 
+/* Fails for a pending capture that has matched nothing so far. */
+MUST_USE bool rule_capture_check_matched(const struct rule_capture *capture, struct error *err);
+
 /* These accept one that is not running. The first leaves it to end by itself. */
 void rule_capture_release(struct rule_capture *capture, struct rule_process *process);
 /* Stops it, waits for that, and erases it. */

@@ -19,7 +19,7 @@ enum {
 struct rules {
     struct rule_services services;
     pthread_t thread;
-    bool has_thread;
+    bool is_loaded, has_thread;
 
     /* The thread's own. The file's path never changes. */
     struct watched_file file;
@@ -29,6 +29,8 @@ struct rules {
     struct monitor monitor; /* guards the rest */
     struct VECTOR(struct runner *) runners;
     struct error file_error; /* empty for none */
+    json_t
+        *greeted; /* by id: the processes that wait for their rules, and have not been found yet */
     bool is_awake, is_stopping;
 };
 
@@ -42,7 +44,9 @@ struct rules *rules_open(const char *data_dir, struct registry *registry, struct
         error_out_of_memory(err);
         return NULL;
     }
-    *rules = (struct rules){.services = {set, registry, targets}, .monitor = MONITOR_INITIALIZER};
+    *rules = (struct rules){.services = {set, registry, targets},
+                            .monitor = MONITOR_INITIALIZER,
+                            .greeted = json_object()};
     retention_remove_old_triggers(registry_store(registry));
     return rules;
 }
@@ -89,18 +93,19 @@ static bool any_applies(const struct rule_statuses *all, const struct dotnet_pro
 }
 
 /* These two are called inside the monitor. */
-static void add_runner(struct rules *rules, const struct dotnet_process *process)
+static void add_runner(struct rules *rules, const struct dotnet_process *process, bool waits)
 {
     size_t count = rules->runners.count;
     vector_add(&rules->runners, NULL);
-    struct runner *runner = rules->runners.failed ? NULL : runner_start(&rules->services, process);
+    struct runner *runner =
+        rules->runners.failed ? NULL : runner_start(&rules->services, process, waits);
     vector_cut(&rules->runners, count + (runner != NULL));
     if (runner)
         rules->runners.at[count] = runner;
 }
 
 static void update_runners(struct rules *rules, const struct rule_statuses *all,
-                           const struct discovery *found)
+                           const struct discovery *found, const json_t *greeted)
 {
     size_t kept = 0;
     FOR_EACH (runner, &rules->runners) {
@@ -117,19 +122,35 @@ static void update_runners(struct rules *rules, const struct rule_statuses *all,
     for (size_t i = 0; i < found->count && !rules->is_stopping; i++) {
         const struct dotnet_process *process = &found->processes[i];
         rule_set_note_seen(rules->services.set, process);
-        if (!find_runner(rules, process->id) && any_applies(all, process))
-            add_runner(rules, process);
+        struct runner *runner = find_runner(rules, process->id);
+        bool waits = json_object_get(greeted, process->id);
+        if (runner && waits)
+            runner_note_waiting(runner);
+        else if (!runner &&
+                 (waits || (any_applies(all, process) && !port_is_starting(process->id))))
+            add_runner(rules, process, waits);
     }
 }
 
-static void search(struct rules *rules, const struct rule_statuses *all)
+/* NULL for none. */
+static json_t *take_greeted(struct rules *rules)
+{
+    monitor_enter(&rules->monitor);
+    json_t *greeted = json_object_size(rules->greeted) > 0 ? json_copy(rules->greeted) : NULL;
+    json_object_clear(rules->greeted);
+    monitor_leave(&rules->monitor);
+    return greeted;
+}
+
+static void search(struct rules *rules, const struct rule_statuses *all, const json_t *greeted)
 {
     int64_t begin_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     struct discovery found = {0};
     struct error ignored;
-    if (all->count == 0 || targets_discover(rules->services.targets, &found, &ignored)) {
+    if ((all->count == 0 && !greeted) ||
+        targets_discover(rules->services.targets, &found, &ignored)) {
         monitor_enter(&rules->monitor);
-        update_runners(rules, all, &found);
+        update_runners(rules, all, &found, greeted);
         monitor_leave(&rules->monitor);
     }
     discovery_free(&found);
@@ -148,8 +169,10 @@ static void run_round(struct rules *rules)
     uint64_t capture_changes = own_counters.captures_started + own_counters.captures_ended;
     struct rule_statuses all = {0};
     bool is_listed = rule_set_list(set, &all), has_changed = version != rules->version;
-    if (is_listed && (has_changed || clock_monotonic_ns() >= rules->search_due_ns))
-        search(rules, &all);
+    json_t *greeted = take_greeted(rules);
+    if (is_listed && (has_changed || greeted || clock_monotonic_ns() >= rules->search_due_ns))
+        search(rules, &all, greeted);
+    json_decref(greeted);
     if (has_changed || capture_changes != rules->capture_changes ||
         clock_monotonic_ns() >= rules->retention_due_ns) {
         retention_apply(registry_store(rules->services.registry), &all);
@@ -182,7 +205,7 @@ static void *run(void *rules)
     return NULL;
 }
 
-bool rules_start(struct rules *rules, const char *file, struct error *err)
+bool rules_load(struct rules *rules, const char *file, struct error *err)
 {
     rules->file.path = file;
     watched_file_refresh(&rules->file, RULES_FILE_MAX_BYTES);
@@ -192,6 +215,37 @@ bool rules_start(struct rules *rules, const char *file, struct error *err)
             return false;
         log_file_error(err);
     }
+    rules->is_loaded = true;
+    return true;
+}
+
+/* A runtime that waits on the port has no name yet, so any rule may be for it. */
+static bool is_interested(void *context)
+{
+    struct rules *rules = context;
+    struct rule_statuses all = {0};
+    bool has_any = rules->is_loaded && rule_set_list(rules->services.set, &all) && all.count > 0;
+    rule_statuses_free(&all);
+    return has_any;
+}
+
+static void greet(void *context, const char *id)
+{
+    struct rules *rules = context;
+    monitor_enter(&rules->monitor);
+    json_object_set_new(rules->greeted, id, json_true());
+    rules->is_awake = true;
+    monitor_notify(&rules->monitor);
+    monitor_leave(&rules->monitor);
+}
+
+struct port_greeter rules_greeter(struct rules *rules)
+{
+    return (struct port_greeter){is_interested, greet, rules};
+}
+
+bool rules_start(struct rules *rules, struct error *err)
+{
     int failure = pthread_create(&rules->thread, NULL, run, rules);
     rules->has_thread = failure == 0;
     return rules->has_thread ||
@@ -214,16 +268,21 @@ void rules_ask_to_stop(struct rules *rules)
     wake(rules, true);
 }
 
-void rules_close(struct rules *rules)
+void rules_await_end(struct rules *rules)
 {
-    if (!rules)
-        return;
     rules_ask_to_stop(rules);
     if (rules->has_thread)
         pthread_join(rules->thread, NULL);
     FOR_EACH (runner, &rules->runners)
         runner_free(*runner);
     vector_free(&rules->runners);
+}
+
+void rules_close(struct rules *rules)
+{
+    if (!rules)
+        return;
+    json_decref(rules->greeted);
     watched_file_free(&rules->file);
     rule_set_close(rules->services.set);
     free(rules);
@@ -279,7 +338,7 @@ json_t *rules_list(struct rules *rules, struct error *err)
     return document_checked(
         json_pack("{s:o, s:s*, s:s*}", "rules", rule_set_describe_all(rules->services.set, err),
                   "file_error", *mistake.detail ? mistake.detail : NULL, "warning",
-                  rules->has_thread
+                  rules->is_loaded
                       ? NULL
                       : "rules run only while `clrprobe serve` does, on this data folder"),
         err);

@@ -3,6 +3,7 @@
  * runner. Any thread may call. */
 #pragma once
 
+#include "agent/processes/port.h"
 #include "agent/rules/rule_capture.h"
 
 struct rules;
@@ -11,11 +12,15 @@ struct rules;
 MUST_USE struct rules *rules_open(const char *data_dir, struct registry *registry,
                                   struct targets *targets, struct error *err);
 /* `file` is NULL for none. A mistake in it is a failure, unless its earlier rules were saved. */
-MUST_USE bool rules_start(struct rules *rules, const char *file, struct error *err);
+MUST_USE bool rules_load(struct rules *rules, const char *file, struct error *err);
+/* For the diagnostic port, which is opened between rules_load and rules_start. */
+struct port_greeter rules_greeter(struct rules *rules);
+MUST_USE bool rules_start(struct rules *rules, struct error *err);
 /* No rule starts a capture afterwards. It does not wait. */
 void rules_ask_to_stop(struct rules *rules);
-/* Accepts NULL. The registry has been shut down. */
-void rules_close(struct rules *rules);
+/* Once the registry has been shut down. */
+void rules_await_end(struct rules *rules);
+void rules_close(struct rules *rules); /* accepts NULL; after rules_await_end and port_close */
 
 /* Adds a rule of the agent's own, which is neither saved nor listed. Its name begins with "@".
  * Its captures are listed only under that name, and store_list_owned gives them as ROLE_BUILT_IN.

@@ -2,15 +2,17 @@
 
 #include "agent/render/members.h"
 #include "agent/rules/assignment.h"
+#include "profiler/shared/wire/loads.h"
 
 enum {
     TICK_MS = 200,
+    ATTACH_RETRY_MS = 5,
     COUNTERS_DURATION_S = 3600, /* after which their file is erased, and a new one begun */
 };
 
 struct runner {
     pthread_t thread;
-    atomic_bool is_listed, is_stopping, has_ended;
+    atomic_bool is_listed, is_stopping, has_ended, waits;
     struct monitor monitor;
     bool is_awake; /* inside the monitor */
 
@@ -114,15 +116,43 @@ static void tend_counters(struct runner *self)
             assignment_lose_counters(assignment, process, &why);
 }
 
+/* The profiler listens a moment before its runtime is ready to be controlled. */
+static struct target *reach_waiting(const struct runner *self)
+{
+    int64_t deadline_ns = clock_deadline_ns(LOADS_START_WAIT_MS);
+    for (;; clock_nap(ATTACH_RETRY_MS * NS_PER_MS)) {
+        struct error err;
+        struct target *target =
+            targets_attach(self->process.services.targets, self->process.process.id, &err);
+        if (target || self->is_stopping || clock_monotonic_ns() >= deadline_ns)
+            return target;
+    }
+}
+
+static void let_start(struct target *target)
+{
+    struct message message = {.type = MESSAGE_LET_START, .fd = -1};
+    struct error gone;
+    bool has_started = link_call(target->link, &message, &gone);
+    (void)has_started; /* it goes on by itself otherwise */
+    message_clear(&message);
+    target_release(target);
+}
+
 /* Returns the monotonic time of the next round. */
 static int64_t run_round(struct runner *self)
 {
+    struct target *waiting = atomic_exchange(&self->waits, false) ? reach_waiting(self) : NULL;
     update_assignments(self);
     int64_t due_ns = INT64_MAX;
     FOR_EACH (assignment, &self->assignments) {
+        if (waiting)
+            assignment_retry_now(assignment);
         int64_t next_ns = self->is_stopping ? 0 : assignment_tend(assignment, &self->process);
         due_ns = MIN_OF(due_ns, next_ns);
     }
+    if (waiting)
+        let_start(waiting);
     if (self->counters_request && !self->is_stopping)
         tend_counters(self);
     return self->process.has_exited ? clock_deadline_ns(TICK_MS)
@@ -132,7 +162,7 @@ static int64_t run_round(struct runner *self)
 static bool has_work(const struct runner *self)
 {
     return !self->is_stopping &&
-           (self->process.running > 0 ||
+           (self->process.running > 0 || self->waits ||
             (self->is_listed && !self->process.has_exited && self->assignments.count > 0));
 }
 
@@ -156,12 +186,13 @@ static void *run(void *argument)
 }
 
 struct runner *runner_start(const struct rule_services *services,
-                            const struct dotnet_process *process)
+                            const struct dotnet_process *process, bool waits)
 {
     struct runner *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     *self = (struct runner){.is_listed = true,
+                            .waits = waits,
                             .monitor = MONITOR_INITIALIZER,
                             .process = {*services, .process = *process}};
     if (pthread_create(&self->thread, NULL, run, self) == 0)
@@ -181,6 +212,12 @@ void runner_wake(struct runner *runner)
     runner->is_awake = true;
     monitor_notify(&runner->monitor);
     monitor_leave(&runner->monitor);
+}
+
+void runner_note_waiting(struct runner *runner)
+{
+    runner->waits = true;
+    runner_wake(runner);
 }
 
 void runner_set_listed(struct runner *runner, bool is_listed)

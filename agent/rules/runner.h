@@ -6,11 +6,13 @@
 
 struct runner;
 
-/* NULL if there is no memory or thread for it. */
+/* NULL if there is no memory or thread for it. `waits` is as runner_note_waiting. */
 MUST_USE struct runner *runner_start(const struct rule_services *services,
-                                     const struct dotnet_process *process);
+                                     const struct dotnet_process *process, bool waits);
 const char *runner_process_id(const struct runner *runner);
 
+/* Its process waits at its start, and is to be let go once its rules have been tended. */
+void runner_note_waiting(struct runner *runner);
 /* Has it look at the rules again. */
 void runner_wake(struct runner *runner);
 /* While its process is not listed, it ends as soon as none of its captures runs. */

@@ -42,6 +42,8 @@ static void start_next(struct succession *self, struct rule_process *process,
         json_array_get(rule->requests, index), .is_successor = self->capture.live != NULL};
     struct rule_capture next;
     struct error why;
+    if (self->capture.live && !rule_capture_check_matched(&self->capture, &why))
+        fail(self, process, rule, &why);
     bool is_started = rule_capture_start(&next, process, &start, &why);
     if (self->capture.live)
         live_capture_expire(self->capture.live);
@@ -63,7 +65,7 @@ int64_t succession_tend(struct succession *self, struct rule_process *process,
     int64_t age_ns = clock_monotonic_ns() - capture->started_ns;
     if (capture->live && age_ns >= MIN_OF(capture->duration_ns, STEADY_MS * NS_PER_MS)) {
         self->backoff = (struct backoff){0};
-        self->is_healthy = true;
+        self->is_healthy |= !live_capture_is_waiting(capture->live);
     }
     if (reason != END_NONE)
         pause_after(self, process, rule, reason, &why);

@@ -87,9 +87,12 @@ struct feed_status feed_end_round(struct feed *feed, bool caught_up);
 struct source_start {
     uint8_t kind;      /* the kind's `wire_kind` */
     bool is_unhurried; /* as in struct kind */
+    bool is_spare;     /* it is refused where it would take one of the last slots */
     const char *label;
     uint32_t duration_ms, counter_rows;
     int counters_fd;       /* stays the caller's */
     struct reader request; /* the kind's own */
     struct feed *feed;
+    struct feed
+        *records_feed; /* optional: that of another capture, which gets this one's records */
 };

@@ -314,5 +314,8 @@ void frame_table_store(struct frame_table *table, struct stack stack, struct wri
 {
     for (size_t i = 0; i < stack.count; i++)
         frame_table_store_frame(table, stack.frames[i]);
-    writer_block(event, reader_of(stack.frames, stack.count * sizeof *stack.frames));
+    size_t block = writer_block_begin(event);
+    for (size_t i = 0; i < stack.count; i++)
+        writer_u32(event, stack.frames[i] + table->recording->part.first_frame);
+    writer_block_end(event, block);
 }

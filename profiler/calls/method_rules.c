@@ -9,6 +9,8 @@ static bool read_rule(struct reader *in, struct method_rule *rule, struct error 
     struct reader early_selection = reader_block(in);
     if (in->failed)
         return error_set(err, ERR_INVALID, "the request's rules are malformed");
+    if (selection.left == 0)
+        return true;
     if (early_selection.left > 0 &&
         !(rule->early_selection = selection_load(early_selection, 1, err)))
         return false;

@@ -16,6 +16,7 @@
 #include "profiler/kinds/exceptions/throws.h"
 #include "profiler/kinds/exceptions/type_totals.h"
 #include "profiler/kinds/gc/collections.h"
+#include "profiler/kinds/loads/loads.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/load_mode.h"
@@ -151,6 +152,7 @@ static hresult on_module_load_finished(void)
 {
     runtime_note_module_loaded();
     image_guard_module_loaded();
+    loads_on_module_loaded();
     return HR_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "profiler/control/capture_slots.h"
 #include "profiler/control/switches.h"
 #include "profiler/events/event_pipe.h"
+#include "profiler/kinds/loads/loads.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/modules.h"
@@ -191,6 +192,7 @@ bool commands_controller_arrived(const struct message *request, struct error *er
 void commands_controller_left(void)
 {
     capture_slots_end_all();
+    loads_let_start();
     switches_reset();
     values_stop();
     stop_tracking_modules();
@@ -247,6 +249,9 @@ bool commands_run(const struct message *request, struct message *reply, struct e
     }
     case MESSAGE_READ_TOTALS:
         switches_read_totals(&reply->payload);
+        return true;
+    case MESSAGE_LET_START:
+        loads_let_start();
         return true;
     case MESSAGE_DETACH:
         return detach(err);

@@ -1,5 +1,6 @@
 #include "profiler/control/startup.h"
 
+#include "profiler/kinds/loads/loads.h"
 #include "profiler/runtime/load_mode.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/wire/channel.h"
@@ -30,6 +31,9 @@ static bool read_settings_file(struct attach_data *data)
     if (fd < 0)
         return false;
     bool whole = read(fd, data, sizeof *data) == sizeof *data;
+    char mark = 0;
+    if (whole && read(fd, &mark, sizeof mark) > 0 && mark == STARTUP_WAIT_MARK)
+        loads_wait_at_start();
     close(fd);
     data->socket_dir[sizeof data->socket_dir - 1] = '\0';
     return whole;

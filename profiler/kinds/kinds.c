@@ -3,7 +3,7 @@
 /* Each is defined in the folder of its name. */
 extern const struct kind arguments_capture_kind, trace_capture_kind, stacks_capture_kind,
     cpu_capture_kind, exceptions_capture_kind, allocations_capture_kind, contention_capture_kind,
-    gc_capture_kind, requests_capture_kind;
+    gc_capture_kind, requests_capture_kind, loads_capture_kind, more_requests_capture_kind;
 
 static const struct kind *const kinds[] = {
     [CAPTURE_ARGUMENTS] = &arguments_capture_kind,
@@ -15,6 +15,8 @@ static const struct kind *const kinds[] = {
     [CAPTURE_CONTENTION] = &contention_capture_kind,
     [CAPTURE_GC] = &gc_capture_kind,
     [CAPTURE_REQUESTS] = &requests_capture_kind,
+    [CAPTURE_LOADS] = &loads_capture_kind,
+    [CAPTURE_MORE_REQUESTS] = &more_requests_capture_kind,
     [CAPTURE_LOCALS] = &arguments_capture_kind,
 };
 

@@ -1,5 +1,7 @@
 #include "profiler/os/own_thread.h"
 
+#include "profiler/shared/base/writer.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -61,4 +63,11 @@ bool own_thread_start(pthread_t *thread, const char *name, void (*run)(void), st
     free(start);
     return error_set(err, ERR_INTERNAL,
                      "the app cannot start another thread; raise its pids limit");
+}
+
+bool own_thread_is_current(void)
+{
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    return starts_with(name, "clrprobe");
 }

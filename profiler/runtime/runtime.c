@@ -20,6 +20,7 @@ enum {
     LOADS_WHEN_STARTED = 2
 };
 static _Atomic uint32_t load_count;
+_Atomic uint32_t runtime_held_loads;
 
 bool runtime_has_started(void)
 {

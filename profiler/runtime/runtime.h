@@ -16,6 +16,8 @@ MUST_USE bool runtime_adopt(void *unknown);
  * module is to be noted while that lasts. */
 bool runtime_has_started(void);
 void runtime_note_module_loaded(void);
+/* How many threads we hold up in the middle of loading an assembly. */
+extern _Atomic uint32_t runtime_held_loads;
 
 /* Gives the calling thread a runtime Thread, without which it may not load types. It works only
  * while a capture holds the ReJIT mask bit; once it has, it lasts. */

@@ -47,7 +47,8 @@ bool arguments_prepare(void *state, const json_t *values, struct recording *reco
     struct selected_methods chosen = {0};
     arguments_begin(self, values, recording);
     struct catalog *catalog = target_borrow_catalog(recording->target);
-    bool prepared = call_request_find_methods(catalog, values, &chosen, err);
+    bool prepared =
+        call_request_find_methods(catalog, values, recording->part.search, &chosen, err);
     recording_warn_all(recording, writer_contents(&chosen.warnings));
     struct reader all = reader_of(chosen.at, chosen.count * sizeof *chosen.at);
     prepared =
@@ -223,6 +224,17 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
     return true;
 }
 
+void arguments_note_late(void *state)
+{
+    struct arguments *self = state;
+    static const struct method_status late = {
+        METHOD_PARTIAL, "the app went on between the loading of its assembly and its arming"};
+    for (uint32_t i = 0; i < self->methods.count; i++)
+        if (self->methods.at[i].state != METHOD_REFUSED &&
+            self->methods.at[i].state != METHOD_PARTIAL)
+            change_status(self, i, late);
+}
+
 static bool store_call(struct arguments *self, const struct open_call *call,
                        const struct call_outcome *outcome)
 {
@@ -239,6 +251,7 @@ static bool store_call(struct arguments *self, const struct open_call *call,
     recording_define(recording, DEFINITION_METHOD, row, probed_methods_names(&self->methods, row));
     writer_rewind(&self->event, 0);
     call_event_encode(&self->event, call, outcome);
+    call_event_shift_rows(&self->event, recording->part.first_row);
     if (!callers_add_event(&self->callers, row, call->parts, &self->event))
         recording_add_event(recording, row, writer_contents(&self->event));
     return true;
@@ -361,7 +374,7 @@ enum end_reason arguments_progress(void *state, struct error *err)
 static void warn_if_never_called(const struct arguments *self)
 {
     struct recording *recording = self->recording;
-    if (tally_total(&recording->tally).calls > 0 ||
+    if (tally_total(&recording->tally).calls > 0 || recording->part.whole ||
         probed_methods_count_in(&self->methods, METHOD_PARTIAL) > 0)
         return;
     if (has_lines(self))
@@ -412,6 +425,10 @@ static json_t *report(void *state)
     return method_report_make(&self->methods, &self->recording->tally);
 }
 
+static const struct pending_form pending_form = {"methods", ARGUMENTS_EMPTY_STATS,
+                                                 "{\"methods\": []}", "{\"methods\": []}",
+                                                 .note_late = arguments_note_late};
+
 const struct kind arguments_kind = {
     .name = "arguments",
     .about = "Records each call's arguments and outcome.",
@@ -423,6 +440,7 @@ const struct kind arguments_kind = {
     .leads_with_events = true,
     .fields = {call_method_fields, call_event_fields, call_request_fields, locals_fields},
     .check = check,
+    .pending = &pending_form,
     .state_bytes = sizeof(struct arguments),
     .prepare = prepare,
     .release = release,

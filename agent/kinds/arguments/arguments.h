@@ -41,6 +41,10 @@ bool arguments_armed(void *state, struct reader reply, struct error *err);
 enum end_reason arguments_progress(void *state, struct error *err);
 void arguments_finish(void *state, int64_t end_ns);
 json_t *arguments_stats(void *state);
+void arguments_note_late(void *state);
+#define ARGUMENTS_EMPTY_STATS                                                                      \
+    "{\"calls\": 0, \"matched\": 0, \"recorded\": 0, \"skipped\": 0, \"dropped\": 0, "             \
+    "\"undecided\": 0, \"overhead_ns\": 0}"
 
 /* For a kind that finds its own targets. */
 void arguments_begin(struct arguments *self, const json_t *values, struct recording *recording);

@@ -2,6 +2,7 @@
 
 #include "agent/render/call_parts.h"
 #include "agent/stacks/stored_stack.h"
+#include "profiler/shared/wire/trace.h"
 
 void call_event_encode(struct writer *out, const struct open_call *call,
                        const struct call_outcome *outcome)
@@ -19,6 +20,23 @@ struct reader call_event_parts(struct reader body)
 {
     reader_bytes(&body, 2 * sizeof(uint32_t) + 2 * sizeof(int64_t) + sizeof(uint8_t));
     return body;
+}
+
+void call_event_shift_rows(struct writer *event, uint32_t first_row)
+{
+    if (first_row == 0 || event->failed)
+        return;
+    struct reader body = writer_contents(event), head = body;
+    writer_patch_u32(event, 0, reader_u32(&head) + first_row);
+    struct part tree;
+    if (!call_parts_find(call_event_parts(body), PART_TREE, &tree))
+        return;
+    for (struct tree_node node; tree.value.left >= sizeof node;) {
+        uint8_t *place = event->data + (tree.value.next - body.next);
+        reader_copy(&tree.value, &node, sizeof node);
+        node.method_index += first_row;
+        memcpy(place, &node, sizeof node);
+    }
 }
 
 /* Appends a pointer to each string, and returns how many. */

@@ -22,3 +22,6 @@ event_writer call_event_write;
 /* `tree` is rendered already, in the same format. */
 bool call_event_write_with_tree(struct writer *out, const struct stored_event *event,
                                 struct reader tree, enum output_format format);
+
+/* Adds to each index of a method in an encoded event. */
+void call_event_shift_rows(struct writer *event, uint32_t first_row);

@@ -79,6 +79,9 @@ const struct field call_request_fields[] = {
      .label = "Record this"},
     {"stack", FIELD_FLAG, .fallback = false, .about = "Also record the callers.",
      .label = "Record the callers"},
+    {"pending", FIELD_FLAG,
+     .about = "It may match nothing yet: methods are added as their assemblies load.",
+     .label = "Wait for assemblies that load later"},
     {0},
 };
 
@@ -110,14 +113,16 @@ void call_request_define_selection(const json_t *values, struct recording *recor
 }
 
 bool call_request_find_methods(struct catalog *catalog, const json_t *values,
-                               struct selected_methods *selected, struct error *err)
+                               struct pending_search *search, struct selected_methods *selected,
+                               struct error *err)
 {
     const char **patterns = calloc(MAX_PATTERNS, sizeof *patterns);
     if (!patterns)
         return error_out_of_memory(err);
     size_t count = fields_texts(values, "methods", patterns, MAX_PATTERNS);
-    bool found = select_methods(catalog, patterns, count,
-                                (size_t)fields_number(values, "max_methods"), selected, err);
+    size_t most = (size_t)fields_number(values, "max_methods");
+    bool found = search ? select_new_methods(catalog, patterns, search, most, selected, err)
+                        : select_methods(catalog, patterns, count, most, selected, err);
     free(patterns);
     return found;
 }

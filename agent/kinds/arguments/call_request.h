@@ -20,7 +20,9 @@ MUST_USE bool call_request_check(const json_t *values, struct error *err);
 /* Stores the paths of `select`, which events refer to by their index. */
 void call_request_define_selection(const json_t *values, struct recording *recording);
 
+/* `search` is NULL unless the capture is pending. */
 MUST_USE bool call_request_find_methods(struct catalog *catalog, const json_t *values,
+                                        struct pending_search *search,
                                         struct selected_methods *selected, struct error *err);
 
 struct watch;

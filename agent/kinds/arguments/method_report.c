@@ -201,8 +201,20 @@ static void write_state(struct writer *out, const json_t *capture, const char *s
     }
 }
 
+static void write_pending(struct writer *out, const json_t *capture)
+{
+    const json_t *patterns = json_object_get(capture, "pending");
+    for (size_t i = 0; i < MIN_OF(json_array_size(patterns), MAX_LINES_PER_STATE); i++) {
+        const char *pattern = json_string_value(json_array_get(patterns, i));
+        text_write_label(out, i == 0 ? "not loaded" : "");
+        text_write_escaped(out, pattern ? pattern : "");
+        writer_u8(out, '\n');
+    }
+}
+
 static void write_shortfalls(struct writer *out, const json_t *capture)
 {
+    write_pending(out, capture);
     write_state(out, capture, "partial", "partial", false);
     write_state(out, capture, "entry_only", "entry only", false);
     write_state(out, capture, "refused", "refused", false);
@@ -216,7 +228,9 @@ void method_report_write_states(struct writer *out, const json_t *capture)
 
 static void write_uncalled(struct writer *out, size_t probed, size_t called)
 {
-    if (called == 0 && probed == 1)
+    if (probed == 0)
+        writer_text(out, "  No method was probed.\n");
+    else if (called == 0 && probed == 1)
         writer_text(out, "  The method was not called.\n");
     else if (called == 0)
         writer_format(out, "  None of the %zu methods was called.\n", probed);

@@ -74,11 +74,12 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
         return false;
     const char **texts = calloc(MAX_PLACES, sizeof *texts);
     struct catalog *catalog = target_borrow_catalog(recording->target);
-    bool prepared = (texts || error_out_of_memory(err)) &&
-                    places_find(catalog, texts, fields_texts(values, "at", texts, MAX_PLACES),
-                                (size_t)fields_number(values, "max_methods"), &rules,
-                                &self->lines.watches, &self->places, err) &&
-                    write_request(self, catalog, request, err);
+    bool prepared =
+        (texts || error_out_of_memory(err)) &&
+        places_find(catalog, texts, fields_texts(values, "at", texts, MAX_PLACES),
+                    recording->part.search, (size_t)fields_number(values, "max_methods"), &rules,
+                    &self->lines.watches, &self->places, err) &&
+        write_request(self, catalog, request, err);
     target_return_catalog(recording->target);
     arguments_end_request(&self->lines, request);
     secret_names_free(&rules);
@@ -145,6 +146,10 @@ static json_t *report(void *state)
     return json_pack("{s:o}", "places", places);
 }
 
+static const struct pending_form pending_form = {"at", ARGUMENTS_EMPTY_STATS, "{\"places\": []}",
+                                                 "{\"places\": []}",
+                                                 .note_late = arguments_note_late};
+
 const struct kind locals_kind = {
     .name = "locals",
     .about = "Records the locals and arguments each time that a line is about to run.",
@@ -155,6 +160,7 @@ const struct kind locals_kind = {
     .leads_with_events = true,
     .fields = {fields, line_event_fields, call_request_fields},
     .check = check,
+    .pending = &pending_form,
     .state_bytes = sizeof(struct locals),
     .prepare = prepare,
     .release = release,

@@ -7,6 +7,8 @@
 #include <stdio.h>
 
 enum {
+    ROOM_PER_ROW = 2,
+    BLOCKS_PER_RULE = 3,
     RING_EVENTS_AHEAD = 2048 /* for the profiler, which touches that much of the ring beforehand */
 };
 
@@ -93,7 +95,9 @@ static bool add_method(struct preparation *p, const struct library_row *row,
     const struct conditions_source source = {row->when, paths, .select_count = usual_count},
                                    early_source = {.select = paths, .select_count = count};
     struct conditions_code code = {0}, early_code = {0};
-    bool fits = count > 0 && compile(p, method, &source, &code, err) &&
+    bool has_room = p->probes->room == 0 || p->probes->probes.count < p->probes->room ||
+                    error_set(err, ERR_UNSUPPORTED, "it has too many such methods");
+    bool fits = has_room && count > 0 && compile(p, method, &source, &code, err) &&
                 (count == usual_count || compile(p, method, &early_source, &early_code, err));
     if (fits) {
         vector_add(&p->probes->probes, probe);
@@ -126,17 +130,41 @@ static void add_row(struct preparation *p, const struct library_row *row)
     method_list_free(&found);
 }
 
+bool library_probes_make_room(struct library_probes *self, struct error *err)
+{
+    self->probes.at = calloc(ROOM_PER_ROW * library_row_count, sizeof *self->probes.at);
+    self->room = self->probes.capacity = self->probes.at ? ROOM_PER_ROW * library_row_count : 0;
+    return self->probes.at || error_out_of_memory(err);
+}
+
+/* The methods that are armed already keep their indexes. */
+static void skip_armed(struct preparation *p)
+{
+    for (size_t i = 0; i < p->probes->probes.count; i++) {
+        writer_bytes(&p->methods, &(struct method_ref){0}, sizeof(struct method_ref));
+        writer_u8(&p->rules, 0);
+        for (int block = 0; block < BLOCKS_PER_RULE; block++)
+            writer_block(&p->rules, reader_of("", 0));
+    }
+    p->probes->first_new = p->probes->probes.count;
+}
+
 bool library_probes_prepare(struct library_probes *self, struct recording *recording,
                             struct value_limits limits, struct writer *request, struct error *err)
 {
     struct preparation p = {self, recording, .catalog = target_borrow_catalog(recording->target)};
     bool prepared = catalog_refresh(p.catalog, err);
+    skip_armed(&p);
+    self->unloaded_rows = self->is_prepared ? self->unloaded_rows : UINT64_MAX;
+    self->is_prepared = true;
     for (size_t i = 0; prepared && i < library_row_count; i++) {
-        if (catalog_find_named(p.catalog, library_rows[i].assembly))
+        if (self->unloaded_rows >> i & 1 &&
+            catalog_find_named(p.catalog, library_rows[i].assembly)) {
             add_row(&p, &library_rows[i]);
-        else
-            self->unloaded_rows |= UINT64_C(1) << i;
+            self->unloaded_rows &= ~(UINT64_C(1) << i);
+        }
     }
+    recording->recompiled += self->probes.count - self->first_new;
     target_return_catalog(recording->target);
 
     const struct arguments_request settings = {.max_events = RING_EVENTS_AHEAD,

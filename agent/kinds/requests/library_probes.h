@@ -14,9 +14,14 @@ struct library_probe {
 
 struct library_probes {
     struct VECTOR(struct library_probe) probes; /* by method index */
-    uint64_t unloaded_rows;                     /* a bit for each */
+    size_t room;      /* 0 unless more may be added, and they then never move */
+    size_t first_new; /* of the last preparation */
+    bool is_prepared;
+    uint64_t unloaded_rows; /* a bit for each */
 };
 
+/* Lets library_probes_prepare be called again, for the libraries that have loaded since. */
+MUST_USE bool library_probes_make_room(struct library_probes *self, struct error *err);
 /* Appends the profiler's request, up to its share of overhead. */
 MUST_USE bool library_probes_prepare(struct library_probes *self, struct recording *recording,
                                      struct value_limits limits, struct writer *request,

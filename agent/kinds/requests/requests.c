@@ -2,6 +2,7 @@
 #include "agent/kinds/requests/requests.h"
 
 #include "agent/kinds/requests/request_text.h"
+#include "agent/methods/pending_search.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/secrets/secret_scan.h"
 #include "profiler/shared/wire/records.h"
@@ -38,6 +39,9 @@ static const struct field fields[] = {
      .about = "Characters of each query, URL, message and value.", .label = "Characters of a text"},
     {"keep_counting", FIELD_FLAG, .fallback = true,
      .about = "After `max_events`, go on counting for the report until `duration`."},
+    {"pending", FIELD_FLAG,
+     .about = "Follow each library from when it loads, also if none has yet.",
+     .label = "Wait for libraries that load later"},
     {0},
 };
 
@@ -56,7 +60,7 @@ static bool check(const json_t *values, struct error *err)
 /* The tally has a row for each method, one for events, and the profiler's for exceptions. */
 static uint32_t row_of_events(const struct requests *self)
 {
-    return (uint32_t)self->probes.probes.count;
+    return (uint32_t)MAX_OF(self->probes.probes.count, self->probes.room);
 }
 
 /* A request is stored and shown with its capture. */
@@ -68,6 +72,38 @@ static bool check_no_secret(const struct requests *self, const char *name, struc
                err, ERR_INVALID,
                "`%s` holds a secret, which is redacted in every request; use the part before it",
                name);
+}
+
+static bool is_pending(const struct requests *self)
+{
+    return self->recording->part.search;
+}
+
+/* For the libraries that have loaded since the last call. */
+static bool write_request(void *state, struct writer *request, struct error *err)
+{
+    struct requests *self = state;
+    const struct value_limits limits = {VALUE_DEPTH, VALUE_ITEMS,
+                                        (uint32_t)fields_number(self->values, "chars")};
+    if (!library_probes_prepare(&self->probes, self->recording, limits, request, err))
+        return false;
+    writer_u32(request, (uint32_t)fields_number(self->values, "max_overhead"));
+    if (self->probes.probes.count > self->probes.first_new)
+        return true;
+    return is_pending(self)
+               ? pending_search_finds_nothing(err)
+               : error_set(err, ERR_UNSUPPORTED,
+                           "%s has loaded no ASP.NET Core, HttpClient or database driver that "
+                           "clrprobe knows; try again once it has used one, or set `pending`",
+                           self->recording->target->process.info.name);
+}
+
+static void warn_if_no_server(const struct requests *self)
+{
+    if (!library_probes_have(&self->probes, ROLE_BEGIN))
+        recording_warn(self->recording,
+                       "No request can be seen in this process, so there are no events. "
+                       "The report has its SQL and its outgoing HTTP calls.");
 }
 
 static bool prepare(void *state, const json_t *values, struct recording *recording,
@@ -82,24 +118,15 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
                               .frames = frame_table_create(recording),
                               .thread_delays.value_bytes = sizeof(int64_t),
                               .events_left = (uint64_t)fields_number(values, "max_events")};
-    const struct value_limits limits = {VALUE_DEPTH, VALUE_ITEMS,
-                                        (uint32_t)fields_number(values, "chars")};
     if (!self->frames || !secret_names_load(&self->rules, words->redact, words->unredact))
         return error_out_of_memory(err);
     if (!check_no_secret(self, "when", err) || !check_no_secret(self, "path", err) ||
         !request_condition_parse(&self->condition, fields_text(values, "when"), err) ||
-        !library_probes_prepare(&self->probes, recording, limits, request, err))
+        (is_pending(self) && !library_probes_make_room(&self->probes, err)) ||
+        !write_request(self, request, err))
         return false;
-    writer_u32(request, (uint32_t)fields_number(values, "max_overhead"));
-    if (self->probes.probes.count == 0)
-        return error_set(err, ERR_UNSUPPORTED,
-                         "%s has loaded no ASP.NET Core, HttpClient or database driver that "
-                         "clrprobe knows; try again once it has used one",
-                         recording->target->process.info.name);
-    if (!library_probes_have(&self->probes, ROLE_BEGIN))
-        recording_warn(recording, "No request can be seen in this process, so there are no events. "
-                                  "The report has its SQL and its outgoing HTTP calls.");
-    recording->recompiled += self->probes.probes.count;
+    if (!is_pending(self))
+        warn_if_no_server(self);
     return tally_open(&recording->tally, row_of_events(self) + 2, err);
 }
 
@@ -130,6 +157,8 @@ static bool armed(void *state, struct reader reply, struct error *err)
         struct method_status status;
         if (!method_status_read(&reply, &status))
             return error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
+        if (i < self->probes.first_new)
+            continue;
         enum role role = self->probes.probes.at[i].row->role;
         if (status.state == METHOD_REFUSED && (role == ROLE_BEGIN || role == ROLE_END))
             return error_set(err, ERR_UNSUPPORTED, "requests cannot be seen, since of %s, %s",
@@ -141,6 +170,16 @@ static bool armed(void *state, struct reader reply, struct error *err)
         recording_warn(self->recording, "Exceptions are not among the steps: %s.", obstacle);
     self->next_look_ns = clock_deadline_ns(LOOK_INTERVAL_MS);
     return true;
+}
+
+static void note_late(void *state)
+{
+    const struct requests *self = state;
+    for (size_t i = self->probes.first_new; i < self->probes.probes.count; i++)
+        recording_warn(self->recording,
+                       "The app went on between the loading of %s and its arming, so the first "
+                       "things that it did may be missing.",
+                       self->probes.probes.at[i].row->assembly);
 }
 
 static bool admit(struct requests *self, int64_t now_ns)
@@ -258,7 +297,7 @@ static uint64_t count_drops(const struct requests *self, const enum role *role)
 {
     const struct tally *tally = &self->recording->tally;
     uint64_t count = role ? 0 : tally->rows[row_of_events(self) + 1].dropped;
-    for (uint32_t row = 0; row < row_of_events(self); row++)
+    for (uint32_t row = 0; row < self->probes.probes.count; row++)
         count +=
             !role || self->probes.probes.at[row].row->role == *role ? tally->rows[row].dropped : 0;
     return count;
@@ -323,7 +362,8 @@ static enum end_reason progress(void *state, struct error *err)
     note_drops(self);
     store_admitted(self, now_in_app_ns(self) - EXCEPTION_WAIT_MS * NS_PER_MS);
     if (clock_monotonic_ns() >= self->next_look_ns) {
-        library_probes_note_latecomers(&self->probes, self->recording);
+        if (!is_pending(self))
+            library_probes_note_latecomers(&self->probes, self->recording);
         self->has_searched_routes = false;
         self->next_look_ns = clock_deadline_ns(LOOK_INTERVAL_MS);
     }
@@ -339,6 +379,8 @@ static void finish(void *state, int64_t end_ns)
     struct requests *self = state;
     note_drops(self);
     store_admitted(self, INT64_MAX);
+    if (is_pending(self))
+        warn_if_no_server(self);
     if (end_ns > 0)
         library_probes_note_latecomers(&self->probes, self->recording);
     else
@@ -392,6 +434,18 @@ static bool write_event(struct writer *out, const struct stored_event *stored,
     return true;
 }
 
+static const struct pending_form pending_form = {
+    .empty_stats =
+        "{\"requests\": 0, \"matched\": 0, \"recorded\": 0, \"skipped\": 0, \"dropped\": 0, "
+        "\"undecided\": 0, \"overhead_ns\": 0}",
+    .empty_details = "{}",
+    .empty_report = "{\"routes\": [], \"sql\": [], \"http\": []}",
+    .note_late = note_late,
+    .extension_kind = CAPTURE_MORE_REQUESTS,
+    .extend = write_request,
+    .extended = armed,
+};
+
 const struct kind requests_kind = {
     .name = "requests",
     .about = "Records each HTTP request, with its SQL, outgoing calls, logs and exceptions.",
@@ -403,6 +457,7 @@ const struct kind requests_kind = {
     .leads_with_events = true,
     .fields = {fields},
     .check = check,
+    .pending = &pending_form,
     .state_bytes = sizeof(struct requests),
     .prepare = prepare,
     .release = release,

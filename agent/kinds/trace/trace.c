@@ -283,6 +283,17 @@ static json_t *report(void *state)
     return document_set(arguments_kind.report(state), "tree", summed_tree_json(&self->tree, &view));
 }
 
+static const struct pending_form pending_form = {
+    "methods",
+    ARGUMENTS_EMPTY_STATS,
+    "{\"methods\": [], \"callees\": []}",
+    "{\"methods\": [], \"tree\": {\"method\": \"all\", \"calls\": 0, \"total_ns\": 0, \"self_ns\": "
+    "0, \"children\": []}}",
+    arguments_note_late,
+    .warning_of_load = "More of the app's code loaded after methods were armed. Their trees do not "
+                       "follow into it, so "
+                       "its time counts as its callers' own."};
+
 const struct kind trace_kind = {
     .name = "trace",
     .about = "Records each call of a method, with the tree of its callees.",
@@ -294,6 +305,7 @@ const struct kind trace_kind = {
     .leads_with_events = true,
     .fields = {call_method_fields, call_event_fields, call_request_fields, traced_methods_fields},
     .check = call_request_check,
+    .pending = &pending_form,
     .state_bytes = sizeof(struct trace),
     .prepare = prepare,
     .release = release,

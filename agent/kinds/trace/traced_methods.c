@@ -19,13 +19,25 @@ const struct field traced_methods_fields[] = {
     {0},
 };
 
-static bool find_included(struct catalog *catalog, const json_t *values,
+static bool find_included(struct catalog *catalog, const json_t *values, bool is_pending,
                           struct selected_methods *included, struct error *err)
 {
     const char *patterns[MAX_INCLUDE_PATTERNS];
     size_t count = fields_texts(values, "include", patterns, MAX_INCLUDE_PATTERNS);
-    return count == 0 || select_methods(catalog, patterns, count, SIZE_MAX, included, err) ||
-           error_wrap(err, "include");
+    if (count == 0)
+        return true;
+    struct pending_search search = {0};
+    bool is_found =
+        is_pending ? pending_search_open(&search, count, err) &&
+                         (select_new_methods(catalog, patterns, &search, SIZE_MAX, included, err) ||
+                          pending_search_found_nothing(err))
+                   : select_methods(catalog, patterns, count, SIZE_MAX, included, err);
+    for (size_t i = 0; i < search.count; i++)
+        if (!search.patterns[i].is_matched)
+            writer_format(&included->warnings,
+                          "Nothing that was loaded matched %.200s of `include`.%c", patterns[i], 0);
+    pending_search_free(&search);
+    return is_found || error_wrap(err, "include");
 }
 
 /* A node stands for a whole method, so it has the line of its first statement. */
@@ -71,7 +83,7 @@ bool traced_methods_find(struct traced_methods *methods, const json_t *values,
     struct selected_methods included = {0};
     struct callees *found = &methods->found;
     methods->root_count = (uint32_t)roots->count;
-    bool done = find_included(catalog, values, &included, err) &&
+    bool done = find_included(catalog, values, recording->part.search != NULL, &included, err) &&
                 callees_find(catalog, roots, &included, (unsigned)fields_number(values, "callees"),
                              found, err) &&
                 probed_methods_fill(&methods->callees, catalog, found->methods + roots->count,

@@ -68,14 +68,17 @@ static bool is_armed_later(const struct link *link, const struct source_start *c
 {
     return link->connection.capabilities & CAPABILITY_COVERAGE &&
            (capture->kind == CAPTURE_ARGUMENTS || capture->kind == CAPTURE_TRACE ||
-            capture->kind == CAPTURE_REQUESTS || capture->kind == CAPTURE_LOCALS);
+            capture->kind == CAPTURE_REQUESTS || capture->kind == CAPTURE_MORE_REQUESTS ||
+            capture->kind == CAPTURE_LOCALS);
 }
 
 static bool compose_start(struct link *link, const struct source_start *capture,
                           struct message *request, struct error *err)
 {
     struct slot_user user = {.feed = capture->feed,
+                             .records_feed = capture->records_feed,
                              .is_unhurried = capture->is_unhurried,
+                             .is_spare = capture->is_spare,
                              .is_armed_later = is_armed_later(link, capture),
                              .row_count = capture->counter_rows,
                              .duration_ms = capture->duration_ms,

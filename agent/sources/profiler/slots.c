@@ -103,6 +103,14 @@ static void put_type(void *feed, struct reader payload)
 bool slots_claim(struct slots *slots, const struct slot_user *user, uint8_t *slot,
                  struct error *err)
 {
+    size_t free_count = 0;
+    for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++)
+        free_count += slots->slot[i].phase == PHASE_FREE;
+    if (user->is_spare && free_count <= SLOTS_KEPT_FOR_PEOPLE)
+        return error_set(err, ERR_BUSY,
+                         "so many captures run in this process that its last %d places are kept "
+                         "for those that are started by hand",
+                         SLOTS_KEPT_FOR_PEOPLE);
     for (size_t i = 0; i < CAPTURE_SLOT_COUNT; i++) {
         if (slots->slot[i].phase != PHASE_FREE)
             continue;
@@ -219,6 +227,11 @@ static bool forget_shed_call(struct slot *slot, uint64_t id)
     return true;
 }
 
+static struct feed *records_feed_of(const struct slot *slot)
+{
+    return slot->user.records_feed ? slot->user.records_feed : slot->user.feed;
+}
+
 /* True if the record is left out. Only whole calls and samples of allocations are. A group of
  * exceptions needs its first event, a dump all its threads, and a wait both its ends. */
 static bool shed(const struct slots *slots, struct slot *slot, uint8_t type, struct reader payload)
@@ -235,7 +248,7 @@ static bool shed(const struct slots *slots, struct slot *slot, uint8_t type, str
         return false;
     if (entry.call_id != 0)
         remember_shed_call(slot, entry.call_id);
-    feed_count_shed(slot->user.feed, entry.method_index);
+    feed_count_shed(records_feed_of(slot), entry.method_index);
     return true;
 }
 
@@ -254,7 +267,7 @@ static bool deliver(struct slots *slots, struct record_label label, struct reade
     if (label.type == RECORD_ARMED)
         stop_arming(slot);
     else if (slot->user.feed && !shed(slots, slot, label.type, payload))
-        feed_put_record(slot->user.feed, label.type, payload);
+        feed_put_record(records_feed_of(slot), label.type, payload);
     return true;
 }
 
@@ -275,6 +288,8 @@ static void give_up(struct slot *slot, enum feed_end how, enum error_kind kind, 
 static void end_round(struct slot *slot, bool caught_up, int64_t now_ns)
 {
     struct feed_status status = feed_end_round(slot->user.feed, caught_up);
+    if (slot->user.records_feed)
+        status.queued_bytes = feed_end_round(slot->user.records_feed, false).queued_bytes;
     slot->is_awaited = status.is_awaited;
     slot->is_over_quota = status.queued_bytes >= FEED_QUOTA_BYTES;
     if (status.stop_wanted) {

@@ -8,9 +8,14 @@
 #include "profiler/shared/wire/messages.h"
 #include "profiler/shared/wire/ring.h"
 
+enum {
+    SLOTS_KEPT_FOR_PEOPLE = 8
+};
+
 struct slot_user {
     struct feed *feed;
-    bool is_unhurried;
+    struct feed *records_feed; /* as in struct source_start */
+    bool is_unhurried, is_spare;
     bool is_armed_later; /* by RECORD_ARMED, until which the reply to its start is held back */
     uint32_t duration_ms, row_count;
     int64_t timeout_ms; /* how long the profiler may take to start it, or to end it */

@@ -35,6 +35,7 @@ struct arguments_capture {
     struct method_rules *rules; /* or NULL */
     struct coverage *coverage;
     struct overhead_budget budget;
+    int64_t published_ns; /* of overhead, in counters that another slot may share */
     struct writer unsent; /* records that the ring had no room for, each a u8 type and a block */
     size_t sent_bytes;
     bool has_trees, has_task_hooks, is_armed;
@@ -221,10 +222,11 @@ static void arm(struct capture *capture)
 
 static int64_t publish_overhead(const struct capture *capture)
 {
-    const struct arguments_capture *state = capture->state;
+    struct arguments_capture *state = capture->state;
     int64_t total_ns =
         overhead_total_ns(&state->budget, call_capture_count_fast_rejects(state->calls));
-    *capture->counters.overhead_ns = (uint64_t)total_ns;
+    *capture->counters.overhead_ns += (uint64_t)(total_ns - state->published_ns);
+    state->published_ns = total_ns;
     return total_ns;
 }
 

@@ -31,3 +31,5 @@ static void stop(struct capture *capture)
 }
 
 const struct kind requests_capture_kind = {.start = start, .stop = stop, .tick = arguments_tick};
+const struct kind more_requests_capture_kind = {
+    .start = arguments_start_with_rules, .stop = arguments_stop, .tick = arguments_tick};

@@ -63,6 +63,9 @@ enum message_type {
     /* u32 id from a native frame. Answer: a descriptor of the ELF file that is now at its path, and
      * the build id of the loaded one, which may be empty. */
     MESSAGE_OPEN_NATIVE_FILE = 32,
+
+    /* Lets an app go on that waits as its first assembly loads: see STARTUP_WAIT_MARK. */
+    MESSAGE_LET_START = 49,
 };
 
 enum profiler_mode {
@@ -82,6 +85,9 @@ enum capture_kind {
     CAPTURE_TRACE,
     CAPTURE_REQUESTS,
     CAPTURE_LOCALS, /* its capability also stands for the watches of `arguments` and `exceptions` */
+
+    CAPTURE_LOADS = 19,    /* see loads.h; its capability also stands for MESSAGE_LET_START */
+    CAPTURE_MORE_REQUESTS, /* see requests.h */
 };
 
 /* Bit N of the low half says that capture kind N is known. */

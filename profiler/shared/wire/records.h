@@ -58,6 +58,9 @@ enum record_type {
     RECORD_REQUEST_THREW = 64,
     /* u64 tag, a block as PART_FINGERPRINTS has it, and then all that a RECORD_EXCEPTION has. */
     RECORD_REQUEST_EXCEPTION,
+
+    /* No payload. See loads.h. */
+    RECORD_MODULE_LOADED = 96,
 };
 
 enum capture_end {

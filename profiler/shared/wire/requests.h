@@ -8,7 +8,11 @@
  * method a u8 of enum rule_flag and three blocks, each for that one method: its condition, its
  * selection, and one that may be empty for a request that began before the capture. The share of
  * max_overhead follows. The reply is that of `arguments`, and a string that says why exceptions
- * cannot be seen, or "". The counters have one row more, for exceptions. */
+ * cannot be seen, or "". The counters have one row more, for exceptions.
+ *
+ * A CAPTURE_MORE_REQUESTS adds the methods of a library that has loaded since. It has the same
+ * request and the same counters, and sees no exceptions. The rows that are armed already have a
+ * zeroed method and empty blocks. */
 #pragma once
 
 #include <stdbool.h>

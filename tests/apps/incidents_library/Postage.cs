@@ -5,7 +5,7 @@ public static class Postage
     public static int Price(int grams)
     {
         int price = Round(grams) / 10;
-        return price + 50; // the price of a parcel
+        return price > 0 ? price + 50 : 0;
     }
 
     static int Round(int grams) => (grams + 99) / 100 * 100;

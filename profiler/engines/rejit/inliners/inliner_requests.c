@@ -114,6 +114,16 @@ static hresult send_sparing(const struct batch *batch, struct copies copies)
     return result;
 }
 
+/* The runtime looks for precompiled inliners only in assemblies whose loading has ended. */
+static hresult send_precompiled(struct copies copies)
+{
+    hresult result = HR_OK;
+    for (size_t i = 0; hr_succeeded(result) && i < copies.count; i++)
+        if (copies.at[i].token && !copies.at[i].function)
+            result = RUNTIME_CALL(RequestReJIT, 1, &copies.at[i].module, &copies.at[i].token);
+    return result;
+}
+
 static hresult send_rest(const struct batch *batch)
 {
     uint32_t count = 0;
@@ -153,6 +163,8 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     hresult result = !is_safe || !inlining_race_wait() ? HR_COMPILATION_STUCK
                      : copies.failed || spared.failed  ? HR_FAIL
                                                        : send_sparing(&batch, copies);
+    if (hr_succeeded(result) && runtime_held_loads > 0)
+        result = send_precompiled(copies);
     if (hr_succeeded(result))
         result = send_rest(&batch);
     inlining_race_end();
