@@ -76,17 +76,16 @@ static void tell_readers(struct live_capture *capture, enum capture_state state,
 static bool start_source(struct live_capture *capture, struct error *err)
 {
     const struct tally *tally = &capture->recording.tally;
-    struct source_start start = {.kind = capture->kind->wire_kind,
-                                 .is_unhurried =
-                                     capture->kind->is_unhurried || capture->recording.is_history,
-                                 .is_spare = capture->request.owner.role != ROLE_BY_HAND &&
-                                             !capture->request.is_successor,
-                                 .label = capture->id.text,
-                                 .duration_ms = capture->request.duration_ms,
-                                 .counter_rows = tally->counters.rows,
-                                 .counters_fd = tally->fd,
-                                 .request = writer_contents(&capture->source_request),
-                                 .feed = &capture->feed};
+    struct source_start start = {
+        .kind = capture->kind->wire_kind,
+        .is_unhurried = capture->kind->is_unhurried || capture->recording.is_history,
+        .is_spare = capture->request.owner.role != ROLE_BY_HAND && !capture->request.is_successor,
+        .label = capture->id.text,
+        .duration_ms = capture->request.duration_ms,
+        .counter_rows = tally->counters.rows,
+        .counters_fd = tally->fd,
+        .request = writer_contents(&capture->source_request),
+        .feed = &capture->feed};
     return capture->kind->source->start(capture->recording.target, &start, err);
 }
 

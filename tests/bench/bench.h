@@ -58,6 +58,7 @@ extern const struct row call_rows[];
 extern const struct row store_rows[];
 extern const struct row dump_rows[];
 extern const struct row start_rows[];
+extern const struct row rule_rows[];
 extern const struct row cpu_rows[];
 extern const struct row sampler_rows[];
 extern const struct row shop_rows[];

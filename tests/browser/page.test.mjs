@@ -15,6 +15,7 @@ import * as operating from './operating.mjs';
 import * as plantedProblems from './planted-problems.mjs';
 import * as reports from './reports.mjs';
 import * as requests from './requests.mjs';
+import * as rules from './rules.mjs';
 import * as staleViews from './stale-views.mjs';
 import { launch, Tab } from './support/browser.mjs';
 import { Agent, Shop } from './support/programs.mjs';
@@ -46,6 +47,6 @@ describe('the page', () => {
     await Promise.all([scene.agent.stop(), scene.shop.stop()]);
   });
   const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, requests, calls, callList, forms, offers, locals, history];
-  for (const { tests } of [...groups, firefox, operating])
+  for (const { tests } of [...groups, rules, firefox, operating])
     for (const [name, body] of Object.entries(tests)) it(name, () => run(body));
 });

@@ -1,5 +1,6 @@
 /* What released versions stored must be served whole. Each archive in tests/formats holds the files
  * of one, with the replies that it gave for them. Replies may have gained fields since. */
+#include "tests/support/command.h"
 #include "tests/support/e2e.h"
 #include "tests/support/shell.h"
 
@@ -58,4 +59,50 @@ TEST(the_stores_of_released_versions_are_served_whole)
         check_archive(archive);
 }
 
-E2E_MAIN(e2e_test(the_stores_of_released_versions_are_served_whole))
+/* By a command's own agent, which leaves the rules of a file in place. */
+static void check_rules(const char *archive)
+{
+    const char *folder = fixture_folder("data");
+    child_run(.command = LIST("tar", "--extract", "--touch", "-f", archive, "-C", folder));
+    struct console *console = console_open(fixture_folder("tmp"), folder);
+    json_t *served = read_json(textf("%s/served/rules.json", folder));
+    assert_true(doc_length(served, "rules") >= 5);
+    assert_doc_has(console_json(console, "rules"), served);
+    for (size_t i = 0; i < doc_length(served, "rules"); i++) {
+        const char *name = doc_text(served, textf("rules[%zu].name", i));
+        assert_doc_has(console_json(console, "captures --rule %s", name),
+                       read_json(textf("%s/served/%s.captures.json", folder, name)));
+    }
+}
+
+TEST(the_rules_of_released_versions_are_read_whole)
+{
+    char *rest = textf("%s", shell_in(SOURCE_DIR, 0, "ls \"$PWD\"/tests/formats/rules/*.tar.gz"));
+    for (const char *archive; (archive = strtok_r(rest, "\n", &rest));)
+        check_rules(archive);
+}
+
+TEST(rules_that_this_version_cannot_read_are_not_lost)
+{
+    const char *folder = fixture_folder("data");
+    struct console *console = console_open(fixture_folder("tmp"), folder);
+    const char *add =
+        "rules --add '{\"name\":\"a\",\"on\":\"start\",\"captures\":[{\"kind\":\"gc\"}]}'";
+    console_run(console, 0, "%s", add);
+    shell_in(folder, 0, "sed -i 's/\"gc\"/\"later\"/; s/\"a\"/\"new\"/' rules.json");
+    console_run(console, 0, "%s", add);
+    json_t *kept =
+        doc_select(console_json(console, "rules"), "rules", "{'captures':[{'kind':'later'}]}");
+    assert_contains(doc_text(kept, "last_error"), "unknown kind");
+
+    shell_in(folder, 0,
+             "sed -i 's/\"version\":1/\"version\":99/' rules.json && cp rules.json newer");
+    assert_contains(console_run(console, 1, "%s", add), "newer clrprobe");
+    shell_in(folder, 0, "cmp rules.json newer && truncate -s 50 rules.json");
+    console_run(console, 0, "%s", add);
+    shell_in(folder, 0, "head -c 50 newer | cmp - rules.json.damaged-*");
+}
+
+E2E_MAIN(e2e_test(the_stores_of_released_versions_are_served_whole),
+         e2e_test(the_rules_of_released_versions_are_read_whole),
+         e2e_test(rules_that_this_version_cannot_read_are_not_lost))

@@ -165,6 +165,7 @@ static void judge_levels(const struct levels after[], int count)
 
 static struct levels run_period(struct shop *shop, int period, int64_t begin_ns)
 {
+    steps_add_rules();
     while (clock_monotonic_ns() - begin_ns < (period + 1) * options.seconds * NS_PER_S / PERIODS)
         steps_take(period < KILLING_PERIODS);
     if (period < KILLING_PERIODS && period % 2 == 1)

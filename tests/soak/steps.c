@@ -1,5 +1,7 @@
 #include "tests/soak/steps.h"
 
+#include "tests/soak/rules.h"
+
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +52,9 @@ static const struct request {
     {"elt.all", ARGUMENTS "'methods':'shop!Shop.*','this':true,'items':5" MANY ELT, false},
     {"elt.plugin", ARGUMENTS "'methods':'Plugin.*','stack':true" MANY ELT, false},
     {"elt.trace", TRACE "'methods':['Checkout.Total','Loyalty.Points']" ELT, true},
+    {"pending.calls",
+     ARGUMENTS "'methods':['Checkout.*','Tariff.*','Never.Loaded'],'pending':true" MANY, false},
+    {"pending.requests", "'kind':'requests','pending':true", false},
     {"requests.all", "'kind':'requests'" MANY, false},
     {"requests.slow", "'kind':'requests','when':'$duration > 50ms'", false},
     {"stacks.one", "'kind':'stacks'", true},
@@ -298,13 +303,33 @@ void steps_take(bool may_kill_agent)
     pause_briefly();
 }
 
+static bool has_rules(void)
+{
+    return fnmatch(soak.options.only, "rules", FNM_EXTMATCH) == 0;
+}
+
+static void add_rules(void *unused)
+{
+    (void)unused;
+    rules_add(soak.sidecar, !soak.has_stopped_probing);
+}
+
+void steps_add_rules(void)
+{
+    if (has_rules())
+        fixture_scope(add_rules, NULL);
+}
+
 static void end_captures(void *unused)
 {
     (void)unused;
+    soak.totals.methods_armed += rules_check_and_delete(soak.sidecar);
     for (size_t i = 0; i < MAX_OVERLAP; i++) {
         if (soak.slots[i].request)
             stop_capture(&soak.slots[i]);
     }
+    wait_until(strstr(sidecar_get_text(soak.sidecar, "/metrics"),
+                      textf("captures_running %d\n", soak.options.has_history ? 4 : 0)));
     sidecar_call(soak.sidecar, 200, "POST", "/v1/processes/default/attach", NULL);
     wait_until(!soak.options.has_history || history_runs_whole());
     const char *is_on = soak.options.has_history ? "true" : "false";
@@ -342,4 +367,6 @@ void steps_report(void)
         if (tally->refused > 3 && tally->accepted == 0)
             failf("%s was always refused", requests[i].name);
     }
+    if (has_rules())
+        rules_report();
 }

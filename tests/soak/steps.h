@@ -15,6 +15,8 @@ struct steps_totals {
 };
 
 void steps_begin(struct shop *shop, const struct steps_options *options);
+/* They are in force until steps_end_captures, if `only` matches "rules". */
+void steps_add_rules(void);
 /* Takes one random step, then pauses for a moment. */
 void steps_take(bool may_kill_agent);
 /* With SIGKILL, and starts another on the same results. */

@@ -25,7 +25,13 @@ interface Capture {
   id: string; kind: string; process: { id: string; pid: number; name: string }; request: Fields;
   state: string; started: string; ended?: string | null; end_reason?: string | null; error?: string | null;
   methods?: ProbedMethod[]; callees?: ProbedMethod[]; places?: ProbedPlace[];
-  stats: Record<string, number>; warnings: string[];
+  stats: Record<string, number>; warnings: string[]; pending?: string[];
+  rule?: string; trigger?: { counter?: string; value?: number; exception?: string; message?: string };
+}
+interface Rule {
+  name: string; process?: string | null; captures: Fields[]; source: string;
+  on: string | { counter?: string; above?: number; for?: string | number; exception?: string | string[] };
+  fired: number; last_fired: string | null; last_error: string | null;
 }
 
 interface Thrown { type?: string; message?: any; inner?: Thrown | null }

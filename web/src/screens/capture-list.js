@@ -27,6 +27,7 @@ function Row(capture) {
       <td class="dim">${moment(capture.started)}</td>
       <td class="wide" title=${subjectOf(capture)}>
         <a href=${link(`captures/${id}`)}>${request.label || kindOf(kind).title}</a>
+        ${capture.rule && html`${' '}<span class="badge">rule ${capture.rule}</span>`}
         ${' '}<span class="mono subject">${subjectOf(capture)}</span>
       </td>
       <td><span class="clip">${process.name}</span></td>
@@ -50,14 +51,15 @@ function Table({ captures }) {
 }
 
 export function CaptureList() {
-  const { before } = useAddress().query;
-  const { data, problem } = usePoll(`captures${before ? `?before=${encodeURIComponent(before)}` : ''}`);
+  const { before, rule } = useAddress().query;
+  const { data, problem } = usePoll(link('captures', { before, rule }).slice('#/'.length));
   if (!data) return html`<${ProblemNotice} problem=${problem} />`;
   /** @type {Capture[]} */
   const captures = data.captures;
   const running = captures.filter(({ state }) => state === 'running');
   const ended = captures.filter(({ state }) => state !== 'running');
   return html`
+    ${rule && html`<p class="row">Only the captures of the rule ${rule}. <a href="#/">Show all</a></p>`}
     ${running.length > 0 && html`
       <section class="panel" aria-label="Running">
         <header><h2>Running</h2></header>
@@ -66,8 +68,8 @@ export function CaptureList() {
     <section class="panel" aria-label="History">
       <header>
         <h2>History</h2>
-        ${before && html`<a href="#/">Newest</a>`}
-        ${data.next && html`<a href=${link('', { before: data.next })}>Older</a>`}
+        ${before && html`<a href=${link('', { rule })}>Newest</a>`}
+        ${data.next && html`<a href=${link('', { before: data.next, rule })}>Older</a>`}
       </header>
       ${ended.length > 0 ? html`<${Table} captures=${ended} />` : html`<${Empty} title="No capture has ended yet" />`}
     </section>`;

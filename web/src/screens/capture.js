@@ -16,6 +16,7 @@ import { openMenu } from '../ui/menu.js';
 import { ProblemNotice, sentence, useTitle } from '../ui/notices.js';
 import { attempt } from '../ui/toast.js';
 import { CaptureState, countRefused, StopButton, subjectOf } from './capture-state.js';
+import { FiredBy } from './rules.js';
 
 /** @param {{capture: Capture}} props */
 function Actions({ capture }) {
@@ -74,6 +75,7 @@ function Caveats({ results: { capture, events, rest } }) {
   const probed = [...capture.methods ?? [], ...capture.callees ?? [], ...places];
   const [caveats, more] = useFirst([
     ...capture.warnings.map(worded),
+    ...(capture.state === 'running' && capture.pending || []).map((name) => `Nothing that is loaded matches ${name} so far.`),
     ...probed.filter(({ state }) => state !== 'armed').map(({ method, state, reason }) =>
       `${method} ${SHORTFALLS[state] ?? `is ${state}`}: ${reason}`),
   ], 3);
@@ -112,6 +114,7 @@ export function CaptureView({ results, fileName }) {
           </span>
         </div>
       </header>
+      <${FiredBy} capture=${capture} />
       <${Caveats} results=${results} />
       <${View} ...${results} />
     <//>`;

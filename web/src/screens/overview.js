@@ -5,6 +5,7 @@ import { useFirst } from '../ui/controls.js';
 import { NoProcess, ProblemNotice, useTitle } from '../ui/notices.js';
 import { CaptureList } from './capture-list.js';
 import { ProcessSummary } from './process.js';
+import { Rules } from './rules.js';
 
 /** A process of the list. Only its own route has the vitals. @param {{process: Process, hasHistory: boolean}} props */
 function Listed({ process, hasHistory }) {
@@ -51,6 +52,6 @@ export function Overview() {
       ${data?.processes.map((/** @type {Process} */ process) => html`<${Listed} key=${process.id} process=${process} hasHistory=${isAmong(kept, process)} />`)}
       ${data?.processes.length === 0 && html`<section class="panel"><${NoProcess} hint=${data.hint} /></section>`}
       ${data && html`<${Gone} processes=${kept.filter((each) => !isAmong(data.processes, each))} />`}
-      ${(data || problem) && html`<${CaptureList} />`}
+      ${(data || problem) && html`<${Rules} /><${CaptureList} />`}
     </div>`;
 }
