@@ -17,7 +17,7 @@ exec '${folder}/qemu/${name}' -L '${CMAKE_SYSROOT}' '${program}' \"$@\"\n" @ONLY
 endfunction()
 
 emulate(CLRPROBE_PROGRAM clrprobe ${CLRPROBE_PROGRAM})
-foreach(root IN LISTS ARM64_DOTNETS)
+foreach(root ${ARM64_DOTNETS})
   string(REGEX MATCH "dotnet-(([0-9]+)[^/]*)$" name ${root})
   set(DOTNET_${CMAKE_MATCH_2}_VERSION ${CMAKE_MATCH_1})
   # qemu 7 does not notice code that is written through a second mapping, and keeps a table of every
