@@ -6,16 +6,16 @@ BEGIN {
 
     floor("app", "profiler/", "os runtime runtime/internals runtime/types capture")
     floor("app", "profiler/", "values/reading values/layouts values/views values conditions stacks events")
-    floor("app", "profiler/", "calls/trees calls")
+    floor("app", "profiler/", "calls/trees calls heap")
     floor("app", "profiler/engines/rejit/", "rewrite binding inliners reconciler probes coverage")
     floor("app", "profiler/engines/", "elt")
-    floor("app", "profiler/kinds/", "loads arguments allocations contention cpu exceptions gc stacks requests")
+    floor("app", "profiler/kinds/", "loads arguments allocations contention cpu exceptions gc heap stacks requests")
     floor("app", "profiler/", "kinds control")
 
     floor("agent", "agent/", "support store symbols")
     floor("agent", "agent/", "processes sources sources/eventpipe sources/profiler")
     floor("agent", "agent/", "render methods locals conditions targets recording stacks")
-    floor("agent", "agent/kinds/", "arguments trace locals allocations contention counters cpu exceptions gc stacks requests")
+    floor("agent", "agent/kinds/", "arguments trace locals allocations contention counters cpu exceptions gc heap stacks requests")
     floor("agent", "agent/", "kinds captures rules history monitoring")
     floor("agent", "", "agent api/security api/routes api/http api/client api agent/cli")
 }

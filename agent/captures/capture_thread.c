@@ -40,6 +40,7 @@ bool capture_thread_prepare(struct live_capture *capture, struct target *target,
     capture->recording.is_history = capture->request.owner.role == ROLE_BUILT_IN && kind->merger;
     capture->recording.label = capture->id.text;
     capture->recording.duration_ms = capture->request.duration_ms;
+    capture->recording.earlier_report = capture->request.earlier_report;
     warn_of_newer_runtime(&capture->recording, &target->process.info);
     capture->kind_state = calloc(1, kind->state_bytes);
     if (!capture->kind_state)

@@ -1,5 +1,6 @@
 #include "agent/captures/registry.h"
 
+#include "agent/captures/earlier.h"
 #include "agent/captures/stored_capture.h"
 
 #include <stdlib.h>
@@ -111,7 +112,9 @@ static bool add_member(struct registry *registry, struct live_capture *capture, 
 struct live_capture *registry_start_held(struct registry *registry, struct capture_request *request,
                                          struct target *target, struct error *err)
 {
-    struct live_capture *capture = live_capture_create(request, target, err);
+    struct live_capture *capture = earlier_look_up(registry, request, target, err)
+                                       ? live_capture_create(request, target, err)
+                                       : NULL;
     if (!capture)
         return NULL;
     enter(registry);

@@ -66,6 +66,7 @@ void capture_request_free(struct capture_request *request)
     json_decref(request->given);
     json_decref(request->values);
     json_decref(request->trigger);
+    json_decref(request->earlier_report);
     *request = (struct capture_request){0};
 }
 

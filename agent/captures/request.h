@@ -21,8 +21,9 @@ struct capture_request {
     const struct kind *kind;
     const char *process;
     uint32_t duration_ms;
-    json_t *given;  /* a copy of what was sent */
-    json_t *values; /* for fields_number and the like */
+    json_t *given;          /* a copy of what was sent */
+    json_t *values;         /* for fields_number and the like */
+    json_t *earlier_report; /* of the capture that it names, once that has been looked up */
 
     /* A rule sets these after parsing. */
     struct capture_owner owner;

@@ -56,7 +56,10 @@ static void warn_partly(struct checker *checker, const struct syntax *path, size
     struct writer sentence = {0};
     writer_format(&sentence, "%.*s cannot be read in %zu of the %zu %s (%s).",
                   SPAN_TEXT(checker->source, path->span), failures, checker->method_count,
-                  checker->lines ? "places" : "methods", example->detail);
+                  checker->lines               ? "places"
+                  : checker_has_calls(checker) ? "methods"
+                                               : "matches",
+                  example->detail);
     warn(checker, &sentence);
 }
 

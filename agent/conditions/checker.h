@@ -17,6 +17,13 @@ struct checker {
     struct error *err;
 };
 
+/* Otherwise it is for places, types or fields. */
+static inline bool checker_has_calls(const struct checker *checker)
+{
+    return !checker->lines && (checker->method_count == 0 ||
+                               token_table(checker->methods[0].token) == TABLE_METHOD_DEF);
+}
+
 /* Of the parameter or variable by this name in a method's record, or BYTECODE_NO_PARAMETER. */
 uint16_t checker_parameter_index(const struct checker *checker, size_t method, const char *name);
 

@@ -71,7 +71,7 @@ static bool compile_condition(struct checker *checker, struct parsed *parsed, en
         return error_out_of_memory(checker->err);
     checker->source = &parsed->when_source;
     checker->secrets = &secrets;
-    bool valid = (checker->lines || outcomes_check(checker, parsed->when, engine)) &&
+    bool valid = (!checker_has_calls(checker) || outcomes_check(checker, parsed->when, engine)) &&
                  checker_check_condition(checker, parsed->when);
     checker->secrets = NULL;
     secret_names_free(&secrets);

@@ -25,7 +25,8 @@ struct conditions_code {
 };
 
 /* Checks names and types against `methods`, which must be those of the request, in its order.
- * Free `out` either way. */
+ * In place of methods they may be TypeDefs or Fields, or have no token, and `this` is then such a
+ * value. Free `out` either way. */
 MUST_USE bool conditions_compile(struct catalog *catalog, const struct conditions_source *source,
                                  const struct method_ref *methods, size_t method_count,
                                  const struct redaction_words *redaction,

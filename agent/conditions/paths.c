@@ -241,10 +241,30 @@ static const struct declared *type_of_variable(struct path_context *context,
                : type;
 }
 
+/* An object of a type, or the value of a static field. */
+static const struct declared *type_of_subject(struct path_context *context,
+                                              const struct syntax *path)
+{
+    struct reader type;
+    if (path->root != ROOT_THIS) {
+        source_error(context->source, path->root_span, context->err,
+                     "a path starts with `this` here, as in `this.%.*s`",
+                     SPAN_TEXT(context->source, path->root_span));
+        return NULL;
+    }
+    if (token_table(context->method) == TABLE_TYPE_DEF)
+        return declared_of_token(context->declarations, context->module, context->method);
+    return signature_field(metadata_signature(context->md, context->method), &type)
+               ? declared_of_signature(context->declarations, context->module, type, 0)
+               : &declared_open;
+}
+
 static const struct declared *type_of_root(struct path_context *context, const struct syntax *path)
 {
     if (context->line)
         return type_of_variable(context, path);
+    if (token_table(context->method) != TABLE_METHOD_DEF)
+        return type_of_subject(context, path);
     if (path->root == ROOT_PARAMETER)
         return type_of_parameter(context, path);
     if (path->root == ROOT_DURATION)

@@ -3,13 +3,15 @@
 #include "agent/kinds/arguments/arguments.h"
 #include "agent/support/nearest.h"
 
-/* Each is defined in the folder of its name. */
+/* Each is defined in the folder of its name, or in `heap`. */
 extern const struct kind trace_kind, stacks_kind, cpu_kind, exceptions_kind, allocations_kind,
-    contention_kind, gc_kind, requests_kind, locals_kind, counters_kind;
+    contention_kind, gc_kind, requests_kind, locals_kind, counters_kind, heap_kind, objects_kind,
+    statics_kind, tasks_kind;
 
 const struct kind *const all_kinds[] = {
     &requests_kind,    &arguments_kind,  &locals_kind,   &trace_kind,
-    &stacks_kind,      &cpu_kind,        &gc_kind,       &exceptions_kind,
+    &stacks_kind,      &tasks_kind,      &cpu_kind,      &heap_kind,
+    &objects_kind,     &statics_kind,    &gc_kind,       &exceptions_kind,
     &allocations_kind, &contention_kind, &counters_kind, NULL,
 };
 

@@ -136,17 +136,22 @@ static void settle_dispatch(struct body *body, uint32_t index, int32_t state)
     }
 }
 
-static bool stores_suspended_state(const struct body *body, uint32_t index)
+bool body_stores_constant(const struct body *body, uint32_t index, uint32_t field, int32_t *value)
 {
-    if (body->facts[index].field != body->state_field ||
-        body->code.instructions[index].opcode != IL_STFLD || index == 0)
+    if (body->facts[index].field != field || body->code.instructions[index].opcode != IL_STFLD ||
+        index == 0)
         return false;
     do
         index--;
     while (index > 0 && (body->code.instructions[index].opcode == IL_DUP ||
                          body_variable_at(body, index).access == IL_STORE_LOCAL));
+    return body_constant_at(body, index, value);
+}
+
+static bool stores_suspended_state(const struct body *body, uint32_t index)
+{
     int32_t state;
-    if (!body_constant_at(body, index, &state))
+    if (!body_stores_constant(body, index, body->state_field, &state))
         return false;
     if (body->machine == STATE_MACHINE_ITERATOR)
         return state > STATE_FIRST_OF_ITERATOR;

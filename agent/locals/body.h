@@ -47,6 +47,8 @@ uint32_t body_successor(const struct body *body, uint32_t index, enum body_view 
 
 /* Whether the instruction pushes a 32-bit constant. */
 bool body_constant_at(const struct body *body, uint32_t index, int32_t *value);
+/* Whether it stores one in this Field, as a machine does with its state. */
+bool body_stores_constant(const struct body *body, uint32_t index, uint32_t field, int32_t *value);
 /* What it does to an argument or a local of the IL. */
 struct il_variable body_variable_at(const struct body *body, uint32_t index);
 /* Whether it calls the helper with which a runtime-async method awaits. */

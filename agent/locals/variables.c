@@ -55,10 +55,11 @@ static int parameter_index(const struct finding *f, const char *name)
 
 /* The names of a tuple's elements are in an attribute of its field, as ECMA-335 II.23.3 encodes
  * strings. The profiler redacts by them too, and this lets a condition on it be refused. */
-static bool field_has_secret_element(struct finding *f, uint32_t field)
+bool variables_has_secret_element(const struct secret_names *rules, const struct metadata *md,
+                                  uint32_t field)
 {
     struct reader names;
-    if (!field || !metadata_find_attribute(f->body->md, field, COMPILER_SERVICES,
+    if (!field || !metadata_find_attribute(md, field, COMPILER_SERVICES,
                                            "TupleElementNamesAttribute", &names))
         return false;
     for (uint32_t left = reader_u32(&names); left > 0 && names.left > 0 && !names.failed; left--) {
@@ -67,8 +68,10 @@ static bool field_has_secret_element(struct finding *f, uint32_t field)
             continue;
         }
         struct reader name = reader_part(&names, reader_compressed(&names));
-        if (name.left > 0 &&
-            secret_names_match_text(f->rules, copy_name(f, (const char *)name.next, name.left)))
+        char text[SECRET_NAME_MAX_UNITS] = "";
+        reader_copy(&name, text, MIN_OF(name.left, sizeof text - 1));
+        utf8_repair(text);
+        if (secret_names_match_text(rules, text))
             return true;
     }
     return false;
@@ -81,7 +84,7 @@ static void add(struct finding *f, struct source_variable variable, const char *
     place->name = copy_name(f, name, length);
     if (place->field_count > 0 && parameter_index(f, place->name) >= 0)
         place->flags |= VARIABLE_IS_PARAMETER;
-    if (field_has_secret_element(f, last_field(place)))
+    if (variables_has_secret_element(f->rules, f->body->md, last_field(place)))
         place->flags |= VARIABLE_IS_SECRET;
     FOR_EACH (known, &f->out->list) {
         if ((last_field(place) && last_field(place) == last_field(&known->place)) ||

@@ -94,6 +94,8 @@ struct kind {
     bool is_unhurried;      /* its records come at a steady rate, and nobody waits for any one */
     bool leads_with_events; /* its command prints those as they come, and not the report */
     const char *flag_of_events; /* optional: a field with which it does so, as only they show it */
+    /* Optional: a field that names a capture of this kind and process, whose report it is given. */
+    const char *field_of_earlier;
     const struct field
         *fields[KIND_MAX_TABLES]; /* tables, so that kinds can share some; the rest is NULL */
 

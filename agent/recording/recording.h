@@ -23,10 +23,11 @@ struct recording_part {
 struct recording {
     struct recording_part part;
     struct target *target;
-    struct tally tally;       /* the kind opens it in `prepare`, if it needs any rows */
-    struct type_table *types; /* all that the profiler has defined */
-    bool details_changed;     /* the kind sets it to have `details` called again */
-    uint64_t recompiled;      /* the kind adds the methods that it asks to have probed */
+    struct tally tally;           /* the kind opens it in `prepare`, if it needs any rows */
+    struct type_table *types;     /* all that the profiler has defined */
+    const json_t *earlier_report; /* see `field_of_earlier`; or NULL */
+    bool details_changed;         /* the kind sets it to have `details` called again */
+    uint64_t recompiled;          /* the kind adds the methods that it asks to have probed */
     bool is_history; /* it stores timed amounts, and its report is made by the kind's merger */
     bool is_waiting; /* a pending capture has matched nothing so far */
 

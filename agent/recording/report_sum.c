@@ -88,8 +88,12 @@ static bool merge_list(json_t *sum, const json_t *list, const char *agent,
 static bool join_list(json_t *sum, const json_t *list, const char *agent)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *item = json_deep_copy(json_array_get(list, i));
-        if (json_array_append_new(sum, document_set(item, "agent", json_string(agent))) != 0)
+        const json_t *given = json_array_get(list, i);
+        json_t *item = json_is_array(given)
+                           ? json_array()
+                           : document_set(json_deep_copy(given), "agent", json_string(agent));
+        if (json_array_append_new(sum, item) != 0 ||
+            (json_is_array(given) && !join_list(item, given, agent)))
             return false;
     }
     return true;

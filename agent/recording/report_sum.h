@@ -11,7 +11,7 @@ enum sum_way {
     SUM_FIRST, /* an example, such as one exception's message */
     SUM_OMIT,  /* it has a meaning only in its own capture */
     SUM_MERGE, /* an object, or a list whose like items become one; `parts` has their rules */
-    SUM_JOIN,  /* a list whose items stay apart, each marked with its `agent` */
+    SUM_JOIN,  /* a list whose items stay apart, each marked with its `agent`; or lists of such */
 };
 
 /* A table ends with a row that has no member. Two items of a list are alike if their members

@@ -1,8 +1,10 @@
 #include "agent/stacks/frame_forms.h"
 
+#include "agent/render/call.h"
 #include "agent/render/json.h"
 #include "agent/render/members.h"
 #include "agent/render/text.h"
+#include "agent/render/value_json.h"
 #include "profiler/shared/base/spell.h"
 
 #include <stdlib.h>
@@ -100,6 +102,18 @@ static const char *file_name_of(const char *path)
         if (*path == '/' || *path == '\\')
             name = path + 1;
     return name;
+}
+
+void frame_write_json_with_variables(struct value_json *json, const struct frame *frame,
+                                     struct reader parts, const struct json_path *path)
+{
+    struct writer *out = json->out;
+    frame_write_json(out, frame);
+    if (out->failed || parts.left == 0)
+        return;
+    writer_rewind(out, out->size - strlen("}"));
+    call_write_variables_json(json, parts, path);
+    writer_u8(out, '}');
 }
 
 void frame_write_text(struct writer *out, const struct frame *frame)

@@ -15,6 +15,12 @@ struct frame frame_from_json(const json_t *json);
 /* The same object as frame_json makes. */
 void frame_write_json(struct writer *out, const struct frame *frame);
 
+struct json_path;
+struct value_json;
+/* The same with the stored parts of its variables, if there are any. */
+void frame_write_json_with_variables(struct value_json *json, const struct frame *frame,
+                                     struct reader parts, const struct json_path *path);
+
 /* For a terminal, with no line feed: "Shop.Checkout.Total  Checkout.cs:42". */
 void frame_write_text(struct writer *out, const struct frame *frame);
 

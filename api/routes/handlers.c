@@ -177,10 +177,11 @@ static bool check_report_format(const json_t *body, enum output_format format, s
 static json_t *summarize_for_audit(const json_t *capture)
 {
     const json_t *request = json_object_get(capture, "request");
-    return json_pack("{s:O*, s:O*, s:O*, s:O*}", "capture", json_object_get(capture, "id"), "kind",
-                     json_object_get(capture, "kind"), "process",
-                     json_object_get(capture, "process"), "methods",
-                     json_object_get(request, "methods"));
+    return json_pack(
+        "{s:O*, s:O*, s:O*, s:O*, s:O*, s:O*}", "capture", json_object_get(capture, "id"), "kind",
+        json_object_get(capture, "kind"), "process", json_object_get(capture, "process"), "methods",
+        json_object_get(request, "methods"), "types", json_object_get(request, "types"), "fields",
+        json_object_get(request, "fields"));
 }
 
 bool handle_start_capture(const struct request *request, struct response *response,

@@ -16,6 +16,7 @@
 #include "profiler/kinds/exceptions/throws.h"
 #include "profiler/kinds/exceptions/type_totals.h"
 #include "profiler/kinds/gc/collections.h"
+#include "profiler/kinds/heap/heap_job.h"
 #include "profiler/kinds/loads/loads.h"
 #include "profiler/runtime/app_threads.h"
 #include "profiler/runtime/event_mask.h"
@@ -144,6 +145,7 @@ static hresult on_shutdown(void)
 {
     server_shut_down();
     search_shut_down();
+    heap_job_shut_down();
     resolver_shut_down();
     return HR_OK;
 }

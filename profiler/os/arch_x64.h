@@ -31,6 +31,13 @@ static inline uintptr_t arch_thread_pointer(void)
     return pointer;
 }
 
+/* Where the runtime's CONTEXT has its integer registers, and which of them is the stack pointer. */
+enum {
+    ARCH_CONTEXT_REGISTERS_OFFSET = 0x78,
+    ARCH_REGISTER_COUNT = 16,
+    ARCH_STACK_REGISTER = 4,
+};
+
 /* How many integer arguments a call passes in registers (x86-64 psABI 3.2.3). */
 enum {
     ARCH_REGISTER_ARGUMENTS = 6

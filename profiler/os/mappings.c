@@ -6,11 +6,6 @@
 #include <pthread.h>
 #include <string.h>
 
-struct mapping {
-    struct span span;
-    bool is_anonymous, is_writable, holds_code;
-};
-
 /* Held from list_mappings until forget_mappings. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct VECTOR(struct mapping) listed;
@@ -26,22 +21,32 @@ static const char *read_hex(const char *text, uintptr_t *value)
 }
 
 /* "start-end permissions offset device inode path", as proc(5) has it. */
-static void take_line(const char *line)
+bool mappings_parse(const char *line, struct mapping *mapping)
 {
-    struct mapping mapping = {0};
-    const char *permissions = read_hex(read_hex(line, &mapping.span.start), &mapping.span.end);
+    const char *permissions = read_hex(read_hex(line, &mapping->span.start), &mapping->span.end);
     if (strlen(permissions) < 4)
-        return;
+        return false;
     const char *path = permissions;
     for (int field = 0; field < 4; field++) {
         path += strcspn(path, " ");
         path += strspn(path, " ");
     }
-    mapping.is_anonymous = path[0] == '\0' || strncmp(path, "[anon:", 6) == 0;
-    mapping.is_writable = permissions[1] == 'w';
-    mapping.holds_code =
-        permissions[2] == 'x' && (mapping.is_anonymous || strstr(path, "doublemapper"));
-    has_segments |= strstr(path, "/libclrgc.so") != NULL;
+    mapping->is_anonymous = path[0] == '\0' || strncmp(path, "[anon:", 6) == 0;
+    mapping->is_readable = permissions[0] == 'r';
+    mapping->is_writable = permissions[1] == 'w';
+    mapping->is_shared = permissions[3] == 's';
+    mapping->holds_code =
+        permissions[2] == 'x' && (mapping->is_anonymous || strstr(path, "doublemapper"));
+    mapping->is_segments_gc = strstr(path, "/libclrgc.so") != NULL;
+    return true;
+}
+
+static void take_line(const char *line)
+{
+    struct mapping mapping;
+    if (!mappings_parse(line, &mapping))
+        return;
+    has_segments |= mapping.is_segments_gc;
     vector_add(&listed, mapping);
 }
 

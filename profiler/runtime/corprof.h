@@ -58,6 +58,8 @@ struct native_map_entry {
 typedef hresult stack_frame_callback(function_id function, uintptr_t address, uintptr_t frame_info,
                                      uint32_t context_size, const void *context, void *data);
 
+typedef int32_t reference_callback(uintptr_t owner, const uintptr_t *reference, void *data);
+
 struct provider_config {
     const uint16_t *name;
     uint64_t keywords;
@@ -151,6 +153,8 @@ struct profiler_info {
         COM_METHOD(67, GetRuntimeInformation, struct profiler_info *, uint16_t *instance,
                    uint32_t *type, uint16_t *major, uint16_t *minor, uint16_t *build,
                    uint16_t *revision, uint32_t capacity, uint32_t *length, uint16_t *text);
+        COM_METHOD(68, GetThreadStaticAddress2, struct profiler_info *, class_id, uint32_t field,
+                   uintptr_t domain, runtime_thread_id, uintptr_t *address);
         COM_METHOD(70, GetModuleInfo2, struct profiler_info *, runtime_module_id,
                    const uint8_t **base, uint32_t capacity, uint32_t *length, uint16_t *path,
                    uintptr_t *assembly, uint32_t *flags);
@@ -178,6 +182,8 @@ struct profiler_info {
                    uint32_t capacity, uint32_t *count, struct native_map_entry *entries);
         COM_METHOD(92, GetCodeInfo4, struct profiler_info *, uintptr_t code_start,
                    uint32_t capacity, uint32_t *count, struct code_range *ranges);
+        COM_METHOD(93, EnumerateObjectReferences, struct profiler_info *, uintptr_t object,
+                   reference_callback *, void *data);
         COM_METHOD(96, RequestReJITWithInliners, struct profiler_info *, uint32_t flags,
                    uint32_t count, const runtime_module_id *modules, const uint32_t *methods);
         COM_METHOD(97, SuspendRuntime, struct profiler_info *);

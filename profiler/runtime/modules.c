@@ -87,11 +87,31 @@ static void await_zero(const uint32_t *count)
     }
 }
 
+static bool is_pinned_for_long;
+
 void modules_pin(void)
+{
+    modules_lock();
+    if (!is_pinned_for_long)
+        await_zero(&waiting_unloads);
+    pin_count++;
+    modules_unlock();
+}
+
+void modules_pin_for_long(void)
 {
     modules_lock();
     await_zero(&waiting_unloads);
     pin_count++;
+    is_pinned_for_long = true;
+    modules_unlock();
+}
+
+void modules_unpin_after_long(void)
+{
+    modules_lock();
+    pin_count--;
+    is_pinned_for_long = false;
     modules_unlock();
 }
 

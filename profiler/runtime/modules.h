@@ -35,6 +35,9 @@ void modules_unlock(void);
 /* Holds unloads back as the lock does, and keeps no other thread waiting. Not with the lock. */
 void modules_pin(void);
 void modules_unpin(void);
+/* For one thread at a time. Meanwhile other pins do not queue behind an unload that waits. */
+void modules_pin_for_long(void);
+void modules_unpin_after_long(void);
 /* For an unload, with the lock, which is given up meanwhile. */
 void modules_await_unpinned(void);
 

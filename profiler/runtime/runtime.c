@@ -42,6 +42,20 @@ bool runtime_prepare_thread_for_loading(void)
     return core && hr_succeeded(RUNTIME_CALL(RequestReJIT, 1, &core->runtime_id, &not_a_method));
 }
 
+uintptr_t runtime_domain(void)
+{
+    const uint8_t *base;
+    uint32_t length, flags;
+    uintptr_t assembly, domain;
+    runtime_module_id manifest;
+    return hr_succeeded(RUNTIME_CALL(GetModuleInfo2, modules_core()->runtime_id, &base, 0, &length,
+                                     NULL, &assembly, &flags)) &&
+                   hr_succeeded(RUNTIME_CALL(GetAssemblyInfo, assembly, 0, &length, NULL, &domain,
+                                             &manifest))
+               ? domain
+               : 0;
+}
+
 /* The runtime keeps one flag for a profiler's suspension. If two of our threads asked at once, the
  * first to resume would clear it, and the second could then never resume the app. */
 static _Atomic bool is_suspending;

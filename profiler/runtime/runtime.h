@@ -23,6 +23,9 @@ extern _Atomic uint32_t runtime_held_loads;
  * while a capture holds the ReJIT mask bit; once it has, it lasts. */
 bool runtime_prepare_thread_for_loading(void);
 
+/* Its one AppDomain, or 0 if it does not say. CoreLib must be known. */
+uintptr_t runtime_domain(void);
+
 /* Stops all managed threads. False if the runtime is being suspended already, as for a collection
  * or by another thread of ours: try again soon. The same thread must resume it. */
 MUST_USE bool runtime_suspend(void);

@@ -54,8 +54,9 @@ static void copy_thread(struct storage *storage, runtime_thread_id thread)
     size_t unit_count = thread_names_copy(thread, name);
     storage->address_count += stack.count;
     storage->unit_count += unit_count;
-    storage->threads[storage->all.count++] =
-        (struct thread_copy){os_id, stack, reader_of(name, unit_count * sizeof *name)};
+    storage->threads[storage->all.count++] = (struct thread_copy){
+        os_id, stack, reader_of(name, unit_count * sizeof *name), lock_waits_managed_id(thread),
+        storage->all.has_waits && stack.count > 0 ? lock_waits_of(thread) : (struct lock_wait){0}};
 }
 
 /* No thread can be destroyed while the runtime is suspended. */
@@ -77,6 +78,7 @@ bool all_threads_copy(struct all_threads *all)
     storage->address_count = storage->unit_count = 0;
     all->count = all->missed_count = 0;
     all->has_names = thread_names_prepare();
+    all->has_waits = lock_waits_prepare();
     all->time_ns = clock_monotonic_ns();
     if (!runtime_suspend())
         return false;

@@ -5,16 +5,20 @@
 #include "profiler/shared/base/error.h"
 #include "profiler/shared/base/writer.h"
 #include "profiler/stacks/addresses.h"
+#include "profiler/stacks/lock_waits.h"
 
 struct thread_copy {
     uint32_t os_id;
     struct addresses stack;
-    struct reader name; /* UTF-16; empty for none */
+    struct reader name;  /* UTF-16; empty for none */
+    uint32_t managed_id; /* or 0 */
+    struct lock_wait wait;
 };
 
 struct all_threads {
     int64_t time_ns, pause_ns;
     bool has_names; /* false where managed names cannot be read */
+    bool has_waits;
     size_t count;
     size_t missed_count; /* for which there was no room */
     struct thread_copy *at;

@@ -27,16 +27,18 @@ static _Atomic bool is_known;
  */
 static _Atomic int32_t late_tries_left;
 
-/* By way of a method, since asking for a class by its token needs a thread that may load types. */
-static bool find_thread_class(const struct module *core, uint32_t type)
+class_id thread_names_class_of(uint32_t core_method)
 {
     function_id function = 0;
     runtime_module_id module;
-    uint32_t token = metadata_find_method(core->metadata, type, "get_Name");
-    return token &&
-           hr_succeeded(RUNTIME_CALL(GetFunctionFromToken, core->runtime_id, token, &function)) &&
-           hr_succeeded(RUNTIME_CALL(GetFunctionInfo, function, &thread_class, &module, &token)) &&
-           thread_class;
+    class_id owner = 0;
+    return core_method &&
+                   hr_succeeded(RUNTIME_CALL(GetFunctionFromToken, modules_core()->runtime_id,
+                                             core_method, &function)) &&
+                   hr_succeeded(
+                       RUNTIME_CALL(GetFunctionInfo, function, &owner, &module, &core_method))
+               ? owner
+               : 0;
 }
 
 static bool find_fields(const struct module *core)
@@ -45,9 +47,9 @@ static bool find_fields(const struct module *core)
     uint32_t type = metadata_find_type(md, TABLE_TYPE_DEF, 0, "System.Threading", "Thread");
     struct field_offset fields[MAX_FIELDS];
     uint32_t count = 0, size;
-    if (!find_thread_class(core, type) ||
-        !hr_succeeded(
-            RUNTIME_CALL(GetClassLayout, thread_class, fields, MAX_FIELDS, &count, &size)))
+    thread_class = thread_names_class_of(metadata_find_method(md, type, "get_Name"));
+    if (!thread_class || !hr_succeeded(RUNTIME_CALL(GetClassLayout, thread_class, fields,
+                                                    MAX_FIELDS, &count, &size)))
         return false;
     for (uint32_t i = 0; i < MIN_OF(count, MAX_FIELDS); i++) {
         const char *name = metadata_name(md, fields[i].field_token);

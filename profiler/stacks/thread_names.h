@@ -25,3 +25,7 @@ void thread_names_of_os_thread(uint32_t os_id, char name[THREAD_OS_NAME_BYTES]);
 
 /* The managed Thread itself, or NULL. Only while objects stand still. */
 const uint8_t *thread_names_managed(runtime_thread_id thread);
+
+/* The class of a method of CoreLib, or 0. Asking by a class's token needs a thread that may load
+ * types. */
+class_id thread_names_class_of(uint32_t core_method);

@@ -253,7 +253,7 @@ struct value value_of_out_parameter(struct reading *reading, const struct frame 
 struct value value_of_this(struct reading *reading, const struct frame *frame)
 {
     if (!frame->self)
-        return value_of(&layout_null);
+        return frame->subject ? *frame->subject : value_of(&layout_null);
     const struct slots *slots = find_slots(reading, frame);
     return slots ? value_on_entry(reading, frame, &slots->self, frame->self)
                  : value_of(reading->failure);

@@ -34,6 +34,8 @@ static void serve(const struct request *request)
         prefetch_layouts(&builder, request);
     else if (request->kind == REQUEST_CANCELLATION)
         builder_add_copy(&builder, request->key, &exception_of_cancelled_task);
+    else if (request->kind == REQUEST_STATIC)
+        builder_add_static(&builder, request->key, request->class_id, request->field);
     else if (request->kind == REQUEST_TYPE_NAME)
         builder_add_type_name(&builder, request->key, request->class_id);
     else

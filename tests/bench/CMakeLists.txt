@@ -6,7 +6,7 @@ target_link_libraries(bench PRIVATE e2e_support agent m)
 target_compile_definitions(bench PRIVATE PEERS_DIR="${PEERS_DIR}"
     RELEASED_AGENT="${PROJECT_BINARY_DIR}/earlier/clrprobe")
 add_dependencies(bench clrprobe app.bench app.stacks app.cpu app.calls app.shop app.scale
-    app.service app.incidents)
+    app.service app.incidents app.memory)
 
 add_library(bare_hooks MODULE bare_hooks/bare_hooks.c ../stub_profiler/stub_profiler.c)
 add_dependencies(bench bare_hooks)

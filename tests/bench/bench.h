@@ -57,6 +57,7 @@ double pair_baseline(void *pair);
 extern const struct row call_rows[];
 extern const struct row store_rows[];
 extern const struct row dump_rows[];
+extern const struct row heap_rows[];
 extern const struct row start_rows[];
 extern const struct row rule_rows[];
 extern const struct row cpu_rows[];

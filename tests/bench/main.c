@@ -13,7 +13,7 @@ static const struct table {
     {start_rows, 1},       {shop_rows, 1},          {service_rows, 3},      {sampler_rows, 2},
     {limit_rows, 7},       {scale_method_rows, 7},  {scale_module_rows, 7}, {scale_thread_rows, 7},
     {scale_event_rows, 7}, {scale_capture_rows, 7}, {request_rows, 1},      {history_rows, 7},
-    {rule_rows, 1},
+    {rule_rows, 1},        {heap_rows, 7},
 };
 
 /* Where the JIT happens to put a loop can change its speed by a third, for the life of the process.

@@ -11,6 +11,7 @@ foreach(name api command_line commands connections containers demo formats insta
   set(runtimes_${name} 10)
 endforeach()
 set(runtimes_published "") # it needs NuGet, so it is run by hand
+set(runtimes_heap_limit "") # it makes a cgroup, so it is run by hand
 
 execute_process(COMMAND id -u OUTPUT_VARIABLE uid OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(NOT uid EQUAL 0)

@@ -1,6 +1,7 @@
 /* A warm ASP.NET Core service with a database, as someone on call meets it. Warming it up takes
  * most of the time, so each test puts one service through several checks. */
 #include "tests/support/e2e.h"
+#include "tests/support/heap.h"
 #include "tests/support/service.h"
 
 #include <stdio.h>
@@ -530,10 +531,30 @@ static void reply_the_same_under_every_kind(const struct scene *scene)
     service_stop_load(scene->service);
 }
 
+static void trace_leaks_to_their_holders(const struct scene *scene)
+{
+    struct app *app = scene->service->app;
+    heap_capture(scene->sidecar, "{'kind':'heap'}");
+    app_ask(app, "LeakConnection");
+    app_ask(app, "FillHeap %ld", strtol(app_ask(app, "HeapMegabytes"), NULL, 10) + 4);
+    json_t *report = capture_report(heap_capture(scene->sidecar, "{'kind':'heap','since':'last'}"));
+    assert_json(report, "types[0].paths[0].path[0]", "'static Harness.Program.ballast'");
+    json_t *open =
+        capture_events(heap_capture(scene->sidecar, "{'kind':'objects','types':'NpgsqlConnection',"
+                                                    "'when':'this.Connector != null'}"),
+                       "");
+    assert_json_has(open, "",
+                    "[{'path':['static Harness.Program.Leaked','List<NpgsqlConnection>[]']}]");
+    assert_contains(capture_report_as(heap_capture(scene->sidecar, "{'kind':'tasks'}"), "text"),
+                    "Depot.AuditWorker.ExecuteAsync");
+    heap_compare_with_gcdump(scene->sidecar, app);
+}
+
 TEST(every_call_is_seen_with_its_outcome)
 {
     struct scene scene = start_scene(LIST("DOTNET_gcServer=0"));
     leave_compilations_out(&scene);
+    trace_leaks_to_their_holders(&scene);
     count_every_method(&scene);
     blame_a_locked_table(&scene);
     blame_a_slow_http_call(&scene);

@@ -11,7 +11,7 @@ const struct fuzz_target *const fuzz_targets[] = {
     &fuzz_signature, &fuzz_il,       &fuzz_pdb,   &fuzz_module,   &fuzz_pattern,  &fuzz_condition,
     &fuzz_bytecode,  &fuzz_stack,    &fuzz_tree,  &fuzz_machines, &fuzz_sql,      &fuzz_served,
     &fuzz_watch,     &fuzz_locals,   &fuzz_frame, &fuzz_thrown,   &fuzz_nettrace, &fuzz_counters,
-    &fuzz_history,   &fuzz_moment,   &fuzz_rules, NULL,
+    &fuzz_history,   &fuzz_moment,   &fuzz_rules, &fuzz_census,   &fuzz_held,     NULL,
 };
 
 const struct fuzz_target *fuzz_target_named(const char *name)

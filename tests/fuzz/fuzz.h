@@ -16,7 +16,8 @@ struct fuzz_target {
 
 extern const struct fuzz_target fuzz_ipc, fuzz_messages, fuzz_ring, fuzz_values, fuzz_stack;
 extern const struct fuzz_target fuzz_pe, fuzz_metadata, fuzz_signature, fuzz_il, fuzz_pdb;
-extern const struct fuzz_target fuzz_tree, fuzz_machines, fuzz_sql, fuzz_served;
+extern const struct fuzz_target fuzz_tree, fuzz_machines, fuzz_sql, fuzz_served, fuzz_census,
+    fuzz_held;
 extern const struct fuzz_target fuzz_module, fuzz_pattern, fuzz_condition, fuzz_bytecode;
 extern const struct fuzz_target fuzz_watch, fuzz_locals, fuzz_frame, fuzz_thrown;
 extern const struct fuzz_target fuzz_nettrace, fuzz_counters, fuzz_history, fuzz_moment, fuzz_rules;

@@ -9,6 +9,18 @@ enum {
     CALL_MAX_CONDITION_CHARS = 4096
 };
 
+/* Rows for the table of any kind that records values. */
+// clang-format off
+#define VALUE_LIMIT_FIELDS \
+    {"depth", FIELD_NUMBER, .fallback = 3, .most = 8, .about = "Levels of objects.", \
+     .label = "Levels of objects"}, \
+    {"items", FIELD_NUMBER, .fallback = 100, .most = 10000, .about = "Items of each collection.", \
+     .label = "Items of a collection"}, \
+    {"chars", FIELD_NUMBER, .fallback = 1000, .most = 100000, \
+     .about = "Characters of each string.", \
+     .label = "Characters of a string"}
+// clang-format on
+
 /* Those that choose methods and calls, and those that the kind `locals` has too. */
 extern const struct field call_method_fields[], call_request_fields[];
 /* The same fields, in the words of calls and in those of the passes of a line. */

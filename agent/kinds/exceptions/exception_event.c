@@ -130,12 +130,9 @@ static void write_json_stack(struct value_json *json, const struct exception_eve
     for (; stack.left >= sizeof(uint32_t) && item.index < STACK_MAX_FRAMES; item.index++) {
         struct frame frame = stored_stack_next(&stack, definitions);
         writer_text(out, item.index > 0 ? "," : "");
-        frame_write_json(out, &frame);
-        if (out->failed || !take_values(&values, item.index, &parts))
-            continue;
-        writer_rewind(out, out->size - strlen("}"));
-        call_write_variables_json(json, parts, &item);
-        writer_u8(out, '}');
+        bool has_values = take_values(&values, item.index, &parts);
+        frame_write_json_with_variables(json, &frame, has_values ? parts : (struct reader){0},
+                                        &item);
     }
     writer_u8(out, ']');
 }

@@ -15,6 +15,7 @@ struct gc {
     int64_t counts[GC_GENERATION_COUNT], pauses_ns[GC_GENERATION_COUNT];
     int64_t background_count, max_pause_ns;
     struct gc_collection latest;
+    int64_t committed_bytes; /* 0 if the profiler has not said */
 };
 
 static bool prepare(void *state, const json_t *values, struct recording *recording,
@@ -49,6 +50,10 @@ static bool record(void *state, uint8_t type, struct reader payload)
 {
     struct gc *self = state;
     struct gc_collection collection;
+    if (type == RECORD_COMMITTED_HEAP) {
+        self->committed_bytes = (int64_t)(reader_u64(&payload) & INT64_MAX);
+        return !payload.failed;
+    }
     if (type != RECORD_COLLECTION || !read_collection(payload, &collection))
         return false;
     add_collection(self, collection);
@@ -71,11 +76,12 @@ static json_t *report(void *state)
     json_int_t pause_ns = pauses_ns[0] + pauses_ns[1] + pauses_ns[2];
     bool any = counts[0] + counts[1] + counts[2] > 0;
     return json_pack(
-        "{s:o, s:I, s:I, s:I, s:o, s:o*}", "collections", by_part(counts, GC_GENERATION_COUNT),
-        "background", (json_int_t)self->background_count, "pause_ns", pause_ns, "max_pause_ns",
-        (json_int_t)self->max_pause_ns, "pause_ns_by_generation",
-        by_part(pauses_ns, GC_GENERATION_COUNT), "heap",
-        any ? by_part((const int64_t *)self->latest.heap_bytes, HEAP_PART_COUNT) : NULL);
+        "{s:o, s:I, s:I, s:I, s:o, s:o*, s:o*}", "collections",
+        by_part(counts, GC_GENERATION_COUNT), "background", (json_int_t)self->background_count,
+        "pause_ns", pause_ns, "max_pause_ns", (json_int_t)self->max_pause_ns,
+        "pause_ns_by_generation", by_part(pauses_ns, GC_GENERATION_COUNT), "heap",
+        any ? by_part((const int64_t *)self->latest.heap_bytes, HEAP_PART_COUNT) : NULL,
+        "committed_bytes", self->committed_bytes > 0 ? json_integer(self->committed_bytes) : NULL);
 }
 
 static void write_event_json(struct writer *out, uint64_t seq, int64_t wall_ns,
@@ -162,6 +168,11 @@ static void write_report_text(struct writer *out, const json_t *capture, const j
 {
     (void)capture;
     const json_t *heap = json_object_get(report, "heap");
+    if (json_object_get(report, "committed_bytes")) {
+        text_write_label(out, "committed");
+        text_write_size(out, member_count(report, "committed_bytes"));
+        writer_text(out, " for the heap, free space included\n");
+    }
     writer_u8(out, '\n');
     if (!heap) {
         writer_text(out, "  No garbage collection ran.\n");

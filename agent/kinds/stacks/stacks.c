@@ -1,6 +1,7 @@
 /* `stacks`: a thread dump, or several, with equal stacks grouped. */
 #include "agent/kinds/stacks/thread_event.h"
 #include "agent/kinds/stacks/thread_groups.h"
+#include "agent/methods/framework.h"
 #include "agent/recording/kind.h"
 #include "agent/render/members.h"
 #include "agent/render/text.h"
@@ -29,21 +30,61 @@ static void write_count_of(struct writer *out, uint64_t count, const char *noun)
     writer_format(out, " %s%s", noun, count == 1 ? "" : "s");
 }
 
+static void write_thread(struct writer *out, const json_t *thread)
+{
+    writer_format(out, "%" PRIu64, member_count(thread, "id"));
+    if (*member_text(thread, "name")) {
+        writer_text(out, " (");
+        text_write_escaped(out, member_text(thread, "name"));
+        writer_u8(out, ')');
+    }
+    writer_text(out, *member_text(thread, "agent") ? " at " : "");
+    text_write_escaped(out, member_text(thread, "agent"));
+}
+
 static void write_threads(struct writer *out, const json_t *threads)
 {
     size_t count = json_array_size(threads);
     for (size_t i = 0; i < MIN_OF(count, LISTED_THREADS); i++) {
-        const json_t *thread = json_array_get(threads, i);
-        writer_format(out, "%s%" PRIu64, i > 0 ? ", " : "", member_count(thread, "id"));
-        if (*member_text(thread, "name")) {
-            writer_text(out, " (");
-            text_write_escaped(out, member_text(thread, "name"));
-            writer_u8(out, ')');
-        }
-        writer_text(out, *member_text(thread, "agent") ? " at " : "");
-        text_write_escaped(out, member_text(thread, "agent"));
+        writer_text(out, i > 0 ? ", " : "");
+        write_thread(out, json_array_get(threads, i));
     }
     writer_text(out, count > LISTED_THREADS ? ", ...\n" : "\n");
+}
+
+static void write_wait(struct writer *out, const json_t *waiter)
+{
+    const json_t *wait = json_object_get(waiter, "waiting_for"),
+                 *owner = json_object_get(wait, "owner");
+    if (!wait)
+        return;
+    writer_text(out,
+                *member_text(wait, "type") ? "  waiting for a lock on " : "  waiting for a lock");
+    text_write_escaped(out, member_text(wait, "type"));
+    writer_text(out, owner ? ", held by thread " : "");
+    if (owner)
+        write_thread(out, owner);
+    writer_u8(out, '\n');
+}
+
+/* Each thread's line is that of its innermost frame in the app's own code. */
+static void write_deadlock(struct writer *out, const json_t *cycle)
+{
+    writer_format(out, "\nDEADLOCK of %zu threads:\n", json_array_size(cycle));
+    for (size_t i = 0; i < json_array_size(cycle); i++) {
+        const json_t *thread = json_array_get(cycle, i), *stack = json_object_get(thread, "stack");
+        size_t own = 0;
+        while (own + 1 < json_array_size(stack) &&
+               framework_has_assembly(member_text(json_array_get(stack, own), "module")))
+            own++;
+        const struct frame frame = frame_from_json(json_array_get(stack, own));
+        writer_text(out, "  thread ");
+        write_thread(out, thread);
+        writer_text(out, " in ");
+        frame_write_text(out, &frame);
+        writer_text(out, "\n  ");
+        write_wait(out, thread);
+    }
 }
 
 /* Over several samples, many threads may pass a place that only one is in at a time. */
@@ -77,6 +118,7 @@ static void write_group(struct writer *out, const json_t *group, uint64_t sample
     }
     writer_text(out, ": ");
     write_threads(out, json_object_get(group, "threads"));
+    write_wait(out, group);
     frames_write_json_as_text(out, json_object_get(group, "stack"), STACK_TEXT_INDENT);
 }
 
@@ -111,7 +153,10 @@ static void dump_report_write_text(struct writer *out, const json_t *capture, co
     text_write_duration(out, (int64_t)member_count(report, "pause_ns"));
     writer_text(out, samples > 1 ? " in all.\n" : ".\n");
 
-    const json_t *groups = json_object_get(report, "groups");
+    const json_t *groups = json_object_get(report, "groups"),
+                 *deadlocks = json_object_get(report, "deadlocks");
+    for (size_t i = 0; i < json_array_size(deadlocks); i++)
+        write_deadlock(out, json_array_get(deadlocks, i));
     for (size_t i = 0; i < json_array_size(groups); i++)
         if (!is_idle(json_array_get(groups, i)))
             write_group(out, json_array_get(groups, i), samples);
@@ -158,6 +203,7 @@ struct dump {
     struct thread_groups groups;
     uint32_t wanted_samples, samples;
     int64_t pause_ns, max_pause_ns;
+    bool has_waits; /* the profiler looks for locks */
     struct writer event;
 };
 
@@ -202,7 +248,7 @@ static bool take_thread(struct dump *self, struct reader payload)
     if (stack.count > 0 && stack.frames[stack.count - 1] == FRAME_NUMBER_CUT)
         recording_warn(self->recording, "Some stacks were too deep to record whole; each of them "
                                         "has its innermost frames, and ends with [cut].");
-    if (!thread_groups_add(&self->groups, stack, &thread, name))
+    if (!thread_groups_add(&self->groups, stack, &thread, name, payload))
         recording_warn(self->recording, "There were too many distinct stacks for the report, which "
                                         "leaves out the later ones; the events have them all.");
     return true;
@@ -218,6 +264,8 @@ static bool take_sample_end(struct dump *self, struct reader payload)
         recording_warn(self->recording,
                        "Threads have the kernel's names, of at most 15 bytes, because clrprobe "
                        "did not find where this runtime keeps their own.");
+    self->has_waits = reader_u64(&payload);
+    thread_groups_end_sample(&self->groups);
     self->samples++;
     self->pause_ns += end.pause_ns;
     self->max_pause_ns = MAX_OF(self->max_pause_ns, end.pause_ns);
@@ -258,10 +306,11 @@ static json_t *stats(void *state)
 static json_t *report(void *state)
 {
     struct dump *self = state;
-    return json_pack("{s:I, s:I, s:I, s:I, s:o}", "samples", (json_int_t)self->samples,
+    return json_pack("{s:I, s:I, s:I, s:I, s:o*, s:o}", "samples", (json_int_t)self->samples,
                      "thread_count", (json_int_t)thread_groups_thread_count(&self->groups),
                      "pause_ns", (json_int_t)self->pause_ns, "max_pause_ns",
-                     (json_int_t)self->max_pause_ns, "groups",
+                     (json_int_t)self->max_pause_ns, "deadlocks",
+                     self->has_waits ? thread_groups_deadlocks_json(&self->groups) : NULL, "groups",
                      thread_groups_json(&self->groups, self->samples));
 }
 
@@ -275,9 +324,13 @@ static const struct sum_rule group_rules[] = {
     {0},
 };
 static const struct sum_rule sum_rules[] = {
-    {"samples", .way = SUM_ADD},        {"thread_count", .way = SUM_ADD},
-    {"pause_ns", .way = SUM_ADD},       {"max_pause_ns", .way = SUM_MAX},
-    {"groups", SUM_MERGE, group_rules}, {0},
+    {"samples", .way = SUM_ADD},
+    {"thread_count", .way = SUM_ADD},
+    {"pause_ns", .way = SUM_ADD},
+    {"max_pause_ns", .way = SUM_MAX},
+    {"groups", SUM_MERGE, group_rules},
+    {"deadlocks", .way = SUM_JOIN},
+    {0},
 };
 
 const struct kind stacks_kind = {

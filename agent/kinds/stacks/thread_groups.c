@@ -81,7 +81,15 @@ struct member_key {
     uint32_t group, thread_id;
 };
 
+/* The lock that some threads waited for, each time that they were seen. */
+struct waiting {
+    uint64_t samples;  /* in which one did */
+    uint32_t type;     /* a name's number, or NUMBERING_NONE if it was not always the same */
+    uint32_t owner_id; /* likewise 0 */
+};
+
 struct member {
+    struct waiting waiting;
     uint32_t samples;
     uint32_t unbroken_until; /* it was there in every sample up to this one */
     uint32_t name;
@@ -96,6 +104,7 @@ struct group_sums {
     uint32_t number, count, unchanged;
     uint64_t samples;
     bool idle;
+    struct waiting waiting;
     json_t *threads;
 };
 
@@ -103,7 +112,8 @@ void thread_groups_init(struct thread_groups *groups, struct frame_table *frames
 {
     *groups = (struct thread_groups){.frames = frames,
                                      .groups.value_bytes = sizeof(struct group),
-                                     .members.value_bytes = sizeof(struct member)};
+                                     .members.value_bytes = sizeof(struct member),
+                                     .threads.value_bytes = sizeof(uint32_t) /* its name */};
 }
 
 static struct group *group_at(const struct thread_groups *groups, uint32_t group)
@@ -127,6 +137,7 @@ void thread_groups_free(struct thread_groups *groups)
     numbering_free(&groups->names);
     numbering_free(&groups->threads);
     writer_free(&groups->lines);
+    lock_graph_free(&groups->locks);
 }
 
 static uint32_t group_of(struct thread_groups *groups, struct stack stack)
@@ -170,8 +181,38 @@ static void count_in_sample(struct group *group, uint32_t sample)
     group->most_at_once = MAX_OF(group->most_at_once, group->in_last_sample);
 }
 
+static void add_waiting(struct waiting *sum, struct waiting more)
+{
+    if (more.samples == 0)
+        return;
+    sum->type = sum->samples == 0 || sum->type == more.type ? more.type : NUMBERING_NONE;
+    sum->owner_id = sum->samples == 0 || sum->owner_id == more.owner_id ? more.owner_id : 0;
+    sum->samples += more.samples;
+}
+
+/* A wait with a timeout ends by itself, so it makes no deadlock. */
+static void take_wait(struct thread_groups *groups, struct member *member, struct member_key key,
+                      struct reader record)
+{
+    struct thread_wait wait;
+    reader_copy(&record, &wait, sizeof wait);
+    const char *name = reader_string(&record);
+    if (record.failed)
+        return;
+    uint32_t type = *name ? number_name(groups, name) : NUMBERING_NONE;
+    add_waiting(&member->waiting, (struct waiting){1, type, wait.owner_id});
+    if (!wait.has_timeout && groups->locks.edges.count < MAX_MEMBERS)
+        vector_add(&groups->locks.edges,
+                   (struct lock_edge){key.thread_id, wait.owner_id, type, .group = key.group});
+}
+
+void thread_groups_end_sample(struct thread_groups *groups)
+{
+    lock_graph_end_sample(&groups->locks);
+}
+
 bool thread_groups_add(struct thread_groups *groups, struct stack stack,
-                       const struct thread_stack *thread, const char *name)
+                       const struct thread_stack *thread, const char *name, struct reader wait)
 {
     const struct member_key key = {group_of(groups, stack), thread->thread_id};
     if (key.group == NUMBERING_NONE)
@@ -187,7 +228,10 @@ bool thread_groups_add(struct thread_groups *groups, struct stack stack,
     member->samples++;
     count_in_sample(group_at(groups, key.group), thread->sample);
     member->unbroken_until += member->unbroken_until + 1 == thread->sample;
-    numbering_add(&groups->threads, reader_of(&key.thread_id, sizeof key.thread_id));
+    take_wait(groups, member, key, wait);
+    number = numbering_add(&groups->threads, reader_of(&key.thread_id, sizeof key.thread_id));
+    if (number != NUMBERING_NONE)
+        *(uint32_t *)numbering_value(&groups->threads, number) = member->name;
     return true;
 }
 
@@ -196,12 +240,59 @@ uint32_t thread_groups_thread_count(const struct thread_groups *groups)
     return groups->threads.count;
 }
 
+/* NULL for none. */
+static const char *name_at(const struct thread_groups *groups, uint32_t number)
+{
+    const char *name =
+        number == NUMBERING_NONE ? "" : (const char *)numbering_key(&groups->names, number).next;
+    return *name ? name : NULL;
+}
+
 static json_t *thread_json(const struct thread_groups *groups, uint32_t id, uint32_t name_number)
 {
-    const char *name = name_number == NUMBERING_NONE
-                           ? ""
-                           : (const char *)numbering_key(&groups->names, name_number).next;
-    return json_pack("{s:I, s:s?}", "id", (json_int_t)id, "name", *name ? name : NULL);
+    return json_pack("{s:I, s:s?}", "id", (json_int_t)id, "name", name_at(groups, name_number));
+}
+
+/* A lock's owner may have ended without leaving it. */
+static json_t *thread_by_id(const struct thread_groups *groups, uint32_t id)
+{
+    uint32_t number = numbering_find(&groups->threads, reader_of(&id, sizeof id));
+    return thread_json(
+        groups, id,
+        number == NUMBERING_NONE ? number : *(uint32_t *)numbering_value(&groups->threads, number));
+}
+
+/* Takes `object`, and gives it `waiting_for` if they waited in all their samples. */
+static json_t *with_waiting(const struct thread_groups *groups, json_t *object,
+                            struct waiting waiting, uint64_t samples)
+{
+    if (waiting.samples < samples || samples == 0)
+        return object;
+    return document_set(
+        object, "waiting_for",
+        json_pack("{s:s*, s:o*}", "type", name_at(groups, waiting.type), "owner",
+                  waiting.owner_id ? thread_by_id(groups, waiting.owner_id) : NULL));
+}
+
+json_t *thread_groups_deadlocks_json(struct thread_groups *groups)
+{
+    json_t *cycles = json_array(), *cycle = NULL;
+    uint32_t first_id = 0;
+    FOR_EACH (edge, &groups->locks.cycles) {
+        first_id = cycle ? first_id : edge->thread_id;
+        json_t *thread = with_waiting(groups, thread_by_id(groups, edge->thread_id),
+                                      (struct waiting){1, edge->type, edge->owner_id}, 1);
+        cycle = document_append(
+            cycle ? cycle : json_array(),
+            document_set(thread, "stack",
+                         frame_table_stack_json(groups->frames, stack_of(groups, edge->group))));
+        if (edge->owner_id == first_id || !cycle) {
+            cycles = document_append(cycles, cycle);
+            cycle = NULL;
+        }
+    }
+    json_decref(cycle);
+    return cycles;
 }
 
 static bool sum_members(const struct thread_groups *groups, struct group_sums *sums,
@@ -214,8 +305,10 @@ static bool sum_members(const struct thread_groups *groups, struct group_sums *s
         group->count++;
         group->samples += member->samples;
         group->unchanged += member->unbroken_until >= samples;
-        if (json_array_append_new(group->threads,
-                                  thread_json(groups, key->thread_id, member->name)) != 0)
+        add_waiting(&group->waiting, member->waiting);
+        json_t *thread = thread_json(groups, key->thread_id, member->name);
+        if (json_array_append_new(group->threads, with_waiting(groups, thread, member->waiting,
+                                                               member->samples)) != 0)
             return false;
     }
     return true;
@@ -256,7 +349,8 @@ json_t *thread_groups_json(struct thread_groups *groups, uint32_t samples)
     json_t *list = sum_members(groups, sums, samples) ? json_array() : NULL;
     qsort(sums, count, sizeof *sums, compare_groups);
     for (uint32_t i = 0; i < count; i++) {
-        list = document_append(list, group_json(groups, &sums[i], samples));
+        list = document_append(list, with_waiting(groups, group_json(groups, &sums[i], samples),
+                                                  sums[i].waiting, sums[i].samples));
         json_decref(sums[i].threads);
     }
     free(sums);

@@ -69,7 +69,8 @@ static bool is_armed_later(const struct link *link, const struct source_start *c
     return link->connection.capabilities & CAPABILITY_COVERAGE &&
            (capture->kind == CAPTURE_ARGUMENTS || capture->kind == CAPTURE_TRACE ||
             capture->kind == CAPTURE_REQUESTS || capture->kind == CAPTURE_MORE_REQUESTS ||
-            capture->kind == CAPTURE_LOCALS);
+            capture->kind == CAPTURE_LOCALS ||
+            (capture->kind >= CAPTURE_HEAP && capture->kind <= CAPTURE_TASKS));
 }
 
 static bool compose_start(struct link *link, const struct source_start *capture,

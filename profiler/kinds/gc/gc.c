@@ -3,6 +3,7 @@
 #include "profiler/capture/features.h"
 #include "profiler/capture/outbox.h"
 #include "profiler/kinds/gc/collections.h"
+#include "profiler/runtime/internals/debugger_table.h"
 #include "profiler/shared/base/clock.h"
 
 enum {
@@ -18,6 +19,16 @@ static void send_collection(const struct capture *capture, const struct gc_colle
         capture_count(capture, COUNTER_DROPPED);
 }
 
+/* The runtime gives sizes only after a collection. */
+static void send_committed(const struct capture *capture)
+{
+    debugger_table_prepare();
+    uint64_t bytes = debugger_table_committed_bytes();
+    if (bytes > 0)
+        outbox_write(RING_CLOSING, RECORD_COMMITTED_HEAP, capture->slot,
+                     reader_of(&bytes, sizeof bytes));
+}
+
 static bool start(struct capture *capture, struct reader request, struct writer *reply,
                   struct error *err)
 {
@@ -25,6 +36,7 @@ static bool start(struct capture *capture, struct reader request, struct writer 
     if (!features_use(capture, FEATURE_GC, err) || !collections_acquire(err))
         return false;
     collections_listen(capture, send_collection);
+    send_committed(capture);
     return true;
 }
 
@@ -39,6 +51,7 @@ static void stop(struct capture *capture)
 {
     collections_stop_listening(capture);
     collections_release();
+    send_committed(capture);
 }
 
 const struct kind gc_capture_kind = {.start = start, .stop = stop, .tick = tick};

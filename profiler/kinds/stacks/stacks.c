@@ -1,6 +1,7 @@
 /* `stacks`: the stack of every managed thread, once or several times. */
 #include "profiler/capture/capture.h"
 #include "profiler/capture/outbox.h"
+#include "profiler/runtime/types/class_names.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/unicode.h"
 #include "profiler/stacks/all_threads.h"
@@ -25,6 +26,7 @@ struct dump {
     bool is_sending;
     struct writer records; /* RECORD_THREAD_STACKs, as blocks */
     struct reader unannounced, unsent;
+    struct class_names lock_types;
 };
 
 static void count(struct capture *capture, enum counter counter, size_t amount)
@@ -45,6 +47,22 @@ static bool write_name(struct writer *out, const struct thread_copy *thread, boo
     return has_frames || !starts_with(os_name, "clrprobe");
 }
 
+/* A thread that has just got its lock is still noted as waiting. */
+static void write_wait(struct dump *dump, const struct thread_copy *thread)
+{
+    const struct all_threads *all = dump->threads;
+    const struct lock_wait *wait = &thread->wait;
+    struct thread_wait fields = {wait->owner_is_managed_id ? 0 : wait->owner, wait->has_timeout};
+    for (size_t i = 0;
+         wait->owner_is_managed_id && wait->owner && !fields.owner_id && i < all->count; i++)
+        fields.owner_id = all->at[i].managed_id == wait->owner ? all->at[i].os_id : 0;
+    if (!wait->is_waiting || fields.owner_id == thread->os_id)
+        return;
+    writer_bytes(&dump->records, &fields, sizeof fields);
+    writer_string(&dump->records,
+                  wait->type ? class_names_find(&dump->lock_types, wait->type)->name : "");
+}
+
 static bool write_record(struct dump *dump, const struct thread_copy *thread)
 {
     struct writer *out = &dump->records;
@@ -54,7 +72,9 @@ static bool write_record(struct dump *dump, const struct thread_copy *thread)
     writer_block_end(out, stack);
     const struct thread_stack fields = {dump->threads->time_ns, dump->end.sample, thread->os_id};
     writer_bytes(out, &fields, sizeof fields);
-    return write_name(out, thread, dump->threads->has_names);
+    bool is_the_apps = write_name(out, thread, dump->threads->has_names);
+    write_wait(dump, thread);
+    return is_the_apps;
 }
 
 static void resolve_sample(struct capture *capture)
@@ -105,10 +125,13 @@ static bool advance(struct reader *records, uint8_t slot, bool (*step)(uint8_t, 
 /* All frames go first, so that the agent names them in one batch. */
 static bool send_sample(struct dump *dump, uint8_t slot)
 {
+    const struct {
+        struct sample_end end;
+        uint64_t has_waits;
+    } end = {dump->end, dump->threads->has_waits};
     return advance(&dump->unannounced, slot, announce_frames) &&
            advance(&dump->unsent, slot, send_record) &&
-           outbox_write(RING_CLOSING, RECORD_SAMPLE_END, slot,
-                        reader_of(&dump->end, sizeof dump->end));
+           outbox_write(RING_CLOSING, RECORD_SAMPLE_END, slot, reader_of(&end, sizeof end));
 }
 
 static int64_t tick(struct capture *capture)
@@ -131,6 +154,7 @@ static void free_dump(struct dump *dump)
 {
     all_threads_destroy(dump->threads);
     writer_free(&dump->records);
+    class_names_free(&dump->lock_types);
     free(dump);
 }
 

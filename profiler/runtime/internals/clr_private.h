@@ -55,6 +55,42 @@ enum {
 /* In the u32 that a MethodTable starts with: its low half is the size of an element. */
 #define METHOD_TABLE_HAS_COMPONENTS UINT32_C(0x80000000)
 
+/* In the same u32. With the first, a description of where its objects have references lies before
+ * the MethodTable: see CGCDesc in gc/gcdesc.h. */
+#define METHOD_TABLE_HAS_REFERENCES UINT32_C(0x01000000)
+#define METHOD_TABLE_IS_COLLECTIBLE(major)                                                         \
+    ((major) < 9 ? UINT32_C(0x10000000) : UINT32_C(0x00200000))
+
+/* From .NET 9 on, a Thread points to this. See vm/threadstatics.h. */
+struct thread_local_data {
+    uint32_t count, collectible_count;
+    uintptr_t statics; /* an object[] */
+    uintptr_t collectible_statics, thread;
+};
+
+/* DebugBlockingItem, up to .NET 10. */
+struct native_wait_note {
+    uintptr_t lock, domain;
+    uint32_t kind, timeout_ms;
+};
+
+/* AwareLock. */
+struct native_lock {
+    uint32_t state, recursion;
+    uint64_t owner, owner_os_id;
+};
+
+enum {
+    NATIVE_WAIT_FOR_PULSE = 1,
+    NATIVE_LOCK_IS_HELD = 1,
+};
+
+/* ThreadBlockingInfo, from .NET 9 on. */
+struct managed_wait_note {
+    uintptr_t lock_place; /* of a reference to what is waited for */
+    uint32_t kind, timeout_ms;
+};
+
 /* A frame that an exception has passed, innermost first. */
 struct trace_entry {
     uintptr_t address; /* inside the call or the faulting instruction */

@@ -105,15 +105,8 @@ static bool find_heap(void)
     const struct module *core = modules_core();
     struct core_class owner = core_class_find("System", "AppContext");
     uint32_t field = owner.id ? metadata_find_field(core->metadata, owner.token, "s_dataStore") : 0;
-    const uint8_t *base;
-    uint32_t length, flags;
-    uintptr_t assembly, domain;
-    runtime_module_id manifest;
-    return field &&
-           hr_succeeded(RUNTIME_CALL(GetModuleInfo2, core->runtime_id, &base, 0, &length, NULL,
-                                     &assembly, &flags)) &&
-           hr_succeeded(
-               RUNTIME_CALL(GetAssemblyInfo, assembly, 0, &length, NULL, &domain, &manifest)) &&
+    uintptr_t domain = runtime_domain();
+    return field && domain &&
            hr_succeeded(
                RUNTIME_CALL(GetAppDomainStaticAddress, owner.id, field, domain, &heap_address));
 }

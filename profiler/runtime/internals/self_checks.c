@@ -147,7 +147,7 @@ static const struct module *find_core(void)
 bool self_checks_pass(enum assumption assumption)
 {
     static _Atomic bool has_passed[ASSUMPTION_COUNT];
-    if (assumption == ASSUMED_HOOKS || assumption == ASSUMED_JIT_FRAMES)
+    if (assumption >= ASSUMED_HOOKS)
         return self_checks_version_is_tested();
     const struct module *core = has_passed[assumption] ? NULL : find_core();
     if (core && (assumption == ASSUMED_OBJECTS ? objects_are_as_known(core)

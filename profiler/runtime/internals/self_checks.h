@@ -10,9 +10,12 @@ enum assumption {
     ASSUMED_TASK_STATES,  /* TASK_STATE_* */
     ASSUMED_HASH_ENTRIES, /* HASH_ENTRY_LAST_IN_CHAIN */
     ASSUMED_MEMORY_INDEX, /* MEMORY_INDEX_MASK */
-    /* Nothing can check these two without risk to the app, so they hold on tested versions only. */
+    /* Nothing can check these without risk to the app, so they hold on tested versions only.
+     */
     ASSUMED_HOOKS,      /* when the JIT asks whether to hook a method, and what its stubs save */
     ASSUMED_JIT_FRAMES, /* the JIT's prologs and epilogs, and the runtime's use of signals */
+    ASSUMED_ROOTS,      /* where the collector finds references, and that it has no other roots */
+    ASSUMED_LOCKS,      /* how the runtime notes a wait for a lock, and names that lock's owner */
     ASSUMPTION_COUNT
 };
 

@@ -85,6 +85,10 @@ enum capture_kind {
     CAPTURE_TRACE,
     CAPTURE_REQUESTS,
     CAPTURE_LOCALS, /* its capability also stands for the watches of `arguments` and `exceptions` */
+    CAPTURE_HEAP,
+    CAPTURE_OBJECTS,
+    CAPTURE_STATICS,
+    CAPTURE_TASKS,
 
     CAPTURE_LOADS = 19,    /* see loads.h; its capability also stands for MESSAGE_LET_START */
     CAPTURE_MORE_REQUESTS, /* see requests.h */

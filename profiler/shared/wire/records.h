@@ -59,6 +59,16 @@ enum record_type {
     /* u64 tag, a block as PART_FINGERPRINTS has it, and then all that a RECORD_EXCEPTION has. */
     RECORD_REQUEST_EXCEPTION,
 
+    /* See heap.h for these. */
+    RECORD_HEAP_ITEMS = 72,
+    RECORD_HEAP_END,
+    RECORD_HEAP_FAILED, /* a string that says why; it may come before RECORD_ARMED */
+    RECORD_HEAP_EVENT,
+    RECORD_TASK_GROUP,
+    RECORD_TASK_PLACE,
+    /* u64 bytes that the collector has committed, as a `gc` capture begins and as it ends. */
+    RECORD_COMMITTED_HEAP,
+
     /* No payload. See loads.h. */
     RECORD_MODULE_LOADED = 96,
 };

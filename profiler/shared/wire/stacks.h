@@ -47,7 +47,15 @@ struct thread_stack {
     uint32_t thread_id;
 };
 
-/* RECORD_SAMPLE_END follows the stacks of its sample. */
+/* Appended to that for a thread that waits for a lock, with the name of the locked object's type as
+ * a string, "" if that is not known. */
+struct thread_wait {
+    uint32_t owner_id; /* 0 if it is free just now, or its owner is not known */
+    uint32_t has_timeout;
+};
+
+/* RECORD_SAMPLE_END follows the stacks of its sample. An appended u64 says whether waits for locks
+ * were looked for. */
 struct sample_end {
     int64_t pause_ns;
     uint32_t sample;

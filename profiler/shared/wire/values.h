@@ -43,6 +43,9 @@ enum value_cut {
     CUT_UNREADABLE,
 };
 
+/* A whole value. */
+static const unsigned char value_redacted[] = {VALUE_CUT, CUT_REDACTED, 0};
+
 /* Objects, lists, maps and exceptions nest no deeper than this. */
 enum {
     VALUE_MAX_NESTING = 32

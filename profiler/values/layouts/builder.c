@@ -244,6 +244,21 @@ void builder_add_type_name(struct builder *builder, uint64_t key, class_id id)
     publish(&draft, key, layout);
 }
 
+void builder_add_static(struct builder *builder, uint64_t key, class_id id, uint32_t field)
+{
+    if (lookup_find(&layouts_by_class, key))
+        return;
+    const struct type *owner = type_of_class(&builder->scratch, id);
+    struct draft draft = {builder, .collectible = owner->collectible};
+    struct layout *layout = owner->module ? arena_allocate(&draft.memory, 1, sizeof *layout) : NULL;
+    if (!layout)
+        return;
+    *layout =
+        (struct layout){.kind = LAYOUT_BYREF,
+                        .element = draft_storage(&draft, fields_type_of(&draft, owner, field))};
+    publish(&draft, key, layout);
+}
+
 void builder_add_copy(struct builder *builder, uint64_t key, const struct layout *model)
 {
     if (lookup_find(&layouts_by_class, key))

@@ -23,6 +23,8 @@ struct draft {
 
 void builder_add_class(struct builder *builder, class_id id);
 void builder_add_type_name(struct builder *builder, uint64_t key, class_id id);
+/* Publishes a layout whose `element` is that of the field. The class is not generic. */
+void builder_add_static(struct builder *builder, uint64_t key, class_id id, uint32_t field);
 void builder_add_copy(struct builder *builder, uint64_t key, const struct layout *model);
 
 /* The layout of a field, element or variable of this type. Never NULL. */

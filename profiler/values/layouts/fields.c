@@ -68,8 +68,7 @@ static const char *distinct_name(struct collected *all, const struct type *owner
     return arena_take_text(&all->draft->memory, &text);
 }
 
-static const struct type *type_of_field(struct draft *draft, const struct type *owner,
-                                        uint32_t token)
+const struct type *fields_type_of(struct draft *draft, const struct type *owner, uint32_t token)
 {
     struct type_scope scope = {.module = owner->module, .of_type = owner->arguments};
     struct reader signature;
@@ -82,7 +81,7 @@ static void add_field(struct collected *all, const struct type *owner,
                       const struct readable_member *declared, uint32_t offset)
 {
     struct draft *draft = all->draft;
-    const struct type *type = type_of_field(draft, owner, declared->field);
+    const struct type *type = fields_type_of(draft, owner, declared->field);
     struct member *field = &all->fields[all->field_count];
     *field = (struct member){
         .name = distinct_name(all, owner, declared->name),

@@ -14,6 +14,9 @@ struct lineage {
     uint32_t first_field[LINEAGE_MAX_TYPES + 1];
 };
 
+/* Of a Field that `owner` declares. */
+const struct type *fields_type_of(struct draft *draft, const struct type *owner, uint32_t token);
+
 /* Sets the layout's size, fields and names, and makes every field a member. */
 MUST_USE bool fields_fill(struct draft *draft, struct layout *layout, const struct type *type,
                           struct lineage *lineage);

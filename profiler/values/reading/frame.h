@@ -8,6 +8,7 @@
 struct shape;
 struct time_limit;
 struct writer;
+struct value;
 
 /* What the `result` or the `exception` of a frame is the address of. */
 enum outcome_place {
@@ -32,6 +33,7 @@ struct frame {
     const uintptr_t *type_arguments;
     const void *thread; /* of a reference to the managed Thread, which may be null */
     const void *self;
+    const struct value *subject;   /* `this` where there is no call, and so no shape */
     const void *const *parameters; /* on entry all of them; on return just the byref ones */
     const uint8_t *presences;      /* of a watch's variables, at the site that was reached */
     const void *result;

@@ -13,6 +13,7 @@ enum request_kind {
     REQUEST_FRAME,
     REQUEST_PREFETCH,     /* a frame, and the types that it declares */
     REQUEST_CANCELLATION, /* what awaiting a cancelled task throws; no object stands for it */
+    REQUEST_STATIC,       /* how a static field of a class is stored */
 };
 
 struct request {
@@ -22,6 +23,7 @@ struct request {
     const struct shape *shape;
     const uintptr_t *type_arguments;
     uint32_t type_argument_count;
+    uint32_t field;
 };
 
 /* In a probe. Copies the request, and returns what stands in for the answer meanwhile. */

@@ -21,6 +21,7 @@ public static class Program
     static volatile bool collecting;
     static object[]? ballast;
     static Pauses? pauses;
+    static readonly List<NpgsqlConnection> Leaked = [];
 
     static void Main()
     {
@@ -94,6 +95,7 @@ public static class Program
     public static int FullCollections() => GC.CollectionCount(2);
     public static void Hold() => Gate.Close();
     public static void Release() => Gate.Open();
+    public static void LeakConnection() => Leaked.Add(service.Services.GetRequiredService<NpgsqlDataSource>().OpenConnection());
     public static void WatchPauses() => pauses = new Pauses();
     public static string TakePauses() => pauses!.Take();
     public static long HeapMegabytes() => GC.GetTotalMemory(forceFullCollection: false) >> 20;
@@ -125,6 +127,15 @@ public static class Program
             }
         });
         collector.Start();
+    }
+
+    public static void Settle()
+    {
+        for (int i = 0; i < 4; i++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
     }
 
     public static void StopCollecting()

@@ -1,0 +1,52 @@
+/* What the marker finds: the live objects, summed by type and by their shortest way from a root. It
+ * lies in shared memory, so that a copy of the process can fill it in. */
+#pragma once
+
+#include "profiler/heap/findings.h"
+
+#include <stdbool.h>
+
+enum {
+    CENSUS_MAX_TYPES = 1 << 16,
+    CENSUS_MAX_NODES = 1 << 21,
+};
+
+#define CENSUS_NONE UINT32_MAX
+/* In place of an offset, for the link from a dependent handle's key to its value. */
+#define CENSUS_ATTACHED 1
+
+struct census_type {
+    class_id id;
+    uint32_t flags, base_bytes; /* as in its MethodTable */
+    uint64_t count, bytes;
+    bool is_ignored; /* the visitor has seen enough of it */
+    bool is_wanted;  /* the visitor's own */
+};
+
+/* The nodes of a path take turns. A link is a root or a field, and has no objects of its own. Its
+ * children are the objects that it leads to, by type. A node comes after its parent. */
+struct census_node {
+    uint32_t parent; /* CENSUS_NONE for a root */
+    uint32_t label;  /* an enum root_label; a field's offset, or 0 in an array; a type's index */
+    uint32_t depth;  /* odd for objects */
+    uint32_t count;
+    uint64_t bytes;
+};
+
+enum census_end {
+    CENSUS_UNFINISHED,
+    CENSUS_DONE,
+    CENSUS_OUT_OF_TIME,
+    CENSUS_OUT_OF_ROOM,
+    CENSUS_HAS_SEGMENTS, /* the collector is that of libclrgc.so */
+    CENSUS_UNFAMILIAR,   /* a sure reference led to no object */
+};
+
+struct census {
+    enum census_end end;
+    uint32_t type_count, node_count;
+    uint64_t bytes, stack_bytes;
+    struct findings findings;
+    struct census_type types[CENSUS_MAX_TYPES];
+    struct census_node nodes[CENSUS_MAX_NODES];
+};

@@ -1,0 +1,36 @@
+/* Follows every reference from the roots, breadth first, so that each object is counted once, under
+ * its shortest path. It changes nothing of the app's and calls no malloc, so it runs alike in a
+ * pause and in a copy of the process. */
+#pragma once
+
+#include "profiler/heap/census.h"
+#include "profiler/heap/roots.h"
+
+struct live_object {
+    uintptr_t address;
+    struct census_type *type; /* whose count includes it */
+    uint32_t node;
+    bool is_sure; /* otherwise only a stack leads to it, and it may hold anything */
+};
+
+/* Runs where the marker does, so it calls no malloc. */
+struct census_visitor {
+    void (*visit)(void *context, const struct live_object *object);
+    /* Optional: once all are marked, it is called again for as long as it returns true. */
+    bool (*conclude)(void *context);
+    void *context;
+    uint64_t own_bytes; /* what it has mapped and touched */
+};
+
+struct marking {
+    const struct census_visitor *visitor; /* or NULL */
+    const struct roots *roots;
+    struct census *census; /* zeroed; its `end` is set last */
+    bool is_in_copy;
+    uint32_t collectible_flag; /* METHOD_TABLE_IS_COLLECTIBLE */
+    int64_t deadline_ns;
+    uint64_t max_bytes; /* of its own memory */
+    const _Atomic bool *is_cancelled;
+};
+
+void marker_run(const struct marking *marking);
