@@ -10,7 +10,9 @@ builder.Services
     .AddSingleton<CourierClient>()
     .AddSingleton(new HttpClient(new SocketsHttpHandler { UseProxy = false }))
     .AddSingleton<Inventory>()
+    .AddSingleton<Invoices>()
     .AddSingleton<OrderHistory>()
+    .AddSingleton(new PlantedLimit(builder.Configuration.GetValue("PlantedLimit", 500)))
     .AddSingleton<Search>()
     .AddSingleton<IOrderStore, OrderDatabase>()
     .AddControllers();
@@ -25,5 +27,7 @@ app.MapPost("/quotes", (Order order, Checkout checkout) => checkout.QuoteAsync(o
 app.MapPost("/reservations", (OrderLine line, Inventory inventory) => inventory.Reserve(line));
 app.MapPost("/crates", (Crate crate) => Crates.Price(crate));
 app.MapPost("/labels", (Shipment shipment) => Labels.Print(shipment));
+app.MapGet("/prices/{sku}", (string sku, Catalog catalog, PlantedLimit limit) => PriceWatch.Follow(catalog.Find(sku), limit));
+app.MapPost("/invoices", (Invoice invoice, Invoices invoices) => invoices.Accept(invoice));
 app.MapPost("/courier/estimates", CourierService.Answer);
 app.Run();

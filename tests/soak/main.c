@@ -88,7 +88,8 @@ static const char *const *shop_environment(void)
     const char *const *environment =
         LIST(textf("DOTNET_STARTUP_HOOKS=%s/soak_hook/soak_hook.dll", APPS_DIR),
              textf("LD_PRELOAD=%s", CENSUS_LIBRARY), "DOTNET_JitHostMaxSlabCache=0",
-             "MALLOC_TRIM_THRESHOLD_=131072", textf("DOTNET_gcServer=%d", options.server_gc));
+             "MALLOC_TRIM_THRESHOLD_=131072", "PlantedLimit=3",
+             textf("DOTNET_gcServer=%d", options.server_gc));
     return list_join(environment,
                      options.steps.has_elt ? prepared_variables(fixture_folder("startup")) : NULL);
 }

@@ -12,6 +12,7 @@ record Reservation(int Ticket, string Sku, int Quantity);
 record Crate(int Kilograms, int LengthMm, int WidthMm, int HeightMm);
 record Address(string Street, string City);
 record Recipient(string Name, Address? Address);
+record Invoice(int Number, string Tenant, string? Email);
 record Shipment(int Number, Recipient Recipient);
 
 /// <summary>One customer, who knows what each answer should be.</summary>
@@ -24,10 +25,10 @@ class Shopper(ShopClient client, string catalog, int seed)
         .Select(row => row.Split(','))
         .Select(cells => new Product(cells[0], cells[1], decimal.Parse(cells[2], CultureInfo.InvariantCulture)))
         .ToArray();
-    int orderNumber = 1000 + seed * 1_000_000;
+    int orderNumber = 1000 + seed * 1_000_000, invoiceNumber = seed * 1_000_000;
 
     // A delivery's slow answer only waits, and must not thin out the rest of the traffic.
-    public Task VisitAsync() => Task.WhenAll(ShopAsync(), AskForDeliveriesAsync(), ShipAsync());
+    public Task VisitAsync() => Task.WhenAll(ShopAsync(), AskForDeliveriesAsync(), ShipAsync(), SettleAsync());
 
     async Task ShopAsync()
     {
@@ -89,6 +90,15 @@ class Shopper(ShopClient client, string catalog, int seed)
         await client.CheckAsync<string>("/labels", new Shipment(7, new("Ada", new("1 Mill Lane", "Leeds"))), "7 TO LEEDS".Equals);
         // The planted bug: a recipient with no address collects the goods, which the shop does not expect.
         await client.CheckAsync<string>("/labels", new Shipment(8, new("Grace", null)), "8 HOLD AT DEPOT".Equals);
+    }
+
+    async Task SettleAsync()
+    {
+        Product product = products[invoiceNumber % products.Length];
+        await client.CheckAsync<decimal>($"/prices/{product.Sku}", null, product.Price.Equals);
+        // The planted bug: after the first of these with no address, no invoice is sent.
+        var invoice = new Invoice(++invoiceNumber, "globex", invoiceNumber % 10 == 1 ? null : "accounts@globex.example");
+        await client.CheckAsync<int>("/invoices", invoice, invoice.Number.Equals);
     }
 
     Task ListOrdersAsync(string tenant) =>
