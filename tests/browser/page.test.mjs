@@ -8,6 +8,7 @@ import * as firefox from './firefox.mjs';
 import * as firstVisit from './first-visit.mjs';
 import * as forms from './forms.mjs';
 import * as graphs from './graphs.mjs';
+import * as heap from './heap.mjs';
 import * as history from './history.mjs';
 import * as locals from './locals.mjs';
 import * as offers from './offers.mjs';
@@ -47,6 +48,6 @@ describe('the page', () => {
     await Promise.all([scene.agent.stop(), scene.shop.stop()]);
   });
   const groups = [files, reports, graphs, firstVisit, staleViews, plantedProblems, requests, calls, callList, forms, offers, locals, history];
-  for (const { tests } of [...groups, rules, firefox, operating])
+  for (const { tests } of [...groups, heap, rules, firefox, operating])
     for (const [name, body] of Object.entries(tests)) it(name, () => run(body));
 });

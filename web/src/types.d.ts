@@ -47,8 +47,10 @@ interface Call extends NotedEvent {
   running_ns?: number; stack?: Frame[]; tree?: TreeNode; file?: string; line?: number; locals?: Fields;
 }
 interface FrameWithValues extends Frame { this?: any; arguments?: Fields; locals?: Fields }
-interface ExceptionEvent extends NotedEvent {
-  type: string; group?: number; inner?: Thrown | null; null?: string; stack?: FrameWithValues[]; caught_in?: Frame; unhandled?: boolean;
+interface StackEvent extends NotedEvent { stack?: FrameWithValues[] }
+interface ValueEvent extends NotedEvent { type?: string; path?: string[]; field?: string; value?: unknown; selected?: Fields }
+interface ExceptionEvent extends StackEvent {
+  type: string; group?: number; inner?: Thrown | null; null?: string; caught_in?: Frame; unhandled?: boolean;
 }
 interface ExceptionGroup {
   id?: number; type: string; message: unknown; count: number; thrown_in: Frame; caught_in?: Frame; unhandled?: boolean;

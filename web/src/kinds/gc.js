@@ -20,6 +20,7 @@ export function gcFigures({ capture, report }) {
     ['paused', `${duration(report.pause_ns)}${lengthNs > 0 ? ` (${percent(report.pause_ns, lengthNs)})` : ''}`],
     ['longest', duration(report.max_pause_ns)],
     report.heap && ['heap', bytes(heapSize(report))],
+    report.committed_bytes > 0 && ['committed for the heap', bytes(report.committed_bytes)],
   ];
 }
 

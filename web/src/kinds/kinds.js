@@ -8,6 +8,10 @@ import { ArgumentsView, TraceView } from './calls/views.js';
 import { countersFigures, CountersView } from './counters.js';
 import { ExceptionsView } from './exceptions/views.js';
 import { GcView, gcFigures } from './gc.js';
+import { heapFigures, HeapView } from './heap/census.js';
+import { pauseFigure } from './heap/holders.js';
+import { tasksFigures, TasksView } from './heap/tasks.js';
+import { objectsFigures, ObjectsView, StaticsView } from './heap/values.js';
 import { AllocationsView, ContentionView, CpuView } from './profile/views.js';
 import { requestsFigures, RequestsView } from './requests/views.js';
 import { StacksView, stacksFigures } from './stacks.js';
@@ -65,9 +69,14 @@ export const KINDS = {
     View: CpuView,
   },
   stacks: {
-    title: 'Stacks', question: 'Is it stuck?', answer: 'Every thread’s stack', hasStacks: true,
-    about: 'Pauses the app briefly to read every thread’s stack. With several samples, threads that did not move come first.',
+    title: 'Stacks', question: 'Is it stuck?', answer: 'Deadlocks, and every thread’s stack', hasStacks: true,
+    about: 'Pauses the app briefly to read every thread’s stack. Deadlocks come first, and then the threads that did not move.',
     figures: stacksFigures, View: StacksView,
+  },
+  tasks: {
+    title: 'Tasks', question: 'What is being awaited?', answer: 'Async calls that wait',
+    about: 'Finds the async calls that wait at an await, with the calls that await those, and their arguments and locals.',
+    figures: tasksFigures, View: TasksView,
   },
   exceptions: {
     title: 'Exceptions', question: 'What throws?', answer: 'Also if swallowed',
@@ -78,6 +87,21 @@ export const KINDS = {
       report.ungrouped > 0 && ['in no group', count(report.ungrouped), 'warn'],
     ],
     View: ExceptionsView,
+  },
+  heap: {
+    title: 'Heap', question: 'What holds memory?', answer: 'Live objects and their holders', hasStacks: true,
+    about: 'Counts the live objects by type, and finds the shortest way to each from a root. To find a leak, compare two captures.',
+    figures: heapFigures, View: HeapView,
+  },
+  objects: {
+    title: 'Objects', question: 'What is in these objects?', answer: 'Live objects of a type',
+    about: 'Shows the live objects of a type, such as your options or open connections, and what holds each. It needs no call.',
+    figures: objectsFigures, View: ObjectsView,
+  },
+  statics: {
+    title: 'Statics', question: 'What is in this static?', answer: 'Static fields',
+    about: 'Reads static fields. No static constructor runs for it.',
+    figures: ({ capture, report }) => [['fields', count(capture.stats.recorded)], pauseFigure(report)], View: StaticsView,
   },
   allocations: {
     title: 'Allocations', question: 'What allocates?', answer: 'By type and stack', hasStacks: true,

@@ -4,11 +4,15 @@ import { count, duration, percent, plural, shortMethod, threadName } from '../li
 import { isFramework } from '../lib/framework.js';
 import { html } from '../lib/libraries.js';
 import { SearchBox, useFirst } from '../ui/controls.js';
-import { Stack } from '../ui/frames.js';
+import { FrameName, Stack } from '../ui/frames.js';
+import { TasksBesideThreads } from './heap/tasks.js';
 import { Nothing } from './nothing.js';
+
+/** @typedef {{type?: string, owner?: Thread}} LockWait */
 
 /**
  * @typedef {object} Group
+ * @property {LockWait} [waiting_for]
  * @property {number} count Distinct threads, over all samples.
  * @property {number} [unchanged] Only with two samples or more.
  * @property {number} [most_at_once] The reports of earlier versions lack this and `seen_in`.
@@ -21,6 +25,7 @@ import { Nothing } from './nothing.js';
 
 /** @param {Results} results */
 export const stacksFigures = ({ report }) => [
+  report.deadlocks && ['deadlocks', count(report.deadlocks.length), report.deadlocks.length > 0 && 'bad'],
   ['threads', count(report.thread_count)],
   ['samples', count(report.samples)],
   ['app paused', duration(report.pause_ns)],
@@ -45,6 +50,24 @@ function Presence({ group, samples }) {
     <span>in ${count(seenIn)} of ${plural(all, 'sample')} (${percent(seenIn, all)})</span>`;
 }
 
+/** @param {{wait: LockWait}} props */
+const Wait = ({ wait: { type, owner } }) => html`
+  <p class="prose">Waiting for a lock${type && html` on <span class="mono">${type}</span>`}${owner && `, held by thread ${threadName(owner)}`}</p>`;
+
+/** @param {{cycle: (Thread & {waiting_for: LockWait, stack: Frame[]})[]}} props */
+const Deadlock = ({ cycle }) => html`
+  <section class="panel" aria-label="Deadlock">
+    <header><span class="badge bad">deadlock</span><h2>${plural(cycle.length, 'thread')} wait for each other</h2></header>
+    <div class="inset">
+      ${cycle.map(({ stack, waiting_for: wait, ...thread }) => html`
+        <div>
+          <b>Thread ${threadName(thread)}</b>${' in '}
+          <${FrameName} frame=${stack.find((frame) => !isFramework(frame)) ?? stack[0] ?? { method: '[unknown]' }} />
+          <${Wait} wait=${wait} />
+        </div>`)}
+    </div>
+  </section>`;
+
 /** @param {{group: Group, samples: number}} props */
 function GroupPanel({ group, samples }) {
   const { unchanged, idle, threads, stack } = group;
@@ -58,7 +81,7 @@ function GroupPanel({ group, samples }) {
         ${innermost && html`<span class="clip mono">${shortMethod(innermost.method)}</span>`}
         <span class="fill dim end" title=${names}>${names}</span>
       </header>
-      <div class="inset"><${Stack} stack=${stack} /></div>
+      <div class="inset">${group.waiting_for && html`<${Wait} wait=${group.waiting_for} />`}<${Stack} stack=${stack} /></div>
     </article>`;
 }
 
@@ -79,14 +102,20 @@ export function StacksView({ capture, report }) {
   const idle = groups.filter((group) => group.idle);
   const idleThreads = new Set(idle.flatMap(({ threads }) => threads.map(({ id }) => id)));
   return html`
-    <div class="row">
-      <${SearchBox} label="Filter by method or thread" />
-      <span class="dim">${plural(busy.length, 'stack')} not idle</span>
-    </div>
-    <${Groups} groups=${busy} samples=${report.samples} />
-    ${idle.length > 0 && html`
-      <details>
-        <summary>${plural(idleThreads.size, 'idle thread')} of the runtime and the host, waiting for work</summary>
-        <${Groups} groups=${idle} samples=${report.samples} />
-      </details>`}`;
+    ${report.deadlocks?.map((/** @type {any} */ cycle) => html`<${Deadlock} cycle=${cycle} />`)}
+    <div class="beside">
+      <section class="groups" aria-label="Threads">
+        <div class="row">
+          <${SearchBox} label="Filter by method or thread" />
+          <span class="dim">${plural(busy.length, 'stack')} not idle</span>
+        </div>
+        <${Groups} groups=${busy} samples=${report.samples} />
+        ${idle.length > 0 && html`
+          <details>
+            <summary>${plural(idleThreads.size, 'idle thread')} of the runtime and the host, waiting for work</summary>
+            <${Groups} groups=${idle} samples=${report.samples} />
+          </details>`}
+      </section>
+      <${TasksBesideThreads} capture=${capture} />
+    </div>`;
 }

@@ -51,7 +51,7 @@ export function StopButton({ capture }) {
 export function subjectOf({ request }) {
   // A whole path would push the line and the condition out of sight.
   const lines = request.at && [request.at].flat().map((at) => String(at).replace(/^([^!]*!)?([\\/]|[A-Za-z]:).*[\\/]/, ''));
-  const patterns = [request.methods ?? lines ?? request.types ?? request.path ?? []].flat().join(', ');
+  const patterns = [request.methods ?? lines ?? request.types ?? request.fields ?? request.path ?? []].flat().join(', ');
   return request.when ? `${patterns} when ${request.when}`.trim() : patterns;
 }
 

@@ -19,7 +19,7 @@ const CSHARP_NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 /** Not the app's own: it was redacted, unreadable or a repeat. */
 const MADE_UP_KEY = /^\$[^$]|<redacted>|\uFFFD/;
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
-const VALUE_FIELDS = ['this', 'arguments', 'locals', 'selected', 'out', 'return', 'steps', 'stack'];
+const VALUE_FIELDS = ['this', 'arguments', 'locals', 'selected', 'out', 'return', 'steps', 'stack', 'value'];
 
 /** @type {Record<string, string>} */
 const MISSING = {
@@ -145,7 +145,7 @@ const namedAt = (values, path, isReadable) => Object.entries(values ?? {}).map((
 export const localsOf = (event, isReadable) =>
   namedAt(decoded(event).locals, 'locals', isReadable).map((place) => partAt(notesOf(event), place));
 
-/** The values of a frame of an exception's stack. No condition is judged at a throw. @param {ExceptionEvent} event @param {number} index */
+/** The values of a frame of an exception's stack. No condition is judged at a throw. @param {StackEvent} event @param {number} index */
 export function variablesOf(event, index) {
   const frame = decoded(event).stack?.[index];
   const path = `stack[${index}]`;
@@ -153,6 +153,14 @@ export function variablesOf(event, index) {
   const [inputs, locals] = [[...self, ...namedAt(frame?.arguments, `${path}.arguments`, false)], namedAt(frame?.locals, `${path}.locals`, false)]
     .map((places) => places.map((place) => partAt(notesOf(event), place)));
   return { inputs, locals };
+}
+
+/** An object or a static field under this name, or else its selected paths. @param {ValueEvent} event @param {string} name @returns {Part[]} */
+export function subjectOf(event, name) {
+  const { value, selected } = decoded(event);
+  const places = selected ? namedAt(selected, 'selected', false).map((place) => ({ ...place, name: place.name.replace(/^this/, () => name) }))
+    : [{ name, value, path: 'value', expression: null }];
+  return places.map((place) => partAt(notesOf(event), place));
 }
 
 /** All but the locals. @param {Call} event @returns {Part[]} */

@@ -11,7 +11,7 @@ import { frameHasValues } from './groups.js';
 /** @param {unknown} message */
 export const textOf = (message) => (typeof message === 'string' ? message : '');
 
-/** @param {{event: ExceptionEvent, index: number}} props */
+/** @param {{event: StackEvent, index: number}} props */
 function FrameValues({ event, index }) {
   const { inputs, locals } = variablesOf(event, index);
   return html`
@@ -22,8 +22,8 @@ function FrameValues({ event, index }) {
     </div>`;
 }
 
-/** The innermost frame with values starts open. @param {{event: ExceptionEvent, frame: Frame}} props */
-function FrameRow({ event, frame }) {
+/** The innermost frame with values starts open. @param {{event: StackEvent, frame: Frame}} props */
+export function FrameRow({ event, frame }) {
   const { stack = [] } = event;
   const [choice, setChoice] = useState(/** @type {boolean | null} */ (null));
   const isOpen = frameHasValues(frame) && (choice ?? frame === stack.find(frameHasValues));

@@ -64,14 +64,14 @@ function RankingTable({ ranking: { title, rows }, whole, search, format }) {
 
 /**
  * @param {{root: Box, zoomed: Box, boxes: Map<number, Box>, search: string, format: Format, moved: Move,
- *   setMoved: (move: Move) => void}} props
+ *   setMoved: (move: Move) => void, withoutOffers?: boolean}} props `withoutOffers` is for frames that are no methods.
  */
-function Graph({ root, zoomed, boxes, search, format, moved, setMoved }) {
+function Graph({ root, zoomed, boxes, search, format, moved, setMoved, withoutOffers }) {
   const panel = useRef(/** @type {HTMLElement | null} */ (null));
   const [hovered, setHovered] = useState(/** @type {Box | null} */ (null));
   const current = (moved.from === zoomed.id && moved.to && boxes.get(moved.to)) || zoomed;
   const shown = hovered ?? current;
-  const offers = useFrameOffers(current.frame);
+  const offers = useFrameOffers(current.frame).filter(() => !withoutOffers);
   const weigh = (/** @type {Box} */ box) => `${format(box.total)} (${percent(box.total, root.total)})`;
 
   /** @param {Box | null} box */
@@ -105,6 +105,17 @@ function Graph({ root, zoomed, boxes, search, format, moved, setMoved }) {
           onHover=${setHovered} describe=${(/** @type {Box} */ box) => `${box.frame.method}\n${weigh(box)}`} />
       <footer><b>${weigh(shown)}</b><span class="fill mono dim">${describeFrame(shown.frame)}</span></footer>
     </section>`;
+}
+
+/** The graph with no tables. @param {{tree: TreeNode, weight: string, format: Format, search: string}} props */
+export function WholeGraph({ tree, weight, format, search }) {
+  const { root, boxes } = useMemo(() => buildBoxes(tree, weight, false), [tree]);
+  const [moved, setMoved] = useState({ from: 0, to: 0 });
+  const zoomed = boxes.get(parseInt(useAddress().query.zoom, 36)) ?? root;
+  return html`
+    <div class="panes single">
+      <${Graph} root=${root} zoomed=${zoomed} boxes=${boxes} search=${search} format=${format} moved=${moved} setMoved=${setMoved} withoutOffers />
+    </div>`;
 }
 
 /** @param {{tree: TreeNode, weight: string, format: Format, rankings: Ranking[]}} props `rankings` are further tables. */
