@@ -15,3 +15,11 @@ uintptr_t precode_data_of(uintptr_t precode);
 
 /* Its second half. */
 uintptr_t precode_compile_entry(uintptr_t precode);
+
+/* Where a method's calls are counted, the precode leads to a stub for that. MonoMod on arm64 takes
+ * the stub for the method's code, and writes its patch over the stub's start. This is then the
+ * stub's first word, or 0 where that does not happen. */
+extern const uintptr_t patched_stub_start;
+
+/* The code whose calls a stub at this address counted before such a patch, or 0. */
+uintptr_t counting_stub_code(uintptr_t stub);

@@ -1,9 +1,11 @@
 #include "profiler/runtime/internals/precode.h"
 
 #include "profiler/os/instructions_arm64.h"
+#include "profiler/os/jumps.h"
 #include "profiler/os/safe_memory.h"
 
 #define DMB_ISHLD 0xd50339bf
+#define B_EQ_OVER_JUMP 0x54000060
 
 enum {
     JUMP_BYTES = 2 * INSTRUCTION_BYTES,
@@ -39,4 +41,19 @@ uintptr_t precode_data_of(uintptr_t precode)
 uintptr_t precode_compile_entry(uintptr_t precode)
 {
     return precode + JUMP_BYTES;
+}
+
+/* ldr x9, . + 8; br x9 */
+const uintptr_t patched_stub_start = 0xd61f012058000049;
+
+/* The patch has replaced four instructions. They, and in some versions one more, do the counting.
+ * The rest is: b.eq done; ldr x9, code; br x9; done: ... */
+uintptr_t counting_stub_code(uintptr_t stub)
+{
+    uint32_t code[6];
+    if (!peek(stub, code, sizeof code))
+        return 0;
+    size_t branch = code[4] == B_EQ_OVER_JUMP ? 4 : 5;
+    return code[branch] == B_EQ_OVER_JUMP ? jump_target(stub + (branch + 1) * INSTRUCTION_BYTES)
+                                          : 0;
 }

@@ -27,3 +27,11 @@ uintptr_t precode_compile_entry(uintptr_t precode)
 {
     return precode + JUMP_BYTES;
 }
+
+const uintptr_t patched_stub_start = 0;
+
+uintptr_t counting_stub_code(uintptr_t stub)
+{
+    (void)stub;
+    return 0;
+}

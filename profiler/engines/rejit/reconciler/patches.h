@@ -9,7 +9,7 @@
 /* What is learned once for a run of questions. It starts zeroed. */
 struct patches {
     bool is_filled;
-    struct VECTOR(struct method_def) generic_methods;
+    struct VECTOR(struct method_def) found_methods;
 };
 
 void patches_free(struct patches *patches);
