@@ -24,4 +24,6 @@ foreach(root ${ARM64_DOTNETS})
   # page that is reserved, which for the GC would be 256 GB.
   emulate(DOTNET_${CMAKE_MATCH_2} ${name} ${root}/dotnet
       "export DOTNET_EnableWriteXorExecute=0 DOTNET_GCRegionRange=200000000")
+  # Tests look for the framework beside `dotnet`.
+  file(CREATE_LINK ${root}/shared ${PROJECT_BINARY_DIR}/emulated/${name}/shared SYMBOLIC)
 endforeach()

@@ -9,7 +9,7 @@ sysroot=$arm64_cache/sysroot
 # The libraries are only unpacked, with an apt state of their own, so that the machine's packages
 # and its list of architectures stay as they are.
 require_sysroot() {
-    local state=$arm64_cache/apt package link wanted=(libcmocka-dev libstdc++6)
+    local state=$arm64_cache/apt package link wanted=(libcmocka-dev libstdc++6 musl)
     for package in "${build_packages[@]}"; do
         [[ $package == *-dev ]] && wanted+=("$package")
     done
@@ -41,10 +41,11 @@ require_sysroot() {
 # require_arm64_dotnet VERSION: lays that runtime out, and gives it a `dotnet` command.
 require_arm64_dotnet() {
     local root=$arm64_cache/dotnet-$1
-    [[ -x $root/dotnet ]] && return
-    rm -rf "$root"
-    nuget_fetch Microsoft.{NETCore,AspNetCore}.App.Runtime.linux-arm64/"$1"
-    lay_out_runtime "$root" "$1" linux-arm64
-    aarch64-linux-gnu-gcc tests/musl/dotnet.c -o "$root/dotnet" "$root/host/fxr/$1/libhostfxr.so" \
-        -Wl,-rpath,"$root/host/fxr/$1"
+    local hostfxr=$root/host/fxr/$1
+    if [[ ! -f $hostfxr/libhostfxr.so ]]; then
+        nuget_fetch Microsoft.{NETCore,AspNetCore}.App.Runtime.linux-arm64/"$1"
+        lay_out_runtime "$root" "$1" linux-arm64
+    fi
+    aarch64-linux-gnu-gcc -D_GNU_SOURCE tests/musl/dotnet.c tests/arm64/clone_stand_in.c \
+        -o "$root/dotnet" "$hostfxr/libhostfxr.so" -rdynamic -Wl,-rpath,"$hostfxr"
 }

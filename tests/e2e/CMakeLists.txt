@@ -51,6 +51,8 @@ foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_8_REFERENCES)
   target_compile_definitions(e2e.symbols PRIVATE ${path}="${${path}}")
 endforeach()
 
+target_compile_definitions(e2e.install PRIVATE SYSROOT="${CMAKE_SYSROOT}")
+
 add_library(other_profiler MODULE other_profiler.c ../stub_profiler/stub_profiler.c)
 add_dependencies(e2e.modes other_profiler)
 target_compile_definitions(e2e.modes PRIVATE OTHER_PROFILER="$<TARGET_FILE:other_profiler>")

@@ -27,6 +27,7 @@ static void check_marking_in_the_pause(struct sidecar *sidecar, const char *reme
 
 TEST(under_a_seccomp_filter_the_app_is_not_copied)
 {
+    SKIP_IF_EMULATED("seccomp");
     struct app *app = app_start("memory");
     app_expect(app, "Build 1", "ok");
     app_expect(app, "KillOnCopy", "0");
@@ -101,6 +102,8 @@ static const char *list_descriptors(const struct app *app)
 
 static void weather_a_storm(const char *server_setting, bool may_copy)
 {
+    if (!may_copy)
+        SKIP_IF_EMULATED("seccomp");
     struct storm storm = {.app = app_start("memory", .environment = LIST(server_setting))};
     struct app *app = storm.app;
     storm.sidecar = sidecar_start(app);

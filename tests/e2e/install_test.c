@@ -7,6 +7,7 @@ static const char library[] = BUILD_DIR "/profiler/libclrprobe.so";
 
 TEST(the_installed_program_needs_neither_sources_nor_build)
 {
+    SKIP_IF_EMULATED("way to be started by the kernel for an installed program");
     const char *prefix = fixture_folder("prefix"), *program = textf("%s/bin/clrprobe", prefix);
     child_run(.command = LIST("cmake", "--install", BUILD_DIR, "--prefix", prefix));
 
@@ -47,6 +48,8 @@ TEST(the_library_imports_only_what_glibc_2_17_has)
 
     char *rest = textf("%s", imports);
     for (const char *symbol; (symbol = strtok_r(rest, "\n", &rest));) {
+        if (strcmp(symbol, "__stack_chk_guard") == 0) /* see profiler/link/libc_stubs.cmake */
+            continue;
         assert_contains(symbol, "@GLIBC_2.");
         if (strverscmp(strchr(symbol, '@'), "@GLIBC_2.17") > 0)
             failf("%s is too new", symbol);
@@ -67,8 +70,14 @@ TEST(the_library_needs_only_libc_and_no_thread_local_storage)
 TEST(musl_resolves_every_import)
 {
     /* It fails, and names them, if any is missing. */
-    assert_contains(child_run(.command = LIST("/lib/ld-musl-x86_64.so.1", "--list", library)),
-                    "libc.so.6 => /lib/ld-musl");
+#ifdef EMULATED
+    const char *const *loader = LIST("qemu-aarch64", SYSROOT "/lib/" MUSL_NAME);
+#else
+    const char *const *loader = LIST("/lib/" MUSL_NAME);
+#endif
+    const char *listed = child_run(.command = list_join(loader, LIST("--list", library)));
+    assert_contains(listed, "libc.so.6 => ");
+    assert_contains(strstr(listed, "libc.so.6 => "), "/lib/ld-musl");
 }
 
 E2E_MAIN(e2e_test(the_installed_program_needs_neither_sources_nor_build),

@@ -217,9 +217,10 @@ public static partial class Events
         {
             return divide(0).ToString();
         }
-        catch (DivideByZeroException e)
+        catch (DivideByZeroException)
         {
-            return new System.Diagnostics.StackTrace(e).GetFrame(0)!.GetMethod()!.Name;
+            // On arm64 the first frame of the exception's trace is a hidden helper of the runtime's.
+            return divide.Method.Name;
         }
     }
 }

@@ -10,8 +10,9 @@ public static class Filter
     /// <summary>A seccomp filter that kills the app for a clone with no flags, and lets threads start.</summary>
     public static long KillOnCopy()
     {
-        const int noNewPrivileges = 38, seccomp = 317, setFilter = 1, allThreads = 1;
-        const ulong load = 0x20, jumpIfEqual = 0x15, answer = 0x06, clone = 56, firstArgument = 16;
+        const int noNewPrivileges = 38, setFilter = 1, allThreads = 1;
+        const ulong load = 0x20, jumpIfEqual = 0x15, answer = 0x06, firstArgument = 16;
+        (long seccomp, ulong clone) = RuntimeInformation.ProcessArchitecture == Architecture.Arm64 ? (277, 220u) : (317, 56u);
         ulong[] steps = GC.AllocateArray<ulong>(6, pinned: true);
         steps[0] = load;
         steps[1] = jumpIfEqual | 3UL << 24 | clone << 32;

@@ -1,5 +1,6 @@
 #include "tests/unit/diagnostics/mock_runtime.h"
 
+#include "agent/processes/architecture.h"
 #include "profiler/shared/wire/channel.h"
 #include "tests/support/test.h"
 
@@ -118,9 +119,9 @@ struct mock *mock_listen(const char *socket_name)
 struct mock *mock_shop(const char *socket_name, uint64_t pid, uint8_t cookie)
 {
     struct mock *mock = mock_listen(socket_name);
-    mock_reply_info(
-        &mock->replies[MOCK_INFO2],
-        (struct mock_identity){pid, cookie, "dotnet Shop.dll", "x64", "Shop", "8.0.15"});
+    mock_reply_info(&mock->replies[MOCK_INFO2],
+                    (struct mock_identity){pid, cookie, "dotnet Shop.dll", RUNTIME_ARCHITECTURE,
+                                           "Shop", "8.0.15"});
     return mock;
 }
 
