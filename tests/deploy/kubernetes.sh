@@ -39,31 +39,38 @@ start_cluster() {
     kubectl label namespace restricted pod-security.kubernetes.io/{enforce,warn}=restricted
 } >/dev/null
 
-# create_pod DEPLOYMENT: as its controller would, but under the Deployment's own name.
+# workload NAME: prints the Deployment, StatefulSet or Job of that name.
+workload() {
+    kubectl get deployment,statefulset,job --field-selector "metadata.name=$1" -o json | jq -e '.items[0]'
+}
+
+# create_pod WORKLOAD: as its controller would, but under the workload's own name.
 create_pod() {
     kubectl delete pod "$1" --ignore-not-found
-    kubectl get deployment "$1" -o json |
+    workload "$1" |
         jq '{apiVersion: "v1", kind: "Pod", metadata: {name: .metadata.name}, spec: .spec.template.spec}' |
         kubectl create -f -
 } >/dev/null
 
 # make_volumes POD_FILE FOLDER: with the modes that the kubelet gives them, which podman does not.
 make_volumes() {
-    local volume secret key value
-    while read -r volume secret; do
-        if [[ -z $secret ]]; then
+    local volume source key value
+    while read -r volume source; do
+        if [[ -z $source ]]; then
             install -d -m 777 "$2/$volume"
             continue
         fi
         install -d -m 755 "$2/$volume"
-        kubectl get secret "$secret" -o json | jq -r '.data | to_entries[] | "\(.key) \(.value)"' |
+        kubectl get "$source" -o json | jq -r '.kind as $kind | .data | to_entries[] |
+            "\(.key) \(if $kind == "Secret" then .value else .value | @base64 end)"' |
             while read -r key value; do
                 base64 -d <<<"$value" | install -m 644 /dev/stdin "$2/$volume/$key"
             done
-    done < <(jq -r '.spec.volumes[]? | "\(.name) \(.secret.secretName // "")"' "$1")
+    done < <(jq -r '.spec.volumes[]? | "\(.name) \((.secret | values | "secret/\(.secretName)") //
+        (.configMap | values | "configmap/\(.name)") // "")"' "$1")
 }
 
-# run_pod DEPLOYMENT: runs its pod as the server admitted it. Its containers are DEPLOYMENT-NAME.
+# run_pod WORKLOAD: runs its pod as the server admitted it. Its containers are WORKLOAD-NAME.
 run_pod() {
     local folder
     folder=$(mktemp -d -p "$scratch")
@@ -71,8 +78,10 @@ run_pod() {
     create_pod "$1"
     kubectl get pod "$1" -o json >"$folder/pod.json"
     make_volumes "$folder/pod.json" "$folder"
-    # podman would restart init containers too.
+    # podman would restart init containers too. It knows no native sidecar, and would wait for its end.
     jq --arg folder "$folder" '.spec.restartPolicy = "Never" |
+        .spec.containers += [.spec.initContainers[]? | select(.restartPolicy) | del(.restartPolicy)] |
+        del(.spec.initContainers[]? | select(.restartPolicy)) |
         .spec.volumes[]? |= {name, hostPath: {path: "\($folder)/\(.name)"}}' \
         "$folder/pod.json" >"$folder/play.json"
     podman kube play --quiet "$folder/play.json" >"$folder/log" 2>&1 || die "$(cat "$folder/log")"
@@ -104,7 +113,7 @@ query_prometheus() {
 run_probes() {
     local url
     kubectl get pod "$1" -o json | jq -r --arg host "$(pod_address "$1-clrprobe")" '
-        .spec.containers[] | select(.name == "clrprobe") | (.startupProbe, .livenessProbe) | values |
+        .spec.initContainers[] | select(.name == "clrprobe") | (.startupProbe, .livenessProbe) | values |
         .httpGet | "\(.scheme)://\($host):\(.port)\(.path)"' |
         while read -r url; do
             command curl --noproxy '*' --insecure --silent -o /dev/null -w '%{http_code}\n' "$url"

@@ -6,11 +6,10 @@ resources:
   - configmap.yaml
 
 patches:
-  - target: {kind: Deployment, labelSelector: clrprobe=enabled}
-    # A merge would put clrprobe's container first again. The sidecar's volume mounts have no
-    # subPath, with which Kubernetes would never update the file.
+  - target: {kind: Deployment|StatefulSet|Job, labelSelector: clrprobe=enabled}
+    # The mount has no subPath, with which Kubernetes would never update the file.
     patch: |
-      - {op: test, path: /spec/template/spec/containers/-1/name, value: clrprobe}
-      - {op: add, path: /spec/template/spec/containers/-1/env/-, value: {name: CLRPROBE_RULES, value: /rules/rules.json}}
-      - {op: add, path: /spec/template/spec/containers/-1/volumeMounts/-, value: {name: clrprobe-rules, mountPath: /rules, readOnly: true}}
+      - {op: test, path: /spec/template/spec/initContainers/0/name, value: clrprobe}
+      - {op: add, path: /spec/template/spec/initContainers/0/env/-, value: {name: CLRPROBE_RULES, value: /rules/rules.json}}
+      - {op: add, path: /spec/template/spec/initContainers/0/volumeMounts/-, value: {name: clrprobe-rules, mountPath: /rules, readOnly: true}}
       - {op: add, path: /spec/template/spec/volumes/-, value: {name: clrprobe-rules, configMap: {name: clrprobe-rules}}}

@@ -15,6 +15,32 @@ spec:
         runAsGroup: 1654
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      initContainers:
+        - name: clrprobe
+          image: clrprobe
+          imagePullPolicy: IfNotPresent
+          restartPolicy: Always # A native sidecar: it starts before the app, and stops after it.
+          ports:
+            - {name: clrprobe, containerPort: 52380}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            - {name: clrprobe-data, mountPath: /data}
+          # No readiness probe, which could take the app out of service.
+          startupProbe:
+            httpGet: {scheme: HTTPS, port: 52380, path: /healthz}
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {scheme: HTTPS, port: 52380, path: /healthz}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 10m, memory: 32Mi}
+            limits: {cpu: 500m, memory: 128Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
       containers:
         - name: shop
           image: clrprobe-shop
@@ -26,26 +52,6 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 128Mi}
             limits: {memory: 512Mi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-
-        - name: clrprobe
-          image: clrprobe
-          imagePullPolicy: IfNotPresent
-          ports:
-            - {name: clrprobe, containerPort: 52380}
-          volumeMounts:
-            - {name: tmp, mountPath: /tmp}
-            - {name: clrprobe-data, mountPath: /data}
-          # No readiness probe, which could take the app out of service.
-          livenessProbe:
-            httpGet: {scheme: HTTPS, port: 52380, path: /healthz}
-            timeoutSeconds: 5
-          resources:
-            requests: {cpu: 10m, memory: 32Mi}
-            limits: {cpu: 500m, memory: 128Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -6,4 +6,4 @@ metadata:
   annotations: {config.kubernetes.io/local-config: "true"}
 data:
   mountPath: /run/clrprobe
-  DOTNET_DiagnosticPorts: /run/clrprobe/port,nosuspend # The app never waits for the agent.
+  DOTNET_DiagnosticPorts: /run/clrprobe/port,nosuspend # The runtime never waits for the agent.

@@ -1,3 +1,4 @@
+# The component applies this to StatefulSets and Jobs too.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -5,10 +6,11 @@ metadata:
 spec:
   template:
     spec:
-      containers:
+      initContainers:
         - name: clrprobe
           image: clrprobe
           imagePullPolicy: IfNotPresent
+          restartPolicy: Always # A native sidecar: it starts before the app, and stops after it.
           env:
             - {name: CLRPROBE_DIAGNOSTIC_PORT, value: /run/clrprobe/port}
             - {name: CLRPROBE_TOKEN_FILE, value: /secrets/tokens/token}

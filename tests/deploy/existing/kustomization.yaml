@@ -1,4 +1,5 @@
 resources:
-  - deployments.yaml
+  - workloads.yaml
 components:
   - ../../../deploy/kubernetes/sidecar
+  - ../../../deploy/kubernetes/rules

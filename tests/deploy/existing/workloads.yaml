@@ -1,4 +1,4 @@
-# Deployments that were written with no thought of clrprobe, but for the label.
+# Workloads that were written with no thought of clrprobe, but for the label.
 # This one has a uid of its own, nowhere to write, and none of the lists that the component adds to.
 apiVersion: apps/v1
 kind: Deployment
@@ -31,6 +31,10 @@ spec:
     metadata: {labels: {app: furnished}}
     spec:
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+      initContainers:
+        - name: migrate
+          image: migrate
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
       containers:
         - name: web
           image: clrprobe-shop
@@ -50,6 +54,39 @@ spec:
   template:
     metadata: {labels: {app: unlabelled}}
     spec:
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: shop
+          image: clrprobe-shop
+          imagePullPolicy: IfNotPresent
+          resources: {limits: {memory: 512Mi}}
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: stateful, labels: {clrprobe: enabled}}
+spec:
+  serviceName: stateful
+  selector: {matchLabels: {app: stateful}}
+  template:
+    metadata: {labels: {app: stateful}}
+    spec:
+      securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: shop
+          image: clrprobe-shop
+          imagePullPolicy: IfNotPresent
+          resources: {limits: {memory: 512Mi}}
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: batch, labels: {clrprobe: enabled}}
+spec:
+  template:
+    metadata: {labels: {app: batch}}
+    spec:
+      restartPolicy: Never
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
         - name: shop
