@@ -15,6 +15,9 @@ enum {
     KILLING_PERIODS = 6,
     AGENT_WARM_PERIODS = 8,
 
+    /* In a shorter run the JIT is still optimizing the shop's own code after those periods. */
+    LEAST_SETTLED_SECONDS = 240,
+
     /* These follow, with no method probed, so that a leak can't pass as the cost of a ReJIT. */
     UNPROBED_PERIODS = 3,
 
@@ -161,7 +164,11 @@ static void judge_levels(const struct levels after[], int count)
     level &=
         judge_holdings("agent", &agent_warm->agent, &last->agent, SPARE_AGENT_KB + SANITIZER_KB);
     if (!level)
-        failf("not all stayed level");
+        failf("not all stayed level; see the rows marked FAILED%s",
+              options.seconds < LEAST_SETTLED_SECONDS
+                  ? ". In so short a run the shop's code grows by megabytes with no probe too, as "
+                    "`--only gc` shows; run it for four minutes"
+                  : "");
 }
 
 static struct levels run_period(struct shop *shop, int period, int64_t begin_ns)
