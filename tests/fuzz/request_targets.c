@@ -1,5 +1,6 @@
 /* What people type, and the agent's reading of a loaded module to answer them. */
 #include "agent/conditions/conditions.h"
+#include "agent/kinds/requests/known_routes.h"
 #include "agent/methods/search.h"
 #include "agent/methods/select.h"
 #include "profiler/conditions/condition.h"
@@ -171,6 +172,18 @@ const struct fuzz_target fuzz_pattern = {"pattern", run_pattern, seed_pattern};
 
 /* A module: its image takes the place of the app's, in the app's memory. */
 
+static void search_for_routes(struct catalog *catalog)
+{
+    struct secret_names rules;
+    struct known_routes routes = {0};
+    struct error gone;
+    fuzz_require(secret_names_load(&rules, (struct reader){0}, (struct reader){0}));
+    if (catalog_refresh(catalog, &gone))
+        known_routes_search(&routes, catalog, &rules);
+    known_routes_free(&routes);
+    secret_names_free(&rules);
+}
+
 static bool run_module(struct reader input)
 {
     struct fake_process *process = process_of(CONDITIONS_APP, FAKE_FLAT_MEMORY);
@@ -185,6 +198,7 @@ static bool run_module(struct reader input)
             compiles(process->catalog, &methods, (struct conditions_source){.when = conditions[i]},
                      NULL);
     selected_methods_free(&methods);
+    search_for_routes(process->catalog);
     fake_process_close(process);
     return accepted;
 }

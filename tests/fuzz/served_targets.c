@@ -1,11 +1,28 @@
-/* What the kind `requests` reads: the app's SQL, its own `when`, and a stored event. */
+/* What the kind `requests` reads: the app's SQL, routes and secrets, its own `when`, and a stored
+ * event. */
 #include "agent/kinds/kinds.h"
+#include "agent/kinds/requests/echoes.h"
 #include "agent/kinds/requests/request_condition.h"
+#include "agent/kinds/requests/route_secrets.h"
 #include "agent/kinds/requests/sql_text.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct request_event sample = {
     .figures = {.duration_ns = 5, .status = 500}, "GET", "/a/\033", "?b=1", "/a/{id}", "", "4bf9"};
+
+/* The text serves as a route, as a path, and as a secret that it repeats. */
+static void hide_secrets(struct writer *out, const char *text, const struct secret_names *rules)
+{
+    struct route_set routes = {0};
+    route_set_add(&routes, text, rules);
+    route_secrets_redact(out, text, text, rules);
+    route_secrets_redact_stray(out, text, route_secrets_are_settled(text, text), &routes);
+    route_set_free(&routes);
+    struct echoes echoes = {0};
+    echoes_add_segments(&echoes, text, "");
+    echoes_hide(&echoes, out, text);
+    echoes_free(&echoes);
+}
 
 static bool run_sql(struct reader input)
 {
@@ -22,6 +39,7 @@ static bool run_sql(struct reader input)
         sql_secrets_cover(&secrets, text, 1);
         sql_secrets_free(&secrets);
     }
+    hide_secrets(&out, text, &rules);
     fuzz_require(!is_utf8 || fuzz_is_utf8(writer_contents(&out)));
 
     struct request_condition condition;
@@ -41,6 +59,7 @@ static void seed_sql(struct writer *corpus)
     static const char *const texts[] = {
         "INSERT INTO \"Größe\" ([a], `token`) VALUES (@p0, E'x\\''), ($1, $t$y$t$); -- z",
         "select /* a */ 1.5e-3::int from u where ? = u.password and id in (1, :b, 'c''d')",
+        "~/[area]/r%C3%A9set/{token:length(8)}/{**rest}/Größe+%2541/0f8fad5b70867728950e...",
         "$duration > 1s && !(status >= 500 || $exception.Type == A.B) && route.Contains(verb)",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
