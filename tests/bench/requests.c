@@ -16,11 +16,15 @@ enum {
     CONNECTIONS = 8,
     TURN_US = 50 * 1000,
     TURNS_IN_2_S = 40, /* of load on each of the two */
+    /* Methods that run on timers or rare paths are compiled now and then for minutes. */
+    MAX_STRAGGLERS = 20,
+    MAX_TRIES = 30,
 };
 
 enum period {
     FIRST_TWO_SECONDS, /* from the request for the capture, with the compiling that it causes */
-    LATER,
+    LATER,             /* the next two */
+    SETTLED,           /* the first two in which the JIT is at rest */
 };
 
 struct side {
@@ -45,7 +49,7 @@ struct rivals {
 };
 
 struct usage {
-    int64_t cpu_ns, requests;
+    int64_t cpu_ns, requests, compiled;
 };
 
 static void start_timing_actions(struct side *side)
@@ -130,7 +134,8 @@ static const struct tool actions_timed = {start_timing_actions, stop_timing_acti
 static struct usage usage_of(const struct side *side)
 {
     return (struct usage){command_cpu_ns(side->service->app->child),
-                          strtoll(app_ask(side->service->app, "Requests"), NULL, 10)};
+                          strtoll(app_ask(side->service->app, "Requests"), NULL, 10),
+                          strtoll(app_ask(side->service->app, "CompiledMethods"), NULL, 10)};
 }
 
 static double us_per_request_since(const struct side *side, struct usage start)
@@ -154,17 +159,27 @@ static void take_turns(const struct rivals *rivals)
         take_turn(&rivals->sides[turn % 2], TURN_US);
 }
 
+static bool has_compiled_since(const struct side *side, struct usage start)
+{
+    return usage_of(side).compiled - start.compiled > MAX_STRAGGLERS;
+}
+
 static struct figures measure_half(struct rivals *rivals, const struct tool *tool,
                                    struct side *watched, const struct side *other)
 {
     struct usage watched_start = usage_of(watched), other_start = usage_of(other);
     tool->start(watched);
-    if (rivals->period == LATER) {
-        take_turns(rivals);
+    take_turns(rivals);
+    for (int tries = 0; rivals->period != FIRST_TWO_SECONDS; tries++) {
+        if (tries == MAX_TRIES)
+            failf("the JIT has not come to rest");
         watched_start = usage_of(watched);
         other_start = usage_of(other);
+        take_turns(rivals);
+        if (rivals->period == LATER || (!has_compiled_since(watched, watched_start) &&
+                                        !has_compiled_since(other, other_start)))
+            break;
     }
-    take_turns(rivals);
     struct figures figures = {us_per_request_since(watched, watched_start),
                               us_per_request_since(other, other_start)};
 
@@ -222,6 +237,9 @@ static void *prepare(const void *period)
     for (struct side *side = rivals->sides; side < rivals->sides + 2; side++) {
         side->service = service_start(NULL);
         side->sidecar = sidecar_start(side->service->app);
+    }
+    /* Kestrel would close the first one's idle connections while the second warms up. */
+    for (struct side *side = rivals->sides; side < rivals->sides + 2; side++) {
         service_start_load(side->service, CONNECTIONS);
         fixture_at_end(resume_load, side);
         take_turn(side, 2 * 1000 * 1000);
@@ -253,7 +271,7 @@ const struct row request_rows[] = {
     {"request.cpu", "us", RIVALS(LATER), GOAL_RATIO_AT_MOST, 1.02},
     {"request.cpu.arming", "us", RIVALS(FIRST_TWO_SECONDS), GOAL_NONE, 0},
     {"request.cpu.added", "us",
-     PAIRED_SUBJECT("`requests`", prepare_with_telemetry, &(const enum period){LATER}),
+     PAIRED_SUBJECT("`requests`", prepare_with_telemetry, &(const enum period){SETTLED}),
      PAIRED_BASELINE("OpenTelemetry"), GOAL_RATIO_AT_MOST, 0.5},
     {"request.cpu.history", "us",
      PAIRED_SUBJECT("--history 15m", prepare_with_history, &(const enum period){LATER}),

@@ -169,6 +169,7 @@ struct exceptions {
     uint64_t last_number;
     size_t flight_count;
     struct flight flights[RECENT_EXCEPTION_COUNT]; /* by number, modulo their count */
+    int64_t next_tick_ns;
 };
 
 static bool is_wanted(const struct exceptions *self, const struct named_class *thrown)
@@ -407,10 +408,16 @@ static void take_raw(struct capture *capture, struct reader bytes)
         take_last_frame(capture, &notice);
 }
 
+/* It is called after each throw too, and a pass over all flights would cost more than the throw. */
 static int64_t tick(struct capture *capture)
 {
-    land_overdue(capture->state, clock_monotonic_ns());
-    return clock_deadline_ns(TICK_MS);
+    struct exceptions *self = capture->state;
+    int64_t now_ns = clock_monotonic_ns();
+    if (now_ns >= self->next_tick_ns) {
+        land_overdue(self, now_ns);
+        self->next_tick_ns = clock_deadline_ns(TICK_MS);
+    }
+    return self->next_tick_ns;
 }
 
 static void free_state(struct exceptions *self)
