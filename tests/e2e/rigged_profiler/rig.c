@@ -155,7 +155,7 @@ bool rigged_copy(struct all_threads *all)
     static const uint16_t name[] = {'n', 'o', 't', 'e', 'd'};
     if (noted_count > 0)
         all->at[all->count++] = (struct thread_copy){
-            MADE_UP_THREAD_ID, {noted, noted_count}, reader_of(name, sizeof name)};
+            MADE_UP_THREAD_ID, {noted, noted_count}, .name = reader_of(name, sizeof name)};
     if (hold_ms == 0)
         return true;
 
