@@ -18,6 +18,7 @@ enum {
     HISTORY_TICK_MS = 1000,
     HISTORY_DELAY_MS = 2000,
     HISTORY_SUMMARY_INTERVAL_MS = 5000,
+    TRIGGER_SUMMARY_INTERVAL_MS = 60000, /* nobody reads it, and a rule may wait for weeks */
     REPORT_INTERVAL_MS = 2000,
     REPORT_REST_FACTOR = 50, /* so that a large report takes at most 2% of the time */
 };
@@ -74,19 +75,25 @@ static void tell_readers(struct live_capture *capture, enum capture_state state,
     monitor_leave(&capture->monitor);
 }
 
+static bool is_unhurried(const struct live_capture *capture)
+{
+    return capture->kind->is_unhurried || capture->recording.is_history ||
+           capture->request.owner.role == ROLE_TRIGGER;
+}
+
 static bool start_source(struct live_capture *capture, struct error *err)
 {
     const struct tally *tally = &capture->recording.tally;
-    struct source_start start = {
-        .kind = capture->kind->wire_kind,
-        .is_unhurried = capture->kind->is_unhurried || capture->recording.is_history,
-        .is_spare = capture->request.owner.role != ROLE_BY_HAND && !capture->request.is_successor,
-        .label = capture->id.text,
-        .duration_ms = capture->request.duration_ms,
-        .counter_rows = tally->counters.rows,
-        .counters_fd = tally->fd,
-        .request = writer_contents(&capture->source_request),
-        .feed = &capture->feed};
+    struct source_start start = {.kind = capture->kind->wire_kind,
+                                 .is_unhurried = is_unhurried(capture),
+                                 .is_spare = capture->request.owner.role != ROLE_BY_HAND &&
+                                             !capture->request.is_successor,
+                                 .label = capture->id.text,
+                                 .duration_ms = capture->request.duration_ms,
+                                 .counter_rows = tally->counters.rows,
+                                 .counters_fd = tally->fd,
+                                 .request = writer_contents(&capture->source_request),
+                                 .feed = &capture->feed};
     return capture->kind->source->start(capture->recording.target, &start, err);
 }
 
@@ -269,8 +276,11 @@ static void take_batch(struct live_capture *capture, const struct feed_batch *ba
         end_for(capture, capture->has_expired ? END_DURATION : END_STOPPED, batch->stop_warning);
 }
 
-static int64_t commit_delay_ms(const struct recording *recording)
+static int64_t commit_delay_ms(const struct live_capture *capture)
 {
+    const struct recording *recording = &capture->recording;
+    if (capture->request.owner.role == ROLE_TRIGGER && !recording->has_new_events)
+        return TRIGGER_SUMMARY_INTERVAL_MS;
     if (!recording->is_history)
         return recording->has_new_events ? EVENT_DELAY_MS : SUMMARY_INTERVAL_MS;
     return recording->has_new_events || recording->amounts.size > 0 ? HISTORY_DELAY_MS
@@ -287,7 +297,7 @@ static void publish(struct live_capture *capture, uint64_t mark)
     if (store_writer_is_busy(capture->recording.writer))
         return;
     int64_t now_ns = clock_monotonic_ns();
-    int64_t delay_ms = commit_delay_ms(&capture->recording);
+    int64_t delay_ms = commit_delay_ms(capture);
     if (is_awaited || now_ns >= capture->committed_ns + delay_ms * NS_PER_MS)
         commit(capture, now_ns >= capture->report_due_ns);
     if (is_awaited)
@@ -356,7 +366,7 @@ static void record_until_end(struct live_capture *capture)
 {
     struct feed_batch batch = {0};
     int tick_ms = capture->recording.is_history ? HISTORY_TICK_MS
-                  : capture->kind->is_unhurried ? UNHURRIED_TICK_MS
+                  : is_unhurried(capture)       ? UNHURRIED_TICK_MS
                                                 : TICK_MS;
     do {
         feed_take(&capture->feed, clock_deadline_ns(tick_ms), &batch);

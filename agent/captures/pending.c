@@ -240,9 +240,12 @@ static void explain_unmatched(struct pending *self, json_t *pattern)
     bool is_alive = !link_is_broken(self->recording->target->link);
     struct batch *batch =
         batch_prepare(self->kind, values, (struct recording_part){.whole = self->recording}, &why);
-    recording_warn(self->recording, "Nothing that the app loaded matched %.200s%s%s.",
-                   json_string_value(pattern), is_alive && !batch ? ": " : "",
-                   is_alive && !batch ? why.detail : "");
+    if (is_alive && !batch && *why.detail)
+        recording_warn(self->recording, "By the end of the capture, %s%s", why.detail,
+                       why.detail[strlen(why.detail) - 1] == '?' ? "" : ".");
+    else
+        recording_warn(self->recording, "Nothing that the app loaded matched %.200s.",
+                       json_string_value(pattern));
     batch_free(batch);
 }
 

@@ -15,8 +15,8 @@ struct rule_services {
 struct rule_process {
     struct rule_services services;
     struct dotnet_process process;
-    size_t running; /* captures of all rules */
-    bool has_exited;
+    size_t running;  /* captures of all rules */
+    bool has_exited; /* or did not answer, and has not been seen since */
 };
 
 /* A zeroed one is not running. */

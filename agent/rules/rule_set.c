@@ -204,7 +204,8 @@ static bool save_with_change(struct rule_set *set, const char *name, struct rule
     pthread_mutex_lock(&set->lock);
     set->is_unsaved = true;
     pthread_mutex_unlock(&set->lock);
-    return false;
+    err->kind = ERR_UNSUPPORTED; /* most likely, the disk is full */
+    return name && error_append(err, "; the rule stays as it was");
 }
 
 void rule_set_save(struct rule_set *set)

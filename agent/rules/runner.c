@@ -12,7 +12,7 @@ enum {
 
 struct runner {
     pthread_t thread;
-    atomic_bool is_listed, is_stopping, has_ended, waits;
+    atomic_bool is_listed, was_seen, is_stopping, has_ended, waits;
     struct monitor monitor;
     bool is_awake; /* inside the monitor */
 
@@ -143,6 +143,9 @@ static void let_start(struct target *target)
 static int64_t run_round(struct runner *self)
 {
     struct target *waiting = atomic_exchange(&self->waits, false) ? reach_waiting(self) : NULL;
+    /* A process that is paused, or starved of CPU, looks like one that has exited. */
+    if (atomic_exchange(&self->was_seen, false))
+        self->process.has_exited = false;
     update_assignments(self);
     int64_t due_ns = INT64_MAX;
     FOR_EACH (assignment, &self->assignments) {
@@ -223,6 +226,7 @@ void runner_note_waiting(struct runner *runner)
 void runner_set_listed(struct runner *runner, bool is_listed)
 {
     runner->is_listed = is_listed;
+    runner->was_seen = is_listed;
 }
 
 void runner_ask_to_stop(struct runner *runner)

@@ -31,6 +31,8 @@ static const char *const findings[] = {
     "this.Sku = \"",
     "The highest values in each step",
     "Shop.Search.EditDistance",
+    "members  *",
+    "(rule members)",
     "state",
 };
 

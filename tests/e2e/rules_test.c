@@ -4,6 +4,7 @@
 #include "tests/support/schema.h"
 #include "tests/support/shell.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #define DUMP "'captures':[{'kind':'stacks','samples':1}]"
@@ -188,6 +189,19 @@ TEST(a_counter_fires_its_rule_once_it_has_been_high_for_long_enough)
                     "[{'fired':0},{'fired':0},{'fired':1,'last_error':null},{'fired':1}]");
 }
 
+TEST(rules_go_on_after_their_process_was_paused)
+{
+    struct app *app = app_start("incidents");
+    struct sidecar *sidecar = sidecar_start(app);
+    rule_add(sidecar, "{'name':'idle','on':{'counter':'threadpool_queue','above':1e9}," DUMP "}");
+    await_trigger(sidecar);
+    child_signal(app->child, SIGSTOP);
+    rule_add(sidecar, "{'name':'boot','on':'start'," DUMP "}");
+    rule_await_error(sidecar, "boot", "does not answer");
+    child_signal(app->child, SIGCONT);
+    rule_await_fired(sidecar, "boot", 1);
+}
+
 TEST(a_rule_that_fails_says_why_until_it_works)
 {
     struct app *app = app_start("incidents");
@@ -300,6 +314,7 @@ E2E_MAIN(e2e_test(rules_are_checked_saved_and_audited),
          e2e_test(an_always_rule_misses_no_call_and_recompiles_nothing),
          e2e_test(a_storm_of_exceptions_fires_once_and_a_fatal_one_is_kept),
          e2e_test(a_counter_fires_its_rule_once_it_has_been_high_for_long_enough),
+         e2e_test(rules_go_on_after_their_process_was_paused),
          e2e_test(a_rule_that_fails_says_why_until_it_works),
          e2e_test(rules_stop_recompiling_at_their_allowance),
          e2e_test(the_file_is_followed_and_a_mistake_leaves_the_old_rules),
