@@ -247,10 +247,14 @@ void assignment_lose_counters(struct assignment *self, const struct rule_process
 
 void assignment_end(struct assignment *self, struct rule_process *process, const char *warning)
 {
+    int64_t deadline_ns = clock_deadline_ns(ASSIGNMENT_STOP_MS);
+    for (size_t i = 0; warning && i < COUNT_OF(self->requests); i++)
+        if (self->requests[i].capture.live)
+            live_capture_ask_to_stop(self->requests[i].capture.live, warning);
     for (size_t i = 0; i < COUNT_OF(self->requests); i++) {
         struct rule_capture *capture = &self->requests[i].capture;
         if (capture->live && warning)
-            live_capture_ask_to_stop(capture->live, warning);
+            live_capture_await_end(capture->live, deadline_ns);
         rule_capture_release(capture, process);
     }
     trigger_close(&self->exception, process);

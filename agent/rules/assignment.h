@@ -5,6 +5,11 @@
 #include "agent/rules/succession.h"
 #include "agent/rules/trigger.h"
 
+enum {
+    ASSIGNMENT_STOP_MS =
+        5000 /* the longest wait for captures to end, as the process may be paused */
+};
+
 /* It starts zeroed but for the rule, which it holds. */
 struct assignment {
     struct rule *rule;
@@ -28,5 +33,6 @@ void assignment_take_counters(struct assignment *self, struct rule_process *proc
 void assignment_lose_counters(struct assignment *self, const struct rule_process *process,
                               const struct error *why);
 
-/* Releases the rule. With a `warning`, which must last for ever, its captures are stopped. */
+/* Releases the rule. With a `warning`, which must last for ever, its captures are stopped, and it
+ * waits for that. */
 void assignment_end(struct assignment *self, struct rule_process *process, const char *warning);

@@ -1,5 +1,6 @@
 #include "agent/rules/rules.h"
 
+#include "agent/rules/assignment.h"
 #include "agent/rules/retention.h"
 #include "agent/rules/runner.h"
 #include "agent/support/document.h"
@@ -10,6 +11,7 @@
 
 enum {
     ROUND_MS = 500,
+    RUNNERS_POLL_MS = 2,
     /* A search of all visible processes is slower on a busy host. It may take 0.2% of a core. */
     SEARCH_REST_FACTOR = 500,
     MAX_SEARCH_REST_MS = 5000,
@@ -288,6 +290,25 @@ void rules_close(struct rules *rules)
     free(rules);
 }
 
+static bool are_runners_up_to(struct rules *rules, uint64_t version)
+{
+    monitor_enter(&rules->monitor);
+    bool are_all = true;
+    FOR_EACH (runner, &rules->runners)
+        are_all &= runner_is_up_to(*runner, version);
+    monitor_leave(&rules->monitor);
+    return are_all;
+}
+
+/* So that a rule's probes are gone by the reply that deletes or replaces it. */
+static void await_runners(struct rules *rules)
+{
+    uint64_t version = rule_set_version(rules->services.set);
+    int64_t deadline_ns = clock_deadline_ns(ASSIGNMENT_STOP_MS);
+    while (!are_runners_up_to(rules, version) && clock_monotonic_ns() < deadline_ns)
+        clock_nap(RUNNERS_POLL_MS * NS_PER_MS);
+}
+
 /* Takes the rule, which is NULL after a failure. */
 static bool put(struct rules *rules, struct rule *rule, bool *is_new, struct error *err)
 {
@@ -295,6 +316,8 @@ static bool put(struct rules *rules, struct rule *rule, bool *is_new, struct err
     rule_release(rule);
     if (is_put)
         wake(rules, false);
+    if (is_put && !*is_new)
+        await_runners(rules);
     return is_put;
 }
 
@@ -319,10 +342,11 @@ json_t *rules_put(struct rules *rules, const json_t *definition, bool *is_new, s
 
 bool rules_delete(struct rules *rules, const char *name, struct error *err)
 {
-    bool is_deleted = rule_set_delete(rules->services.set, name, err);
-    if (is_deleted)
-        wake(rules, false);
-    return is_deleted;
+    if (!rule_set_delete(rules->services.set, name, err))
+        return false;
+    wake(rules, false);
+    await_runners(rules);
+    return true;
 }
 
 json_t *rules_get(struct rules *rules, const char *name, struct error *err)

@@ -32,7 +32,7 @@ MUST_USE bool rules_add_built_in(struct rules *rules, const json_t *definition, 
 json_t *rules_list(struct rules *rules, struct error *err);
 json_t *rules_get(struct rules *rules, const char *name, struct error *err);
 json_t *rules_put(struct rules *rules, const json_t *definition, bool *is_new, struct error *err);
-/* Its running captures are stopped, and all its captures stay. */
+/* Waits a while for its running captures to stop. All its captures stay. */
 MUST_USE bool rules_delete(struct rules *rules, const char *name, struct error *err);
 
 /* For /metrics. The first is as rule_set_list. */

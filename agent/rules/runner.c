@@ -13,12 +13,12 @@ enum {
 struct runner {
     pthread_t thread;
     atomic_bool is_listed, was_seen, is_stopping, has_ended, waits;
+    _Atomic uint64_t version; /* of the rule set, as it has taken it in */
     struct monitor monitor;
     bool is_awake; /* inside the monitor */
 
     /* The thread's own, but for the process's id. */
     struct rule_process process;
-    uint64_t version; /* of the rule set */
     struct VECTOR(struct assignment) assignments;
     struct trigger counters;  /* for all rules on counters */
     json_t *counters_request; /* NULL if there is no such rule */
@@ -91,8 +91,8 @@ static void update_assignments(struct runner *self)
         FOR_EACH (status, &rules)
             if (rule_applies_to(status->rule, self->process.process.info.name))
                 assign(self, status->rule);
-        self->version = self->assignments.failed ? 0 : version;
         update_counters_request(self);
+        self->version = self->assignments.failed ? 0 : version;
     }
     rule_statuses_free(&rules);
 }
@@ -233,6 +233,11 @@ void runner_ask_to_stop(struct runner *runner)
 {
     runner->is_stopping = true;
     runner_wake(runner);
+}
+
+bool runner_is_up_to(const struct runner *runner, uint64_t version)
+{
+    return runner->has_ended || runner->version >= version;
 }
 
 bool runner_has_ended(const struct runner *runner)

@@ -20,6 +20,8 @@ void runner_set_listed(struct runner *runner, bool is_listed);
 /* It then starts nothing more, and leaves its captures running. */
 void runner_ask_to_stop(struct runner *runner);
 
+/* Whether it has ended all that this version of the rule set no longer has. */
+bool runner_is_up_to(const struct runner *runner, uint64_t version);
 bool runner_has_ended(const struct runner *runner);
 /* Waits for its end. */
 void runner_free(struct runner *runner);

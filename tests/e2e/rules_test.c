@@ -117,8 +117,8 @@ TEST(an_always_rule_misses_no_call_and_recompiles_nothing)
     assert_string_equal(app_ask(app, "Compiled"), compiled);
 
     sidecar_call(sidecar, 204, "DELETE", "/v1/rules/calls", NULL);
-    json_t *captures;
-    wait_until(!strstr(doc_dump(captures = rule_captures(sidecar, "calls")), "\"running\""));
+    assert_json(sidecar_get(sidecar, "/v1/processes/default/masks"), "rejit.used_by", "[]");
+    json_t *captures = rule_captures(sidecar, "calls");
     assert_json(captures, "[0].end_reason", "'stopped'");
     assert_json(captures, "[1].end_reason", "'duration'");
     bool *is_seen = fixture_allocate((size_t)calls);

@@ -337,8 +337,6 @@ static void end_captures(void *unused)
         if (soak.slots[i].request)
             stop_capture(&soak.slots[i]);
     }
-    wait_until(strstr(sidecar_get_text(soak.sidecar, "/metrics"),
-                      textf("captures_running %d\n", soak.options.has_history ? 4 : 0)));
     sidecar_call(soak.sidecar, 200, "POST", "/v1/processes/default/attach", NULL);
     wait_until(!soak.options.has_history || history_runs_whole());
     const char *is_on = soak.options.has_history ? "true" : "false";
