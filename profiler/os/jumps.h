@@ -12,6 +12,9 @@ uintptr_t jump_target(uintptr_t address);
 /* False if code that starts with this word is no such jump. */
 bool jump_may_start_with(uintptr_t word);
 
+/* False if no method starts with this word. */
+bool code_may_start_with(uintptr_t word);
+
 /* The address that the code at `address` may call, jump to or load as a constant. Any place in a
  * method may be tried, so most answers are no address at all. `bytes` is a copy of the code from
  * there on, `size` bytes and a word more. */

@@ -39,6 +39,12 @@ bool jump_may_start_with(uintptr_t word)
     return is_direct_jump((uint32_t)word) || instruction_loads_literal((uint32_t)word);
 }
 
+/* An address or a small number would have `udf` as its second instruction. */
+bool code_may_start_with(uintptr_t word)
+{
+    return word >> 48 != 0;
+}
+
 /* A branch reaches 128 MB. For a place beyond that, the runtime has it lead to a jump stub, whose
  * word lies just after its two instructions. */
 static uintptr_t beyond_jump_stub(uintptr_t address)

@@ -35,6 +35,12 @@ bool jump_may_start_with(uintptr_t word)
     return (uint8_t)word == OPCODE_JUMP || (uint16_t)word == OPCODE_INDIRECT_JUMP;
 }
 
+bool code_may_start_with(uintptr_t word)
+{
+    (void)word;
+    return true;
+}
+
 /* The address is either relative to a call or a jump, or is there in full. */
 uintptr_t jump_or_constant_at(const uint8_t *bytes, size_t size, uintptr_t address)
 {

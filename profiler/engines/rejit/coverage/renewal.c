@@ -59,8 +59,10 @@ static bool find_callers(void *context, uintptr_t address, const uintptr_t *word
     for (size_t i = 0; i < count; i++) {
         uintptr_t place = address + i * sizeof words[0], start = place + sizeof words[0];
         struct dynamic_method caller;
-        /* The header of an ordinary method lies outside the code's memory. */
+        /* The header of an ordinary method lies outside the code's memory. Without W^X that memory
+         * also holds the runtime's data, and each word that looks right costs many reads. */
         if (words[i] > start && words[i] < search->span.end && words[i] % sizeof words[0] == 0 &&
+            (i + 1 == count || code_may_start_with(words[i + 1])) &&
             dynamic_method_at(place, words[i], &caller) && *caller.code == start)
             search_caller(search, &caller, (struct span){start, words[i]});
     }
