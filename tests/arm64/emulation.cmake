@@ -16,6 +16,7 @@ exec '${folder}/qemu/${name}' -L '${CMAKE_SYSROOT}' '${program}' \"$@\"\n" @ONLY
   set(${variable} ${folder}/${name} PARENT_SCOPE)
 endfunction()
 
+cmake_path(GET DOTNET_10 PARENT_PATH machine_dotnet)
 emulate(CLRPROBE_PROGRAM clrprobe ${CLRPROBE_PROGRAM})
 foreach(root ${ARM64_DOTNETS})
   string(REGEX MATCH "dotnet-(([0-9]+)[^/]*)$" name ${root})
@@ -24,6 +25,7 @@ foreach(root ${ARM64_DOTNETS})
   # page that is reserved, which for the GC would be 256 GB.
   emulate(DOTNET_${CMAKE_MATCH_2} ${name} ${root}/dotnet
       "export DOTNET_EnableWriteXorExecute=0 DOTNET_GCRegionRange=200000000")
-  # Tests look for the framework beside `dotnet`.
+  # Tests look for the framework and the SDK beside `dotnet`.
   file(CREATE_LINK ${root}/shared ${PROJECT_BINARY_DIR}/emulated/${name}/shared SYMBOLIC)
+  file(CREATE_LINK ${machine_dotnet}/sdk ${PROJECT_BINARY_DIR}/emulated/${name}/sdk SYMBOLIC)
 endforeach()

@@ -69,7 +69,11 @@ static void outlive_agents_and_exit(struct app *app, size_t count)
     for (int left = fixture_size(1, 8); left > 0; left--) {
         struct sidecar *killed = sidecar_start(app);
         start_all(app, killed, count);
+#ifdef EMULATED /* qemu opens /proc/self/maps without O_CLOEXEC, whatever it is asked */
+        (void)inheritance;
+#else
         app_expect(app, "Inheritance", inheritance);
+#endif
         sidecar_kill(killed);
         wait_until(strcmp(traces_in(app), "clrprobe\n") == 0);
     }

@@ -14,7 +14,7 @@ __asm__(".text\n"
         "short_function: nop; nop; ret\n"
         ".size short_function, . - short_function\n"
         "nop; nop\n");
-extern const char short_function[];
+extern const char short_function[] __attribute__((visibility("hidden")));
 #ifdef __aarch64__
 #define SHORT_FUNCTION_BYTES 12
 #else
