@@ -27,6 +27,7 @@
 
 enum {
     TICK_MS = 10,
+    SWEEP_MS = 200, /* looking through all flights at each tick would take 1% of a core */
     /* A faulted task may never be awaited, so the wait for a further catch has to end. */
     TIMEOUT_MS = 3000,
 };
@@ -168,6 +169,7 @@ struct exceptions {
     struct exception_groups groups;
     uint64_t last_number;
     size_t flight_count;
+    int64_t next_sweep_ns;
     struct flight flights[RECENT_EXCEPTION_COUNT]; /* by number, modulo their count */
     int64_t next_tick_ns;
 };
@@ -219,7 +221,10 @@ static void land(struct exceptions *self, struct flight *flight)
 
 static void land_overdue(struct exceptions *self, int64_t now_ns)
 {
-    for (size_t i = 1; i <= COUNT_OF(self->flights) && self->flight_count > 0; i++) {
+    bool is_due = now_ns >= self->next_sweep_ns;
+    if (is_due)
+        self->next_sweep_ns = clock_deadline_ns(SWEEP_MS);
+    for (size_t i = 1; is_due && i <= COUNT_OF(self->flights) && self->flight_count > 0; i++) {
         struct flight *flight = &self->flights[(self->last_number + i) % COUNT_OF(self->flights)];
         if (flight->number && flight->deadline_ns <= now_ns)
             land(self, flight);
