@@ -123,7 +123,7 @@ static bool is_chosen(const struct request *request)
 static bool probes_methods(const struct request *request)
 {
     return strstr(request->fields, "'methods'") || strstr(request->fields, LOCALS) ||
-           strstr(request->fields, VALUES);
+           strstr(request->fields, VALUES) || strstr(request->fields, "'requests'");
 }
 
 static bool may_start(const struct request *request)
