@@ -224,9 +224,12 @@ static void measure_added(struct pair *pair)
     pair->baseline = added_us(pair, &open_telemetry);
 }
 
+/* wrk must be running again before it is told to stop, or the signal may miss its main thread. */
 static void resume_load(void *side)
 {
-    child_signal(((struct side *)side)->service->load, SIGCONT);
+    struct service *service = ((struct side *)side)->service;
+    child_signal(service->load, SIGCONT);
+    service_await_tours(service, 10);
 }
 
 static void *prepare(const void *period)
@@ -274,7 +277,7 @@ const struct row request_rows[] = {
      PAIRED_SUBJECT("`requests`", prepare_with_telemetry, &(const enum period){SETTLED}),
      PAIRED_BASELINE("OpenTelemetry"), GOAL_RATIO_AT_MOST, 0.5},
     {"request.cpu.history", "us",
-     PAIRED_SUBJECT("--history 15m", prepare_with_history, &(const enum period){LATER}),
+     PAIRED_SUBJECT("--history 15m", prepare_with_history, &(const enum period){SETTLED}),
      PAIRED_BASELINE("no capture"), GOAL_RATIO_AT_MOST, 1.01},
     {0},
 };
