@@ -238,13 +238,14 @@ static void read_history(void)
         http_read_all(sidecar_expect(reply, 200));
 }
 
+/* By kind, since two captures of one run while it is handed over. */
 static bool history_runs_whole(void)
 {
-    json_t *list = sidecar_get(soak.sidecar, "/v1/captures?rule=@history");
-    size_t running = 0;
+    json_t *list = sidecar_get(soak.sidecar, "/v1/captures?rule=@history"), *kinds = doc_make("{}");
     for (size_t i = 0; i < doc_length(list, "captures"); i++)
-        running += strcmp(doc_text(list, textf("captures[%zu].state", i)), "running") == 0;
-    return running == 4;
+        if (strcmp(doc_text(list, textf("captures[%zu].state", i)), "running") == 0)
+            json_object_set(kinds, doc_text(list, textf("captures[%zu].kind", i)), json_true());
+    return json_object_size(kinds) == 4;
 }
 
 static void take_step(void *unused)
