@@ -19,7 +19,7 @@ export const tests = {
     await tab.checkUsable();
 
     await tab.button('Paths').click();
-    await tab.flameFrame('static Shop.PriceFeed.Changed').click();
+    await tab.flameFrame('PriceFeed.Changed').click();
     assert.equal(await tab.link('Capture arguments').count(), 0);
     await tab.button('Types').click();
     await tab.table('Types').getByRole('button', { name: 'PriceWatch', exact: true }).click();

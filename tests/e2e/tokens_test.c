@@ -39,10 +39,10 @@ static void check_route(struct sidecar *sidecar, const char *name, const char *p
     char *method = textf("%s", name);
     for (char *c = method; *c; c++)
         *c = toupper((unsigned char)*c);
-    const char *open = strchr(pattern, '{');
-    const char *path =
-        open ? textf("%.*sdefault%s", (int)(open - pattern), pattern, strchr(open, '}') + 1)
-             : pattern;
+    const char *path = pattern;
+    for (const char *open; (open = strchr(path, '{'));)
+        path = textf("%.*s%s%s", (int)(open - path), path,
+                     starts_with(open, "{kind}") ? "cpu" : "default", strchr(open, '}') + 1);
     const char *scope = json_string_value(doc_find(operation, "security[0].token[0]"));
     if (!scope) {
         assert_in_set(status_of(sidecar, NULL, method, path), ((uintmax_t[]){200, 404}), 2);
