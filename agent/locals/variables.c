@@ -10,10 +10,7 @@
 #include "profiler/shared/image/method_code.h"
 #include "profiler/shared/image/parameters.h"
 #include "profiler/shared/image/source_name.h"
-
-enum {
-    ATTRIBUTE_NULL_STRING = 0xff
-};
+#include "profiler/shared/secrets/secret_fields.h"
 
 struct finding {
     struct body *body;
@@ -53,30 +50,6 @@ static int parameter_index(const struct finding *f, const char *name)
     return -1;
 }
 
-/* The names of a tuple's elements are in an attribute of its field, as ECMA-335 II.23.3 encodes
- * strings. The profiler redacts by them too, and this lets a condition on it be refused. */
-bool variables_has_secret_element(const struct secret_names *rules, const struct metadata *md,
-                                  uint32_t field)
-{
-    struct reader names;
-    if (!field || !metadata_find_attribute(md, field, COMPILER_SERVICES,
-                                           "TupleElementNamesAttribute", &names))
-        return false;
-    for (uint32_t left = reader_u32(&names); left > 0 && names.left > 0 && !names.failed; left--) {
-        if (*names.next == ATTRIBUTE_NULL_STRING) {
-            reader_u8(&names);
-            continue;
-        }
-        struct reader name = reader_part(&names, reader_compressed(&names));
-        char text[SECRET_NAME_MAX_UNITS] = "";
-        reader_copy(&name, text, MIN_OF(name.left, sizeof text - 1));
-        utf8_repair(text);
-        if (secret_names_match_text(rules, text))
-            return true;
-    }
-    return false;
-}
-
 /* A parameter that is captured lives in its closure from the start, which then takes its place. */
 static void add(struct finding *f, struct source_variable variable, const char *name, size_t length)
 {
@@ -84,7 +57,7 @@ static void add(struct finding *f, struct source_variable variable, const char *
     place->name = copy_name(f, name, length);
     if (place->field_count > 0 && parameter_index(f, place->name) >= 0)
         place->flags |= VARIABLE_IS_PARAMETER;
-    if (variables_has_secret_element(f->rules, f->body->md, last_field(place)))
+    if (secret_fields_is_in_tuple(f->rules, f->body->md, last_field(place)))
         place->flags |= VARIABLE_IS_SECRET;
     FOR_EACH (known, &f->out->list) {
         if ((last_field(place) && last_field(place) == last_field(&known->place)) ||

@@ -42,7 +42,3 @@ struct source_variables {
 MUST_USE bool variables_find(struct body *body, const struct secret_names *rules,
                              struct source_variables *out);
 void variables_free(struct source_variables *variables);
-
-/* Whether a Field, which may be 0, holds a tuple with an element that has a secret's name. */
-bool variables_has_secret_element(const struct secret_names *rules, const struct metadata *md,
-                                  uint32_t field);

@@ -26,7 +26,10 @@ static void take_line(const char *line)
     if (filling->count == MAX_MAPPINGS || !mappings_parse(line, mapping))
         return;
     filling->has_segments |= mapping->is_segments_gc;
-    filling->count += filling->count == 0 || mapping->span.start >= mapping[-1].span.end;
+    /* The collector's threads may change the mappings between two reads of the file. */
+    if (filling->count > 0)
+        mapping->span.start = MAX_OF(mapping->span.start, mapping[-1].span.end);
+    filling->count += mapping->span.start < mapping->span.end;
 }
 
 struct address_space *address_space_open(bool is_copy)

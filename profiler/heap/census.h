@@ -39,13 +39,15 @@ enum census_end {
     CENSUS_OUT_OF_TIME,
     CENSUS_OUT_OF_ROOM,
     CENSUS_HAS_SEGMENTS, /* the collector is that of libclrgc.so */
-    CENSUS_UNFAMILIAR,   /* a sure reference led to no object */
+    CENSUS_HAS_NO_MAPS,
+    CENSUS_UNFAMILIAR, /* a sure reference led to no object */
 };
 
 struct census {
     enum census_end end;
     uint32_t type_count, node_count;
     uint64_t bytes, stack_bytes;
+    bool has_left_out; /* objects that may be alive */
     struct findings findings;
     struct census_type types[CENSUS_MAX_TYPES];
     struct census_node nodes[CENSUS_MAX_NODES];

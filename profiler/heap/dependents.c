@@ -2,6 +2,11 @@
 
 #include "profiler/os/pages.h"
 #include "profiler/runtime/internals/handle_tables.h"
+#include "profiler/shared/base/clock.h"
+
+enum {
+    HANDLES_PER_LOOK = 4096
+};
 
 static void count(void *context, enum handle_type type, uintptr_t key, uintptr_t value)
 {
@@ -14,7 +19,9 @@ static void add(void *context, enum handle_type type, uintptr_t key, uintptr_t v
 {
     (void)type;
     struct dependents *all = context;
-    if (!value || all->count + 1 == all->capacity)
+    if (all->count % HANDLES_PER_LOOK == 0 && !all->is_late)
+        all->is_late = clock_monotonic_ns() > all->deadline_ns;
+    if (!value || all->count + 1 == all->capacity || all->is_late)
         return;
     size_t at = dependents_hash(key);
     while (all->cells[at % all->capacity].key)
@@ -26,14 +33,16 @@ static void add(void *context, enum handle_type type, uintptr_t key, uintptr_t v
     all->classes[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
-bool dependents_open(struct dependents *all)
+bool dependents_open(struct dependents *all, uint64_t max_bytes, int64_t deadline_ns)
 {
     all->capacity = 256;
+    all->deadline_ns = deadline_ns;
     handle_tables_visit(HANDLE_DEPENDENT, count, all);
-    all->cells = pages_map(all->capacity * sizeof *all->cells);
+    size_t bytes = all->capacity * sizeof *all->cells;
+    all->cells = bytes <= max_bytes ? pages_map(bytes) : NULL;
     if (all->cells)
         handle_tables_visit(HANDLE_DEPENDENT, add, all);
-    return all->cells;
+    return all->cells && !all->is_late;
 }
 
 void dependents_close(struct dependents *all)

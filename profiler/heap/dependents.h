@@ -15,11 +15,13 @@ struct dependent {
 struct dependents {
     struct dependent *cells;
     size_t count, capacity;
+    int64_t deadline_ns;
+    bool is_late;
     uint64_t classes[256]; /* a bit for each key's class, which rules most objects out */
 };
 
-/* In a pause, or in a copy made in one. False when out of memory. */
-MUST_USE bool dependents_open(struct dependents *all);
+/* In a pause, or in a copy made in one. False when out of memory or time. */
+MUST_USE bool dependents_open(struct dependents *all, uint64_t max_bytes, int64_t deadline_ns);
 void dependents_close(struct dependents *all);
 
 static inline size_t dependents_hash(uintptr_t address)

@@ -15,6 +15,7 @@ struct findings {
     uint64_t count, matched, undecided, on_stacks;
     bool ran_out_of_room;
     bool lacks_layouts;
+    bool has_cycle;
 
     /* Private. */
     uint32_t class_count, request_count;

@@ -214,9 +214,12 @@ NEVER_INLINE static struct census_type *add_type(struct marker *m, class_id id)
         return NULL;
     uint64_t sizes = address_space_word(m->space, id);
     const struct census_type type = {id, (uint32_t)sizes, .base_bytes = (uint32_t)(sizes >> 32)};
-    if (type.base_bytes < OBJECT_OVERHEAD_BYTES ||
-        (m->is_guessing && type.flags & m->job->collectible_flag))
+    if (type.base_bytes < OBJECT_OVERHEAD_BYTES)
         return NULL;
+    if (m->is_guessing && type.flags & m->job->collectible_flag) {
+        m->census->has_left_out = true;
+        return NULL;
+    }
     if (m->census->type_count == CENSUS_MAX_TYPES) {
         m->end = CENSUS_OUT_OF_ROOM;
         return NULL;
@@ -321,8 +324,11 @@ static void reach_handle(void *context, enum handle_type type, uintptr_t object,
 static void count_frozen(struct marker *m, const struct non_gc_range *range)
 {
     uint32_t link = path_tree_link(&m->tree, CENSUS_NONE, ROOT_FROZEN);
-    for (uintptr_t object = range->start; object < range->start + range->used_bytes && goes_on(m);)
+    for (uintptr_t object = range->start;
+         object < range->start + range->used_bytes && goes_on(m);) {
+        mark(m, object); /* in case their mapping adjoins the heap's */
         object += count(m, object, link);
+    }
 }
 
 static void drain(struct marker *m)
@@ -383,12 +389,12 @@ static void mark_all(struct marker *m)
     static const enum handle_type strong[] = {HANDLE_STRONG, HANDLE_PINNED, HANDLE_ASYNC_PINNED,
                                               HANDLE_SIZED};
     const struct roots *roots = m->job->roots;
+    for (size_t i = 0; i < roots->frozen_count; i++)
+        count_frozen(m, &roots->frozen[i]);
     for (size_t i = 0; i < roots->objects.count; i++)
         reach(m, roots->objects.at[i].object, CENSUS_NONE, roots->objects.at[i].label);
     for (size_t i = 0; i < COUNT_OF(strong); i++)
         handle_tables_visit(strong[i], reach_handle, m);
-    for (size_t i = 0; i < roots->frozen_count; i++)
-        count_frozen(m, &roots->frozen[i]);
     drain(m);
     uint64_t sure_bytes = m->census->bytes;
     guess_from_stacks(m);
@@ -422,8 +428,11 @@ void marker_run(const struct marking *marking)
     m.parts = pages_map(part_count * sizeof *m.parts);
     m.type_cells = allocate(&m, TYPE_CELLS * sizeof *m.type_cells);
     if (!m.space || !m.parts || !m.type_cells || !path_tree_open(&m.tree, m.census) ||
-        !dependents_open(&m.dependents))
-        m.end = CENSUS_OUT_OF_ROOM;
+        !dependents_open(&m.dependents, marking->max_bytes, marking->deadline_ns))
+        m.end =
+            clock_monotonic_ns() > marking->deadline_ns ? CENSUS_OUT_OF_TIME : CENSUS_OUT_OF_ROOM;
+    else if (!address_space_mapping(m.space, marking->roots->heap_address).end)
+        m.end = CENSUS_HAS_NO_MAPS;
     else if (m.heap_bytes == 0 || m.heap_bytes / WORD >> (64 - LINK_BITS) != 0)
         m.end = CENSUS_HAS_SEGMENTS;
     else

@@ -19,6 +19,7 @@ struct census_visitor {
     /* Optional: once all are marked, it is called again for as long as it returns true. */
     bool (*conclude)(void *context);
     void *context;
+    bool needs_secret_roots;
     uint64_t own_bytes; /* what it has mapped and touched */
 };
 

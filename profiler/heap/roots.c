@@ -7,10 +7,13 @@
 #include "profiler/runtime/internals/self_checks.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/image/names.h"
+#include "profiler/shared/secrets/secret_fields.h"
+#include "profiler/values/reading/redaction.h"
 
 enum {
     FIELD_HAS_NO_SLOT = 0x40 | 0x100, /* a constant, or data in the image */
     WITH_REGISTERS = 1,
+    IDLE_FRAMES = 5, /* the pool's semaphore is among so many of the innermost */
     FIRST_WITH_THREAD_LOCAL_DATA = 9,
     THREAD_WORDS = 128,
     MAX_THREAD_STATIC_LOOKS = 10000, /* in one pause */
@@ -97,6 +100,12 @@ bool roots_prepare(struct roots *roots)
             add_fields_of(roots, modules.at[i], type);
     }
     vector_free(&modules);
+    if (is_known) {
+        const struct metadata *core = modules_core()->metadata;
+        roots->idling =
+            metadata_methods(core, metadata_find_type(core, TABLE_TYPE_DEF, 0, "System.Threading",
+                                                      "LowLevelLifoSemaphore"));
+    }
     is_known = is_known && hr_succeeded(RUNTIME_CALL(GetNonGCHeapBounds, COUNT_OF(roots->frozen),
                                                      &roots->frozen_count, roots->frozen));
     roots->frozen_count = MIN_OF(roots->frozen_count, COUNT_OF(roots->frozen));
@@ -112,15 +121,31 @@ static void add_root(struct roots *roots, const struct static_field *field, uint
                    (struct root){object, ROOT_FIRST_FIELD + (uint32_t)(field - roots->fields.at)});
 }
 
+struct walk {
+    struct token_range idling; /* methods of CoreLib */
+    struct thread_registers registers;
+    uint32_t frame_count;
+    bool is_idle;
+};
+
 static hresult take_frame(function_id function, uintptr_t address, uintptr_t frame_info,
                           uint32_t context_size, const void *context, void *data)
 {
     (void)address, (void)frame_info;
-    struct thread_registers *registers = data;
-    if (!function || !context || context_size < ARCH_CONTEXT_REGISTERS_OFFSET + sizeof *registers)
+    struct walk *walk = data;
+    if (!function || !context ||
+        context_size < ARCH_CONTEXT_REGISTERS_OFFSET + sizeof walk->registers)
         return HR_OK;
-    memcpy(registers, (const uint8_t *)context + ARCH_CONTEXT_REGISTERS_OFFSET, sizeof *registers);
-    return HR_FAIL; /* which ends the walk */
+    if (walk->frame_count++ == 0)
+        memcpy(&walk->registers, (const uint8_t *)context + ARCH_CONTEXT_REGISTERS_OFFSET,
+               sizeof walk->registers);
+    class_id owner;
+    struct method_def method;
+    walk->is_idle = hr_succeeded(RUNTIME_CALL(GetFunctionInfo, function, &owner, &method.module,
+                                              &method.token)) &&
+                    method.module == modules_core()->runtime_id &&
+                    method.token >= walk->idling.first && method.token < walk->idling.end;
+    return walk->is_idle || walk->frame_count == IDLE_FRAMES ? HR_FAIL : HR_OK; /* which ends it */
 }
 
 /* Its offset in a Thread is known by the pointer back. A thread that has no statics has none. */
@@ -146,16 +171,17 @@ static bool find_local_data(runtime_thread_id thread, struct thread_local_data *
     return false;
 }
 
+/* A thread of the pool that waits for work holds nothing. But its frames are full of stale words
+ * from the last request, which would keep that request's objects in the counts. */
 static void take_thread(struct roots *roots, runtime_thread_id thread, uint32_t *looks_left)
 {
-    struct thread_registers registers = {0};
+    struct walk walk = {roots->idling, .frame_count = 0};
     hresult result =
-        RUNTIME_CALL(DoStackSnapshot, thread, take_frame, WITH_REGISTERS, &registers, NULL, 0);
-    if (registers.at[ARCH_STACK_REGISTER])
-        vector_add(&roots->threads, registers);
-    else
-        roots->lacks_stacks |=
-            !hr_succeeded(result) && result != HR_FAIL; /* that is for no frames */
+        RUNTIME_CALL(DoStackSnapshot, thread, take_frame, WITH_REGISTERS, &walk, NULL, 0);
+    if (walk.frame_count > 0 && !walk.is_idle)
+        vector_add(&roots->threads, walk.registers);
+    roots->lacks_stacks |=
+        walk.frame_count == 0 && !hr_succeeded(result) && result != HR_FAIL; /* that is for none */
     FOR_EACH (field, &roots->fields) {
         uintptr_t address = 0;
         if (field->is_per_thread && *looks_left > 0 && --*looks_left > 0 &&
@@ -195,6 +221,28 @@ bool roots_take(struct roots *roots)
     return !roots->objects.failed && !roots->threads.failed;
 }
 
+/* An automatic property's field goes by the name of that. */
+static void write_own_name(struct writer *out, const struct static_field *field)
+{
+    const char *name = metadata_name(field->module->metadata, field->token),
+               *end = *name == '<' ? strchr(name, '>') : NULL;
+    bool is_property = end && end > name + 1 && strcmp(end, ">k__BackingField") == 0;
+    names_text(out, name + is_property, is_property ? (size_t)(end - name - 1) : strlen(name));
+}
+
+void roots_judge_secrets(struct roots *roots)
+{
+    struct writer name = {0};
+    FOR_EACH (field, &roots->fields) {
+        writer_rewind(&name, 0);
+        write_own_name(&name, field);
+        field->is_secret = secret_fields_judge_static(redaction_rules(), field->module->metadata,
+                                                      field->token, writer_as_text(&name)) ||
+                           name.failed;
+    }
+    writer_free(&name);
+}
+
 void roots_write_label(struct writer *out, const struct roots *roots, uint32_t label)
 {
     static const char *const labels[] = {
@@ -211,13 +259,10 @@ void roots_write_label(struct writer *out, const struct roots *roots, uint32_t l
     }
     const struct static_field *field = &roots->fields.at[label - ROOT_FIRST_FIELD];
     const struct metadata *md = field->module->metadata;
-    const char *name = metadata_name(md, field->token),
-               *end = *name == '<' ? strchr(name, '>') : NULL;
-    bool is_property = end && end > name + 1 && strcmp(end, ">k__BackingField") == 0;
     writer_text(out, field->is_per_thread ? "thread static " : "static ");
     names_type_path(out, md, metadata_owner(md, field->token));
     writer_u8(out, '.');
-    names_text(out, name + is_property, is_property ? (size_t)(end - name - 1) : strlen(name));
+    write_own_name(out, field);
 }
 
 void roots_free(struct roots *roots)

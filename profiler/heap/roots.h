@@ -5,6 +5,7 @@
 #include "profiler/runtime/modules.h"
 #include "profiler/shared/base/vector.h"
 #include "profiler/shared/base/writer.h"
+#include "profiler/shared/image/rows.h"
 
 /* What a path starts at. A static field has ROOT_FIRST_FIELD plus its index. */
 enum root_label {
@@ -25,7 +26,7 @@ struct static_field {
     const struct module *module;
     class_id owner;
     uint32_t token;
-    bool is_struct, is_per_thread;
+    bool is_struct, is_per_thread, is_secret;
     uintptr_t slot; /* where its reference stays, or 0 if that has to be asked in the pause */
 };
 
@@ -43,7 +44,8 @@ struct thread_registers {
 struct roots {
     struct VECTOR(struct static_field) fields;
     uintptr_t domain;
-    uintptr_t heap_address; /* some address in the collected heap */
+    uintptr_t heap_address;    /* some address in the collected heap */
+    struct token_range idling; /* the methods in which a thread of the pool waits for work */
 
     struct non_gc_range frozen[ROOTS_MAX_FROZEN_RANGES];
     uint32_t frozen_count;
@@ -56,6 +58,8 @@ struct roots {
 /* Before the pause. False if the runtime's structures are not as expected, or memory has run out.
  */
 MUST_USE bool roots_prepare(struct roots *roots);
+/* Also before it, for a visitor that reads values: sets each field's `is_secret`. */
+void roots_judge_secrets(struct roots *roots);
 /* In the pause, with MASK_STACK_SNAPSHOT. False when out of memory. */
 MUST_USE bool roots_take(struct roots *roots);
 

@@ -109,6 +109,10 @@ static bool explain(const struct heap_snapshot *snapshot, struct error *err)
             err, ERR_UNSUPPORTED,
             "the app uses the collector of libclrgc.so, whose heap clrprobe cannot read; "
             "start it without GCName");
+    case CENSUS_HAS_NO_MAPS:
+        return error_set(err, ERR_UNSUPPORTED,
+                         "the app cannot read /proc/self/maps; it may have run out of file "
+                         "descriptors, so raise its limit, or try again");
     case CENSUS_UNFAMILIAR:
         return error_set(err, ERR_UNSUPPORTED,
                          "a self-check failed: a reference in the heap led to no object");
@@ -141,7 +145,8 @@ static bool prepare(struct heap_snapshot *snapshot, struct error *err)
         !roots_prepare(&snapshot->roots))
         return error_set(
             err, ERR_UNSUPPORTED,
-            "this runtime's heap is not one that clrprobe knows; use a newer clrprobe");
+            "this runtime's heap is not one that clrprobe knows, or the app has run out of file "
+            "descriptors; try again, or use a newer clrprobe");
     void *census = mmap(NULL, sizeof *snapshot->census, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     snapshot->census = census == MAP_FAILED ? NULL : census;
@@ -166,6 +171,8 @@ bool heap_snapshot_begin(struct heap_snapshot *snapshot, const struct census_vis
 {
     if (!prepare(snapshot, err))
         return false;
+    if (visitor && visitor->needs_secret_roots)
+        roots_judge_secrets(&snapshot->roots);
     struct error why;
     const struct memory_room room = memory_room_measure();
     const int64_t most_ns = snapshot->request.max_pause_ms * NS_PER_MS;

@@ -53,7 +53,7 @@ static json_t *capture_waiting_calls(const char *name)
            *openapi = sidecar_get(sidecar, "/v1/openapi.json");
     json_t *expected =
         doc_make("{'Reserve<Checkout':20,'Half<Both':2,'Produce<Consume':1,'Pooled<CallPooled':1,"
-                 "'Inner<Captured':1,'GetPassword':1,'Direct<Outer':1}");
+                 "'Inner<Captured':1,'GetPassword':1,'SetPassword':1,'Direct<Outer':1}");
     struct capture *capture;
     json_t *report, *counts;
     int tries = 0;
@@ -69,6 +69,7 @@ static json_t *capture_waiting_calls(const char *name)
     assert_contains(sidecar_get_text(sidecar, "%s/events?format=text", capture->path),
                     "  in Memory.Waits.Checkout  Waits.cs:");
     assert_lacks(doc_dump(events), "hunter");
+    assert_lacks(doc_dump(capture->doc), "cycle");
 
     app_expect(app, "Release", "ok");
     assert_json(count_chains(capture_report(heap_capture(sidecar, "{'kind':'tasks'}")), lines), "",
@@ -84,6 +85,8 @@ static void check_variables(json_t *events, const char *arguments_of_captured)
     assert_json(find_frame(events, "Reserve", "order-7"), "locals",
                 "{'token':{'$cut':'redacted'}}");
     assert_json(find_frame(events, "Captured", ""), "arguments", "%s", arguments_of_captured);
+    assert_json(find_frame(events, "SetPassword", ""), "arguments",
+                "{'value':{'$cut':'redacted'}}");
     assert_json(find_frame(events, "GetPassword", ""), "locals", "{'found':{'$cut':'redacted'}}");
 }
 
@@ -96,6 +99,17 @@ TEST(waiting_calls_have_their_lines_and_values)
 TEST(so_do_those_of_a_debug_build)
 {
     check_variables(capture_waiting_calls("memory_debug"), "{'count':6}");
+}
+
+TEST(calls_that_await_each_other_are_one_stack)
+{
+    struct app *app = app_start("memory");
+    app_expect(app, "AwaitInCycle", "ok");
+    struct capture *capture = heap_capture(sidecar_start(app), "{'kind':'tasks'}");
+    json_t *chains = count_chains(capture_report(capture), doc_parse(app_ask(app, "Lines")));
+    assert_true(json_equal(chains, doc_make("{'Ping<Pong':1}")) ||
+                json_equal(chains, doc_make("{'Pong<Ping':1}")));
+    assert_contains(doc_dump(capture->doc), "await each other in a cycle");
 }
 
 TEST(runtime_async_calls_have_their_lines_and_no_values)
@@ -175,6 +189,7 @@ TEST(only_those_that_wait_for_a_lock_are_said_to)
 
 E2E_MAIN(e2e_test(waiting_calls_have_their_lines_and_values),
          e2e_test(so_do_those_of_a_debug_build),
+         e2e_test(calls_that_await_each_other_are_one_stack),
          e2e_test(runtime_async_calls_have_their_lines_and_no_values),
          e2e_test(a_deadlock_is_a_cycle_with_its_lines),
          e2e_test(only_those_that_wait_for_a_lock_are_said_to))

@@ -70,6 +70,14 @@ static const char *run_gcdump(const struct app *app)
     return child_log(child);
 }
 
+static const char *lines_with(const char *text, const char *part)
+{
+    const char *found = "";
+    for (char *rest = textf("%s", text), *line; (line = strsep(&rest, "\n"));)
+        found = strstr(line, part) ? textf("%s%s\n", found, line) : found;
+    return found;
+}
+
 /* Its first session makes the app set up its event sources, which is done only after the dump.
  * And it counts garbage that waits for a finalizer. */
 json_t *heap_compare_with_gcdump(struct sidecar *sidecar, struct app *app)
@@ -77,7 +85,8 @@ json_t *heap_compare_with_gcdump(struct sidecar *sidecar, struct app *app)
     run_gcdump(app);
     app_expect(app, "Settle", "ok");
     const char *text = run_gcdump(app);
-    json_t *report = capture_report(heap_capture(sidecar, "{'kind':'heap','max_pause':'8s'}"));
+    struct capture *capture = heap_capture(sidecar, "{'kind':'heap','max_pause':'8s'}");
+    json_t *report = capture_report(capture);
     int64_t total = 0, apart = 0, compared = 0;
     const char *name, *differences = "";
     json_t *count, *counts = plain_types_in(text, &total);
@@ -96,7 +105,8 @@ json_t *heap_compare_with_gcdump(struct sidecar *sidecar, struct app *app)
         "dotnet-gcdump has %lld objects and we have %lld; of %lld compared by type, %lld differ\n",
         (long long)total, (long long)objects, (long long)compared, (long long)apart);
     if (compared < total / 4 || apart > compared / 1000 || llabs(objects - total) > total / 1000)
-        failf("the counts do not agree with dotnet-gcdump's:%s", differences);
+        failf("the counts do not agree with dotnet-gcdump's:%s\nStacks alone hold:\n%s",
+              differences, lines_with(capture_report_as(capture, "folded"), "may be stale"));
     return report;
 }
 

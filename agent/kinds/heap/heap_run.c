@@ -46,9 +46,18 @@ static void warn(const struct heap_run *run)
     if (run->end.flags & HEAP_LACKS_STACKS)
         recording_warn(run->recording,
                        "Some threads' stacks could not be read, so the counts are a minimum.");
+    if (run->end.flags & HEAP_LACKS_OBJECTS)
+        recording_warn(run->recording,
+                       "Some objects could not be followed safely, such as a plug-in's that only a "
+                       "thread's stack leads to. So the counts are a minimum.");
     if (run->end.flags & HEAP_RAN_OUT_OF_ROOM)
-        recording_warn(run->recording, "The values filled the 16 MB that one capture has for them, "
-                                       "so later ones were skipped. A lower `depth` makes room.");
+        recording_warn(run->recording,
+                       "The values filled the room that one capture has in the app, at most 16 MB, "
+                       "so later ones were skipped. A lower `depth` makes room.");
+    if (run->end.flags & HEAP_HAS_CYCLE)
+        recording_warn(run->recording,
+                       "Some async calls await each other in a cycle. Each cycle is shown as one "
+                       "stack, whose innermost call awaits its outermost.");
 }
 
 bool heap_run_take(struct heap_run *run, uint8_t type, struct reader payload)

@@ -7,7 +7,6 @@
 #include "agent/render/members.h"
 #include "agent/render/text.h"
 #include "profiler/shared/wire/records.h"
-#include "profiler/shared/wire/values.h"
 
 enum {
     MAX_PATTERNS = 100,
@@ -33,7 +32,6 @@ static const struct field fields[] = {
 struct objects {
     struct heap_run run;
     const json_t *values;
-    struct secret_names rules;
     bool has_type_arguments;
 };
 
@@ -41,43 +39,13 @@ static bool prepare(void *state, const json_t *values, struct recording *recordi
                     struct writer *request, struct error *err)
 {
     struct objects *self = state;
-    const struct redaction_words *words = recording->target->redaction;
     struct heap_targets targets = {0};
-    bool is_done =
-        (secret_names_load(&self->rules, words->redact, words->unredact) ||
-         error_out_of_memory(err)) &&
-        heap_targets_request_objects(&targets, values, recording,
-                                     heap_run_begin(&self->run, values, recording), request, err);
+    bool is_done = heap_targets_request_objects(
+        &targets, values, recording, heap_run_begin(&self->run, values, recording), request, err);
     self->values = values;
     self->has_type_arguments = targets.has_type_arguments;
     heap_targets_free(&targets);
     return is_done;
-}
-
-static void release(void *state)
-{
-    secret_names_free(&((struct objects *)state)->rules);
-}
-
-/* Its holder would show it as redacted. That is the last field of its path, past any collections.
- */
-static bool is_held_as_secret(const struct objects *self, const json_t *path, const char *type)
-{
-    for (size_t i = json_array_size(path); i-- > 0;) {
-        const char *step = json_string_value(json_array_get(path, i)), *dot = strrchr(step, '.');
-        if (dot && !strchr(dot, ']'))
-            return secret_names_cover(&self->rules, dot + 1, type);
-    }
-    return false;
-}
-
-static void redact(struct writer *out, struct reader parts)
-{
-    for (struct part part; part_next(&parts, &part);) {
-        size_t start = part_begin(out, part.role, part.index);
-        writer_bytes(out, value_redacted, sizeof value_redacted);
-        writer_block_end(out, start);
-    }
 }
 
 static bool take_object(struct objects *self, struct reader payload)
@@ -91,16 +59,10 @@ static bool take_object(struct objects *self, struct reader payload)
         const struct sent_path *last = &paths.sent_paths.at[paths.sent_paths.count - 1];
         const char *type = heap_paths_type_name(&paths, last->type);
         json_t *path = heap_paths_json(&paths, last->step);
-        struct writer hidden = {0};
-        if (is_held_as_secret(self, path, type)) {
-            redact(&hidden, payload);
-            payload = writer_contents(&hidden);
-        }
         call_request_define_selection(self->values, recording);
         is_taken = value_event_add(
             recording, time_ns, json_pack("{s:o, s:o}", "type", member_of_text(type), "path", path),
             payload);
-        writer_free(&hidden);
     }
     heap_paths_free(&paths);
     return is_taken;
@@ -154,7 +116,6 @@ const struct kind objects_kind = {
     .check = call_request_check,
     .state_bytes = sizeof(struct objects),
     .prepare = prepare,
-    .release = release,
     .armed = heap_run_armed,
     .record = record,
     .progress = heap_run_progress,

@@ -1,11 +1,11 @@
 #include "agent/kinds/heap/targets.h"
 
 #include "agent/conditions/conditions.h"
-#include "agent/kinds/heap/static_secrets.h"
 #include "agent/methods/dotted_name.h"
 #include "agent/support/nearest.h"
 #include "profiler/shared/base/word_list.h"
 #include "profiler/shared/image/names.h"
+#include "profiler/shared/secrets/secret_fields.h"
 #include "profiler/shared/wire/bytecode.h"
 
 enum {
@@ -150,9 +150,9 @@ static void add_field(struct search *s, uint32_t type, uint32_t field, const cha
                      "`objects` finds what it refers to by its type");
     } else if (metadata_find_attribute(s->md, field, "System", "ThreadStaticAttribute", NULL)) {
         leave_out(s, "has a value for each thread; `objects` finds those by their type");
-    } else if (add(s, (struct heap_target){
-                          .token = field,
-                          .flags = static_secrets_judge(&s->rules, s->md, field, own_name)})) {
+    } else if (add(s, (struct heap_target){.token = field,
+                                           .flags = secret_fields_judge_static(&s->rules, s->md,
+                                                                               field, own_name)})) {
         struct heap_targets *targets = s->targets;
         vector_add(&targets->names, arena_copy_text(&targets->arena, writer_as_text(&s->name)));
     }

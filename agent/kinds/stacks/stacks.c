@@ -265,6 +265,10 @@ static bool take_sample_end(struct dump *self, struct reader payload)
                        "Threads have the kernel's names, of at most 15 bytes, because clrprobe "
                        "did not find where this runtime keeps their own.");
     self->has_waits = reader_u64(&payload);
+    if (!self->has_waits)
+        recording_warn(self->recording,
+                       "Who holds a lock, and any deadlock, can't be told in this process. Its "
+                       "runtime is new to clrprobe, or its profiler is from an older clrprobe.");
     thread_groups_end_sample(&self->groups);
     self->samples++;
     self->pause_ns += end.pause_ns;

@@ -2,12 +2,14 @@
 
 #include "profiler/capture/features.h"
 #include "profiler/capture/outbox.h"
+#include "profiler/os/memory_room.h"
 #include "profiler/os/own_thread.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/values/frame_values.h"
 
 enum {
     MAX_CENSUSES = 4,
+    ROOM_SHARE = 8, /* they are found, copied, and moved as their buffer grows */
     TURN_WAIT_MS = 5000,
     SHUTDOWN_WAIT_MS = 1000,
     FULL_RING_NAP_MS = 2,
@@ -27,6 +29,11 @@ static bool send_record(struct heap_job *job, enum record_type type, struct read
         clock_nap(FULL_RING_NAP_MS * NS_PER_MS);
     }
     return false;
+}
+
+size_t heap_job_room_for_records(void)
+{
+    return MIN_OF(FINDINGS_MAX_BYTES, memory_room_measure().free_bytes / ROOM_SHARE);
 }
 
 size_t heap_job_begin_record(struct heap_job *job, enum record_type type)
@@ -75,7 +82,9 @@ bool heap_job_take_census(struct heap_job *job, const struct census_visitor *vis
         .flags = (snapshot->was_copied ? HEAP_WAS_COPIED : 0) |
                  (snapshot->roots.lacks_thread_statics ? HEAP_LACKS_THREAD_STATICS : 0) |
                  (snapshot->roots.lacks_stacks ? HEAP_LACKS_STACKS : 0) |
-                 (findings->ran_out_of_room ? HEAP_RAN_OUT_OF_ROOM : 0),
+                 (findings->ran_out_of_room ? HEAP_RAN_OUT_OF_ROOM : 0) |
+                 (snapshot->census->has_left_out ? HEAP_LACKS_OBJECTS : 0) |
+                 (findings->has_cycle ? HEAP_HAS_CYCLE : 0),
         .count = findings->count,
         .matched = findings->matched,
         .undecided = findings->undecided,

@@ -59,6 +59,8 @@ void heap_job_shut_down(void);
 MUST_USE bool heap_job_take_census(struct heap_job *job, const struct census_visitor *visitor,
                                    struct error *err);
 
+/* How many bytes of records the app can spare now. */
+size_t heap_job_room_for_records(void);
 /* Write the payload to job->records, and pass the result to writer_block_end. */
 size_t heap_job_begin_record(struct heap_job *job, enum record_type type);
 /* The same for a RECORD_HEAP_EVENT, whose time it writes. */

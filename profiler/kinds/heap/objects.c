@@ -1,5 +1,6 @@
 /* `objects`: the live objects of some types, with their values and what holds them. */
 #include "profiler/kinds/heap/census_records.h"
+#include "profiler/kinds/heap/secret_paths.h"
 #include "profiler/kinds/heap/wanted_classes.h"
 #include "profiler/values/reading/items.h"
 
@@ -89,13 +90,14 @@ static bool record(struct search *search, const struct live_object *object, stru
     return is_whole;
 }
 
-static void take(struct search *search, const struct live_object *object)
+static void take(struct search *search, const struct live_object *object, bool is_secret)
 {
     struct heap_job *job = search->job;
     struct findings *findings = &job->snapshot.census->findings;
     struct reading reading = reading_of(&job->frame);
     struct bare_collection bare;
-    struct value value = value_of_object(&reading, object, &bare);
+    struct value value =
+        is_secret ? value_of(&layout_redacted) : value_of_object(&reading, object, &bare);
     enum verdict verdict = reading.asked ? VERDICT_WAIT : judge(job, value);
     findings->count++;
     findings->on_stacks += !object->is_sure;
@@ -115,19 +117,31 @@ static void visit(void *context, const struct live_object *object)
     if (search->pause != job->snapshot.pauses)
         *search = (struct search){job, .pause = job->snapshot.pauses};
     app_thread_enter(job->self);
-    if (wanted_classes_admit(job, object, SURVEYED_OBJECTS))
-        take(search, object);
+    bool is_admitted = wanted_classes_admit(job, object, SURVEYED_OBJECTS);
+    /* The holders' layouts are asked for in the same pause as the object's own. */
+    enum verdict secrecy =
+        object->type->is_ignored ? VERDICT_WAIT : secret_paths_judge(&job->snapshot, object->node);
+    if (is_admitted && secrecy == VERDICT_WAIT)
+        job->snapshot.census->findings.undecided++;
+    else if (is_admitted)
+        take(search, object, secrecy == VERDICT_YES);
     app_thread_leave(job->self);
 }
 
 static bool run(struct heap_job *job, struct error *err)
 {
     struct search search = {.job = job};
-    if (!heap_job_take_census(job, &(struct census_visitor){visit, .context = &search}, err))
+    const struct census_visitor visitor = {visit, .context = &search, .needs_secret_roots = true};
+    if (!heap_job_take_census(job, &visitor, err))
         return false;
     const struct findings *findings = &job->snapshot.census->findings;
+    const size_t room = heap_job_room_for_records();
     struct class_names names = {0};
     for (struct reader found = reader_of(findings->bytes, findings->size); found.left > 0;) {
+        if (job->records.size > room) {
+            job->end.flags |= HEAP_RAN_OUT_OF_ROOM;
+            break;
+        }
         size_t event = heap_job_begin_event(job), path = writer_block_begin(&job->records);
         census_records_write_path(job, &names, reader_u32(&found));
         writer_block_end(&job->records, path);

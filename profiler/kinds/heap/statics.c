@@ -79,6 +79,7 @@ static bool read_fields(const struct statics *statics, struct error *err)
 {
     struct heap_job *job = statics->job;
     struct findings *findings = statics->findings;
+    const size_t room = heap_job_room_for_records();
     if (!heap_snapshot_pause(&job->snapshot, err))
         return false;
     size_t done = 0;
@@ -86,7 +87,8 @@ static bool read_fields(const struct statics *statics, struct error *err)
     app_thread_enter(job->self);
     for (; done < job->targets.count && !findings->ran_out_of_room && !is_late; done++) {
         read_field(statics, &job->targets.at[done]);
-        findings->ran_out_of_room = findings->size + FIELD_MAX_BYTES > FINDINGS_MAX_BYTES;
+        findings->ran_out_of_room =
+            done + 1 < job->targets.count && findings->size + FIELD_MAX_BYTES > room;
         is_late = done + 1 < job->targets.count &&
                   clock_monotonic_ns() > heap_snapshot_deadline_ns(&job->snapshot);
     }

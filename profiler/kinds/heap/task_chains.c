@@ -25,11 +25,18 @@ enum {
 enum phase {
     PHASE_INDEX,
     PHASE_LINK,
+    PHASE_CUT_CYCLES,
     PHASE_GROUP,
     PHASE_FIRST_EVENTS,
     PHASE_OWN_EVENTS,
     PHASE_OTHER_EVENTS,
     PHASE_COUNT,
+};
+
+enum walk {
+    WALK_NOT_BEGUN,
+    WALK_UNDER_WAY,
+    WALK_DONE,
 };
 
 struct call {
@@ -38,6 +45,7 @@ struct call {
     int32_t state;
     uint16_t group; /* MAX_GROUPS if there was no room */
     bool is_sure, is_awaiter, has_event;
+    uint8_t walk; /* enum walk */
 };
 
 struct group {
@@ -149,6 +157,28 @@ static void link_call(struct task_chains *chains, struct call *call)
         note_lack(chains, call, 4 * NEIGHBOURS);
 }
 
+static struct call *awaiter_of(const struct task_chains *chains, const struct call *call)
+{
+    return call->awaiter == NO_CALL ? NULL : &chains->tables->calls[call->awaiter];
+}
+
+/* A stack starts at a call that awaits no other, and a deadlock has none. */
+static void cut_cycle(struct task_chains *chains, struct call *first)
+{
+    struct call *last = NULL, *call = first;
+    for (; call && call->walk == WALK_NOT_BEGUN; call = awaiter_of(chains, call)) {
+        call->walk = WALK_UNDER_WAY;
+        last = call;
+    }
+    if (call && last && call->walk == WALK_UNDER_WAY) {
+        last->awaiter = NO_CALL;
+        call->is_awaiter = false;
+        findings_of(chains)->has_cycle = true;
+    }
+    for (call = first; call && call->walk == WALK_UNDER_WAY; call = awaiter_of(chains, call))
+        call->walk = WALK_DONE;
+}
+
 struct chain {
     uint32_t count;
     struct found_frame frames[MAX_FRAMES];
@@ -200,7 +230,7 @@ static void follow(const struct task_chains *chains, const struct call *call, st
     for (int i = 0; call && i <= MAX_FRAMES; i++) {
         struct reading reading = reading_of(&patient);
         add_frames_of(chain, &reading, call);
-        call = call->awaiter == NO_CALL ? NULL : &chains->tables->calls[call->awaiter];
+        call = awaiter_of(chains, call);
     }
 }
 
@@ -302,6 +332,8 @@ static bool conclude(void *context)
         *call_cell(chains, call->object) = chains->next_call + 1;
     else if (chains->phase == PHASE_LINK)
         link_call(chains, call);
+    else if (chains->phase == PHASE_CUT_CYCLES)
+        cut_cycle(chains, call);
     else if (!call->is_awaiter && chains->phase == PHASE_GROUP)
         count_in_group(chains, call);
     else if (!call->is_awaiter && wants_event(chains, call))

@@ -105,6 +105,7 @@ static void consider_segment(uintptr_t segment)
 static void consider_mapping(const char *line)
 {
     struct mapping mapping;
+    is_proved = true; /* which it is not if the file cannot be read */
     if (!mappings_parse(line, &mapping) || !mapping.is_anonymous || !mapping.is_writable)
         return;
     uintptr_t first = mapping.span.start + -mapping.span.start % SEGMENT_BYTES;
@@ -115,10 +116,8 @@ static void consider_mapping(const char *line)
 
 bool handle_tables_prove(void)
 {
-    if (!is_proved && prove_segments()) {
+    if (!is_proved && prove_segments())
         proc_files_each_line("/proc/self/maps", consider_mapping);
-        is_proved = true;
-    }
     return is_proved;
 }
 

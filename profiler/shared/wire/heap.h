@@ -79,6 +79,8 @@ enum heap_flag {
     HEAP_LACKS_THREAD_STATICS = 2,
     HEAP_LACKS_STACKS = 4,
     HEAP_RAN_OUT_OF_ROOM = 8, /* for events */
+    HEAP_LACKS_OBJECTS = 16,
+    HEAP_HAS_CYCLE = 32, /* of waiting calls */
 };
 
 /* RECORD_HEAP_END */

@@ -6,6 +6,7 @@
 #include "profiler/shared/image/members.h"
 #include "profiler/shared/image/method_code.h"
 #include "profiler/shared/image/source_name.h"
+#include "profiler/shared/secrets/secret_names.h"
 #include "profiler/values/layouts/property_names.h"
 #include "profiler/values/reading/redaction.h"
 
@@ -169,6 +170,43 @@ static void judge_getters(struct collected *all, const struct type *owner)
     }
 }
 
+static bool holds_text(const char *type_name)
+{
+    return strcmp(type_name, "string") == 0 || strcmp(type_name, "char[]") == 0 ||
+           strcmp(type_name, "byte[]") == 0;
+}
+
+static bool is_of_secret_method(const struct metadata *md, const struct source_name *source)
+{
+    struct name_part part = source->kind == SOURCE_MEMBER ? source->member : source->detail;
+    char name[SECRET_NAME_MAX_UNITS];
+    snprintf(name, sizeof name, "%.*s", (int)part.length, part.text);
+    return redaction_covers(name, "") && !redaction_exempts(md, source->type, name);
+}
+
+/* A state machine's fields are the parameters and locals of its method, so the rules for those
+ * hold. As in SetPassword(value), and in GetPassword(), where a local has the result before it is
+ * one. */
+static void judge_variables(struct collected *all, const struct type *owner)
+{
+    const struct metadata *md = owner->module->metadata;
+    uint32_t move_next = metadata_find_method(md, owner->token, "MoveNext");
+    struct source_name source = {0};
+    if (move_next)
+        source_name_of(md, move_next, &source);
+    if (source.role != ROLE_BODY)
+        return;
+    bool is_secret = is_of_secret_method(md, &source);
+    for (uint32_t i = 0; i < all->field_count; i++) {
+        const char *name = all->fields[i].field_name;
+        bool is_text = holds_text(all->origins[i].type_name);
+        if (all->origins[i].owner == owner &&
+            ((is_secret && (redaction_is_labelled(name) || (is_text && name[0] == '<'))) ||
+             (is_text && redaction_lacks_name(name))))
+            all->fields[i].secrecy = SECRET_ALWAYS;
+    }
+}
+
 static void settle_secrecy(const struct collected *all, const bool *exempt)
 {
     bool has_label = false;
@@ -206,8 +244,10 @@ static bool collect(struct draft *draft, struct layout *layout, struct lineage *
     }
     for (uint32_t i = 0; i < lineage->count; i++) {
         judge_names(&all, lineage->types[i], &declared[i], exempt);
-        if (lineage->types[i]->module)
-            judge_getters(&all, lineage->types[i]);
+        if (!lineage->types[i]->module)
+            continue;
+        judge_getters(&all, lineage->types[i]);
+        judge_variables(&all, lineage->types[i]);
     }
     settle_secrecy(&all, exempt);
 

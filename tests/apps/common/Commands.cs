@@ -1,5 +1,6 @@
 using System.Globalization;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Harness;
 
@@ -15,7 +16,18 @@ public static class Commands
     {
         Console.WriteLine($"ready {Environment.Version.Major}");
         while (Console.ReadLine() is { } line)
+        {
             Console.WriteLine(Answer(commands, line.Split(' ')).ReplaceLineEndings("\\n"));
+            WipeStack();
+        }
+    }
+
+    /// <summary>Reflection's caches are ours and not the app's, so no stale word is to keep them in a count of the heap.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void WipeStack()
+    {
+        Span<byte> below = stackalloc byte[8192];
+        Volatile.Write(ref below[0], 0);
     }
 
     static string Answer(Type commands, string[] words)

@@ -35,6 +35,13 @@ public class InGeneric;
 public class OnStack;
 public class Link(Link? next) { public readonly Link? Next = next; }
 public class Login(string text) { public readonly string Text = text; }
+public record Vault(Pair Credentials, Login Hint)
+{
+    readonly Login current = new("hunter" + 3);
+    public Login Password => current;
+}
+public record Pair(Login First);
+public static class Keys { public static class Secrets { public static Login? Database; } }
 public class Ticker { public void Tick(object? state) { } }
 public class Subscriber { public void OnChanged() { } }
 public static class Pool<T> { public static object? Spare; }
@@ -48,6 +55,7 @@ public static class Holders
     static readonly LinkedList<Subscriber> Waiting = [];
     static Link? chain;
     static Login? secret;
+    static Vault? vault;
     static object? plugin;
 
     static event Action? Changed;
@@ -74,6 +82,8 @@ public static class Holders
         Pool<int>.Spare = new InGeneric();
         Passwords.Add("hunter" + Passwords.Count);
         secret = new Login("hunter" + Passwords.Count);
+        vault = new Vault(new Pair(new Login("hunter" + 4)), new Login("the usual"));
+        Keys.Secrets.Database = new Login("hunter" + 5);
         for (int i = 0; i < 1000; i++)
         {
             chain = new Link(chain);

@@ -17,6 +17,7 @@ public static class Program
     public static void Configure() => Aside(Settings.Load);
     public static bool HasRunConstructor() => Witness.HasRun;
     public static void Await() => Aside(Waits.Start);
+    public static void AwaitInCycle() => Aside(Waits.StartCycle);
     public static string Lines() => System.Text.Json.JsonSerializer.Serialize(Waits.Lines);
     public static void Release() => Waits.Release();
     public static string Deadlock(string kind) => Locks.Deadlock(kind);

@@ -21,9 +21,9 @@ public static class Waits
     public static void Start()
     {
         Started.AddRange(Enumerable.Range(1, 20).Select(id => Checkout(id, "hunter" + 2)));
-        Started.AddRange([Both(), Consume(), CallPooled(), Captured(5), GetPassword(), Outer(), Finished()]);
+        Started.AddRange([Both(), Consume(), CallPooled(), Captured(5), GetPassword(), SetPassword("hunter" + 3), Outer(), Finished()]);
         Started[^1].Wait();
-        SpinWait.SpinUntil(() => Lines.Count == 14);
+        SpinWait.SpinUntil(() => Lines.Count == 15);
     }
 
     public static void Release()
@@ -91,6 +91,31 @@ public static class Waits
         await Here(Never.Task);
         return found;
     }
+
+    static async Task SetPassword(string value)
+    {
+        await Here(Never.Task);
+        GC.KeepAlive(value);
+    }
+
+    /// <summary>Each of the two awaits the other.</summary>
+    public static void StartCycle()
+    {
+        var gate = new TaskCompletionSource();
+        Task[] pair = new Task[2];
+        pair[0] = Ping(gate.Task, pair);
+        pair[1] = Pong(pair[0]);
+        Started.Add(pair[0]);
+        gate.SetResult();
+    }
+
+    static async Task Ping(Task gate, Task[] pair)
+    {
+        await gate;
+        await Here(pair[1]);
+    }
+
+    static async Task Pong(Task ping) => await Here(ping);
 
     /// <summary>Built as runtime-async, these two share one task.</summary>
     static async Task<int> Outer() => Here(1) + await Direct();

@@ -1,9 +1,37 @@
-#include "agent/kinds/heap/static_secrets.h"
+#include "profiler/shared/secrets/secret_fields.h"
 
-#include "agent/locals/variables.h"
+#include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/method_code.h"
 #include "profiler/shared/image/names.h"
 #include "profiler/shared/wire/heap.h"
+
+enum {
+    ATTRIBUTE_NULL_STRING = 0xff
+};
+
+/* The names of a tuple's elements are in an attribute of its field, as ECMA-335 II.23.3 encodes
+ * strings. */
+bool secret_fields_is_in_tuple(const struct secret_names *rules, const struct metadata *md,
+                               uint32_t field)
+{
+    struct reader names;
+    if (!field || !metadata_find_attribute(md, field, COMPILER_SERVICES,
+                                           "TupleElementNamesAttribute", &names))
+        return false;
+    for (uint32_t left = reader_u32(&names); left > 0 && names.left > 0 && !names.failed; left--) {
+        if (*names.next == ATTRIBUTE_NULL_STRING) {
+            reader_u8(&names);
+            continue;
+        }
+        struct reader name = reader_part(&names, reader_compressed(&names));
+        char text[SECRET_NAME_MAX_UNITS] = "";
+        reader_copy(&name, text, MIN_OF(name.left, sizeof text - 1));
+        utf8_repair(text);
+        if (secret_names_match_text(rules, text))
+            return true;
+    }
+    return false;
+}
 
 /* As in `static string Password => current ?? ""`. */
 static bool is_read_by_secret_property(const struct secret_names *rules, const struct metadata *md,
@@ -37,8 +65,8 @@ static bool is_in_secret_class(const struct secret_names *rules, const struct me
     return false;
 }
 
-uint8_t static_secrets_judge(const struct secret_names *rules, const struct metadata *md,
-                             uint32_t field, const char *name)
+uint8_t secret_fields_judge_static(const struct secret_names *rules, const struct metadata *md,
+                                   uint32_t field, const char *name)
 {
     if (secret_names_exempt(rules, md, metadata_owner(md, field), name))
         return 0;
@@ -47,7 +75,7 @@ uint8_t static_secrets_judge(const struct secret_names *rules, const struct meta
     if (signature_field(metadata_signature(md, field), &type))
         names_type(&text, md, type, 0, NAME_FULL);
     bool is_secret = secret_names_cover(rules, name, writer_as_text(&text)) ||
-                     variables_has_secret_element(rules, md, field) ||
+                     secret_fields_is_in_tuple(rules, md, field) ||
                      is_read_by_secret_property(rules, md, field, writer_as_text(&text));
     writer_free(&text);
     return is_secret                              ? TARGET_IS_SECRET

@@ -1,0 +1,10 @@
+/* Whether an object is a part of something that would be shown as redacted. It runs where the
+ * marker does. */
+#pragma once
+
+#include "profiler/conditions/condition.h"
+#include "profiler/heap/snapshot.h"
+
+/* For the objects at a node of the census. VERDICT_WAIT if the layout of a holder is lacking, which
+ * is then noted in the findings. The roots' secrets must have been judged. */
+enum verdict secret_paths_judge(const struct heap_snapshot *snapshot, uint32_t node);
