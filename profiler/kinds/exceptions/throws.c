@@ -56,6 +56,7 @@ bool throws_join(struct capture *capture, const struct resolver_client *client, 
     thread_names_prepare();
     if (!throws_acquire(err))
         return false;
+    unhandled_prepare();
     if (!subscribers_add(&subscribers, capture, client, err)) {
         throws_release();
         return false;

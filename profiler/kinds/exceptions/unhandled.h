@@ -7,6 +7,9 @@
 
 #include <stdbool.h>
 
+/* Control thread, once CoreLib is known. */
+void unhandled_prepare(void);
+
 /* For a throw or a rethrow. `number` is from recent.h, or 0 for one that no capture follows. */
 void unhandled_on_thrown(uint64_t number, class_id type);
 
