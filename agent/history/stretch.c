@@ -23,8 +23,8 @@ struct part {
 struct stretch {
     struct registry *registry;
     const struct stretch_request *request;
-    struct VECTOR(struct part) parts; /* in order; none overlaps another */
-    const struct kept_process *last;  /* of the processes that have a part */
+    struct VECTOR(struct part) parts;        /* in order; none overlaps another */
+    const struct kept_process *first, *last; /* of the processes that have a part */
     size_t process_count;
     int64_t covered_ns;
     json_t *warnings;
@@ -62,6 +62,9 @@ static void add_part(struct stretch *self, const struct capture_id *id, const js
         self->parts.count--;
     }
     vector_add(&self->parts, part);
+    if (member_count(json_object_get(capture, "stats"), "dropped") > 0)
+        warn(self, "Events came faster than they could be taken in or near this stretch, so the "
+                   "counts are a minimum.");
     const json_t *warnings = json_object_get(capture, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const char *sentence = json_string_value(json_array_get(warnings, i));
@@ -90,6 +93,7 @@ static void find_parts(struct stretch *self, const struct kept *kept,
             add_part(self, &owned->id, capture);
         json_decref(capture);
         if (self->parts.count > count && self->last != process) {
+            self->first = self->first ? self->first : process;
             self->last = process;
             self->process_count++;
         }
@@ -121,10 +125,13 @@ static json_t *merge(struct stretch *self, struct period whole, struct error *er
     return report;
 }
 
-static void warn_of_gaps(struct stretch *self, struct period whole)
+/* A gap may lie at either end, where other kinds were recorded and this one was not. */
+static void warn_of_gaps(struct stretch *self)
 {
+    const struct period wanted = self->request->period;
     struct writer text = {0};
-    int64_t missing_ns = whole.to_ns - whole.from_ns - self->covered_ns;
+    int64_t missing_ns = MIN_OF(wanted.to_ns, self->last->period.to_ns) -
+                         MAX_OF(wanted.from_ns, self->first->period.from_ns) - self->covered_ns;
     if (missing_ns >= NOTABLE_GAP_MS * NS_PER_MS) {
         writer_text(&text, "Nothing was recorded for ");
         text_write_duration(&text, missing_ns);
@@ -156,7 +163,7 @@ static json_t *describe(struct stretch *self, struct period whole)
     const char *kind = self->request->kind->name;
     bool has_exited =
         kept_has_exited(self->last) && self->request->period.to_ns >= self->last->period.to_ns;
-    warn_of_gaps(self, whole);
+    warn_of_gaps(self);
     return json_pack(
         "{s:s, s:s, s:O, s:{s:s}, s:s, s:o, s:o, s:I, s:s, s:n, s:{}, s:O}", "id",
         CAPTURE_ID_OF_HISTORY, "kind", kind, "process", kept_identity(self->last), "request",

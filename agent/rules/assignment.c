@@ -145,13 +145,18 @@ static void fire_on_exception(struct assignment *self, struct rule_process *proc
     live_capture_ask_to_stop(live, NULL);
     live_capture_await_end(live, INT64_MAX);
     json_t *event = trigger_next_event(&self->exception);
-    json_t *trigger = event ? describe_exception(event) : NULL;
+    /* A throw that was dropped in a flood counts as matched, though its type is not known. */
+    if (!event) {
+        trigger_close(&self->exception, process);
+        return;
+    }
+    json_t *trigger = describe_exception(event);
     bool is_fatal = json_is_true(json_object_get(event, "unhandled"));
     struct error why;
     bool has_started = start_captures(self, process, trigger, &why);
     if (is_fatal && process->has_exited)
         *why.detail = '\0';
-    bool is_kept = event && (is_fatal || process->has_exited);
+    bool is_kept = is_fatal || process->has_exited;
     if (is_kept)
         trigger_keep(&self->exception, process, self->rule);
     trigger_close(&self->exception, process);

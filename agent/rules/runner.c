@@ -5,6 +5,7 @@
 #include "profiler/shared/wire/loads.h"
 
 enum {
+    SILENCE_S = 10,
     TICK_MS = 200,
     ATTACH_RETRY_MS = 5,
     COUNTERS_DURATION_S = 3600, /* after which their file is erased, and a new one begun */
@@ -20,7 +21,8 @@ struct runner {
     /* The thread's own, but for the process's id. */
     struct rule_process process;
     struct VECTOR(struct assignment) assignments;
-    struct trigger counters;  /* for all rules on counters */
+    struct trigger counters; /* for all rules on counters */
+    int64_t counters_heard_ns;
     json_t *counters_request; /* NULL if there is no such rule */
 };
 
@@ -100,16 +102,28 @@ static void update_assignments(struct runner *self)
 static void tend_counters(struct runner *self)
 {
     struct rule_process *process = &self->process;
-    for (json_t *event; (event = trigger_next_event(&self->counters)); json_decref(event))
+    const int64_t now_ns = clock_monotonic_ns();
+    if (!self->counters.capture.live)
+        self->counters_heard_ns = now_ns;
+    for (json_t *event; (event = trigger_next_event(&self->counters)); json_decref(event)) {
+        self->counters_heard_ns = now_ns;
         FOR_EACH (assignment, &self->assignments)
             if (assignment->rule->on == ON_COUNTER)
                 assignment_take_counters(assignment, process, event);
+    }
 
     struct error why;
     if (trigger_tend(&self->counters, process, &why) &&
         (process->has_exited ||
-         trigger_open(&self->counters, process, NULL, self->counters_request, &why)))
-        return;
+         trigger_open(&self->counters, process, NULL, self->counters_request, &why))) {
+        if (now_ns - self->counters_heard_ns < SILENCE_S * NS_PER_S)
+            return;
+        self->counters_heard_ns = now_ns;
+        error_set(&why, ERR_UNSUPPORTED,
+                  "the runtime has sent none for %d s; it is paused, or the app was built with "
+                  "EventSourceSupport=false",
+                  SILENCE_S);
+    }
     error_wrap(&why, "cannot read the counters");
     FOR_EACH (assignment, &self->assignments)
         if (assignment->rule->on == ON_COUNTER)

@@ -99,6 +99,8 @@ static void check_meters(struct capture *capture, json_t *events)
     assert_near(total_of(events, "Incidents.Shop/orders{region=eu}"), 500, 100);
     assert_near(value_of(last, "Incidents.Shop/stock"), 1234.5, 0);
     assert_near(value_of(last, "Incidents.Shop/baskets"), 3, 0);
+    assert_near(value_of(last, "Incidents.Shop/twin") + value_of(last, "Incidents.Shop/twin #2"),
+                120, 0);
     json_t *report = capture_report(capture);
     assert_json_has(doc_select(report, "counters", "{'name':'Incidents.Shop/latency.p95'}"), "",
                     "{'unit':'ms','max':64.0}");

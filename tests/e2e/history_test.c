@@ -115,6 +115,11 @@ TEST(a_past_spike_is_told_as_one_capture_would_have_told_it)
     schema_check(openapi, "CpuReport", sidecar_get(sidecar, "/v1/captures/%s/report", id));
     schema_check(openapi, "History", sidecar_get(sidecar, "/v1/history"));
     check_formats_and_refusals(sidecar, app, from, to);
+
+    from = app_ask(app, "Now");
+    sidecar_call(sidecar, 200, "PATCH", "/v1/processes/default/masks", "{'gc':'off'}");
+    wait_until(
+        strstr(doc_dump(sidecar_get(sidecar, HISTORY "gc?from=%s", from)), "Nothing was recorded"));
 }
 
 /* The newest capture of the rule, once it has ended; else NULL. */

@@ -88,36 +88,33 @@ static bool is_wanted(struct meters *self, const struct nettrace_event *event)
     return is_any;
 }
 
-/* Tags are "name=value,name=value". A value may hold commas, so all that follows a secret's name is
- * hidden up to the next thing that looks like a name. */
+/* Tags are "name=value,name=value". A value may hold commas and equal signs, as a cookie does, so
+ * all that follows a secret's name is hidden. */
 static void write_tags(const struct meters *self, struct writer *out, const char *tags)
 {
     size_t start = out->size;
-    bool is_hiding = false;
     for (const char *tag = tags, *end; *tag; tag = end + (*end != '\0')) {
         end = strchrnul(tag, ',');
         int name_length = (int)strcspn(tag, "=,");
-        bool has_name = tag[name_length] == '=';
         char name[SECRET_NAME_MAX_UNITS];
         snprintf(name, sizeof name, "%.*s", name_length, tag);
-        if (has_name)
-            is_hiding = secret_names_match_text(&self->secrets, name);
-        if (!is_hiding)
-            writer_format(out, "%s%.*s", tag == tags ? "" : ",", (int)(end - tag), tag);
-        else if (has_name)
+        if (tag[name_length] == '=' && secret_names_match_text(&self->secrets, name)) {
             writer_format(out, "%s%s=" SECRET_TEXT_MARKER, tag == tags ? "" : ",", name);
+            break;
+        }
+        writer_format(out, "%s%.*s", tag == tags ? "" : ",", (int)(end - tag), tag);
     }
     secret_text_redact_written(&self->secrets, out, start, false, false, NULL);
 }
 
 /* Counters whose names are redacted or cut to the same text stay apart by a number. */
-static void write_name(struct meters *self, struct writer *out, size_t tags_offset)
+static void write_name(struct meters *self, struct writer *out, size_t tags_offset,
+                       const char *tags)
 {
-    const char *key = writer_as_text(&self->key);
-    writer_bytes(out, key, tags_offset);
-    if (key[tags_offset]) {
+    writer_bytes(out, self->key.data, tags_offset);
+    if (*tags) {
         writer_u8(out, '{');
-        write_tags(self, out, key + tags_offset + 1);
+        write_tags(self, out, tags);
         writer_u8(out, '}');
     }
     if (out->size > MAX_SHOWN_BYTES) {
@@ -158,18 +155,27 @@ static uint32_t counter_of(struct meters *self, const struct nettrace_event *eve
     writer_format(&self->key, "%s%s", text_of(self, event, "instrumentName"), suffix);
     size_t tags_offset = self->key.size;
     const char *tags = text_of(self, event, "tags");
-    writer_format(&self->key, "%s%s", *tags ? "\n" : "", tags);
-    const char *key = writer_as_text(&self->key);
-    uint32_t number = series_find(self->series, key);
+    writer_format(&self->key, "\n%s", tags);
+    /* Two Meters may have one name. A counter that has had its value in this round is another's. */
+    const size_t own_size = self->key.size;
+    uint32_t number = series_find(self->series, writer_as_text(&self->key));
+    for (uint32_t twin = 2; !series_claim(self->series, number, self->round); twin++) {
+        writer_rewind(&self->key, own_size);
+        writer_format(&self->key, "\n%u", twin);
+        number = self->key.failed ? NUMBERING_NONE
+                                  : series_find(self->series, writer_as_text(&self->key));
+    }
     if (number != NUMBERING_NONE || self->key.failed || self->is_full)
         return number;
 
     struct writer name = {0}, unit = {0};
-    write_name(self, &name, tags_offset);
+    write_name(self, &name, tags_offset, text_of(self, event, "tags"));
     write_unit(&unit, measure == RATE_OF_RECORDS ? "" : text_of(self, event, "unit"));
     writer_text(&unit, measure == LEVEL ? "" : UNIT_PER_SECOND);
     self->series->recording->out_of_memory |= name.failed;
-    number = series_define(self->series, key, writer_as_text(&name), writer_as_text(&unit));
+    number = series_define(self->series, writer_as_text(&self->key), writer_as_text(&name),
+                           writer_as_text(&unit));
+    series_claim(self->series, number, self->round);
     self->is_full = number == NUMBERING_NONE;
     writer_free(&name);
     writer_free(&unit);
@@ -256,6 +262,7 @@ static void take_trouble(struct meters *self, const struct nettrace_event *event
 
 void meters_take(struct meters *self, const struct nettrace_event *event)
 {
+    self->round += is(event, "CollectionStart");
     if (is(event, "CollectionStart"))
         self->seconds = (nettrace_number(event, "intervalEndTime") -
                          nettrace_number(event, "intervalStartTime")) /

@@ -22,6 +22,7 @@ struct meters {
     bool is_found[METERS_MAX_NAMES], is_refused, is_full;
     char client_id[48];
     double seconds; /* that the values now arriving cover */
+    uint32_t round;
     struct secret_names secrets;
     struct numbering shown_names; /* how many counters have each */
     struct writer text, key;

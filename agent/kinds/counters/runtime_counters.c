@@ -81,6 +81,11 @@ void runtime_counters_begin(struct runtime_counters *self)
                        "The container's limits are unknown, as the agent can neither see the "
                        "process nor attach to it. So `memory` and `throttled_share` are left out, "
                        "and `cpu` is a share of whole cores. `clrprobe doctor` says why.");
+    else if (self->vitals.memory_limit_bytes == VITALS_UNKNOWN_LIMIT ||
+             self->vitals.cpu_limit_millicores == VITALS_UNKNOWN_LIMIT)
+        recording_warn(self->series->recording,
+                       "A limit of the container is unknown, as the app cannot see its cgroup in "
+                       "/sys/fs/cgroup. So `memory` or `throttled_share` is left out.");
 }
 
 /* The runtime's figure is a share of its limit rounded up to whole cores. Its first one covers the
@@ -111,7 +116,7 @@ static void add_shares(struct runtime_counters *self, double seconds, uint32_t p
         return;
 
     /* The kernel adds up the waits of all processors. */
-    if (now->cpu_limit_millicores < 0)
+    if (now->cpu_limit_millicores == -1)
         series_add_rate(self->series, THROTTLED, 0, seconds);
     else if (is_timely && before.throttled_ns >= 0 && now->throttled_ns >= before.throttled_ns)
         series_add_rate(self->series, THROTTLED,
@@ -120,7 +125,8 @@ static void add_shares(struct runtime_counters *self, double seconds, uint32_t p
     double limit_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if (now->memory_limit_bytes > 0)
         limit_bytes = fmin(limit_bytes, (double)now->memory_limit_bytes);
-    series_set_level(self->series, MEMORY, self->rss_bytes / limit_bytes);
+    if (now->memory_limit_bytes != VITALS_UNKNOWN_LIMIT)
+        series_set_level(self->series, MEMORY, self->rss_bytes / limit_bytes);
 }
 
 static void take_value(struct runtime_counters *self, uint32_t number,

@@ -10,6 +10,7 @@ enum {
 
 struct gathered {
     double sum, weight;
+    uint32_t claimed_round;
 };
 
 void series_free(struct series *series)
@@ -46,10 +47,21 @@ static struct gathered *gathered_at(const struct series *series, uint32_t number
     return numbering_value(&series->by_key, number);
 }
 
+bool series_claim(struct series *series, uint32_t number, uint32_t round)
+{
+    if (number >= series->by_key.count || round == 0)
+        return true;
+    bool is_free = gathered_at(series, number)->claimed_round != round;
+    gathered_at(series, number)->claimed_round = round;
+    return is_free;
+}
+
 void series_set_level(struct series *series, uint32_t number, double value)
 {
-    if (number < series->by_key.count && isfinite(value))
-        *gathered_at(series, number) = (struct gathered){value, 1};
+    if (number >= series->by_key.count || !isfinite(value))
+        return;
+    gathered_at(series, number)->sum = value;
+    gathered_at(series, number)->weight = 1;
 }
 
 void series_add_rate(struct series *series, uint32_t number, double value, double seconds)
@@ -76,5 +88,5 @@ void series_flush(struct series *series, struct writer *event)
 void series_forget(struct series *series)
 {
     for (uint32_t number = 0; number < series->by_key.count; number++)
-        *gathered_at(series, number) = (struct gathered){0};
+        gathered_at(series, number)->sum = gathered_at(series, number)->weight = 0;
 }

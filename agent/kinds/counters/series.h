@@ -16,6 +16,9 @@ void series_free(struct series *series);
 uint32_t series_find(const struct series *series, const char *key);
 uint32_t series_define(struct series *series, const char *key, const char *name, const char *unit);
 
+/* False if the counter has been claimed for this round already. Rounds count from 1. */
+bool series_claim(struct series *series, uint32_t number, uint32_t round);
+
 /* These ignore NUMBERING_NONE, and a value that is not finite. An event has a level's latest value,
  * and the mean of a rate over the seconds that its values cover. */
 void series_set_level(struct series *series, uint32_t number, double value);

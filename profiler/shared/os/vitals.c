@@ -214,8 +214,12 @@ struct vitals vitals_read(const char *process, const char *root)
     struct cgroup group;
     if (find_cgroup(&room, process, root, "memory", &group))
         read_memory_limit(&room, &group, &vitals);
+    else
+        vitals.memory_limit_bytes = VITALS_UNKNOWN_LIMIT;
     if (find_cgroup(&room, process, root, "cpu", &group))
         read_cpu_limit(&room, &group, &vitals);
+    else
+        vitals.cpu_limit_millicores = VITALS_UNKNOWN_LIMIT;
     writer_free(&room);
     return vitals;
 }

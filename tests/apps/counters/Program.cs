@@ -12,6 +12,7 @@ public static class Program
     static readonly Counter<long> Orders = Meter.CreateCounter<long>("orders", "{order}");
     static readonly UpDownCounter<long> Baskets = Meter.CreateUpDownCounter<long>("baskets");
     static readonly Histogram<double> Latency = Meter.CreateHistogram<double>("latency", "ms");
+    static readonly Meter Twin = new("Incidents.Shop");
     static readonly Meter OtherMeter = new("Incidents.Other");
     static readonly ManualResetEvent Gate = new(false);
     static readonly List<byte[]> Hoarded = [];
@@ -21,6 +22,8 @@ public static class Program
     static void Main()
     {
         Meter.CreateObservableGauge("stock", () => { gaugeCalls++; return 1234.5; }, "By");
+        Meter.CreateObservableGauge("twin", () => 100);
+        Twin.CreateObservableGauge("twin", () => 20);
         OtherMeter.CreateObservableGauge("other", () => 7);
         Commands.Serve(typeof(Program));
     }
