@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(clrprobe VERSION 0.1.0 LANGUAGES C ASM)
+project(clrprobe VERSION 0.2.0 LANGUAGES C ASM)
 
 option(BUILD_TESTING "Build the tests, which need cmocka, libcurl and .NET" ON)
 option(CLRPROBE_WERROR "Treat warnings as errors" OFF)

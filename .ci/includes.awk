@@ -10,7 +10,7 @@ BEGIN {
     floor("app", "profiler/engines/rejit/", "rewrite binding inliners reconciler probes coverage")
     floor("app", "profiler/engines/", "elt")
     floor("app", "profiler/kinds/", "loads arguments allocations contention cpu exceptions gc heap stacks requests")
-    floor("app", "profiler/", "kinds control")
+    floor("app", "profiler/", "kinds chain control")
 
     floor("agent", "agent/", "support store symbols")
     floor("agent", "agent/", "processes sources sources/eventpipe sources/profiler")

@@ -168,15 +168,19 @@ static json_t *describe_process(struct agent *agent, const struct dotnet_process
     const struct runtime_info *info = &process->info;
     struct error obstacle;
     bool usable = attach_check(info, &obstacle);
+    struct profiler_presence presence = targets_presence(agent->targets, process);
     struct writer command = {0};
     command_line_redact(&command, &agent->secrets, info->command,
                         strlen(info->command) + 4 >= sizeof info->command);
-    json_t *described = json_pack("{s:s, s:I, s:s, s:s, s:s, s:s, s:s*}", "id", process->id, "pid",
-                                  (json_int_t)info->pid, "name", info->name, "command",
-                                  writer_as_text(&command), "runtime", info->version, "mode",
-                                  mode_name(targets_mode(agent->targets, process)), "reason",
-                                  usable ? NULL : obstacle.detail);
+    json_t *described = json_pack(
+        "{s:s, s:I, s:s, s:s, s:s, s:s, s:s*}", "id", process->id, "pid", (json_int_t)info->pid,
+        "name", info->name, "command", writer_as_text(&command), "runtime", info->version, "mode",
+        mode_name(presence.mode), "reason", usable ? NULL : obstacle.detail);
     writer_free(&command);
+    if (presence.chained[0])
+        json_object_set_new(described, "chained",
+                            json_pack("{s:s, s:s*}", "library", presence.chained, "failure",
+                                      presence.chain_failure[0] ? presence.chain_failure : NULL));
     return described;
 }
 
@@ -245,7 +249,7 @@ json_t *agent_detach(struct agent *agent, const char *process, struct error *err
     struct dotnet_process found;
     if (!targets_find(agent->targets, process, &found, err))
         return NULL;
-    if (targets_mode(agent->targets, &found) != 0) {
+    if (targets_presence(agent->targets, &found).mode != 0) {
         struct target *target = targets_attach(agent->targets, found.id, err);
         bool detached = target && target_detach(target, err);
         target_release(target);

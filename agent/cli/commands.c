@@ -17,9 +17,13 @@
 static const struct field id_fields[] = {
     {"id", FIELD_TEXT, .required = true, .most = 63, .about = "As `clrprobe captures` lists it."},
     {0}};
-static const struct field folder_fields[] = {{"dir", FIELD_TEXT, .required = true, .most = PATH_MAX,
-                                              .about = "A folder that the app can read."},
-                                             {0}};
+static const struct field prepare_fields[] = {
+    {"dir", FIELD_TEXT, .required = true, .most = PATH_MAX,
+     .about = "A folder that the app can read."},
+    {"chain", FIELD_TEXT, .most = CHAINED_TEXT_BYTES - 1,
+     .about = "The library of another profiler, such as an APM agent, which is to run too. Give "
+              "the path that the app has in CORECLR_PROFILER_PATH."},
+    {0}};
 
 static const struct command others[] = {
     {"ps", "Lists the .NET processes.", .tables = {listings_format_fields},
@@ -44,7 +48,7 @@ static const struct command others[] = {
     {"doctor", "Says why no process is found or attaching fails, and what to change.",
      .run = doctor_run},
     {"prepare", "Copies the profiler into DIR, and prints the variables for start-up mode.", "dir",
-     .tables = {folder_fields}, .run = prepare_run},
+     .tables = {prepare_fields}, .run = prepare_run},
     {"token", "Prints the token for full access.", .run = local_agent_print_token},
     {"cert", "Prints the server's certificate.", .run = local_agent_print_certificate},
     {"health", "Exits with 0 if the agent at --listen answers.", .run = local_agent_check_health},

@@ -126,13 +126,15 @@ void listings_add_cell(struct text_table *table, const char *format, ...)
 static void add_process(struct text_table *table, const json_t *process)
 {
     const char *reason = member_text(process, "reason");
+    const char *failure = member_text(json_object_get(process, "chained"), "failure");
     listings_add_cell(table, "%llu", (unsigned long long)member_count(process, "pid"));
     text_table_text(table, member_text(process, "name"));
     text_table_text(table, member_text(process, "runtime"));
     text_table_text(table, member_text(process, "mode"));
     text_table_text(table, member_text(process, "id"));
-    listings_add_cell(table, "%.400s%s%s", member_text(process, "command"),
-                      *reason ? "  cannot attach: " : "", reason);
+    listings_add_cell(table, "%.400s%s%s%s%s", member_text(process, "command"),
+                      *reason ? "  cannot attach: " : "", reason,
+                      *failure ? "  the chained profiler is not running: " : "", failure);
 }
 
 bool listings_print_processes(const struct invocation *invocation, struct error *err)

@@ -27,9 +27,9 @@ struct recording {
     struct type_table *types;     /* all that the profiler has defined */
     const json_t *earlier_report; /* see `field_of_earlier`; or NULL */
     bool details_changed;         /* the kind sets it to have `details` called again */
-    uint64_t recompiled;          /* the kind adds the methods that it asks to have probed */
-    bool is_history; /* it stores timed amounts, and its report is made by the kind's merger */
-    bool is_waiting; /* a pending capture has matched nothing so far */
+    uint64_t recompiled; /* the kind adds the methods that it has probed, and their inliners */
+    bool is_history;     /* it stores timed amounts, and its report is made by the kind's merger */
+    bool is_waiting;     /* a pending capture has matched nothing so far */
 
     /* The capture's own. */
     struct writer amounts; /* that wait for the next commit */

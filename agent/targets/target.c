@@ -22,7 +22,7 @@ static bool connect_target(struct target *target, const struct connection_option
     if (!connection_open(&connection, &target->process, options, err))
         return false;
     target->capabilities = connection.capabilities;
-    target->mode = connection.mode;
+    target->presence = connection.presence;
     target->link = link_open(connection, options, err);
     return target->link != NULL;
 }

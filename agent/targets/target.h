@@ -10,7 +10,7 @@ struct target {
     /* These never change. */
     struct dotnet_process process;
     uint64_t capabilities;
-    uint8_t mode; /* enum profiler_mode */
+    struct profiler_presence presence;
     const struct redaction_words *redaction;
     int cancel_fd;     /* readable once the agent will wait for no process */
     struct link *link; /* NULL in one from target_open_unattached, which has no catalog either */

@@ -149,12 +149,13 @@ bool targets_find(struct targets *targets, const char *wanted, struct dotnet_pro
     return match != NULL;
 }
 
-uint8_t targets_mode(struct targets *targets, const struct dotnet_process *process)
+struct profiler_presence targets_presence(struct targets *targets,
+                                          const struct dotnet_process *process)
 {
     struct target *target = targets_hold(targets, process->id);
-    uint8_t mode = target ? target->mode : connection_peek_mode(process);
+    struct profiler_presence presence = target ? target->presence : connection_peek(process);
     target_release(target);
-    return mode;
+    return presence;
 }
 
 /* Called inside the monitor, which it leaves while it waits for the process. */
@@ -175,6 +176,9 @@ static struct target *add_member(struct targets *targets, const struct dotnet_pr
     if (target)
         log_line("attached to %s (pid %llu)", process->info.name,
                  (unsigned long long)process->info.pid);
+    if (target && target->presence.chain_failure[0])
+        log_line("the chained profiler %s is not running in %s: %s", target->presence.chained,
+                 process->info.name, target->presence.chain_failure);
     monitor_enter(&targets->monitor);
 
     member->target = target;

@@ -25,8 +25,8 @@ MUST_USE bool targets_discover(struct targets *targets, struct discovery *found,
 MUST_USE bool targets_find(struct targets *targets, const char *wanted,
                            struct dotnet_process *process, struct error *err);
 
-/* Its enum profiler_mode, or 0 if our profiler is not in it. */
-uint8_t targets_mode(struct targets *targets, const struct dotnet_process *process);
+struct profiler_presence targets_presence(struct targets *targets,
+                                          const struct dotnet_process *process);
 
 /* Attaches on first use. The caller releases the result. */
 MUST_USE struct target *targets_attach(struct targets *targets, const char *wanted,

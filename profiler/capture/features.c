@@ -29,11 +29,16 @@ bool features_check(enum feature feature, struct error *obstacle)
         char library[512];
         return error_set(obstacle, ERR_UNSUPPORTED,
                          "another profiler (%s) holds the one slot from which .NET lets methods be "
-                         "probed; to capture arguments, restart the app without it "
-                         "(%s=0). Stacks, CPU, GC and exceptions work as it is",
+                         "probed; restart the app with the variables that `clrprobe prepare DIR "
+                         "--chain LIBRARY` prints, which runs both, or without it (%s=0). Stacks, "
+                         "CPU, GC and exceptions work as it is",
                          load_mode_other_profiler(library, sizeof library) ? library : "unknown",
                          dotnet_profiling_switch(self_checks_major_version()));
     }
+    if (feature == FEATURE_ELT && chained.has_hooks)
+        return error_set(obstacle, ERR_UNSUPPORTED,
+                         "the chained profiler has the runtime's one set of Enter/Leave hooks; use "
+                         "the engine `rejit`, which gives the same events");
     return feature == FEATURE_REJIT || load_mode == PROFILER_STARTUP ||
            error_set(obstacle, ERR_UNSUPPORTED,
                      "the runtime allows Enter/Leave hooks only to a profiler that was there at "

@@ -1,6 +1,7 @@
 /* The COM objects that the runtime calls: the class factory and ICorProfilerCallback.
  * Both are static, and nothing is freed at shutdown, because calls can come until the very end. */
 #include "profiler/calls/delays.h"
+#include "profiler/chain/chain.h"
 #include "profiler/control/server.h"
 #include "profiler/control/startup.h"
 #include "profiler/engines/elt/hook_window.h"
@@ -19,6 +20,7 @@
 #include "profiler/kinds/heap/heap_job.h"
 #include "profiler/kinds/loads/loads.h"
 #include "profiler/runtime/app_threads.h"
+#include "profiler/runtime/callback_slots.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/modules.h"
@@ -30,6 +32,7 @@
 #include "profiler/values/values.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #define UNUSED __attribute__((unused))
 
@@ -53,33 +56,19 @@ static hresult ignore(void)
     return HR_OK;
 }
 
-static hresult answer_query(void *self, const struct guid *iid, void **out,
-                            const struct guid *known, size_t known_count)
+static hresult answer_query(void *self, bool is_known, const struct guid *iid, void **out)
 {
-    bool found = guid_equal(iid, &iid_unknown);
-    for (size_t i = 0; i < known_count; i++)
-        found = found || guid_equal(iid, &known[i]);
+    bool found = is_known || guid_equal(iid, &iid_unknown);
     *out = found ? self : NULL;
     return found ? HR_OK : HR_NO_INTERFACE;
 }
 
 static hresult callback_query(void *self, const struct guid *iid, void **out)
 {
-    /* ICorProfilerCallback to ICorProfilerCallback11 */
-    static const struct guid versions[] = {
-        {0x176fbed1, 0xa55c, 0x4796, {0x98, 0xca, 0xa9, 0xda, 0x0e, 0xf8, 0x83, 0xe7}},
-        {0x8a8cc829, 0xccf2, 0x49fe, {0xbb, 0xae, 0x0f, 0x02, 0x22, 0x28, 0x07, 0x1a}},
-        {0x4fd2ed52, 0x7731, 0x4b8d, {0x94, 0x69, 0x03, 0xd2, 0xcc, 0x30, 0x86, 0xc5}},
-        {0x7b63b2e3, 0x107d, 0x4d48, {0xb2, 0xf6, 0xf6, 0x1e, 0x22, 0x94, 0x70, 0xd2}},
-        {0x8dfba405, 0x8c9f, 0x45f8, {0xbf, 0xfa, 0x83, 0xb1, 0x4c, 0xef, 0x78, 0xb5}},
-        {0xfc13df4b, 0x4448, 0x4f4f, {0x95, 0x0c, 0xba, 0x8d, 0x19, 0xd0, 0x0c, 0x36}},
-        {0xf76a2dba, 0x1d52, 0x4539, {0x86, 0x6c, 0x2a, 0xa5, 0x18, 0xf9, 0xef, 0xc3}},
-        {0x5bed9b15, 0xc079, 0x4d47, {0xbf, 0xe2, 0x21, 0x5a, 0x14, 0x0c, 0x07, 0xe0}},
-        {0x27583ec3, 0xc8f5, 0x482f, {0x80, 0x52, 0x19, 0x4b, 0x8c, 0xe4, 0x70, 0x5a}},
-        {0xcec5b60e, 0xc69c, 0x495f, {0x87, 0xf6, 0x84, 0xd2, 0x8e, 0xe1, 0x6f, 0xfb}},
-        {0x42350846, 0xaaed, 0x47f7, {0xb1, 0x28, 0xfd, 0x0c, 0x98, 0x88, 0x1c, 0xde}},
-    };
-    return answer_query(self, iid, out, versions, COUNT_OF(versions));
+    bool is_known = false;
+    for (size_t i = 0; i < CALLBACK_VERSION_COUNT; i++)
+        is_known |= guid_equal(iid, &callback_versions[i].iid);
+    return answer_query(self, is_known, iid, out);
 }
 
 static hresult failure_with_errno(int number)
@@ -108,8 +97,8 @@ static hresult on_initialize(UNUSED void *self, void *info)
     load_mode = PROFILER_STARTUP;
     load_mode_pin("it was loaded at start-up");
     return runtime_adopt(info) && startup_learn_settings(&data) &&
-                   event_mask_acquire(MASK_MODULE_LOADS, &ignored) && hooks_install() &&
-                   hr_succeeded(start(&data))
+                   event_mask_acquire(MASK_MODULE_LOADS, &ignored) &&
+                   (chained.has_hooks || hooks_install()) && hr_succeeded(start(&data))
                ? HR_OK
                : cancel_activation;
 }
@@ -271,10 +260,6 @@ static hresult on_rejit_error(UNUSED void *self, runtime_module_id module, uint3
     return HR_OK;
 }
 
-enum {
-    CALLBACK_SLOT_COUNT = 98
-};
-
 /* By slot in corprof.idl. The gaps are filled with `ignore` before the runtime gets the table. */
 static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
     [0] = (any_function *)callback_query,
@@ -312,9 +297,12 @@ static any_function *callback_vtbl[CALLBACK_SLOT_COUNT] = {
 
 static hresult factory_query(void *self, const struct guid *iid, void **out)
 {
-    static const struct guid class_factory = {1, 0, 0, {0xc0, 0, 0, 0, 0, 0, 0, 0x46}};
-    return answer_query(self, iid, out, &class_factory, 1);
+    return answer_query(self, guid_equal(iid, &iid_class_factory), iid, out);
 }
+
+/* Set where the runtime has asked for another profiler's class, which is then chained. */
+static const char *vendor_path;
+static struct guid vendor_clsid;
 
 static hresult factory_create(UNUSED void *self, UNUSED void *outer, const struct guid *iid,
                               void **out)
@@ -323,7 +311,8 @@ static hresult factory_create(UNUSED void *self, UNUSED void *outer, const struc
     for (size_t slot = 0; slot < COUNT_OF(callback_vtbl); slot++)
         if (!callback_vtbl[slot])
             callback_vtbl[slot] = (any_function *)ignore;
-    return callback_query(&callback, iid, out);
+    return com_query(vendor_path ? chain_create(vendor_path, &vendor_clsid, &callback) : &callback,
+                     iid, out);
 }
 
 __attribute__((visibility("default"))) hresult
@@ -338,10 +327,15 @@ hresult DllGetClassObject(const struct guid *clsid, const struct guid *iid, void
     static struct com_object factory = {factory_vtbl};
     uint8_t last = clsid->rest[sizeof clsid->rest - 1];
     bool observer = last == OBSERVER_CLSID_LAST_BYTE;
-    /* A library that is running already must not be set up a second time. */
-    if (runtime_info || memcmp(clsid, our_clsid, sizeof our_clsid - 1) != 0 ||
-        (!observer && last != our_clsid[sizeof our_clsid - 1]))
+    bool is_ours = memcmp(clsid, our_clsid, sizeof our_clsid - 1) == 0 &&
+                   (observer || last == our_clsid[sizeof our_clsid - 1]);
+    /* A library that is running already must not be set up a second time, nor chained to itself. */
+    if (runtime_info || vendor_path)
         return HR_CLASS_NOT_AVAILABLE;
-    load_mode = observer ? PROFILER_OBSERVER : PROFILER_ATTACHED;
+    vendor_path = is_ours ? NULL : getenv(STARTUP_CHAIN_VARIABLE);
+    vendor_clsid = *clsid;
+    if (!is_ours && !vendor_path)
+        return HR_CLASS_NOT_AVAILABLE;
+    load_mode = is_ours && observer ? PROFILER_OBSERVER : PROFILER_ATTACHED;
     return factory_query(&factory, iid, out);
 }

@@ -88,7 +88,9 @@ static bool greet(int peer)
                                           CAPABILITY_OVERHEAD | CAPABILITY_SHAPES,
                           .mode = load_mode,
                           .has_controller = controller >= 0,
-                          .arch = ARCH_NAME};
+                          .arch = ARCH_NAME,
+                          .chained = chained.library,
+                          .chain_failure = chained.failure};
     memcpy(hello.cookie, settings.cookie, sizeof hello.cookie);
     struct message message = {.type = MESSAGE_HELLO, .fd = -1};
     hello_write(&message.payload, &hello);

@@ -113,6 +113,11 @@ static bool change_sessions(struct error *err)
 
 bool event_pipe_acquire(struct event_source *source, struct error *err)
 {
+    if (event_mask_vendor_has(MASK_EVENT_PIPE))
+        return error_set(err, ERR_UNSUPPORTED,
+                         "the chained profiler listens to the runtime's events too, and each of us "
+                         "would count those of the other; switch off its profiling of allocations "
+                         "and locks, or use that");
     if (!source->is_listed) {
         source->next = first_source;
         first_source = source;

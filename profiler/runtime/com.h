@@ -11,6 +11,7 @@ typedef int32_t hresult;
 #define HR_OK ((hresult)0)
 #define HR_NO_INTERFACE ((hresult)0x80004002)
 #define HR_FAIL ((hresult)0x80004005)
+#define HR_INVALID_ARGUMENT ((hresult)0x80070057)
 #define HR_CLASS_NOT_AVAILABLE ((hresult)0x80040111)
 
 /* There are successes other than HR_OK. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler/runtime/com.h"
+#include "profiler/shared/base/vector.h"
 
 typedef uintptr_t runtime_module_id;
 typedef uintptr_t class_id;
@@ -38,6 +39,14 @@ struct thread_enum {
 struct method_def {
     runtime_module_id module;
     uint32_t token;
+};
+
+struct method_defs VECTOR(struct method_def);
+
+/* For RequestReJITWithInliners. Without the second, an inliner gets its original IL. */
+enum rejit_flag {
+    REJIT_BLOCK_INLINING = 1,
+    REJIT_INLINING_CALLBACKS = 2,
 };
 
 struct method_enum {
@@ -88,6 +97,7 @@ struct il_map_entry;
 
 struct function_control {
     const union {
+        COM_METHOD(3, SetCodegenFlags, struct function_control *, uint32_t flags);
         COM_METHOD(4, SetILFunctionBody, struct function_control *, uint32_t size,
                    const uint8_t *body);
         COM_METHOD(5, SetILInstrumentedCodeMap, struct function_control *, uint32_t count,

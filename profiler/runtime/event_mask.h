@@ -1,7 +1,9 @@
 /* The runtime's event mask. Each bit is counted by its users: the first sets it, the last clears
- * it, and nothing else changes the mask. Any thread, outside probes. */
+ * it. The runtime gets these bits together with those of a chained profiler, the vendor. Any
+ * thread, outside probes. */
 #pragma once
 
+#include "profiler/runtime/com.h"
 #include "profiler/shared/base/error.h"
 
 #include <stdint.h>
@@ -11,6 +13,7 @@ enum mask_bit {
     MASK_MODULE_LOADS = 2,
     MASK_JIT_COMPILATION = 5,
     MASK_EXCEPTIONS = 6,
+    MASK_FULL_GC = 7, /* only a vendor sets it */
     MASK_THREADS = 9,
     MASK_ENTER_LEAVE = 12,
     MASK_SUSPENDS = 16,
@@ -32,3 +35,10 @@ int64_t event_mask_held_since_ns(enum mask_bit bit);
 
 /* All 64 bits, as the runtime has them. */
 uint64_t event_mask_read_back(void);
+
+/* These take no lock. */
+uint64_t event_mask_own(void);
+uint64_t event_mask_of_vendor(void);
+bool event_mask_vendor_has(enum mask_bit bit);
+
+hresult event_mask_set_for_vendor(uint64_t mask);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 enum profiler_mode load_mode;
+struct chained_profiler chained;
 static const char *_Atomic pinned_by;
 
 void load_mode_pin(const char *reason)

@@ -6,6 +6,12 @@
 /* Set before any thread of ours starts. */
 extern enum profiler_mode load_mode;
 
+/* The profiler that we were to load at start-up, in whose place we stand. Set at the same time. */
+extern struct chained_profiler {
+    char library[CHAINED_TEXT_BYTES], failure[CHAINED_TEXT_BYTES]; /* each empty if there is none */
+    bool has_hooks; /* the runtime's one set of Enter/Leave hooks is its */
+} chained;
+
 /* Notes that the library can never be unloaded. `reason` is static text that completes "it can't be
  * detached, because ...". The first one stands. */
 void load_mode_pin(const char *reason);

@@ -2,6 +2,7 @@
 
 #include "profiler/os/stall_guard.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/runtime/vendor_methods.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/pe.h"
@@ -323,5 +324,13 @@ struct reader module_method_body(const struct module *module, uint32_t method)
     uint32_t size = 0;
     if (!hr_succeeded(RUNTIME_CALL(GetILFunctionBody, module->runtime_id, method, &header, &size)))
         return (struct reader){.failed = true};
+    /* A chained profiler's IL has other offsets than the PDB, and tokens that the file lacks. */
+    const struct vendor_method *state =
+        vendor_methods_lock((struct method_def){module->runtime_id, method}, false);
+    if (state && state->first_body) {
+        header = state->first_body;
+        size = state->first_body_size;
+    }
+    vendor_methods_unlock();
     return reader_of(header, size);
 }

@@ -42,6 +42,16 @@ bool runtime_prepare_thread_for_loading(void)
     return core && hr_succeeded(RUNTIME_CALL(RequestReJIT, 1, &core->runtime_id, &not_a_method));
 }
 
+bool runtime_module_is_permanent(runtime_module_id module)
+{
+    const uint8_t *base;
+    uint32_t length, flags = 0;
+    uintptr_t assembly;
+    return hr_succeeded(
+               RUNTIME_CALL(GetModuleInfo2, module, &base, 0, &length, NULL, &assembly, &flags)) &&
+           !(flags & RUNTIME_MODULE_COLLECTIBLE);
+}
+
 uintptr_t runtime_domain(void)
 {
     const uint8_t *base;

@@ -23,6 +23,9 @@ extern _Atomic uint32_t runtime_held_loads;
  * while a capture holds the ReJIT mask bit; once it has, it lasts. */
 bool runtime_prepare_thread_for_loading(void);
 
+/* False for one that can be unloaded. The module must be loaded now. */
+bool runtime_module_is_permanent(runtime_module_id module);
+
 /* Its one AppDomain, or 0 if it does not say. CoreLib must be known. */
 uintptr_t runtime_domain(void);
 

@@ -158,6 +158,7 @@ TEST(following_the_advice_frees_the_slot_of_another_profiler)
 {
     struct app *app = app_start("heap", .environment = other_profiler_variables());
     const char *advice = capture_refused(sidecar_start(app), 409, "{'methods':'Twice'}");
+    assert_contains(advice, "clrprobe prepare DIR --chain");
     assert_contains(advice, "without it (");
     const char *setting = strstr(advice, "without it (") + strlen("without it (");
     setting = textf("%.*s", (int)strcspn(setting, ")"), setting);

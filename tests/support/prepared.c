@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-const char *const *prepared_variables_by(const char *program, const char *folder)
+static const char *const *prepare(const char *program, const char *folder, const char *flags)
 {
-    char *output = textf("%s", shell_in(folder, 0, "'%s' prepare profiler", program));
-    const char **variables = fixture_allocate(8 * sizeof *variables);
-    for (size_t i = 0; i < 7 && *output; i++)
+    char *output = textf("%s", shell_in(folder, 0, "'%s' prepare profiler %s", program, flags));
+    const char **variables = fixture_allocate(strlen(output) * sizeof *variables);
+    for (size_t i = 0; output && *output; i++)
         variables[i] = strsep(&output, "\n");
     return variables;
 }
@@ -17,4 +17,14 @@ const char *const *prepared_variables_by(const char *program, const char *folder
 const char *const *prepared_variables(const char *folder)
 {
     return prepared_variables_by("clrprobe", folder);
+}
+
+const char *const *prepared_variables_by(const char *program, const char *folder)
+{
+    return prepare(program, folder, "");
+}
+
+const char *const *prepared_variables_with(const char *folder, const char *flags)
+{
+    return prepare("clrprobe", folder, flags);
 }

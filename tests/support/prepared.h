@@ -7,3 +7,4 @@
  */
 const char *const *prepared_variables(const char *folder);
 const char *const *prepared_variables_by(const char *program, const char *folder);
+const char *const *prepared_variables_with(const char *folder, const char *flags);

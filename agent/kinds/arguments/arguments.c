@@ -188,6 +188,7 @@ bool arguments_armed(void *state, struct reader reply, struct error *err)
             return error_set(err, ERR_INTERNAL, "the profiler's reply is malformed");
         set_status(self, i, status);
     }
+    self->recording->recompiled += reader_u32(&reply);
     self->has_reply = true;
     if (self->early_changes.failed)
         return error_out_of_memory(err);

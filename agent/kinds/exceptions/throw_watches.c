@@ -172,15 +172,17 @@ static void keep_frame(struct throw_watches *self, const struct side *side, stru
     writer_block(&self->young, payload);
 }
 
-static void warn_of_refusals(struct throw_watches *self, struct reader reply)
+static void take_reply(struct throw_watches *self, struct reader reply)
 {
     struct clock_pair clocks;
     if (!clock_pair_read(&reply, &clocks))
         return;
-    for (struct method_status status; reply.left > 0 && method_status_read(&reply, &status);)
+    for (struct method_status status;
+         reply.left > sizeof(uint32_t) && method_status_read(&reply, &status);)
         if (status.state == METHOD_REFUSED)
             recording_warn(self->recording, "The frames of a method have no values, as %.300s.",
                            status.reason);
+    self->recording->recompiled += reader_u32(&reply);
 }
 
 static void take_records(struct throw_watches *self, size_t index)
@@ -190,7 +192,7 @@ static void take_records(struct throw_watches *self, size_t index)
         return;
     side_capture_take(&side->capture);
     const struct feed_batch *batch = &side->capture.batch;
-    warn_of_refusals(self, writer_contents(&batch->reply));
+    take_reply(self, writer_contents(&batch->reply));
     for (struct reader records = writer_contents(&batch->records);
          records.left > 0 && !records.failed;) {
         uint8_t type = reader_u8(&records);

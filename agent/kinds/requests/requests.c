@@ -165,6 +165,7 @@ static bool armed(void *state, struct reader reply, struct error *err)
                              self->probes.probes.at[i].row->methods[0], status.reason);
         library_probes_note_status(&self->probes, self->recording, i, status);
     }
+    self->recording->recompiled += reader_u32(&reply);
     const char *obstacle = reader_string(&reply);
     if (*obstacle)
         recording_warn(self->recording, "Exceptions are not among the steps: %s.", obstacle);

@@ -98,6 +98,14 @@ static bool take_control(struct connection *connection, const struct hello *hell
     return taken;
 }
 
+static struct profiler_presence presence_in(const struct hello *hello)
+{
+    struct profiler_presence presence = {.mode = hello->mode};
+    snprintf(presence.chained, sizeof presence.chained, "%s", hello->chained);
+    snprintf(presence.chain_failure, sizeof presence.chain_failure, "%s", hello->chain_failure);
+    return presence;
+}
+
 static bool shake_hands(struct connection *connection, const struct dotnet_process *process,
                         const struct connection_options *options, struct error *err)
 {
@@ -108,7 +116,8 @@ static bool shake_hands(struct connection *connection, const struct dotnet_proce
                  check_hello(&hello, &process->info, err) &&
                  take_control(connection, &hello, &options->redaction, limit, err);
     connection->capabilities = hello.capabilities;
-    connection->mode = hello.mode;
+    if (ready)
+        connection->presence = presence_in(&hello);
     message_clear(&greeting);
     return ready;
 }
@@ -139,20 +148,22 @@ void connection_close(struct connection *connection)
     shared_memory_unmap(&connection->ring);
 }
 
-uint8_t connection_peek_mode(const struct dotnet_process *process)
+struct profiler_presence connection_peek(const struct dotnet_process *process)
 {
     int socket = connect_to_profiler(process);
     if (socket < 0)
-        return errno == EAGAIN ? PROFILER_ATTACHED : 0;
+        return (struct profiler_presence){.mode = errno == EAGAIN ? PROFILER_ATTACHED : 0};
     struct channel_limit limit = {clock_deadline_ns(PEEK_TIMEOUT_MS), -1};
     struct message greeting = MESSAGE_EMPTY;
     struct hello hello = {0};
     struct error ignored;
     /* A profiler that listens but is too busy to greet us is there all the same. */
-    bool greeted = receive_hello(socket, limit, &greeting, &hello, &ignored);
+    struct profiler_presence presence = receive_hello(socket, limit, &greeting, &hello, &ignored)
+                                            ? presence_in(&hello)
+                                            : (struct profiler_presence){.mode = PROFILER_ATTACHED};
     message_clear(&greeting);
     close(socket);
-    return greeted ? hello.mode : PROFILER_ATTACHED;
+    return presence;
 }
 
 void connection_remove_socket(const struct dotnet_process *process)

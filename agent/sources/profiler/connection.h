@@ -15,11 +15,17 @@ struct connection_options {
     int cancel_fd; /* ends every wait by becoming readable */
 };
 
+/* How a profiler stands in its process, as it says in its greeting. */
+struct profiler_presence {
+    uint8_t mode; /* enum profiler_mode, or 0 if there is none */
+    char chained[CHAINED_TEXT_BYTES], chain_failure[CHAINED_TEXT_BYTES];
+};
+
 struct connection {
     int socket;
     struct shared_memory ring; /* a struct ring */
     uint64_t capabilities;
-    uint8_t mode; /* enum profiler_mode */
+    struct profiler_presence presence;
 };
 
 /* Takes control of the resident profiler, attaching one first if there is none. */
@@ -28,8 +34,8 @@ MUST_USE bool connection_open(struct connection *connection, const struct dotnet
 /* The profiler then ends every capture and removes its probes. May be called twice. */
 void connection_close(struct connection *connection);
 
-/* The resident profiler's enum profiler_mode, or 0 if there is none. Changes nothing. */
-uint8_t connection_peek_mode(const struct dotnet_process *process);
+/* Changes nothing. */
+struct profiler_presence connection_peek(const struct dotnet_process *process);
 
 /* An app that is killed leaves its profiler's socket behind. These remove such files, and only
  * when nothing listens on them: a process's own, or all those in a folder. */

@@ -11,6 +11,7 @@
 #include "profiler/engines/rejit/binding/assemblies.h"
 #include "profiler/engines/rejit/coverage/coverage.h"
 #include "profiler/engines/rejit/coverage/reasons.h"
+#include "profiler/engines/rejit/inliners/inliner_requests.h"
 #include "profiler/engines/rejit/probes/probed_method.h"
 #include "profiler/engines/rejit/probes/task_hooks.h"
 #include "profiler/engines/rejit/probes/watched_bodies.h"
@@ -339,6 +340,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     capture->state = state;
 
     struct writer refusals = {0};
+    const uint32_t inliners_before = inliner_requests_count;
     assemblies_begin();
     acquire_all(state, request.methods, payload, &refusals);
     if (state->engine == ENGINE_ELT)
@@ -351,6 +353,7 @@ static bool start(struct capture *capture, struct reader payload, struct trace_r
     if (started) {
         coverage_start(state->coverage);
         write_statuses(state, writer_contents(&refusals), reply);
+        writer_u32(reply, inliner_requests_count - inliners_before);
         if (agent_awaits_arming())
             capture_hold_clock(capture);
         else

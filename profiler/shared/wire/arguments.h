@@ -49,7 +49,8 @@ enum method_state {
 };
 
 /* The reply holds one of these for each method, in order. If all are refused the capture starts
- * all the same, and the agent stops it. */
+ * all the same, and the agent stops it. A u32 follows, which the first profilers leave out: how
+ * many inliners were recompiled too. */
 struct method_status {
     uint8_t state;      /* enum method_state */
     const char *reason; /* "" for none; an armed method may have one, to say what it cannot show */

@@ -25,6 +25,8 @@ enum {
  * suffix, if there is one. Otherwise this variable may name the agent's uid. */
 #define STARTUP_SETTINGS_SUFFIX ".settings"
 #define STARTUP_UID_VARIABLE "CLRPROBE_AGENT_UID"
+/* The library of another profiler, which is loaded if the runtime asks us for its class. */
+#define STARTUP_CHAIN_VARIABLE "CLRPROBE_CHAIN"
 /* If this byte follows the data in that file, the app waits for MESSAGE_LET_START before it runs
  * any of its own code, or for LOADS_START_WAIT_MS. */
 #define STARTUP_WAIT_MARK 'w'

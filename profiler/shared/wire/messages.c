@@ -10,6 +10,8 @@ void hello_write(struct writer *out, const struct hello *hello)
     writer_u8(out, hello->mode);
     writer_u8(out, hello->has_controller);
     writer_string(out, hello->arch);
+    writer_string(out, hello->chained ? hello->chained : "");
+    writer_string(out, hello->chain_failure ? hello->chain_failure : "");
 }
 
 bool hello_read(struct reader *in, struct hello *hello)
@@ -20,6 +22,8 @@ bool hello_read(struct reader *in, struct hello *hello)
     hello->mode = reader_u8(in);
     hello->has_controller = reader_u8(in) != 0;
     hello->arch = reader_string(in);
+    hello->chained = in->left > 0 ? reader_string(in) : "";
+    hello->chain_failure = in->left > 0 ? reader_string(in) : "";
     return !in->failed;
 }
 

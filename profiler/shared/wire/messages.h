@@ -113,6 +113,13 @@ struct hello {
     uint8_t mode;        /* enum profiler_mode */
     bool has_controller; /* another connection is in control */
     const char *arch;
+    /* The library of a chained profiler, and why it does not run. Each is empty if there is none.
+     */
+    const char *chained, *chain_failure;
+};
+
+enum {
+    CHAINED_TEXT_BYTES = 512
 };
 
 void hello_write(struct writer *out, const struct hello *hello);

@@ -10,17 +10,14 @@
 
 #include <stdlib.h>
 
-enum {
-    /* Without the callbacks, a probed method that had inlined a newly probed one loses its IL. */
-    BLOCK_INLINING_WITH_CALLBACKS = 3,
-};
-
 struct batch {
     uint32_t count;
     runtime_module_id *modules;
     uint32_t *methods;
     bool *spares_inliner; /* for each of them */
 };
+
+uint32_t inliner_requests_count;
 
 static struct VECTOR(struct spared_inliner) spared;
 
@@ -61,16 +58,14 @@ static void forget_spared(const struct batch *batch)
     vector_cut(&spared, kept);
 }
 
-/* The copies' rows are places in the batch. The JIT's inliners count too: optimized
- * code may lack a dead branch that a ReJIT, which starts unoptimized, would bind. */
-static void list_copies(const struct batch *batch, struct copies *copies)
+void inliner_requests_list_copies(const struct method_def *methods, size_t count,
+                                  struct copies *copies)
 {
-    struct probed_body *bodies = calloc(batch->count, sizeof *bodies);
+    struct probed_body *bodies = calloc(count + 1, sizeof *bodies);
     struct method_defs precompiled = {0};
-    for (uint32_t row = 0; bodies && row < batch->count; row++) {
-        bodies[row] = (struct probed_body){batch->modules[row], batch->methods[row], row};
-        const struct method_def method = {batch->modules[row], batch->methods[row]};
-        copies->failed |= !precompiled_inliners_list(method, &precompiled);
+    for (uint32_t row = 0; bodies && row < count; row++) {
+        bodies[row] = (struct probed_body){methods[row].module, methods[row].token, row};
+        copies->failed |= !precompiled_inliners_list(methods[row], &precompiled);
         for (size_t i = 0; i < precompiled.count; i++) {
             const struct copy copy = {
                 .row = row, .module = precompiled.at[i].module, .token = precompiled.at[i].token};
@@ -80,9 +75,21 @@ static void list_copies(const struct batch *batch, struct copies *copies)
     }
     copies->failed |= !bodies;
     if (bodies && runtime_prepare_thread_for_loading())
-        inliners_list(bodies, batch->count, copies);
+        inliners_list(bodies, count, copies);
     vector_free(&precompiled);
     free(bodies);
+}
+
+/* The JIT's inliners count too: optimized code may lack a dead branch that a ReJIT, which starts
+ * unoptimized, would bind. */
+static void list_copies(const struct batch *batch, struct copies *copies)
+{
+    struct method_defs methods = {0};
+    for (uint32_t row = 0; row < batch->count; row++)
+        vector_add(&methods, (struct method_def){batch->modules[row], batch->methods[row]});
+    inliner_requests_list_copies(methods.at, methods.count, copies);
+    copies->failed |= methods.failed;
+    vector_free(&methods);
 }
 
 static void spare_if_need_be(const struct batch *batch, struct copy *copy)
@@ -134,7 +141,8 @@ static hresult send_rest(const struct batch *batch)
         batch->methods[count++] = batch->methods[row];
     }
     return count == 0 ? HR_OK
-                      : RUNTIME_CALL(RequestReJITWithInliners, BLOCK_INLINING_WITH_CALLBACKS, count,
+                      : RUNTIME_CALL(RequestReJITWithInliners,
+                                     REJIT_BLOCK_INLINING | REJIT_INLINING_CALLBACKS, count,
                                      batch->modules, batch->methods);
 }
 
@@ -157,9 +165,11 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
         spare_if_need_be(&batch, &copies.at[i]);
     assemblies_end();
 
-    FOR_EACH (copy, &copies)
+    FOR_EACH (copy, &copies) {
         if (copy->token)
             inlining_race_bar((struct method_def){copy->module, copy->token});
+        inliner_requests_count += copy->token && copy->function;
+    }
     hresult result = !is_safe || !inlining_race_wait() ? HR_COMPILATION_STUCK
                      : copies.failed || spared.failed  ? HR_FAIL
                                                        : send_sparing(&batch, copies);

@@ -2,12 +2,20 @@
  * not compile. Control thread, while the ReJIT mask bit is held. */
 #pragma once
 
+#include "profiler/engines/rejit/inliners/inliners.h"
 #include "profiler/runtime/corprof.h"
 
 #include <stddef.h>
 
 /* The two arrays are overwritten. */
 hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods);
+
+/* How many inliners with compiled code all requests have taken along. */
+extern uint32_t inliner_requests_count;
+
+/* Adds their copies in precompiled and in compiled code, whose rows are places in `methods`. */
+void inliner_requests_list_copies(const struct method_def *methods, size_t count,
+                                  struct copies *copies);
 
 /* A copy of `method` that stays in `inliner`. */
 struct spared_inliner {

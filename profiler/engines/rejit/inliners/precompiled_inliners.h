@@ -6,8 +6,6 @@
 #include "profiler/shared/base/macros.h"
 #include "profiler/shared/base/vector.h"
 
-struct method_defs VECTOR(struct method_def);
-
 /* Appends a struct method_def for each, but for those in CoreLib, which can always be compiled.
  * False if there may be others, as where its own assembly's table cannot be read. */
 MUST_USE bool precompiled_inliners_list(struct method_def method, struct method_defs *inliners);

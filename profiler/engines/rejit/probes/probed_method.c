@@ -53,27 +53,28 @@ static const struct probe_point move_next_points[] = {
 
 static struct probed_method *buckets[BUCKET_COUNT];
 
-static void report_refusal(uint8_t slot, uint32_t row)
+static void report_refusal(uint8_t slot, uint32_t row, const char *reason)
 {
-    uint8_t storage[sizeof row + sizeof rejected_reason];
+    uint8_t storage[sizeof row + sizeof rejected_reason + sizeof REWRITTEN_BY_VENDOR_REASON];
     struct writer record = writer_fixed(storage, sizeof storage);
     writer_u32(&record, row);
-    writer_string(&record, rejected_reason);
+    writer_string(&record, reason);
     outbox_write(RING_LOSS, RECORD_METHOD_REFUSED, slot, writer_contents(&record));
 }
 
 static void on_rejected(void *owner, hresult status)
 {
-    (void)status;
     struct probed_method *method = owner;
-    if (atomic_exchange(&method->rejected, true) || !app_thread_register())
+    const char *reason =
+        status == HR_REWRITTEN_BY_VENDOR ? REWRITTEN_BY_VENDOR_REASON : rejected_reason;
+    if (atomic_exchange(&method->rejected, reason) || !app_thread_register())
         return;
     /* As in a probe, a slot's capture keeps the outbox open while we are inside. */
     struct app_thread *thread = app_thread_current();
     app_thread_enter(thread);
     for (uint32_t slot = 0; slot < CAPTURE_SLOT_COUNT; slot++)
         if (method->context.armed >> slot & 1 && call_captures[slot])
-            report_refusal((uint8_t)slot, method->context.rows[slot]);
+            report_refusal((uint8_t)slot, method->context.rows[slot], reason);
     app_thread_leave(thread);
 }
 
@@ -386,7 +387,7 @@ static bool want_il(struct probed_method *method, struct error *err)
 /* Both halves of an async method go in, or neither. */
 static bool install(struct probed_method *method, struct error *err)
 {
-    method->rejected = false;
+    method->rejected = NULL;
     method->bypass_reason = NULL;
     if ((method->body.hooked ? build_hooked_il(&method->body, err) : build_il(method, err)) &&
         want_il(method, err)) {
@@ -489,7 +490,7 @@ struct method_status probed_method_status(const struct probed_method *method)
         return (struct method_status){method->reason ? METHOD_REFUSED : METHOD_ARMED,
                                       method->reason ? method->reason : ""};
     if (method->rejected)
-        return (struct method_status){METHOD_REFUSED, rejected_reason};
+        return (struct method_status){METHOD_REFUSED, method->rejected};
     return (struct method_status){method->context.sees_end ? METHOD_ARMED : METHOD_ENTRY_ONLY,
                                   method->reason ? method->reason : ""};
 }
@@ -500,7 +501,7 @@ const char *probed_method_bypass_reason(const struct probed_method *method)
         method->watched_body ? probed_method_holding(method->body.module, method->body.method)
                              : NULL;
     if (holder)
-        return holder->rejected ? rejected_reason : holder->bypass_reason;
+        return holder->rejected ? holder->rejected : holder->bypass_reason;
     return method->bypass_reason;
 }
 

@@ -22,7 +22,7 @@ struct probed_method {
     struct watch_request watch;
     uint32_t user_count;
     bool can_tag, was_installed, has_task_hooks, has_task_sources;
-    _Atomic bool rejected;
+    const char *_Atomic rejected;    /* static text that says why, or NULL */
     struct replacement move_nexts[]; /* for each machine of the plan */
 };
 

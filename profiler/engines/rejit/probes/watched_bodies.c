@@ -141,7 +141,7 @@ void watched_bodies_make_way(const struct module *module, uint32_t token)
     rejit_withdraw(&body->holder->body);
     rewritten_free(&body->holder->body.il);
     body->holder->bypass_reason = NULL;
-    body->holder->rejected = false;
+    body->holder->rejected = NULL;
 }
 
 void watched_bodies_note_change(const struct module *module, uint32_t token)

@@ -3,12 +3,14 @@
 #include "profiler/engines/rejit/inliners/inliner_requests.h"
 #include "profiler/engines/rejit/inliners/inliners.h"
 #include "profiler/engines/rejit/inliners/inlining_race.h"
+#include "profiler/engines/rejit/inliners/vendor_inliners.h"
 #include "profiler/engines/rejit/reconciler/checked_methods.h"
 #include "profiler/engines/rejit/reconciler/patches.h"
 #include "profiler/os/wakeup.h"
 #include "profiler/runtime/event_mask.h"
 #include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/runtime/vendor_methods.h"
 #include "profiler/shared/base/vector.h"
 
 #include <pthread.h>
@@ -108,6 +110,9 @@ static void release_mask(void)
 
 bool rejit_want(const struct replacement *replacement, struct error *err)
 {
+    if (vendor_methods_is_rewritten(
+            (struct method_def){replacement->module->runtime_id, replacement->method}))
+        return error_set(err, ERR_UNSUPPORTED, REWRITTEN_BY_VENDOR_REASON);
     if ((replacement->hooked && !hold_hook_masks(err)) || (!holds_mask && !hold_mask(err)))
         return false;
     pthread_mutex_lock(&lock);
@@ -214,28 +219,41 @@ static hresult recompile(const struct batch *batch, uint32_t count)
     return result;
 }
 
-/* Harmony's patch lies on the code that runs now, and a revert would bring back code without it.
- * New code gets the patch again. The batch is reordered. */
+/* Moves the methods that must not get their first code back to the front, and counts them. That
+ * code lacks Harmony's patch, which new code gets again, or it lacks a chained profiler's probe. */
+static uint32_t sort_out_kept(const struct batch *batch, const struct method_defs *vendors_inliners,
+                              struct patches *patches)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const struct method_def method = {batch->modules[i], batch->methods[i]};
+        if (!vendor_inliners_need(vendors_inliners, method) &&
+            !(patches && patches_cover(patches, method.module, method.token)))
+            continue;
+        batch->modules[i] = batch->modules[kept];
+        batch->methods[i] = batch->methods[kept];
+        batch->modules[kept] = method.module;
+        batch->methods[kept++] = method.token;
+    }
+    return kept;
+}
+
+/* The batch is reordered. */
 static hresult revert(const struct batch *batch)
 {
     struct patches patches = {0};
-    uint32_t patched = 0;
-    for (uint32_t i = 0; i < batch->count; i++) {
-        runtime_module_id module = batch->modules[i];
-        uint32_t method = batch->methods[i];
-        if (!patches_cover(&patches, module, method))
-            continue;
-        batch->modules[i] = batch->modules[patched];
-        batch->methods[i] = batch->methods[patched];
-        batch->modules[patched] = module;
-        batch->methods[patched++] = method;
-    }
+    struct method_defs inliners = {0};
+    vendor_inliners_list(&inliners);
+    uint32_t kept = sort_out_kept(batch, &inliners, &patches);
     patches_free(&patches);
-    hresult result = patched > 0 ? recompile(batch, patched) : HR_OK;
-    if (!hr_succeeded(result) || patched == batch->count)
-        return result;
-    return RUNTIME_CALL(RequestRevert, batch->count - patched, batch->modules + patched,
-                        batch->methods + patched, NULL);
+    const struct batch rest = {batch->count - kept, batch->modules + kept, batch->methods + kept};
+    hresult result = kept > 0 ? recompile(batch, kept) : HR_OK;
+    if (hr_succeeded(result) && rest.count > 0)
+        result = RUNTIME_CALL(RequestRevert, rest.count, rest.modules, rest.methods, NULL);
+    /* The chained profiler may have asked for one of them meanwhile. */
+    kept = hr_succeeded(result) ? sort_out_kept(&rest, &inliners, NULL) : 0;
+    vector_free(&inliners);
+    return kept > 0 ? recompile(&rest, kept) : result;
 }
 
 static hresult request(enum step step, const struct batch *batch)
@@ -401,17 +419,6 @@ void rejit_revert_asked(void)
     free(batch.modules);
 }
 
-/* The id of a module that can be unloaded must not be kept for a later revert. */
-static bool is_permanent(runtime_module_id module)
-{
-    const uint8_t *base;
-    uint32_t length, flags = 0;
-    uintptr_t assembly;
-    return hr_succeeded(
-               RUNTIME_CALL(GetModuleInfo2, module, &base, 0, &length, NULL, &assembly, &flags)) &&
-           !(flags & RUNTIME_MODULE_COLLECTIBLE);
-}
-
 static hresult hand_over(const struct rewritten *il, struct function_control *control)
 {
     hresult result =
@@ -430,11 +437,29 @@ const struct method_context *rejit_hooked_method(runtime_module_id module, uint3
     return context;
 }
 
+bool rejit_is_in_use(void)
+{
+    pthread_mutex_lock(&lock);
+    bool is_in_use = holds_mask;
+    pthread_mutex_unlock(&lock);
+    return is_in_use;
+}
+
+bool rejit_has_il(runtime_module_id module, uint32_t method)
+{
+    pthread_mutex_lock(&lock);
+    const struct entry *entry = find(module, method, false);
+    bool has_il = (entry && (entry->il || entry->hooks)) || checked_methods_il(module, method);
+    pthread_mutex_unlock(&lock);
+    return has_il;
+}
+
 /* Given no IL, the runtime compiles the original. */
 hresult rejit_provide_il(runtime_module_id module, uint32_t method,
                          struct function_control *control)
 {
-    if (!is_permanent(module))
+    /* The id of a module that can be unloaded must not be kept for a later revert. */
+    if (!runtime_module_is_permanent(module))
         return HR_OK;
     pthread_mutex_lock(&lock);
     struct entry *entry = find(module, method, holds_mask);

@@ -1,5 +1,5 @@
-/* Keeps the code that the runtime runs in step with the IL that is wanted. It is the only caller of
- * RequestReJIT and RequestRevert, and it remembers the inliners that a request drags along. */
+/* Keeps the code that the runtime runs in step with the IL that is wanted. It makes all our own
+ * requests for a ReJIT or a revert, and it remembers the inliners that a request drags along. */
 #pragma once
 
 #include "profiler/engines/rejit/rewrite/rewrite.h"
@@ -23,6 +23,12 @@ struct replacement {
     void (*bypassed)(void *owner, bool by_inliner);
     void *owner;
 };
+
+/* What `rejected` is given, and why a method is refused, where a chained profiler has IL for it. */
+#define HR_REWRITTEN_BY_VENDOR ((hresult)0xa0c20001)
+#define REWRITTEN_BY_VENDOR_REASON                                                                 \
+    "the chained profiler rewrites it, and only one can; capture a caller or a callee, or leave "  \
+    "it out of that profiler's settings"
 
 /* Control thread. These two only take note: rejit_reconcile tells the runtime, in one batch. */
 MUST_USE bool rejit_want(const struct replacement *replacement, struct error *err);
@@ -49,6 +55,11 @@ void rejit_revert_asked(void);
 
 /* Any thread, outside probes. NULL unless hooks are wanted for the method. */
 const struct method_context *rejit_hooked_method(runtime_module_id module, uint32_t method);
+
+/* Any thread, outside probes. Whether any probe is wanted or has yet to be reverted, and whether
+ * this method would now be given IL. */
+bool rejit_is_in_use(void);
+bool rejit_has_il(runtime_module_id module, uint32_t method);
 
 /* The runtime's GetReJITParameters and ReJITError. */
 hresult rejit_provide_il(runtime_module_id module, uint32_t method,
