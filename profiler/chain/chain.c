@@ -70,7 +70,9 @@ static hresult initialize(const struct com_call *call)
 
 static hresult tell_vendor(const struct com_call *call)
 {
-    if (!wants(event_mask_of_vendor(), call->slot))
+    /* The events of a profiler's own session come whatever its mask. */
+    if (!wants(event_mask_of_vendor(), call->slot) &&
+        !(call->slot == CALLBACK_EVENT_DELIVERED && chained.has_event_session))
         return HR_OK;
     switch (call->slot) {
     case CALLBACK_REJIT_STARTED:

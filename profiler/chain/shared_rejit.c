@@ -87,6 +87,21 @@ hresult shared_rejit_set_body(const struct com_call *call)
     return result;
 }
 
+hresult shared_rejit_set_map(const struct com_call *call)
+{
+    struct method_def method;
+    class_id owner;
+    hresult result = com_forward(runtime_info, call);
+    if (!hr_succeeded(result) || !hr_succeeded(RUNTIME_CALL(GetFunctionInfo, call->words[0], &owner,
+                                                            &method.module, &method.token)))
+        return result;
+    struct vendor_method *state = vendor_methods_lock(method, true);
+    if (state)
+        state->has_map_of_first_body = true;
+    vendor_methods_unlock();
+    return result;
+}
+
 hresult shared_rejit_provide_il(struct method_def method, struct function_control *control)
 {
     struct vendor_method state = state_of(method);

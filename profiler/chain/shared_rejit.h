@@ -17,6 +17,7 @@ struct rejit_request {
 hresult shared_rejit_request(struct rejit_request request, uint32_t flags);
 hresult shared_rejit_revert(struct rejit_request request, hresult *statuses);
 hresult shared_rejit_set_body(const struct com_call *call);
+hresult shared_rejit_set_map(const struct com_call *call);
 
 /* The runtime's GetReJITParameters, for both of us. */
 hresult shared_rejit_provide_il(struct method_def method, struct function_control *control);

@@ -2,9 +2,12 @@
 
 #include "profiler/runtime/callback_slots.h"
 #include "profiler/runtime/load_mode.h"
+#include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/unicode.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     DLL_PROCESS_ATTACH = 1,
@@ -67,10 +70,45 @@ static bool create_callback(void *library, const struct guid *clsid)
     return true;
 }
 
+static const char *const path_variables[] = {
+    "CORECLR_PROFILER_PATH", "CORECLR_PROFILER_PATH_64", "CORECLR_PROFILER_PATH_ARM64",
+    "DOTNET_PROFILER_PATH",  "DOTNET_PROFILER_PATH_64",  "DOTNET_PROFILER_PATH_ARM64"};
+
+/* The runtime has read them by now. A vendor may look for its own library there, and OpenTelemetry
+ * gives up if it finds ours. Replacing a variable moves no other, so other threads may read. */
+static void restore_native_variables(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(path_variables); i++)
+        if (getenv(path_variables[i]))
+            setenv(path_variables[i], path, true);
+}
+
+static const uint16_t *to_utf16(struct writer *out, const char *text)
+{
+    utf16_from_utf8(out, text);
+    writer_u16(out, 0);
+    return out->failed ? NULL : (const uint16_t *)out->data;
+}
+
+/* Managed code reads the runtime's own copy of the environment. */
+static void restore_managed_variables(void)
+{
+    for (size_t i = 0; runtime_info && i < COUNT_OF(path_variables); i++) {
+        const char *path = getenv(path_variables[i]);
+        struct writer name = {0}, value = {0};
+        if (path && to_utf16(&name, path_variables[i]) && to_utf16(&value, path))
+            RUNTIME_CALL(SetEnvironmentVariable, (const uint16_t *)name.data,
+                         (const uint16_t *)value.data);
+        writer_free(&name);
+        writer_free(&value);
+    }
+}
+
 /* It is never unloaded, since even one that has failed may have left threads behind. */
 void vendor_load(const char *path, const struct guid *clsid)
 {
     snprintf(chained.library, sizeof chained.library, "%s", path);
+    restore_native_variables(path);
     void *library = dlopen(path, RTLD_LAZY);
     if (!library)
         snprintf(chained.failure, sizeof chained.failure, "it could not be loaded: %s", dlerror());
@@ -82,6 +120,7 @@ void vendor_load(const char *path, const struct guid *clsid)
 
 hresult vendor_initialize(void *info)
 {
+    restore_managed_variables();
     hresult result = vendor_call(&(struct com_call){CALLBACK_INITIALIZE, {(uintptr_t)info}});
     if (!hr_succeeded(result))
         fail("it declined to start", result);

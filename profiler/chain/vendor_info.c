@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#define HR_IMMUTABLE_FLAGS_SET ((hresult)0x80131366)
+#define HR_IMMUTABLE_FLAGS_SET ((hresult)0x80131372)
 #define HR_SUSPENSION_IN_PROGRESS ((hresult)0x80131388)
 #define HR_UNSUPPORTED_CALL_SEQUENCE ((hresult)0x80131363)
 
@@ -19,6 +19,7 @@ enum info_slot {
     SET_HOOKS = 17,
     SET_FUNCTION_MAPPER = 18,
     SET_IL_FUNCTION_BODY = 24,
+    SET_IL_MAP = 29,
     SET_HOOKS_2 = 37,
     REQUEST_DETACH = 58,
     SET_FUNCTION_MAPPER_2 = 59,
@@ -31,6 +32,7 @@ enum info_slot {
     REQUEST_REJIT_WITH_INLINERS = 96,
     SUSPEND_RUNTIME = 97,
     RESUME_RUNTIME = 98,
+    START_EVENT_SESSION = 101,
 };
 
 static _Atomic bool has_suspended;
@@ -101,6 +103,11 @@ static hresult dispatch(const struct com_call *call)
     case SET_FUNCTION_MAPPER_2:
         chained.has_hooks = true;
         break;
+    case START_EVENT_SESSION:
+        chained.has_event_session = true;
+        break;
+    case SET_IL_MAP:
+        return shared_rejit_set_map(call);
     case SET_IL_FUNCTION_BODY:
         return shared_rejit_set_body(call);
     case REQUEST_REJIT:

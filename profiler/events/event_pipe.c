@@ -3,6 +3,7 @@
 #include "profiler/os/own_thread.h"
 #include "profiler/os/worker.h"
 #include "profiler/runtime/event_mask.h"
+#include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/clock.h"
 
@@ -113,7 +114,7 @@ static bool change_sessions(struct error *err)
 
 bool event_pipe_acquire(struct event_source *source, struct error *err)
 {
-    if (event_mask_vendor_has(MASK_EVENT_PIPE))
+    if (event_mask_vendor_has(MASK_EVENT_PIPE) || chained.has_event_session)
         return error_set(err, ERR_UNSUPPORTED,
                          "the chained profiler listens to the runtime's events too, and each of us "
                          "would count those of the other; switch off its profiling of allocations "

@@ -122,7 +122,7 @@ static void add_root(struct roots *roots, const struct static_field *field, uint
 }
 
 struct walk {
-    struct token_range idling; /* methods of CoreLib */
+    struct token_range idling;
     struct thread_registers registers;
     uint32_t frame_count;
     bool is_idle;
@@ -144,7 +144,8 @@ static hresult take_frame(function_id function, uintptr_t address, uintptr_t fra
     walk->is_idle = hr_succeeded(RUNTIME_CALL(GetFunctionInfo, function, &owner, &method.module,
                                               &method.token)) &&
                     method.module == modules_core()->runtime_id &&
-                    method.token >= walk->idling.first && method.token < walk->idling.end;
+                    method.token >= walk->idling.first && method.token < walk->idling.end &&
+                    starts_with(metadata_name(modules_core()->metadata, method.token), "Wait");
     return walk->is_idle || walk->frame_count == IDLE_FRAMES ? HR_FAIL : HR_OK; /* which ends it */
 }
 

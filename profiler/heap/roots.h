@@ -45,7 +45,7 @@ struct roots {
     struct VECTOR(struct static_field) fields;
     uintptr_t domain;
     uintptr_t heap_address;    /* some address in the collected heap */
-    struct token_range idling; /* the methods in which a thread of the pool waits for work */
+    struct token_range idling; /* the methods of the semaphore at which the pool waits for work */
 
     struct non_gc_range frozen[ROOTS_MAX_FROZEN_RANGES];
     uint32_t frozen_count;

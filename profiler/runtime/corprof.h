@@ -198,6 +198,8 @@ struct profiler_info {
                    uint32_t count, const runtime_module_id *modules, const uint32_t *methods);
         COM_METHOD(97, SuspendRuntime, struct profiler_info *);
         COM_METHOD(98, ResumeRuntime, struct profiler_info *);
+        COM_METHOD(100, SetEnvironmentVariable, struct profiler_info *, const uint16_t *name,
+                   const uint16_t *value);
         COM_METHOD(101, EventPipeStartSession, struct profiler_info *, uint32_t count,
                    const struct provider_config *providers, int32_t rundown, uint64_t *session);
         COM_METHOD(103, EventPipeStopSession, struct profiler_info *, uint64_t session);

@@ -9,7 +9,8 @@ extern enum profiler_mode load_mode;
 /* The profiler that we were to load at start-up, in whose place we stand. Set at the same time. */
 extern struct chained_profiler {
     char library[CHAINED_TEXT_BYTES], failure[CHAINED_TEXT_BYTES]; /* each empty if there is none */
-    bool has_hooks; /* the runtime's one set of Enter/Leave hooks is its */
+    bool has_hooks;                 /* the runtime's one set of Enter/Leave hooks is its */
+    _Atomic bool has_event_session; /* it has started one, at any time */
 } chained;
 
 /* Notes that the library can never be unloaded. `reason` is static text that completes "it can't be

@@ -69,6 +69,17 @@ bool vendor_methods_is_recompiled(struct method_def method)
     return is_recompiled;
 }
 
+bool vendor_methods_lacks_map(struct method_def method, bool is_recompiled)
+{
+    const struct vendor_method *state = vendor_methods_lock(method, false);
+    bool lacks_map =
+        state && (is_recompiled && state->body.size > 0
+                      ? state->map.size == 0
+                      : state->first_body && (is_recompiled || !state->has_map_of_first_body));
+    vendor_methods_unlock();
+    return lacks_map;
+}
+
 void vendor_methods_list(struct method_defs *out)
 {
     pthread_mutex_lock(&lock);

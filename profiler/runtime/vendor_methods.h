@@ -16,6 +16,7 @@ struct vendor_method {
     /* The IL of the assembly, once it has put other IL in its place. */
     const uint8_t *first_body;
     uint32_t first_body_size;
+    bool has_map_of_first_body; /* from the offsets of its IL to those of that */
 };
 
 /* Returns with the table locked, also where the result is NULL. Call no profiler meanwhile. */
@@ -27,6 +28,8 @@ void vendor_methods_forget(runtime_module_id module);
 bool vendor_methods_is_rewritten(struct method_def method);
 /* Whether a revert would take away code that the vendor has asked for. */
 bool vendor_methods_is_recompiled(struct method_def method);
+/* Whether the runtime's IL offsets for that code are of the vendor's IL, with no map back. */
+bool vendor_methods_lacks_map(struct method_def method, bool is_recompiled);
 
 /* It has had the runtime recompile the inliners of its methods. The runtime does not name those. */
 extern _Atomic bool vendor_takes_inliners_along;

@@ -1,6 +1,8 @@
 #include "profiler/stacks/managed_code.h"
 
+#include "profiler/runtime/load_mode.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/runtime/vendor_methods.h"
 #include "profiler/stacks/calls.h"
 #include "profiler/stacks/dynamic_methods.h"
 #include "profiler/stacks/frames.h"
@@ -111,6 +113,19 @@ static void place_dynamic(function_id function, uintptr_t address, struct place 
     place->frame_id = method_frames_dynamic(function);
 }
 
+/* APM agents rewrite IL without saying where its instructions came from, which would give wrong
+ * lines. An observer cannot tell whether the other profiler has said so. */
+static bool has_original_offsets(function_id function, uintptr_t rejit_id)
+{
+    struct method_def method;
+    class_id owner;
+    if (load_mode == PROFILER_OBSERVER)
+        return rejit_id == 0;
+    return !chained.library[0] || (hr_succeeded(RUNTIME_CALL(GetFunctionInfo, function, &owner,
+                                                             &method.module, &method.token)) &&
+                                   !vendor_methods_lacks_map(method, rejit_id != 0));
+}
+
 void managed_code_place(uint64_t address, struct place *place)
 {
     /* A call may be a method's last instruction, and its return address the next one's first. */
@@ -135,6 +150,7 @@ void managed_code_place(uint64_t address, struct place *place)
         return;
     set_code(place, PLACE_MANAGED, &version);
     place->frame_id = method_frames_managed(
-        function,
-        has_version ? il_offset_at(&version, instruction_at(address, &version)) : FRAME_NO_OFFSET);
+        function, has_version && has_original_offsets(function, rejit_id)
+                      ? il_offset_at(&version, instruction_at(address, &version))
+                      : FRAME_NO_OFFSET);
 }

@@ -76,6 +76,7 @@ TEST(the_vendor_keeps_its_mask_and_gets_only_its_own_callbacks)
     start();
     assert_json_has(sidecar_get(sidecar, PROCESS), "", "{'mode':'startup'}");
     assert_json(sidecar_get(sidecar, PROCESS), "chained", "{'library':'%s'}", MOCK_VENDOR);
+    app_expect(app, "Variable CORECLR_PROFILER_PATH_64", MOCK_VENDOR);
     struct capture **others = capture_start_other_kinds(sidecar);
     struct capture *capture = capture_start(sidecar, "{'methods':'Chained.Plain'}");
     order("set_mask", "-");
@@ -208,6 +209,17 @@ TEST(a_method_that_both_would_rewrite_is_refused_for_us)
     call_outer("Outer", 5);
 }
 
+TEST(a_method_that_the_vendor_has_rewritten_without_a_map_has_no_line)
+{
+    start();
+    order("rewrite", "Quotient");
+    struct capture *capture = capture_start(sidecar, "{'kind':'exceptions'}");
+    app_expect(app, "Fail", "ok");
+    json_t *stack = doc_find(capture_finish(capture), "[0].stack");
+    assert_json_absent(doc_select(stack, "", "{'method':'Chained.Quotient'}"), "line");
+    assert_true(doc_integer(doc_select(stack, "", "{'method':'Chained.Fail'}"), "line") > 0);
+}
+
 TEST(the_app_starts_and_can_be_probed_where_the_vendor_is_missing_or_fails)
 {
     const char *const cases[][3] = {
@@ -261,23 +273,21 @@ static const char *measure_coverage(bool is_chained)
                                         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
                                         "DOTNET_COVERAGE_TELEMETRY_OPTOUT=1"));
     app_expect(app, "CallBranches 3", "2");
+    app_expect(app, "Host http://first/", "first");
     struct capture *unseen = NULL, *framework = NULL;
     if (is_chained) {
         sidecar = sidecar_start(app);
         assert_json_absent(sidecar_get(sidecar, PROCESS), "chained.failure");
         assert_contains(capture_refused(sidecar, 409, "{'methods':'Branches.Choose'}"), CONFLICT);
         unseen = capture_start(sidecar, "{'methods':['Branches.Late','Branches.Half']}");
-        framework = capture_start(sidecar, "{'methods':'UriBuilder..ctor(string)','pending':true}");
+        framework = capture_start(sidecar, "{'methods':'UriBuilder..ctor(string)'}");
     }
     app_expect(app, "CallLate 4", "5");
-    app_expect(app, "Host http://first/", "first");
+    app_expect(app, "Host http://second/", "second");
     if (is_chained) {
         await_conflict(unseen);
-        wait_until(doc_length(capture_get(framework), "methods") > 0);
+        assert_json_has(capture_finish(framework), "", "[{'arguments':{'uri':'http://second/'}}]");
     }
-    app_expect(app, "Host http://second/", "second");
-    if (is_chained)
-        assert_contains(doc_dump(capture_finish(framework)), "http://second/");
     app_expect(app, "CallBranches 200", "3435");
     app_stop(app);
     return fixture_read_file(report);
@@ -300,6 +310,7 @@ E2E_MAIN(e2e_test(the_vendor_keeps_its_mask_and_gets_only_its_own_callbacks),
          e2e_test(our_probes_outlast_the_vendors_requests_and_reverts),
          e2e_test(the_vendor_sees_a_method_that_we_probe_before_its_first_call),
          e2e_test(a_method_that_both_would_rewrite_is_refused_for_us),
+         e2e_test(a_method_that_the_vendor_has_rewritten_without_a_map_has_no_line),
          e2e_test(the_app_starts_and_can_be_probed_where_the_vendor_is_missing_or_fails),
          e2e_test(the_vendor_runs_where_we_cannot),
          e2e_test(prepare_names_what_is_wrong_with_the_library),

@@ -133,13 +133,13 @@ static void check_objects(struct sidecar *sidecar)
 static void check_secrets_of_objects(struct sidecar *sidecar)
 {
     json_t *logins = events_of(sidecar, "objects", "'types':'Login'");
-    assert_int_equal(json_array_size(logins), 5);
+    assert_int_equal(json_array_size(logins), 6);
     assert_json(logins, "[0].value", "{'$cut':'redacted'}");
     assert_contains(doc_dump(logins), "the usual");
     assert_json_has(
         capture_report(heap_capture(
             sidecar, "{'kind':'objects','types':'Login','when':'this.Text.StartsWith(\\'hu\\')'}")),
-        "", "{'count':5,'matched':0,'undecided':4}");
+        "", "{'count':6,'matched':0,'undecided':5}");
     events_of(sidecar, "objects", "'types':['List<string>','string[]','StringBuilder']");
     events_of(sidecar, "objects", "'types':['List<string>','string[]'],'select':'this[0]'");
     json_t *report = capture_report(heap_capture(

@@ -51,9 +51,9 @@ static json_t *capture_waiting_calls(const char *name)
     app_expect(app, "Await", "ok");
     json_t *lines = doc_parse(app_ask(app, "Lines")),
            *openapi = sidecar_get(sidecar, "/v1/openapi.json");
-    json_t *expected =
-        doc_make("{'Reserve<Checkout':20,'Half<Both':2,'Produce<Consume':1,'Pooled<CallPooled':1,"
-                 "'Inner<Captured':1,'GetPassword':1,'SetPassword':1,'Direct<Outer':1}");
+    json_t *expected = doc_make(
+        "{'Reserve<Checkout':20,'Half<Both':2,'Produce<Consume':1,'Pooled<CallPooled':1,"
+        "'Inner<Captured':1,'GetPassword':1,'SetPassword':1,'SetSecret':1,'Direct<Outer':1}");
     struct capture *capture;
     json_t *report, *counts;
     int tries = 0;

@@ -209,9 +209,7 @@ static void take_histogram(struct meters *self, const struct nettrace_event *eve
     for (size_t i = 0; i < COUNT_OF(quantiles); i++) {
         const char *found = strstr(text_of(self, event, "quantiles"), quantiles[i].mark);
         double value = found ? number_in(found + strlen(quantiles[i].mark)) : NAN;
-        if (!isnan(value))
-            series_set_level(self->series, counter_of(self, event, quantiles[i].suffix, LEVEL),
-                             value);
+        series_set_level(self->series, counter_of(self, event, quantiles[i].suffix, LEVEL), value);
     }
 }
 

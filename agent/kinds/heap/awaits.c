@@ -71,12 +71,15 @@ static void add_variable(struct finding *f, const struct source_variable *variab
     uint8_t role = place->flags & VARIABLE_IS_THIS        ? PART_THIS
                    : place->flags & VARIABLE_IS_PARAMETER ? PART_STORED_ARGUMENT
                                                           : PART_STORED_LOCAL;
+    /* The app judges a machine's own fields by its method, but a closure's have none. */
+    bool is_judged_here =
+        role == PART_STORED_LOCAL || (role != PART_THIS && place->field_count > 1);
     struct arena *arena = &f->awaits->arena;
     vector_add(&f->variables,
                (struct await_variable){arena_copy_text(arena, place->name),
                                        arena_take_text(arena, &path), role,
                                        presence == PRESENCE_SURE, place->flags & VARIABLE_IS_SECRET,
-                                       role == PART_STORED_LOCAL && is_in_secret_method(f)});
+                                       is_judged_here && is_in_secret_method(f)});
 }
 
 /* Without a PDB there is neither a line nor a variable, and the namer warns of that. */

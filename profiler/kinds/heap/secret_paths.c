@@ -19,6 +19,15 @@ static bool is_in_secret_field(const struct layout *layout, uint32_t offset)
     return false;
 }
 
+/* A path does not say in which field of an array's structs the reference lies. */
+static bool has_secret_field(const struct layout *layout)
+{
+    for (uint32_t i = 0; layout && i < layout->field_count; i++)
+        if (layout->fields[i].secrecy == SECRET_ALWAYS || has_secret_field(layout->fields[i].type))
+            return true;
+    return false;
+}
+
 /* What a delegate calls, or what waits for a task, is no part of that. Kestrel reaches its requests
  * through a field `_userToken`, for one. */
 static bool only_leads_on(const struct layout *holder)
@@ -40,7 +49,7 @@ enum verdict secret_paths_judge(const struct heap_snapshot *snapshot, uint32_t n
                        ? VERDICT_YES
                        : verdict;
         node = link->parent;
-        if (link->label < OBJECT_FIELDS_OFFSET) /* it is no field */
+        if (link->label == CENSUS_ATTACHED)
             continue;
         class_id id = census->types[census->nodes[node].label].id;
         const struct layout *holder = lookup_find(&layouts_by_class, id);
@@ -48,7 +57,9 @@ enum verdict secret_paths_judge(const struct heap_snapshot *snapshot, uint32_t n
             findings_note_lack(&census->findings, id);
             verdict = VERDICT_WAIT;
         } else if (holder->kind == LAYOUT_REDACTED ||
-                   is_in_secret_field(holder, link->label - OBJECT_FIELDS_OFFSET)) {
+                   (link->label == 0
+                        ? has_secret_field(holder->element)
+                        : is_in_secret_field(holder, link->label - OBJECT_FIELDS_OFFSET))) {
             return verdict == VERDICT_WAIT ? verdict : VERDICT_YES;
         } else if (only_leads_on(holder)) {
             break;

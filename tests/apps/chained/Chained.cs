@@ -57,6 +57,15 @@ public static unsafe class Chained
     /// <summary>Runs code of the framework, which a coverage tool leaves alone.</summary>
     public static string Host(string address) => new UriBuilder(address).Host;
 
+    public static string? Variable(string name) => Environment.GetEnvironmentVariable(name);
+
+    [MethodImpl(MethodImplOptions.NoInlining)] static int Quotient(int value) => 1 / value;
+
+    public static void Fail()
+    {
+        try { Quotient(0); } catch (DivideByZeroException) { }
+    }
+
     public static void Stir()
     {
         try { throw new InvalidOperationException(); } catch (InvalidOperationException) { }

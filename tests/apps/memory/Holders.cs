@@ -40,6 +40,7 @@ public record Vault(Pair Credentials, Login Hint)
     readonly Login current = new("hunter" + 3);
     public Login Password => current;
 }
+public record struct Member(Login Secret);
 public record Pair(Login First);
 public static class Keys { public static class Secrets { public static Login? Database; } }
 public class Ticker { public void Tick(object? state) { } }
@@ -56,6 +57,7 @@ public static class Holders
     static Link? chain;
     static Login? secret;
     static Vault? vault;
+    static readonly List<Member> Members = [];
     static object? plugin;
 
     static event Action? Changed;
@@ -83,6 +85,7 @@ public static class Holders
         Passwords.Add("hunter" + Passwords.Count);
         secret = new Login("hunter" + Passwords.Count);
         vault = new Vault(new Pair(new Login("hunter" + 4)), new Login("the usual"));
+        Members.Add(new Member(new Login("hunter" + 6)));
         Keys.Secrets.Database = new Login("hunter" + 5);
         for (int i = 0; i < 1000; i++)
         {

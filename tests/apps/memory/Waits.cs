@@ -21,9 +21,9 @@ public static class Waits
     public static void Start()
     {
         Started.AddRange(Enumerable.Range(1, 20).Select(id => Checkout(id, "hunter" + 2)));
-        Started.AddRange([Both(), Consume(), CallPooled(), Captured(5), GetPassword(), SetPassword("hunter" + 3), Outer(), Finished()]);
+        Started.AddRange([Both(), Consume(), CallPooled(), Captured(5), GetPassword(), SetPassword("hunter" + 3), SetSecret("hunter" + 4), Outer(), Finished()]);
         Started[^1].Wait();
-        SpinWait.SpinUntil(() => Lines.Count == 15);
+        SpinWait.SpinUntil(() => Lines.Count == 16);
     }
 
     public static void Release()
@@ -96,6 +96,12 @@ public static class Waits
     {
         await Here(Never.Task);
         GC.KeepAlive(value);
+    }
+
+    static async Task SetSecret(string value)
+    {
+        await Here(Never.Task);
+        GC.KeepAlive(() => value);
     }
 
     /// <summary>Each of the two awaits the other.</summary>

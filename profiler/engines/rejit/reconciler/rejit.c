@@ -35,6 +35,7 @@ struct entry {
     uint32_t method;
     enum step pending;
     bool revert_is_asked, is_reverted;
+    bool awaits_own_il; /* it is being recompiled in place of a revert */
     const struct replacement *il, *hooks;
 };
 
@@ -199,6 +200,7 @@ static bool take_batch(enum step step, struct batch *batch)
                 continue;
             if (step != STEP_REVERT)
                 entry->pending = STEP_NONE;
+            entry->awaits_own_il = false;
             batch->modules[batch->count] = entry->module;
             batch->methods[batch->count++] = entry->method;
         }
@@ -238,6 +240,15 @@ static uint32_t sort_out_kept(const struct batch *batch, const struct method_def
     return kept;
 }
 
+static hresult recompile_as_it_was(const struct batch *batch, uint32_t count)
+{
+    pthread_mutex_lock(&lock);
+    for (uint32_t i = 0; i < count; i++)
+        find(batch->modules[i], batch->methods[i], false)->awaits_own_il = true;
+    pthread_mutex_unlock(&lock);
+    return count > 0 ? recompile(batch, count) : HR_OK;
+}
+
 /* The batch is reordered. */
 static hresult revert(const struct batch *batch)
 {
@@ -247,13 +258,13 @@ static hresult revert(const struct batch *batch)
     uint32_t kept = sort_out_kept(batch, &inliners, &patches);
     patches_free(&patches);
     const struct batch rest = {batch->count - kept, batch->modules + kept, batch->methods + kept};
-    hresult result = kept > 0 ? recompile(batch, kept) : HR_OK;
+    hresult result = recompile_as_it_was(batch, kept);
     if (hr_succeeded(result) && rest.count > 0)
         result = RUNTIME_CALL(RequestRevert, rest.count, rest.modules, rest.methods, NULL);
     /* The chained profiler may have asked for one of them meanwhile. */
     kept = hr_succeeded(result) ? sort_out_kept(&rest, &inliners, NULL) : 0;
     vector_free(&inliners);
-    return kept > 0 ? recompile(&rest, kept) : result;
+    return kept > 0 ? recompile_as_it_was(&rest, kept) : result;
 }
 
 static hresult request(enum step step, const struct batch *batch)
@@ -445,11 +456,19 @@ bool rejit_is_in_use(void)
     return is_in_use;
 }
 
+/* With the lock. A check of the stack is of no use once nothing can be reverted. */
+static const struct rewritten *il_of(const struct entry *entry)
+{
+    if (!entry || entry->awaits_own_il || wanted_count == 0)
+        return NULL;
+    const struct replacement *wanted = entry->il ? entry->il : entry->hooks;
+    return wanted ? &wanted->il : checked_methods_il(entry->module, entry->method);
+}
+
 bool rejit_has_il(runtime_module_id module, uint32_t method)
 {
     pthread_mutex_lock(&lock);
-    const struct entry *entry = find(module, method, false);
-    bool has_il = (entry && (entry->il || entry->hooks)) || checked_methods_il(module, method);
+    bool has_il = il_of(find(module, method, false));
     pthread_mutex_unlock(&lock);
     return has_il;
 }
@@ -463,10 +482,11 @@ hresult rejit_provide_il(runtime_module_id module, uint32_t method,
         return HR_OK;
     pthread_mutex_lock(&lock);
     struct entry *entry = find(module, method, holds_mask);
-    if (entry)
-        entry->is_reverted = false;
-    const struct replacement *wanted = !entry ? NULL : entry->il ? entry->il : entry->hooks;
-    const struct rewritten *il = wanted ? &wanted->il : checked_methods_il(module, method);
+    const struct rewritten *il = il_of(entry);
+    if (entry) {
+        entry->is_reverted &= entry->awaits_own_il;
+        entry->awaits_own_il = false;
+    }
     hresult result = il ? hand_over(il, control) : HR_OK;
     pthread_mutex_unlock(&lock);
     return result;
