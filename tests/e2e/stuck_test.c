@@ -175,9 +175,11 @@ TEST(only_those_that_wait_for_a_lock_are_said_to)
     struct sidecar *sidecar = sidecar_start(app);
     app_expect(app, "Queue", "ok");
     json_t *report = capture_report(heap_capture(sidecar, "{'kind':'stacks'}"));
-    assert_json_has(
-        report, "groups[0]",
-        "{'count':5,'waiting_for':{'type':'Memory.Ledger','owner':{'name':'sleeper'}}}");
+    /* They may be in two groups, if Monitor.Enter was compiled again between two of them. */
+    assert_json_has(report, "groups[0].waiting_for",
+                    "{'type':'Memory.Ledger','owner':{'name':'sleeper'}}");
+    for (int i = 0; i < 5; i++)
+        check_wait(report, textf("queued %d", i), "Memory.Ledger", "sleeper");
     static const char *const others[] = {"former", "pulse", "sleeper"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         assert_json_absent(thread_named(report, others[i]), "waiting_for");
