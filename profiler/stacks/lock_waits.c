@@ -31,6 +31,7 @@ struct core_type {
 static uintptr_t domain;
 static struct core_type lock_type, note_type, thread_type;
 static uint32_t first_note_field, owner_offset, managed_id_offset;
+static bool has_lock_types;
 static size_t native_note_word; /* in a Thread; 0 until a wait has shown it */
 
 static struct known_lock {
@@ -74,7 +75,10 @@ static bool prove(void)
     first_note_field = metadata_find_field(modules_core()->metadata, note_type.token, "t_first");
     owner_offset = offset_of(lock_type, "_owningThreadId");
     managed_id_offset = offset_of(thread_type, "_managedThreadId");
-    return domain && note_type.id && first_note_field && owner_offset && managed_id_offset;
+    /* These types are loaded only once some thread has had to wait for a Lock. */
+    has_lock_types = note_type.id && lock_type.id;
+    return domain && first_note_field && (owner_offset || !lock_type.id) &&
+           (managed_id_offset || !has_lock_types);
 }
 
 bool lock_waits_prepare(void)
@@ -82,7 +86,8 @@ bool lock_waits_prepare(void)
     static bool is_proved;
     memset(known_locks, 0, sizeof known_locks);
     searches_left = MAX_SEARCHES;
-    is_proved = is_proved || (modules_core() && self_checks_pass(ASSUMED_LOCKS) && prove());
+    if (!is_proved || !has_lock_types)
+        is_proved = modules_core() && self_checks_pass(ASSUMED_LOCKS) && prove();
     return is_proved;
 }
 
@@ -184,7 +189,7 @@ struct lock_wait lock_waits_of(runtime_thread_id thread)
 {
     int version = self_checks_major_version();
     struct lock_wait wait = {0};
-    if (version >= FIRST_WITH_LOCK)
+    if (has_lock_types)
         wait = managed_wait(thread, version >= FIRST_WITH_MANAGED_MONITOR);
     return wait.is_waiting || version >= FIRST_WITH_MANAGED_MONITOR ? wait : native_wait(thread);
 }

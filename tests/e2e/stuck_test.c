@@ -169,6 +169,17 @@ TEST(a_deadlock_is_a_cycle_with_its_lines)
     assert_true(strstr(text, "DEADLOCK of 3 threads") < strstr(text, " unchanged"));
 }
 
+/* Before .NET 11 a Monitor needs none of the types of Lock, which this app has never loaded. */
+TEST(a_deadlock_is_found_in_an_app_that_has_waited_for_nothing_else)
+{
+    struct app *app = app_start("memory");
+    struct sidecar *sidecar = sidecar_start(app);
+    assert_json(heap_capture(sidecar, "{'kind':'stacks'}")->doc, "warnings", "[]");
+    app_ask(app, "Deadlock monitor");
+    json_t *report = capture_report(heap_capture(sidecar, "{'kind':'stacks'}"));
+    assert_int_equal(doc_length(report, "deadlocks[0]"), 3);
+}
+
 TEST(only_those_that_wait_for_a_lock_are_said_to)
 {
     struct app *app = app_start("memory");
@@ -194,4 +205,5 @@ E2E_MAIN(e2e_test(waiting_calls_have_their_lines_and_values),
          e2e_test(calls_that_await_each_other_are_one_stack),
          e2e_test(runtime_async_calls_have_their_lines_and_no_values),
          e2e_test(a_deadlock_is_a_cycle_with_its_lines),
+         e2e_test(a_deadlock_is_found_in_an_app_that_has_waited_for_nothing_else),
          e2e_test(only_those_that_wait_for_a_lock_are_said_to))
