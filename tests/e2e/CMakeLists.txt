@@ -10,6 +10,9 @@ foreach(name api command_line commands connections containers demo formats insta
     store tls together tokens)
   set(runtimes_${name} 10)
 endforeach()
+if(CMAKE_CROSSCOMPILING)
+  set(runtimes_containers "") # its sandboxes have no emulator
+endif()
 set(runtimes_published "") # it needs NuGet, so it is run by hand
 set(runtimes_heap_limit "") # it makes a cgroup, so it is run by hand
 
@@ -51,6 +54,7 @@ foreach(path DOTNET_8_COMPILER DOTNET_10_COMPILER DOTNET_8_REFERENCES)
   target_compile_definitions(e2e.symbols PRIVATE ${path}="${${path}}")
 endforeach()
 
+target_compile_definitions(e2e.command_line PRIVATE PROGRAM_FILE="$<TARGET_FILE:clrprobe>")
 target_compile_definitions(e2e.install PRIVATE SYSROOT="${CMAKE_SYSROOT}")
 
 add_library(other_profiler MODULE other_profiler.c ../stub_profiler/stub_profiler.c)

@@ -102,8 +102,8 @@ TEST(help_version_token_cert_and_health_agree_with_the_running_agent)
 
 TEST(the_program_is_hardened)
 {
-    const char *headers = shell_in(
-        "/", 0, "readelf -W --program-headers --dynamic --dyn-syms '" CLRPROBE_PROGRAM "'");
+    const char *headers =
+        shell_in("/", 0, "readelf -W --program-headers --dynamic --dyn-syms '" PROGRAM_FILE "'");
     assert_contains(headers, "Flags: NOW PIE");
     assert_contains(headers, "GNU_RELRO");
     assert_contains(headers, "__stack_chk_fail");

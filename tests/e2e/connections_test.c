@@ -53,8 +53,8 @@ static void check_memory(struct sidecar *sidecar, uint16_t port)
     const char *peak = textf("grep -oP 'VmHWM:\\s*\\K[0-9]+' /proc/%d/status", sidecar->child->pid);
     long queued_kib = sum_of(sidecar, queues) / 1024, peak_kib = sum_of(sidecar, peak);
     print_message("peak RSS %ld KiB, socket queues %ld KiB\n", peak_kib, queued_kib);
-#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-    peak_kib = 0; /* mostly the sanitizer's */
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__ || defined EMULATED
+    peak_kib = 0; /* mostly the sanitizer's, or qemu's */
 #endif
     assert_in_range(queued_kib, FOLLOWERS, MAX_MEMORY_KIB / 4);
     assert_in_range(peak_kib + queued_kib, 0, MAX_MEMORY_KIB);

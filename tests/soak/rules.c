@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 enum {
-    KEEP = 3
+    KEEP = 3,
+    PROBING_COOLDOWN_S = 15, /* so that a long run stays within what rules may recompile */
 };
 
 static struct soak_rule {
@@ -36,8 +37,8 @@ void rules_add(struct sidecar *sidecar, bool may_probe)
     for (struct soak_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         rule->is_in_force = may_probe || !rule->probes;
         if (rule->is_in_force)
-            rule_add(sidecar, "{'name':'%s','cooldown':2,'keep':%d,%s}", rule->name, KEEP,
-                     rule->fields);
+            rule_add(sidecar, "{'name':'%s','cooldown':%d,'keep':%d,%s}", rule->name,
+                     rule->probes ? PROBING_COOLDOWN_S : 2, KEEP, rule->fields);
     }
 }
 
