@@ -147,7 +147,12 @@ TEST(a_starved_app_gives_the_figures_that_it_and_dotnet_counters_have)
     assert_near(total_of(events, "allocated_bytes_per_second"), 202e6, 3e6);
     assert_near(total_of(events, "gc_pause_share"), pause_ns / 1e9, 0.001);
     double cores = fmin(1.5, strtod(child_run(.command = LIST("nproc")), NULL));
-    assert_near(total_of(events, "cpu") * cores, (cpu_ns - arming_ns) / 1e9, 0.15);
+#ifdef EMULATED
+    const double outside_s = 1; /* what the app uses before the first event and after the last */
+#else
+    const double outside_s = 0.15;
+#endif
+    assert_near(total_of(events, "cpu") * cores, (cpu_ns - arming_ns) / 1e9, outside_s);
     assert_json_has(last, "values",
                     "{'threadpool_threads':3,'threadpool_completed_per_second':0,"
                     "'throttled_share':0}");

@@ -30,7 +30,7 @@ public static class Program
 
     public static int GaugeCalls() => gaugeCalls;
 
-    public static long CpuNs() => Process.GetCurrentProcess().TotalProcessorTime.Ticks * 100;
+    public static long CpuNs() => Clock.ProcessCpuNs();
 
     public static long RssBytes() => Environment.WorkingSet;
 

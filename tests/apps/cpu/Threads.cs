@@ -41,8 +41,7 @@ static unsafe class Threads
     public static void Collect(int ms)
     {
         object[] kept = Enumerable.Range(0, 200_000).Select(_ => new object()).ToArray();
-        using var process = System.Diagnostics.Process.GetCurrentProcess();
-        for (TimeSpan start = process.TotalProcessorTime; (process.TotalProcessorTime - start).TotalMilliseconds < ms; process.Refresh())
+        for (long end = Harness.Clock.ProcessCpuNs() + ms * 1_000_000L; Harness.Clock.ProcessCpuNs() < end;)
             GC.Collect();
         GC.KeepAlive(kept);
     }
