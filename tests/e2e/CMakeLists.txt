@@ -12,6 +12,7 @@ foreach(name api command_line commands connections containers demo formats insta
 endforeach()
 if(CMAKE_CROSSCOMPILING)
   set(runtimes_containers "") # its sandboxes have no emulator
+  set(runtimes_demo "") # nor has its script
 endif()
 set(runtimes_published "") # it needs NuGet, so it is run by hand
 set(runtimes_heap_limit "") # it makes a cgroup, so it is run by hand

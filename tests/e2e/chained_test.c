@@ -265,7 +265,7 @@ static const char *measure_coverage(bool is_chained)
     const char *script =
         textf("exec env DOTNET_EnableDiagnostics_IPC=1 %s \"$@\"", is_chained ? chain : "");
     app = app_start("chained",
-                    .wrapper = LIST(app_command("idle", 10)[0], "--roll-forward", "Major",
+                    .wrapper = LIST(DOTNET_10, "--roll-forward", "Major",
                                     textf("%s/dotnet-coverage.dll", DOTNET_COVERAGE_FOLDER),
                                     "collect", "--nologo", "--disable-console-output", "-f", "xml",
                                     "-o", report, "--", "sh", "-c", script, folder),
@@ -296,6 +296,8 @@ static const char *measure_coverage(bool is_chained)
 TEST(coverage_by_the_instrumentation_engine_is_the_same_with_us)
 {
     SKIP_IF_EMULATED("use for dotnet-coverage, which has no library for Linux on arm64");
+    if (strcmp(app_libc(app_start("idle")), MUSL_NAME) == 0)
+        skip(); /* the tool runs on glibc here, and gives its child the library for that */
     const char *alone = measure_coverage(false);
     assert_contains(alone, "name=\"Half(int)\" type_name=\"Branches\" block_coverage=\"100.00\"");
     assert_string_equal(measure_coverage(true), alone);

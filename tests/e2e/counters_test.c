@@ -47,10 +47,9 @@ static double ask_number(struct app *app, const char *command)
 static struct child *start_dotnet_counters(const struct app *app, const char *csv)
 {
     return child_start(.command =
-                           LIST(app_command("counters", 10)[0], "--roll-forward", "Major",
-                                DOTNET_COUNTERS, "collect", "-p", textf("%d", app->child->pid),
-                                "--counters", "EventCounters\\System.Runtime", "--format", "csv",
-                                "-o", csv),
+                           LIST(DOTNET_10, "--roll-forward", "Major", DOTNET_COUNTERS, "collect",
+                                "-p", textf("%d", app->child->pid), "--counters",
+                                "EventCounters\\System.Runtime", "--format", "csv", "-o", csv),
                        .environment =
                            LIST(textf("TMPDIR=%s", app->tmpdir), "DOTNET_EnableDiagnostics=0",
                                 "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"),
@@ -206,10 +205,10 @@ TEST(out_of_sight_the_limits_come_from_the_profiler)
     assert_contains(capture_refused(sidecar, 400, "{'kind':'counters','interval':1.5}"), "whole");
     assert_contains(capture_refused(sidecar, 400, "{'kind':'counters','meters':'A,B'}"), "a list");
     struct capture *capture = capture_start(sidecar, "{'kind':'counters'}");
-    wait_until(latest(capture));
-    json_t *event = latest(capture);
+    /* A round that comes late has no `throttled_share`. */
+    json_t *event;
+    wait_until((event = latest(capture)) && json_object_size(doc_find(event, "values")) == 12);
     assert_near(value_of(event, "memory"), value_of(event, "rss_bytes") / 400e6, 1e-6);
-    assert_int_equal(json_object_size(doc_find(event, "values")), 12);
     app_expect(app, "GaugeCalls", "0");
     app_kill(app);
     assert_json_has(capture_await_end(capture), "", "{'end_reason':'process_exited'}");

@@ -126,6 +126,7 @@ TEST(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once)
 /* musl gives it an empty name, which under glibc means the program. */
 TEST(reading_the_clock_is_time_in_the_kernels_library)
 {
+    SKIP_IF_EMULATED("vDSO");
     struct app *app = app_start("cpu");
     struct capture *capture = profile(sidecar_start(app), 1000);
     app_ask(app, "InterruptedPercent 300");
@@ -357,7 +358,14 @@ TEST(a_failed_self_check_leaves_each_threads_time_without_stacks_and_says_so)
 
 static struct app *start_with_delicate_code(void)
 {
+    SKIP_IF_EMULATED("true signal masks, stacks or names of threads in /proc");
     return app_start("cpu", .environment = LIST("DELICATE_CODE=" DELICATE_CODE));
+}
+
+/* The last piece is a coroutine, which musl cannot make. */
+static size_t count_pieces(const struct app *app, size_t count)
+{
+    return count - (strcmp(app_libc(app), MUSL_NAME) == 0);
 }
 
 TEST(a_librarys_threads_get_no_signal_and_their_time_is_under_their_name)
@@ -367,13 +375,14 @@ TEST(a_librarys_threads_get_no_signal_and_their_time_is_under_their_name)
                                          "run_coroutine"};
     struct app *app = start_with_delicate_code();
     struct capture *capture = profile(sidecar_start(app), 1000);
-    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+    const size_t count = count_pieces(app, COUNT_OF(pieces));
+    for (size_t i = 0; i < count; i++)
         app_expect(app, textf("OnNativeThreads %s 1 300", pieces[i]), "0");
     app_ask(app, "Spin 100");
     json_t *report = finish(capture);
     assert_json(report, "methods[0].method", "'[no stack: delicate]'");
-    assert_between("their time / true", method_ns(report, "[no stack: delicate]") / 1.5e9, 0.5,
-                   1.1);
+    assert_between("their time / true",
+                   method_ns(report, "[no stack: delicate]") / (3e8 * (double)count), 0.5, 1.1);
     assert_json(report, "threads[0].name", "'delicate'");
     assert_true(method_ns(report, "Cpu.Work.Loop") > 0);
     assert_contains(doc_text(capture->doc, "warnings[0]"), "has no stacks");
@@ -414,7 +423,7 @@ TEST(a_managed_thread_loses_its_timer_near_the_end_of_its_stack_or_on_another)
     static const char *const pieces[] = {"use_most_stack", "run_roomy_coroutine"};
     struct app *app = start_with_delicate_code();
     struct sidecar *sidecar = sidecar_start(app);
-    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+    for (size_t i = 0; i < count_pieces(app, COUNT_OF(pieces)); i++) {
         struct capture *capture = profile(sidecar, 1000);
         app_expect(app, textf("OnManagedThread %s 200", pieces[i]), "0");
         assert_between(pieces[i], method_ns(finish(capture), "[no stack: calling]") / 2e8, 0.5,

@@ -10,6 +10,11 @@
 #include <sys/prctl.h>
 #include <time.h>
 #include <ucontext.h>
+
+/* musl has none of these, and is not asked for a coroutine. */
+#pragma weak getcontext
+#pragma weak makecontext
+#pragma weak swapcontext
 #include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))

@@ -171,7 +171,9 @@ TEST(starvation_and_a_kill_for_memory_are_explained_after_app_and_agent_have_gon
     json_t *report = console_json(console, "history counters --from -5m");
     assert_json_has(report, "capture", "{'end_reason':'process_exited','process':{'pid':%d}}",
                     app->child->pid);
+#ifndef EMULATED /* where qemu's own memory counts too */
     assert_true(number_at(report, "timeline[0].values.memory") < 0.4);
+#endif
     assert_true(counter(report, "memory", "last") > 0.65);
     assert_true(counter(report, "threadpool_queue", "last") >= 37);
     assert_true(counter(report, "threadpool_completed_per_second", "last") == 0);

@@ -208,6 +208,7 @@ TEST(no_secret_is_recorded_under_default_settings)
 
 TEST(fsharp_values_are_shown_as_in_fsharp)
 {
+    SKIP_IF_EMULATED("use for the SDK's FSharp.Core, which is compiled for x86-64");
     struct scene scene = {.app = app_start("unions")};
     scene.sidecar = sidecar_start(scene.app);
     struct shown shown =

@@ -320,8 +320,11 @@ static json_t *calls_of(const struct subject *s, const char *mark, const char *m
                         const char *const *commands)
 {
     struct capture *capture = start_armed(s, "arguments", mark, more_fields);
-    for (; *commands; commands++)
-        app_ask(s->app, "%s", *commands);
+    size_t count = 0;
+    for (; commands[count]; count++)
+        app_ask(s->app, "%s", commands[count]);
+    /* The app can see that a task has ended before the thread that ended it reaches our probe. */
+    wait_until(json_array_size(capture_events(capture, "")) >= count);
     return capture_finish(capture);
 }
 
@@ -392,6 +395,7 @@ static void check_fsharp(const char *build)
 
 TEST(fsharp_is_followed)
 {
+    SKIP_IF_EMULATED("use for the SDK's FSharp.Core, which is compiled for x86-64");
     check_fsharp("fs");
     check_fsharp("fs_8_debug");
     check_fsharp("fs_same_stripped");
@@ -399,6 +403,7 @@ TEST(fsharp_is_followed)
 
 TEST(fsharp_without_state_machines_is_followed)
 {
+    SKIP_IF_EMULATED("use for the SDK's FSharp.Core, which is compiled for x86-64");
     check_fsharp("fs_debug");
     check_fsharp("fs_debug_odd_stripped");
 }

@@ -1,5 +1,6 @@
 #include "tests/soak/levels.h"
 
+#include "api/server.h"
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
@@ -58,6 +59,17 @@ static struct holdings holdings_of(const struct child *child)
     };
 }
 
+/* The agent gives back what it has freed twice a second, and history never lets it rest. */
+static struct holdings least_holdings_of(const struct child *agent)
+{
+    struct holdings least = holdings_of(agent);
+    for (int i = 0; i < 3; i++) {
+        clock_nap(SERVER_TEND_MS * NS_PER_MS);
+        least.memory_kb = MIN_OF(least.memory_kb, holdings_of(agent).memory_kb);
+    }
+    return least;
+}
+
 /* The other half of this exchange is in tests/apps/soak_hook. */
 static void measure(void *object)
 {
@@ -75,7 +87,7 @@ static void measure(void *object)
     levels->profiler_heap_kb = strtol(next, &next, 10);
     levels->profiler_mappings = strtol(next, &next, 10);
     levels->app = holdings_of(server);
-    levels->agent = holdings_of(steps_sidecar()->child);
+    levels->agent = least_holdings_of(steps_sidecar()->child);
     levels->totals = steps_totals();
     child_write_line(server, "");
     child_signal(measuring->shop->customers, SIGCONT);

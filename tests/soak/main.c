@@ -23,6 +23,8 @@ enum {
 
     /* What docs/performance.md tells users to allow for. */
     MAX_BYTES_PER_PROBED_METHOD = 1500,
+    MAX_KB_PER_TRACE = 300,
+    MAX_KB_PER_REQUESTS = 450,
     /* What levels vary by anyway: connections, late assemblies and the allocators' slack. */
     SPARE_DESCRIPTORS = 6,
     SPARE_THREADS = 2,
@@ -129,7 +131,10 @@ static bool judge_probing(const struct levels *warm, const struct levels *last)
                (last->app.code_kb - warm->app.code_kb) * 1024 / methods,
                (last->app_heap_kb - warm->app_heap_kb) * 1024 / methods);
     return judge_holdings("shop", &warm->app, &last->app,
-                          SPARE_APP_KB + methods * MAX_BYTES_PER_PROBED_METHOD / 1024);
+                          SPARE_APP_KB + methods * MAX_BYTES_PER_PROBED_METHOD / 1024 +
+                              (last->totals.traces - warm->totals.traces) * MAX_KB_PER_TRACE +
+                              (last->totals.requests - warm->totals.requests) *
+                                  MAX_KB_PER_REQUESTS);
 }
 
 static bool judge_unprobed(const struct levels *first, const struct levels *last)

@@ -142,6 +142,8 @@ static bool may_start_any(void)
 static void count_armed(json_t *capture)
 {
     soak.totals.captures++;
+    soak.totals.traces += strcmp(doc_text(capture, "kind"), "trace") == 0;
+    soak.totals.requests += strcmp(doc_text(capture, "kind"), "requests") == 0;
     soak.totals.methods_armed += (long)(json_array_size(doc_find(capture, "methods")) +
                                         json_array_size(doc_find(capture, "places")));
 }

@@ -12,6 +12,7 @@ struct steps_options {
 
 struct steps_totals {
     long captures, methods_armed, kills;
+    long traces, requests; /* captures of these kinds, which probe the framework too */
 };
 
 void steps_begin(struct shop *shop, const struct steps_options *options);
