@@ -105,16 +105,30 @@ static bool shares_allocator(runtime_module_id module, uintptr_t core_map, size_
     return peek_word(peek_word(module + offset)) == peek_word(core_map);
 }
 
-/* Exactly one of CoreLib's fields must fit. Each entry that is read later proves it further. */
+/* CoreLib itself if it is the only one. */
+static runtime_module_id find_other_module(void)
+{
+    modules_lock();
+    const struct module *other = modules_refresh();
+    while (other && (other == modules_core() || other->collectible))
+        other = other->next;
+    runtime_module_id id = (other ? other : modules_core())->runtime_id;
+    modules_unlock();
+    return id;
+}
+
+/* Exactly one of CoreLib's fields must fit. While the map is empty, so may a word past the module's
+ * end, which another module rules out. Each entry that is read later proves it further. */
 static bool find_map_offset(void)
 {
     uintptr_t words[MODULE_WORDS];
-    runtime_module_id core = modules_core()->runtime_id;
+    runtime_module_id core = modules_core()->runtime_id, other = find_other_module();
     size_t count = 0, found = 0, fitting = 0;
     while (count < MODULE_WORDS && peek(core + count * WORD, &words[count], WORD))
         count++;
     for (size_t i = 1; i < count; i++) {
-        if (is_map(words, i) && words[i] != core && peek_word(words[i]) != core) {
+        if (is_map(words, i) && words[i] != core && peek_word(words[i]) != core &&
+            shares_allocator(other, words[i], i * WORD)) {
             found = i * WORD;
             fitting++;
         }
