@@ -55,8 +55,8 @@ static json_t *plain_types_in(const char *text, int64_t *total)
 
 struct child *heap_start_gcdump(const struct app *app)
 {
-    return child_start(.command = LIST(DOTNET_10, "--roll-forward", "Major",
-                                       DOTNET_GCDUMP, "report", "-p", textf("%d", app->child->pid)),
+    return child_start(.command = LIST(DOTNET_10, "--roll-forward", "Major", DOTNET_GCDUMP,
+                                       "report", "-p", textf("%d", app->child->pid)),
                        .environment =
                            LIST(textf("TMPDIR=%s", app->tmpdir), "DOTNET_EnableDiagnostics=0",
                                 "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"),
