@@ -79,7 +79,7 @@ public static class Script
             compiled = System.Runtime.JitInfo.GetCompiledMethodCount();
             for (int i = 0; i < 100; i++)
                 both();
-            Thread.Sleep(20);
+            Thread.Sleep(System.Runtime.InteropServices.RuntimeInformation.OSArchitecture.ToString() == "Arm64" ? 200 : 20); // emulated
         }
         return both();
     }
