@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 enum {
-    /* Each leaves about 1 kB in the app. A process may have a day's worth at once. */
+    /* Each leaves some kB in the app. A process may have a day's worth at once. */
     LEDGER_RECOMPILES_PER_DAY = 5000
 };
 

@@ -503,7 +503,7 @@ bool rule_set_check_recompiling(struct rule_set *set, const struct dotnet_proces
            error_set(
                err, ERR_BUSY,
                "rules have used up the %d recompiled methods that a process may have in a "
-               "day, each of which leaves 1 kB in it; probe fewer methods, or fire less often",
+               "day, each of which leaves memory in it; probe fewer methods, or fire less often",
                LEDGER_RECOMPILES_PER_DAY);
 }
 
