@@ -89,6 +89,7 @@ static void assert_pprof_agrees(struct capture *capture, json_t *report)
 
 TEST(a_known_split_is_measured_beside_sleeping_threads_by_two_captures_at_once)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct app *app = app_start("cpu");
     struct sidecar *sidecar = sidecar_start(app);
     app_expect(app, "StartSleepers 50", "ok");
@@ -248,6 +249,7 @@ TEST(with_any_signal_but_the_runtimes_own_null_references_kill_the_app)
 
 TEST(the_app_survives_null_references_unloads_and_restarts_of_the_sampler)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct app *app = app_start("cpu");
     struct sidecar *sidecar = sidecar_start(app);
     attach_rig(app, sidecar);
@@ -290,6 +292,7 @@ static void assert_roots_are_real(json_t *report)
 
 TEST(under_load_the_shops_samples_reach_their_roots_and_show_its_search)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct shop *shop = shop_start();
     struct sidecar *sidecar = sidecar_start(NULL, .socket_dir = shop->tmpdir);
     struct capture *capture = profile(sidecar, 1000);
@@ -329,6 +332,7 @@ static void check_timers(struct app *app, const char *mode)
 
 TEST(it_works_beside_another_profiler_and_from_start_up)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct app *app = app_start(
         "cpu", .environment = LIST("CORECLR_ENABLE_PROFILING=1",
                                    "CORECLR_PROFILER={11111111-2222-3333-4444-555555555555}",
@@ -341,6 +345,7 @@ TEST(it_works_beside_another_profiler_and_from_start_up)
 
 TEST(a_failed_self_check_leaves_each_threads_time_without_stacks_and_says_so)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct app *app = app_start("cpu");
     app_expect(app, "UnmaskActivationInFaultHandler", "ok");
     struct capture *capture = profile(sidecar_start(app), 100);
@@ -470,6 +475,7 @@ static struct capture *assert_total_fits_clock(struct app *app, struct sidecar *
 
 TEST(the_total_is_that_of_the_processs_clock_and_the_collector_keeps_its_stacks)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct app *app =
         app_start("cpu", .environment = LIST("DELICATE_CODE=" DELICATE_CODE, "DOTNET_gcServer=1"));
     struct sidecar *sidecar = sidecar_start(app);

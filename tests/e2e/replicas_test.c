@@ -122,6 +122,7 @@ static const char *profile(struct replicas *all, const char *format)
 
 TEST(reports_of_stacks_are_summed)
 {
+    SKIP_IF_EMULATED(STEADY_SAMPLING);
     struct replicas all = start_replicas("cpu");
     json_t *sum = doc_parse(profile(&all, "json"));
     int64_t total_ns = 0, loop_ns = 0;

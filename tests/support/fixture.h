@@ -20,6 +20,9 @@
 #define SKIP_IF_EMULATED(lacking) ((void)0)
 #endif
 
+/* It blocks all signals for moments, and a thread that is seen so loses its timer. */
+#define STEADY_SAMPLING "steady sampling of the CPU"
+
 /* The major version of .NET that this run is for. */
 extern int fixture_runtime;
 
