@@ -144,7 +144,7 @@ static void check_tail_calls(struct rig rig)
     app_expect(rig.app, command, "1 1");
     struct capture *capture =
         capture_start(rig.sidecar, "{'methods':['Raw.Code.Is*','Raw.Code.Jump'],'max_events':10,"
-                                   "'keep_counting':true}");
+                                   "'keep_counting':true,'max_overhead':1}");
     rig_assert_all_methods_are(capture, "entry_only");
     assert_contains(
         doc_text(doc_select(capture->doc, "methods", "{'method':'Raw.Code.IsOdd'}"), "reason"),

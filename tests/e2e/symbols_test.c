@@ -182,6 +182,7 @@ static const char *events_text(struct capture *capture)
 
 TEST(a_single_file_app_has_lines)
 {
+    SKIP_IF_EMULATED("SDK for arm64 to build it with");
     const char *folder = fixture_folder("bundle");
     /* The tests have no SDK for .NET 11, and the host of .NET 10 starts later runtimes too. */
     const char *sdk = fixture_runtime == 8 ? DOTNET_8_COMPILER : DOTNET_10_COMPILER;

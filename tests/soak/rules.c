@@ -42,12 +42,13 @@ void rules_add(struct sidecar *sidecar, bool may_probe)
     }
 }
 
-/* The steps switch masks off, which stops a rule's captures and refuses its next. */
+/* The steps switch masks off, which stops a rule's captures and refuses its next. Their own
+ * captures fill the store, and rules never remove those. */
 static void check_error(json_t *rule)
 {
     const char *error = json_string_value(doc_find(rule, "last_error"));
     if (error && !strstr(error, "mask") && !strstr(error, "switched off") &&
-        !strstr(error, "keep ending early"))
+        !strstr(error, "keep ending early") && !strstr(error, "made by hand fill"))
         failf("a rule failed: %s", doc_dump(rule));
 }
 

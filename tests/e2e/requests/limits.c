@@ -91,7 +91,7 @@ void bound_distinct_paths_and_queries(struct scene *scene)
 
     long peak_kib = child_status_number(scene->sidecar->child, "VmHWM");
     print_message("the agent's peak RSS is %ld KiB\n", peak_kib);
-#ifndef __SANITIZE_THREAD__ /* whose shadow memory is several times the program's */
+#if !defined __SANITIZE_THREAD__ && !defined EMULATED /* whose own memory would count too */
     assert_in_range(peak_kib, 0, MAX_AGENT_KIB);
 #endif
 }
