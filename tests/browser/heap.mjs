@@ -26,9 +26,10 @@ export const tests = {
     await tab.link('Show its objects').click();
     await tab.start();
     await tab.see('static Shop.PriceFeed.Changed');
-    assert.equal(await valueOf(tab, 'Sku').textContent(), '"ANV-100"');
+    assert.equal(await valueOf(tab, 'Sku').first().textContent(), '"ANV-100"');
     await tab.checkUsable();
 
+    await shop.ask('/deliveries', { city: 'Leeds', country: 'UK' }); // the field is set as it is first used
     await tab.ask('What is in this static?');
     await tab.field('Static fields').fill('CourierClient.Guess');
     await tab.start();
