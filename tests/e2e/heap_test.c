@@ -72,7 +72,7 @@ static void count_a_made_heap(const char *server_setting)
     assert_contains(
         capture_refused(sidecar, 400, "{'kind':'heap','since':'%s'}", doc_text(other->doc, "id")),
         "of kind `stacks`");
-    check_holders(heap_compare_with_gcdump(sidecar, app));
+    check_holders(heap_compare_with_gcdump(sidecar, app, false));
 }
 
 TEST(a_made_heap_is_counted_under_the_workstation_gc)

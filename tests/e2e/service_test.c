@@ -547,7 +547,7 @@ static void trace_leaks_to_their_holders(const struct scene *scene)
                     "[{'path':['static Harness.Program.Leaked','List<NpgsqlConnection>[]']}]");
     assert_contains(capture_report_as(heap_capture(scene->sidecar, "{'kind':'tasks'}"), "text"),
                     "Depot.AuditWorker.ExecuteAsync");
-    heap_compare_with_gcdump(scene->sidecar, app);
+    heap_compare_with_gcdump(scene->sidecar, app, true);
 }
 
 TEST(every_call_is_seen_with_its_outcome)

@@ -78,9 +78,18 @@ static const char *lines_with(const char *text, const char *part)
     return found;
 }
 
+static int64_t count_on_stacks(json_t *report)
+{
+    json_t *roots = doc_find(report, "tree.children");
+    for (size_t i = 0; i < json_array_size(roots); i++)
+        if (strstr(doc_text(json_array_get(roots, i), "method"), "may be stale"))
+            return doc_integer(json_array_get(roots, i), "count");
+    return 0;
+}
+
 /* Its first session makes the app set up its event sources, which is done only after the dump.
  * And it counts garbage that waits for a finalizer. */
-json_t *heap_compare_with_gcdump(struct sidecar *sidecar, struct app *app)
+json_t *heap_compare_with_gcdump(struct sidecar *sidecar, struct app *app, bool has_stale_words)
 {
     run_gcdump(app);
     app_expect(app, "Settle", "ok");
@@ -104,7 +113,10 @@ json_t *heap_compare_with_gcdump(struct sidecar *sidecar, struct app *app)
     print_message(
         "dotnet-gcdump has %lld objects and we have %lld; of %lld compared by type, %lld differ\n",
         (long long)total, (long long)objects, (long long)compared, (long long)apart);
-    if (compared < total / 4 || apart > compared / 1000 || llabs(objects - total) > total / 1000)
+    int64_t stale = has_stale_words ? count_on_stacks(report) : 0;
+    print_message("%lld of ours are allowed for as marked \"may be stale\"\n", (long long)stale);
+    if (compared < total / 4 || stale > total / 100 || apart > compared / 1000 + stale ||
+        objects < total - total / 1000 || objects > total + total / 1000 + stale)
         failf("the counts do not agree with dotnet-gcdump's:%s\nStacks alone hold:\n%s",
               differences, lines_with(capture_report_as(capture, "folded"), "may be stale"));
     return report;
