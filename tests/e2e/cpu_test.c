@@ -407,8 +407,12 @@ TEST(a_managed_thread_loses_its_timer_when_native_code_blocks_signals)
     struct app *app = start_with_delicate_code();
     struct sidecar *sidecar = sidecar_start(app);
     struct capture *capture = profile(sidecar, 1000);
+    /* musl's wait can't be restarted, so it may fail once, as docs/cpu.md says. */
+    const int most_failures = strcmp(app_libc(app), MUSL_NAME) == 0;
     for (int i = 0; i < 5; i++)
-        app_expect(app, "OnManagedThread poll_with_signals_let_in 30", "0");
+        assert_in_range(
+            strtol(app_ask(app, "OnManagedThread poll_with_signals_let_in 30"), NULL, 10), 0,
+            most_failures);
     if (kernel_withdraws_signals())
         app_expect(app, "OnManagedThread wait_for_signals 500", "0");
     app_expect(app, "TimersOfMainThread", "1");
