@@ -32,10 +32,10 @@ struct feature_state {
 void feature_state_write(struct writer *out, const struct feature_state *state);
 MUST_USE bool feature_state_read(struct reader *in, struct feature_state *state);
 
-/* As the app's own container sees them. -1 where there is no limit, or it can't be read. */
-/* In place of a limit, where the cgroup cannot be read. -1 is for one that is not set. */
+/* In place of a limit, where the cgroup cannot be found. */
 #define VITALS_UNKNOWN_LIMIT (-2)
 
+/* As the app's own container sees them. -1 where there is no limit, or a figure can't be read. */
 struct vitals {
     int64_t threads, rss_bytes, memory_limit_bytes;
     int64_t cpu_limit_millicores, throttled_ns;
