@@ -209,6 +209,29 @@ TEST(a_method_that_both_would_rewrite_is_refused_for_us)
     call_outer("Outer", 5);
 }
 
+static json_t *report_of_a_fetch(struct capture **capture)
+{
+    *capture = capture_start(sidecar, "{'kind':'requests'}");
+    app_expect(app, "Fetch", "204");
+    capture_stop(*capture);
+    return capture_report(*capture);
+}
+
+TEST(requests_names_a_librarys_method_that_the_vendor_has_taken)
+{
+    struct capture *capture;
+    start_with(MOCK_VENDOR, "http");
+    app_expect(app, "Fetch", "204");
+    assert_json(report_of_a_fetch(&capture), "http[0].count", "1");
+    assert_lacks(doc_dump(capture->doc), CONFLICT);
+
+    order("rewrite", "SendWithVersionDetectionAndRetryAsync");
+    assert_json(report_of_a_fetch(&capture), "http", "[]");
+    assert_contains(doc_dump(doc_find(capture->doc, "warnings")),
+                    "cannot show outgoing HTTP calls, since of "
+                    "HttpConnectionPool.SendWithVersionDetectionAndRetryAsync, " CONFLICT);
+}
+
 TEST(a_method_that_the_vendor_has_rewritten_without_a_map_has_no_line)
 {
     start();
@@ -312,6 +335,7 @@ E2E_MAIN(e2e_test(the_vendor_keeps_its_mask_and_gets_only_its_own_callbacks),
          e2e_test(our_probes_outlast_the_vendors_requests_and_reverts),
          e2e_test(the_vendor_sees_a_method_that_we_probe_before_its_first_call),
          e2e_test(a_method_that_both_would_rewrite_is_refused_for_us),
+         e2e_test(requests_names_a_librarys_method_that_the_vendor_has_taken),
          e2e_test(a_method_that_the_vendor_has_rewritten_without_a_map_has_no_line),
          e2e_test(the_app_starts_and_can_be_probed_where_the_vendor_is_missing_or_fails),
          e2e_test(the_vendor_runs_where_we_cannot),

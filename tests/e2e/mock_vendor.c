@@ -1,7 +1,8 @@
 /* Stands for an APM agent that counts calls by rewriting IL. It is as strict as one may be: it
  * gives the IL for a request only once, and it counts every callback that it did not ask for.
  * tests/apps/chained calls the functions named mock_*, each with the token of a method.
- * MOCK_VENDOR may be "declines", "hooks" or "events". */
+ * MOCK_VENDOR may be "declines", "hooks" or "events", or "http", with which it takes the methods of
+ * System.Net.Http in place of the app's, and gives back their own IL. */
 #include "profiler/runtime/callback_slots.h"
 #include "profiler/runtime/corprof.h"
 #include "profiler/shared/base/macros.h"
@@ -103,15 +104,16 @@ static hresult on_initialize(void *self, void *unknown)
 
 static hresult on_module_loaded(void *self, runtime_module_id module)
 {
-    static const uint16_t wanted[] = u"/chained.dll";
+    static const uint16_t own[] = u"/chained.dll", http[] = u"Net.Http.dll";
+    const uint16_t *wanted = is_in_mode("http") ? http : own;
     uint16_t path[1024];
     uint32_t length = 0, flags;
     const uint8_t *base;
     uintptr_t assembly;
     (void)self;
     CALL(GetModuleInfo2, module, &base, COUNT_OF(path), &length, path, &assembly, &flags);
-    if (length >= COUNT_OF(wanted) &&
-        memcmp(path + length - COUNT_OF(wanted), wanted, sizeof wanted) == 0)
+    _Static_assert(sizeof own == sizeof http, "both are compared alike");
+    if (length >= COUNT_OF(own) && memcmp(path + length - COUNT_OF(own), wanted, sizeof own) == 0)
         app = module;
     return HR_OK;
 }
@@ -152,6 +154,10 @@ static hresult on_parameters(void *self, runtime_module_id module, uint32_t toke
     (void)self;
     if (!atomic_exchange(&method_of(module, token)->is_due, false))
         return HR_OK;
+    const uint8_t *own;
+    uint32_t size;
+    if (is_in_mode("http") && hr_succeeded(CALL(GetILFunctionBody, app, token, &own, &size)))
+        return control->vtbl->SetILFunctionBody(control, size, own);
     return control->vtbl->SetILFunctionBody(control, rewrite(token, body), body);
 }
 

@@ -1,3 +1,4 @@
+using System.Net.Http;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Harness;
@@ -57,6 +58,20 @@ public static unsafe class Chained
     /// <summary>Runs code of the framework, which a coverage tool leaves alone.</summary>
     public static string Host(string address) => new UriBuilder(address).Host;
 
+    /// <summary>Calls a server of its own.</summary>
+    public static int Fetch()
+    {
+        var server = new System.Net.Sockets.TcpListener(System.Net.IPAddress.Loopback, 0);
+        server.Start();
+        using var client = new HttpClient(new SocketsHttpHandler { UseProxy = false });
+        Task<HttpResponseMessage> call = client.GetAsync($"http://{server.LocalEndpoint}/");
+        using var peer = server.AcceptSocket();
+        peer.Receive(new byte[1024]);
+        peer.Send("HTTP/1.1 204 No Content\r\n\r\n"u8);
+        server.Stop();
+        return (int)call.Result.StatusCode;
+    }
+
     public static string? Variable(string name) => Environment.GetEnvironmentVariable(name);
 
     [MethodImpl(MethodImplOptions.NoInlining)] static int Quotient(int value) => 1 / value;
@@ -79,7 +94,8 @@ public static unsafe class Chained
     {
         nint library = NativeLibrary.Load(Environment.GetEnvironmentVariable("CLRPROBE_CHAIN")!);
         var function = (delegate* unmanaged<int, int>)NativeLibrary.GetExport(library, "mock_" + order);
-        int token = typeof(Chained).GetMethod(method, (System.Reflection.BindingFlags)~0)?.MetadataToken ?? 0;
+        Type owner = method.StartsWith("Send") ? Type.GetType("System.Net.Http.HttpConnectionPool, System.Net.Http")! : typeof(Chained);
+        int token = owner.GetMethod(method, (System.Reflection.BindingFlags)~0)?.MetadataToken ?? 0;
         return function(token);
     }
 }
