@@ -2,7 +2,7 @@
 
 #include "agent/locals/assignments.h"
 #include "agent/locals/watches.h"
-#include "profiler/shared/image/source_name.h"
+#include "profiler/shared/secrets/secret_fields.h"
 #include "profiler/shared/wire/records.h"
 #include "profiler/shared/wire/values.h"
 
@@ -46,10 +46,7 @@ static bool is_in_secret_method(const struct finding *f)
 {
     struct source_name source;
     source_name_of(f->method.body.md, f->method.body.method, &source);
-    struct name_part part = source.kind == SOURCE_MEMBER ? source.member : source.detail;
-    const char *name = arena_copy(&f->awaits->arena, part.text, part.length);
-    return !name || (secret_names_match_text(&f->rules, name) &&
-                     !secret_names_exempt(&f->rules, f->method.body.md, source.type, name));
+    return secret_fields_cover_method(&f->rules, f->method.body.md, &source);
 }
 
 static void add_variable(struct finding *f, const struct source_variable *variable, uint32_t index)

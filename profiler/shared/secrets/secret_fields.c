@@ -5,19 +5,22 @@
 #include "profiler/shared/image/names.h"
 #include "profiler/shared/wire/heap.h"
 
+#include <stdio.h>
+#include <strings.h>
+
 enum {
     ATTRIBUTE_NULL_STRING = 0xff
 };
 
-/* The names of a tuple's elements are in an attribute of its field, as ECMA-335 II.23.3 encodes
- * strings. */
-bool secret_fields_is_in_tuple(const struct secret_names *rules, const struct metadata *md,
-                               uint32_t field)
+/* The attribute's argument is an array of strings, any of which may be null (ECMA-335 II.23.3). */
+bool secret_fields_cover_tuple(const struct secret_names *rules, const struct metadata *md,
+                               uint32_t token, const char *type_name)
 {
     struct reader names;
-    if (!field || !metadata_find_attribute(md, field, COMPILER_SERVICES,
+    if (!token || !metadata_find_attribute(md, token, COMPILER_SERVICES,
                                            "TupleElementNamesAttribute", &names))
         return false;
+    const bool may_cancel = strstr(type_name, "System.Threading.CancellationToken");
     for (uint32_t left = reader_u32(&names); left > 0 && names.left > 0 && !names.failed; left--) {
         if (*names.next == ATTRIBUTE_NULL_STRING) {
             reader_u8(&names);
@@ -27,10 +30,39 @@ bool secret_fields_is_in_tuple(const struct secret_names *rules, const struct me
         char text[SECRET_NAME_MAX_UNITS] = "";
         reader_copy(&name, text, MIN_OF(name.left, sizeof text - 1));
         utf8_repair(text);
-        if (secret_names_match_text(rules, text))
+        bool cancels = may_cancel && (strcasecmp(text, "token") == 0 ||
+                                      strcasecmp(text, "cancellationToken") == 0);
+        if (!cancels && secret_names_match_text(rules, text))
             return true;
     }
     return false;
+}
+
+static void write_type(struct writer *out, const struct metadata *md, uint32_t field)
+{
+    struct reader type;
+    if (field && signature_field(metadata_signature(md, field), &type))
+        names_type(out, md, type, 0, NAME_FULL);
+}
+
+bool secret_fields_is_in_tuple(const struct secret_names *rules, const struct metadata *md,
+                               uint32_t field)
+{
+    struct writer type = {0};
+    write_type(&type, md, field);
+    bool is_secret = secret_fields_cover_tuple(rules, md, field, writer_as_text(&type));
+    writer_free(&type);
+    return is_secret;
+}
+
+bool secret_fields_cover_method(const struct secret_names *rules, const struct metadata *md,
+                                const struct source_name *source)
+{
+    struct name_part part = source->kind == SOURCE_MEMBER ? source->member : source->detail;
+    char name[SECRET_NAME_MAX_UNITS];
+    snprintf(name, sizeof name, "%.*s", (int)part.length, part.text);
+    return secret_names_match_text(rules, name) &&
+           !secret_names_exempt(rules, md, source->type, name);
 }
 
 /* As in `static string Password => current ?? ""`. */
@@ -70,12 +102,10 @@ uint8_t secret_fields_judge_static(const struct secret_names *rules, const struc
 {
     if (secret_names_exempt(rules, md, metadata_owner(md, field), name))
         return 0;
-    struct reader type;
     struct writer text = {0};
-    if (signature_field(metadata_signature(md, field), &type))
-        names_type(&text, md, type, 0, NAME_FULL);
+    write_type(&text, md, field);
     bool is_secret = secret_names_cover(rules, name, writer_as_text(&text)) ||
-                     secret_fields_is_in_tuple(rules, md, field) ||
+                     secret_fields_cover_tuple(rules, md, field, writer_as_text(&text)) ||
                      is_read_by_secret_property(rules, md, field, writer_as_text(&text));
     writer_free(&text);
     return is_secret                              ? TARGET_IS_SECRET

@@ -6,7 +6,7 @@
 #include "profiler/shared/image/members.h"
 #include "profiler/shared/image/method_code.h"
 #include "profiler/shared/image/source_name.h"
-#include "profiler/shared/secrets/secret_names.h"
+#include "profiler/shared/secrets/secret_fields.h"
 #include "profiler/values/layouts/property_names.h"
 #include "profiler/values/reading/redaction.h"
 
@@ -176,14 +176,6 @@ static bool holds_text(const char *type_name)
            strcmp(type_name, "byte[]") == 0;
 }
 
-static bool is_of_secret_method(const struct metadata *md, const struct source_name *source)
-{
-    struct name_part part = source->kind == SOURCE_MEMBER ? source->member : source->detail;
-    char name[SECRET_NAME_MAX_UNITS];
-    snprintf(name, sizeof name, "%.*s", (int)part.length, part.text);
-    return redaction_covers(name, "") && !redaction_exempts(md, source->type, name);
-}
-
 /* A state machine's fields are the parameters and locals of its method, so the rules for those
  * hold. As in SetPassword(value), and in GetPassword(), where a local has the result before it is
  * one. */
@@ -196,7 +188,7 @@ static void judge_variables(struct collected *all, const struct type *owner)
         source_name_of(md, move_next, &source);
     if (source.role != ROLE_BODY)
         return;
-    bool is_secret = is_of_secret_method(md, &source);
+    bool is_secret = secret_fields_cover_method(redaction_rules(), md, &source);
     for (uint32_t i = 0; i < all->field_count; i++) {
         const char *name = all->fields[i].field_name;
         bool is_text = holds_text(all->origins[i].type_name);

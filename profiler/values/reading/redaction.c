@@ -1,8 +1,7 @@
 #include "profiler/values/reading/redaction.h"
 
 #include "profiler/shared/base/unicode.h"
-#include "profiler/shared/image/rows.h"
-#include "profiler/shared/secrets/secret_names.h"
+#include "profiler/shared/secrets/secret_fields.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/reading/view.h"
 
@@ -105,37 +104,9 @@ bool redaction_covers(const char *name, const char *type_name)
     return secret_names_cover(&rules, name, type_name);
 }
 
-/* The attribute's argument is an array of strings, any of which may be null (ECMA-335 II.23.3). */
-static void take_element_name(struct reader *names, struct writer *out)
-{
-    enum {
-        NULL_STRING = 0xff
-    };
-    if (names->left > 0 && *names->next == NULL_STRING) {
-        reader_u8(names);
-        return;
-    }
-    struct reader name = reader_part(names, reader_compressed(names));
-    writer_bytes(out, name.next, name.left);
-}
-
 bool redaction_covers_tuple(const struct metadata *md, uint32_t token, const char *type_name)
 {
-    struct reader names;
-    if (!token || !metadata_find_attribute(md, token, COMPILER_SERVICES,
-                                           "TupleElementNamesAttribute", &names))
-        return false;
-    bool may_cancel = strstr(type_name, "System.Threading.CancellationToken"), is_secret = false;
-    for (uint32_t left = reader_u32(&names); left > 0 && !names.failed && !is_secret; left--) {
-        struct writer text = {0};
-        take_element_name(&names, &text);
-        const char *name = writer_as_text(&text);
-        bool cancels = may_cancel && (strcasecmp(name, "token") == 0 ||
-                                      strcasecmp(name, "cancellationToken") == 0);
-        is_secret = !cancels && secret_names_match_text(&rules, name);
-        writer_free(&text);
-    }
-    return is_secret;
+    return secret_fields_cover_tuple(&rules, md, token, type_name);
 }
 
 static const char *without_prefix(const char *name)

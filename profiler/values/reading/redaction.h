@@ -14,8 +14,7 @@ void redaction_stop(void);
 
 /* Whether a value of this name and declared type is a secret. */
 bool redaction_covers(const char *name, const char *type_name);
-/* Whether a Param or Field holds a tuple with an element that has a secret's name. Such names
- * belong to the declaration and not to the type, so they hide the whole value. */
+/* Whether a Param or Field holds a tuple with an element that has a secret's name. */
 bool redaction_covers_tuple(const struct metadata *md, uint32_t token, const char *type_name);
 /* Whether --unredact names this member of a TypeDef. */
 bool redaction_exempts(const struct metadata *md, uint32_t type, const char *member);

@@ -21,6 +21,7 @@ public static class Settings
     public static string? Password;
     public static string? Link;
     public static (string User, string Token) Pair;
+    public static (int Id, CancellationToken Token) Job;
     public static Limits? Limits { get; set; }
     static string? current;
 
