@@ -19,8 +19,13 @@ struct census_type {
     class_id id;
     uint32_t flags, base_bytes; /* as in its MethodTable */
     uint64_t count, bytes;
-    bool is_ignored; /* the visitor has seen enough of it */
-    bool is_wanted;  /* the visitor's own */
+    bool is_ignored;  /* the visitor has seen enough of it */
+    bool is_searched; /* for the secrets that it holds, so it is visited even then */
+
+    /* The visitor's own. */
+    bool is_wanted;
+    bool is_holder; /* of a wanted object */
+    bool is_judged; /* what it holds as a secret is hidden */
 };
 
 /* The nodes of a path take turns. A link is a root or a field, and has no objects of its own. Its
@@ -28,7 +33,8 @@ struct census_type {
 struct census_node {
     uint32_t parent; /* CENSUS_NONE for a root */
     uint32_t label;  /* an enum root_label; a field's offset, or 0 in an array; a type's index */
-    uint32_t depth;  /* odd for objects */
+    uint16_t depth;  /* odd for objects */
+    bool is_hidden;  /* its objects were given to marker_hide */
     uint32_t count;
     uint64_t bytes;
 };

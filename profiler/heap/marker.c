@@ -22,6 +22,7 @@ enum {
     READ_AHEAD = 12,
     TYPE_CELLS = 2 * CENSUS_MAX_TYPES,
     STEPS_PER_LOOK = 1 << 13,
+    STEPS_PER_VISITORS_PASS = STEPS_PER_LOOK / 16,
     MAX_ANCESTORS = 64,
     MAX_STACK_BYTES = 16 << 20,
     /* How far before a word that points into an object its start is looked for. Only near the word
@@ -43,7 +44,7 @@ struct marker {
     struct path_tree tree;
     struct dependents dependents;
     uintptr_t heap_start, heap_bytes;
-    uint64_t **parts;
+    uint64_t **marked, **hidden; /* the bits of each part */
     struct block *head, *tail, *spare;
     size_t head_at, tail_at;
     uint32_t *type_cells; /* an index plus 1 */
@@ -98,20 +99,20 @@ static inline bool is_in_heap(const struct marker *m, uintptr_t address)
     return address - m->heap_start < m->heap_bytes;
 }
 
-static bool is_marked(const struct marker *m, uintptr_t object)
+static bool has_bit(const struct marker *m, uint64_t *const *parts, uintptr_t object)
 {
     size_t place = object - m->heap_start, word = place % PART_BYTES / WORD;
-    const uint64_t *bits = m->parts[place / PART_BYTES];
+    const uint64_t *bits = parts[place / PART_BYTES];
     return bits && bits[word / 64] >> word % 64 & 1;
 }
 
-/* False if it was marked already, or lies where no collection looks. */
-static inline bool mark(struct marker *m, uintptr_t object)
+/* False if it was set already, or the object lies where no collection looks. */
+static inline bool set_bit(struct marker *m, uint64_t **parts, uintptr_t object)
 {
-    if (!is_in_heap(m, object) || object % WORD != 0 || is_marked(m, object))
+    if (!is_in_heap(m, object) || object % WORD != 0 || has_bit(m, parts, object))
         return false;
     size_t place = object - m->heap_start, word = place % PART_BYTES / WORD;
-    uint64_t **bits = &m->parts[place / PART_BYTES];
+    uint64_t **bits = &parts[place / PART_BYTES];
     if (!*bits && !(*bits = allocate(m, PART_BITS_WORDS * sizeof **bits)))
         return false;
     (*bits)[word / 64] |= UINT64_C(1) << word % 64;
@@ -134,7 +135,8 @@ NEVER_INLINE static bool add_block(struct marker *m)
 /* `objects` is CENSUS_NONE for a root. */
 static inline void reach(struct marker *m, uintptr_t object, uint32_t objects, uint32_t label)
 {
-    if (!mark(m, object) || ((!m->tail || m->tail_at == BLOCK_ENTRIES) && !add_block(m)))
+    if (!set_bit(m, m->marked, object) ||
+        ((!m->tail || m->tail_at == BLOCK_ENTRIES) && !add_block(m)))
         return;
     if (objects != m->last_link.objects || label != m->last_link.label) {
         m->last_link.objects = objects;
@@ -283,7 +285,10 @@ static size_t count(struct marker *m, uintptr_t object, uint32_t link)
     size_t size = size_of(m, type, object);
     if (m->is_guessing && !address_space_has(m->space, object, size - WORD))
         return 0;
-    uint32_t objects = path_tree_objects(&m->tree, link, (uint32_t)(type - m->census->types));
+    const struct census_visitor *visitor = m->job->visitor;
+    uint32_t objects =
+        path_tree_objects(&m->tree, link, (uint32_t)(type - m->census->types),
+                          visitor && is_in_heap(m, object) && has_bit(m, m->hidden, object));
     if (objects == CENSUS_NONE) {
         m->end = CENSUS_OUT_OF_ROOM;
         return 0;
@@ -301,13 +306,30 @@ static size_t count(struct marker *m, uintptr_t object, uint32_t link)
         reach(m, value, objects, CENSUS_ATTACHED);
     if (type->count++ == 0 && type->flags & m->job->collectible_flag)
         RUNTIME_CALL(EnumerateObjectReferences, object, reach_listed, &holder);
-    const struct census_visitor *visitor = m->job->visitor;
-    if (visitor && !type->is_ignored) {
+    if (visitor && (!type->is_ignored || type->is_searched)) {
         visitor->visit(visitor->context,
-                       &(struct live_object){object, type, objects, !m->is_guessing});
+                       &(struct live_object){object, size, type, objects, !m->is_guessing, m});
         look_at_limits(m);
     }
     return bytes;
+}
+
+bool marker_goes_on(struct marker *marker)
+{
+    marker->steps_left -= MIN_OF(marker->steps_left - 1, STEPS_PER_VISITORS_PASS);
+    return goes_on(marker);
+}
+
+void marker_hide(struct marker *marker, uintptr_t object)
+{
+    set_bit(marker, marker->hidden, object);
+}
+
+void marker_hide_within(struct marker *marker, uintptr_t start, size_t size)
+{
+    for (uintptr_t at = start + -start % WORD; at + WORD <= start + size && goes_on(marker);
+         at += WORD)
+        marker_hide(marker, word_at(marker, at));
 }
 
 /* Roots */
@@ -326,7 +348,7 @@ static void count_frozen(struct marker *m, const struct non_gc_range *range)
     uint32_t link = path_tree_link(&m->tree, CENSUS_NONE, ROOT_FROZEN);
     for (uintptr_t object = range->start;
          object < range->start + range->used_bytes && goes_on(m);) {
-        mark(m, object); /* in case their mapping adjoins the heap's */
+        set_bit(m, m->marked, object); /* in case their mapping adjoins the heap's */
         object += count(m, object, link);
     }
 }
@@ -351,7 +373,7 @@ static bool is_on_stack(struct marker *m, uintptr_t address)
 static void guess(struct marker *m, uintptr_t word)
 {
     uintptr_t object = word - word % WORD;
-    if (!is_in_heap(m, word) || is_marked(m, object))
+    if (!is_in_heap(m, word) || has_bit(m, m->marked, object))
         return;
     struct span mapping = address_space_mapping(m->space, word);
     if (!mapping.end || is_on_stack(m, word))
@@ -362,7 +384,7 @@ static void guess(struct marker *m, uintptr_t word)
         struct census_type *type = id && !is_in_heap(m, id) ? known_type(m, id) : NULL;
         if (!type && word - object < NEAR_BYTES && id % WORD == 0)
             type = add_type(m, id);
-        if (!type && !is_marked(m, object))
+        if (!type && !has_bit(m, m->marked, object))
             continue;
         if (type && word < object + size_of(m, type, object) - WORD)
             reach(m, object, CENSUS_NONE, ROOT_STACK);
@@ -425,9 +447,10 @@ void marker_run(const struct marking *marking)
     size_t part_count = (heap.end - heap.start) / PART_BYTES + 1;
     m.heap_start = heap.start;
     m.heap_bytes = heap.end - heap.start;
-    m.parts = pages_map(part_count * sizeof *m.parts);
+    m.marked = pages_map(2 * part_count * sizeof *m.marked);
+    m.hidden = m.marked ? m.marked + part_count : NULL;
     m.type_cells = allocate(&m, TYPE_CELLS * sizeof *m.type_cells);
-    if (!m.space || !m.parts || !m.type_cells || !path_tree_open(&m.tree, m.census) ||
+    if (!m.space || !m.marked || !m.type_cells || !path_tree_open(&m.tree, m.census) ||
         !dependents_open(&m.dependents, marking->max_bytes, marking->deadline_ns))
         m.end =
             clock_monotonic_ns() > marking->deadline_ns ? CENSUS_OUT_OF_TIME : CENSUS_OUT_OF_ROOM;
@@ -440,9 +463,9 @@ void marker_run(const struct marking *marking)
     m.census->end = m.end == CENSUS_UNFINISHED ? CENSUS_DONE : m.end;
     if (marking->is_in_copy)
         return; /* whose end frees all at once */
-    for (size_t i = 0; m.parts && i < part_count; i++)
-        pages_unmap(m.parts[i], PART_BITS_WORDS * sizeof **m.parts);
-    pages_unmap(m.parts, part_count * sizeof *m.parts);
+    for (size_t i = 0; m.marked && i < 2 * part_count; i++)
+        pages_unmap(m.marked[i], PART_BITS_WORDS * sizeof **m.marked);
+    pages_unmap(m.marked, 2 * part_count * sizeof *m.marked);
     pages_unmap(m.type_cells, TYPE_CELLS * sizeof *m.type_cells);
     free_blocks(m.head);
     free_blocks(m.spare);

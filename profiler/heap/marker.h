@@ -6,11 +6,15 @@
 #include "profiler/heap/census.h"
 #include "profiler/heap/roots.h"
 
+struct marker;
+
 struct live_object {
     uintptr_t address;
+    size_t size;
     struct census_type *type; /* whose count includes it */
     uint32_t node;
     bool is_sure; /* otherwise only a stack leads to it, and it may hold anything */
+    struct marker *marker;
 };
 
 /* Runs where the marker does, so it calls no malloc. */
@@ -18,6 +22,8 @@ struct census_visitor {
     void (*visit)(void *context, const struct live_object *object);
     /* Optional: once all are marked, it is called again for as long as it returns true. */
     bool (*conclude)(void *context);
+    /* Optional: after each census, in the app itself. */
+    void (*learn)(void *context);
     void *context;
     bool needs_secret_roots;
     uint64_t own_bytes; /* what it has mapped and touched */
@@ -35,3 +41,13 @@ struct marking {
 };
 
 void marker_run(const struct marking *marking);
+
+/* For a visitor. */
+
+/* For each pass of a long loop. False once a limit is reached. */
+bool marker_goes_on(struct marker *marker);
+/* If the object is yet to be counted, as those are that the visited one was first to lead to, its
+ * node will say `is_hidden`. An address that is no object's does no harm. */
+void marker_hide(struct marker *marker, uintptr_t object);
+/* The same for each word in a part of the visited object, or of one that it leads to. */
+void marker_hide_within(struct marker *marker, uintptr_t start, size_t size);

@@ -9,8 +9,10 @@ enum {
     MAX_DEPTH = 400,
     LONGEST_REPEAT = 8, /* in objects */
     /* Past this, a new link is refused. Each type can still be added under the one for that. */
-    MAX_LINKED_NODES = CENSUS_MAX_NODES - 2 * CENSUS_MAX_TYPES,
+    MAX_LINKED_NODES = CENSUS_MAX_NODES - 3 * CENSUS_MAX_TYPES,
 };
+
+#define HIDDEN (UINT32_C(1) << 31) /* beside a type's index, in a cell's label */
 
 static struct path_cell *cell_of(const struct path_tree *tree, uint32_t parent, uint32_t label)
 {
@@ -49,7 +51,8 @@ static uint32_t add(struct path_tree *tree, uint32_t parent, uint32_t label, uin
     if (node == CENSUS_NONE) {
         node = census->node_count++;
         census->nodes[node] = (struct census_node){
-            parent, label, .depth = parent == CENSUS_NONE ? 0 : census->nodes[parent].depth + 1};
+            parent, label & ~HIDDEN, parent == CENSUS_NONE ? 0 : census->nodes[parent].depth + 1,
+            .is_hidden = label & HIDDEN};
     }
     *cell_of(tree, parent, label) = (struct path_cell){parent, label, node + 1};
     tree->used++;
@@ -90,28 +93,32 @@ static bool end_alike(const struct census_node *nodes, uint32_t a, uint32_t b)
     return true;
 }
 
-/* One step would not do for a repeat: every List<object> has the same step to its array. */
-static uint32_t find_repeat(const struct census *census, uint32_t link, uint32_t type)
+/* One step would not do for a repeat: every List<object> has the same step to its array. A repeat
+ * must not lead back to before a hidden node, or what lies below that would pass for no secret. */
+static uint32_t find_repeat(const struct census *census, uint32_t link, uint32_t type,
+                            bool is_hidden)
 {
     const struct census_node *nodes = census->nodes;
     uint32_t earlier = nodes[link].parent;
-    if (earlier != CENSUS_NONE && nodes[earlier].label == type &&
-        !(census->types[type].flags & METHOD_TABLE_HAS_COMPONENTS))
-        return earlier;
     for (int i = 0; i < LONGEST_REPEAT && earlier != CENSUS_NONE; i++) {
-        if (nodes[earlier].label == type && end_alike(nodes, link, nodes[earlier].parent))
+        bool is_next = i == 0 && !(census->types[type].flags & METHOD_TABLE_HAS_COMPONENTS);
+        if (nodes[earlier].label == type && (nodes[earlier].is_hidden || !is_hidden) &&
+            (is_next || end_alike(nodes, link, nodes[earlier].parent)))
             return earlier;
+        if (nodes[earlier].is_hidden)
+            break;
         earlier = nodes[nodes[earlier].parent].parent;
     }
     return CENSUS_NONE;
 }
 
-uint32_t path_tree_objects(struct path_tree *tree, uint32_t link, uint32_t type)
+uint32_t path_tree_objects(struct path_tree *tree, uint32_t link, uint32_t type, bool is_hidden)
 {
-    uint32_t node = cell_of(tree, link, type)->node - 1;
+    const uint32_t label = type | (is_hidden ? HIDDEN : 0);
+    uint32_t node = cell_of(tree, link, label)->node - 1;
     if (node != CENSUS_NONE)
         return node;
     return tree->used < MAX_LINKED_NODES || link == tree->too_deep
-               ? add(tree, link, type, find_repeat(tree->census, link, type))
-               : path_tree_objects(tree, tree->too_deep, type);
+               ? add(tree, link, label, find_repeat(tree->census, link, type, is_hidden))
+               : path_tree_objects(tree, tree->too_deep, type, false);
 }

@@ -24,4 +24,4 @@ void path_tree_close(struct path_tree *tree);
 uint32_t path_tree_link(struct path_tree *tree, uint32_t objects, uint32_t label);
 /* A way that repeats itself, as through a linked list or a tree, leads back to an earlier node.
  * CENSUS_NONE when out of memory. */
-uint32_t path_tree_objects(struct path_tree *tree, uint32_t link, uint32_t type);
+uint32_t path_tree_objects(struct path_tree *tree, uint32_t link, uint32_t type, bool is_hidden);

@@ -138,6 +138,16 @@ static bool explain_long_pause(const struct heap_snapshot *snapshot, const struc
         (unsigned long long)(room->own_bytes / MEGABYTE), why->detail);
 }
 
+/* An unload runs on the finalizer's thread, so while it waits for the pins, no finalizer runs. */
+static bool may_keep_pins(const struct heap_snapshot *snapshot, struct error *err)
+{
+    return modules_unload_wait_ns() <= snapshot->request.max_pause_ms * NS_PER_MS ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "the app is unloading a plug-in, and its finalizers would wait for longer "
+                     "than max_pause, %u ms; try again, or raise that",
+                     snapshot->request.max_pause_ms);
+}
+
 static bool prepare(struct heap_snapshot *snapshot, struct error *err)
 {
     heap_snapshot_free(snapshot);
@@ -169,7 +179,7 @@ static bool start_copy(struct heap_snapshot *snapshot, struct marking marking, s
 bool heap_snapshot_begin(struct heap_snapshot *snapshot, const struct census_visitor *visitor,
                          struct error *err)
 {
-    if (!prepare(snapshot, err))
+    if (!may_keep_pins(snapshot, err) || !prepare(snapshot, err))
         return false;
     if (visitor && visitor->needs_secret_roots)
         roots_judge_secrets(&snapshot->roots);
@@ -213,6 +223,8 @@ bool heap_snapshot_finish(struct heap_snapshot *snapshot, struct error *err)
          clock_nap(WATCH_INTERVAL_MS * NS_PER_MS)) {
         if (process_copy_has_ended(snapshot->copy))
             break;
+        if (!may_keep_pins(snapshot, err))
+            return false;
         const struct memory_room room = memory_room_measure();
         if (room.free_bytes < SPARE_BYTES + room.own_bytes / MARKER_SHARE / 2)
             return error_set(err, ERR_UNSUPPORTED,

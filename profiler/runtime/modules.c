@@ -31,6 +31,7 @@ struct owned_module {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pthread_t lock_holder;
 static uint32_t lock_depth, pin_count, waiting_unloads;
+static _Atomic int64_t unloads_wait_since_ns; /* or 0 */
 static struct module *first, **list_end = &first;
 static struct owned_module *by_id[BUCKET_COUNT], *by_runtime_id[BUCKET_COUNT];
 static struct module *_Atomic core;
@@ -125,9 +126,17 @@ void modules_unpin(void)
 
 void modules_await_unpinned(void)
 {
-    waiting_unloads++;
+    if (waiting_unloads++ == 0)
+        unloads_wait_since_ns = clock_monotonic_ns();
     await_zero(&pin_count);
-    waiting_unloads--;
+    if (--waiting_unloads == 0)
+        unloads_wait_since_ns = 0;
+}
+
+int64_t modules_unload_wait_ns(void)
+{
+    int64_t since_ns = unloads_wait_since_ns;
+    return since_ns ? clock_monotonic_ns() - since_ns : 0;
 }
 
 static struct reader body_at(const void *context, uint32_t rva)

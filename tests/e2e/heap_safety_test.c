@@ -148,11 +148,14 @@ static const char *state_of(pid_t pid)
 }
 
 /* Returns the copy's id once that is stopped. */
-static pid_t catch_copy(struct sidecar *sidecar, const struct app *app, struct capture **capture)
+static pid_t catch_copy_within(struct sidecar *sidecar, const struct app *app,
+                               struct capture **capture, const char *max_pause)
 {
     for (;;) {
-        *capture = capture_start(sidecar, "{'kind':'objects','types':'Leaf','when':'this.Left.Left."
-                                          "Height < 0','max_pause':'8s'}");
+        *capture = capture_start(sidecar,
+                                 "{'kind':'objects','types':'Leaf','when':'this.Left.Left."
+                                 "Height < 0','max_pause':'%s'}",
+                                 max_pause);
         pid_t copy = heap_find_child(app);
         if (copy && kill(copy, SIGSTOP) == 0) {
             wait_until(strchr("TZ", *state_of(copy)));
@@ -161,6 +164,27 @@ static pid_t catch_copy(struct sidecar *sidecar, const struct app *app, struct c
         }
         capture_await_end(*capture);
     }
+}
+
+static pid_t catch_copy(struct sidecar *sidecar, const struct app *app, struct capture **capture)
+{
+    return catch_copy_within(sidecar, app, capture, "8s");
+}
+
+/* Settle waits for the finalizers. Had they waited for the copy, the error would be of its 60 s. */
+TEST(an_unload_waits_no_longer_than_max_pause)
+{
+    struct app *app = app_start("memory");
+    struct sidecar *sidecar = sidecar_start(app);
+    struct capture *capture;
+    app_expect(app, "Build 2", "ok");
+    app_expect(app, "KeepPlugin", "ok");
+    catch_copy_within(sidecar, app, &capture, "500ms");
+    app_expect(app, "DropPlugin", "ok");
+    app_expect(app, "Settle", "ok");
+    assert_contains(doc_text(capture_await_end(capture), "error"), "is unloading a plug-in");
+    assert_int_equal(heap_find_child(app), 0);
+    heap_capture(sidecar, "{'kind':'heap','max_pause':'8s'}");
 }
 
 TEST(killing_the_copy_the_agent_or_the_app_leaves_nothing)
@@ -192,4 +216,5 @@ TEST(killing_the_copy_the_agent_or_the_app_leaves_nothing)
 E2E_MAIN(e2e_test(under_a_seccomp_filter_the_app_is_not_copied),
          e2e_test(the_memory_that_is_left_decides_the_way),
          e2e_test(copies_are_made_among_collections_processes_and_unloads), e2e_test(so_are_pauses),
+         e2e_test(an_unload_waits_no_longer_than_max_pause),
          e2e_test(killing_the_copy_the_agent_or_the_app_leaves_nothing))

@@ -182,6 +182,44 @@ TEST(objects_have_their_values_and_their_holders)
         "Tenant");
 }
 
+/* The app says how many notes it has put in secret places, and how many elsewhere. */
+static void check_notes(struct app *app, struct sidecar *sidecar)
+{
+    char *rest;
+    const long hidden = strtol(app_ask(app, "NoteCounts"), &rest, 10),
+               shown = strtol(rest, NULL, 10);
+    json_t *events =
+        events_of(sidecar, "objects",
+                  "'types':'Note','select':'this.Text','max_events':1000,'max_pause':'8s'");
+    assert_int_equal(json_array_size(events), hidden + shown);
+    for (long i = 0; i < shown; i++)
+        assert_contains(doc_dump(events), textf("\"plain%ld\"", i));
+    assert_json_has(
+        capture_report(heap_capture(sidecar, "{'kind':'objects','types':'Note','max_pause':'8s',"
+                                             "'when':'this.Text.StartsWith(\\'hu\\')'}")),
+        "", "{'count':%ld,'matched':0,'undecided':%ld}", hidden + shown, hidden);
+}
+
+TEST(an_object_is_redacted_wherever_its_holder_would_redact_it)
+{
+    struct app *app = app_start("memory");
+    struct sidecar *sidecar = sidecar_start(app);
+    app_expect(app, "PlaceNotes", "ok");
+    check_notes(app, sidecar);
+    app_expect(app, "PlaceNotesOnStack", "ok");
+    check_notes(app, sidecar);
+}
+
+TEST(it_is_also_redacted_where_the_app_is_not_copied)
+{
+    SKIP_IF_EMULATED("seccomp");
+    struct app *app = app_start("memory");
+    app_expect(app, "PlaceNotes", "ok");
+    app_expect(app, "PlaceNotesOnStack", "ok");
+    app_expect(app, "KillOnCopy", "0");
+    check_notes(app, sidecar_start(app));
+}
+
 TEST(statics_are_read_and_no_constructor_runs)
 {
     struct app *app = app_start("memory");
@@ -200,6 +238,7 @@ TEST(statics_are_read_and_no_constructor_runs)
         {"Settings.Id", "'00000000-0000-0000-0000-00000000002a'"},
         {"Settings.Maybe", "7"},
         {"Settings.Range", "{'Item1':1,'Item2':9}"},
+        {"Settings.Job", "{'Item1':0}"},
         {"Settings.Nothing", "null"},
         {"Settings.Password", "{'$cut':'redacted'}"},
         {"Settings.Link", "'postgres://shop:<redacted>@db/shop'"},
@@ -251,5 +290,7 @@ TEST(gc_gives_the_size_of_a_heap_that_is_not_collected)
 E2E_MAIN(e2e_test(a_made_heap_is_counted_under_the_workstation_gc),
          e2e_test(a_made_heap_is_counted_under_the_server_gc),
          e2e_test(objects_have_their_values_and_their_holders),
+         e2e_test(an_object_is_redacted_wherever_its_holder_would_redact_it),
+         e2e_test(it_is_also_redacted_where_the_app_is_not_copied),
          e2e_test(statics_are_read_and_no_constructor_runs),
          e2e_test(gc_gives_the_size_of_a_heap_that_is_not_collected))

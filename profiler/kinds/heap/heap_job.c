@@ -72,6 +72,8 @@ bool heap_job_take_census(struct heap_job *job, const struct census_visitor *vis
                                                       job->capture->slot, reader_of("", 0));
         if (!heap_snapshot_finish(snapshot, err))
             return false;
+        if (visitor && visitor->learn)
+            visitor->learn(visitor->context);
         findings = &snapshot->census->findings;
         goes_on = findings->lacks_layouts && !job->frame.last_try;
         if (goes_on)

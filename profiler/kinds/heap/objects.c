@@ -1,5 +1,6 @@
 /* `objects`: the live objects of some types, with their values and what holds them. */
 #include "profiler/kinds/heap/census_records.h"
+#include "profiler/kinds/heap/secret_holders.h"
 #include "profiler/kinds/heap/secret_paths.h"
 #include "profiler/kinds/heap/wanted_classes.h"
 #include "profiler/values/reading/items.h"
@@ -117,7 +118,9 @@ static void visit(void *context, const struct live_object *object)
     if (search->pause != job->snapshot.pauses)
         *search = (struct search){job, .pause = job->snapshot.pauses};
     app_thread_enter(job->self);
-    bool is_admitted = wanted_classes_admit(job, object, SURVEYED_OBJECTS);
+    bool is_admitted =
+        !object->type->is_ignored && wanted_classes_admit(job, object, SURVEYED_OBJECTS);
+    secret_holders_search(job, object);
     /* The holders' layouts are asked for in the same pause as the object's own. */
     enum verdict secrecy =
         object->type->is_ignored ? VERDICT_WAIT : secret_paths_judge(&job->snapshot, object->node);
@@ -128,10 +131,16 @@ static void visit(void *context, const struct live_object *object)
     app_thread_leave(job->self);
 }
 
+static void learn(void *context)
+{
+    secret_holders_learn(&((const struct search *)context)->job->snapshot);
+}
+
 static bool run(struct heap_job *job, struct error *err)
 {
     struct search search = {.job = job};
-    const struct census_visitor visitor = {visit, .context = &search, .needs_secret_roots = true};
+    const struct census_visitor visitor = {visit, .learn = learn, .context = &search,
+                                           .needs_secret_roots = true};
     if (!heap_job_take_census(job, &visitor, err))
         return false;
     const struct findings *findings = &job->snapshot.census->findings;

@@ -5,6 +5,6 @@
 #include "profiler/conditions/condition.h"
 #include "profiler/heap/snapshot.h"
 
-/* For the objects at a node of the census. VERDICT_WAIT if the layout of a holder is lacking, which
- * is then noted in the findings. The roots' secrets must have been judged. */
+/* For the objects at a node of the census. VERDICT_WAIT if a holder has not been judged, which is
+ * then noted in the findings. The roots' secrets must have been judged. */
 enum verdict secret_paths_judge(const struct heap_snapshot *snapshot, uint32_t node);

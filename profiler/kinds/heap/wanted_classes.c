@@ -86,8 +86,8 @@ bool wanted_classes_admit(struct heap_job *job, const struct live_object *object
         findings->undecided++;
         return false;
     }
-    if (is_sure)
+    if (is_sure && type->count <= SURVEYS_PER_CLASS)
         findings_survey(findings, object->address, object->is_sure, survey_count);
-    type->is_ignored = !is_sure || type->count >= SURVEYS_PER_CLASS;
+    type->is_ignored = !is_sure;
     return false;
 }

@@ -8,12 +8,18 @@ public static class Program
     static volatile bool storming;
     static readonly List<Thread> Storm = [];
     static int rounds;
+    static object? plugin;
 
     static void Main() => Harness.Commands.Serve(typeof(Program));
 
     public static void Hold() => Aside(Holders.Fill);
     public static void Grow(int count) => Aside(() => Cache.Grow(count));
     public static void Build(int millions) => Aside(() => Forest.Build(millions));
+    public static void PlaceNotes() => Aside(Notes.Place);
+    public static void PlaceNotesOnStack() => Notes.PlaceOnStack();
+    public static string NoteCounts() => Notes.Counts();
+    public static void KeepPlugin() => Aside(() => plugin = Holders.LoadPlugin());
+    public static void DropPlugin() => plugin = null;
     public static void Configure() => Aside(Settings.Load);
     public static bool HasRunConstructor() => Witness.HasRun;
     public static void Await() => Aside(Waits.Start);

@@ -1,0 +1,166 @@
+#include "profiler/kinds/heap/secret_holders.h"
+
+#include "profiler/values/reading/items.h"
+#include "profiler/values/reading/redaction.h"
+
+enum {
+    MAX_LEARNED = 2048,
+    SURVEYED_OBJECTS = 64,
+};
+
+/* They outlast a capture, since the next is often the same with another condition, and then needs
+ * no second pause. They are only compared, so one that has been unloaded does no harm. */
+static class_id learned[MAX_LEARNED];
+static uint32_t learned_count;
+
+static bool is_learned(class_id id)
+{
+    for (uint32_t i = 0; i < learned_count; i++)
+        if (learned[i] == id)
+            return true;
+    return false;
+}
+
+void secret_holders_learn(const struct heap_snapshot *snapshot)
+{
+    const struct census *census = snapshot->census;
+    if (snapshot->pauses == 1)
+        learned_count = 0;
+    for (uint32_t i = 0; i < census->type_count && learned_count < MAX_LEARNED; i++)
+        if (census->types[i].is_holder && !is_learned(census->types[i].id))
+            learned[learned_count++] = census->types[i].id;
+}
+
+/* The field of a map's values is closed to paths, but its keys decide which of them are secrets. */
+static bool is_guarded(const struct layout *owner, const struct member *field)
+{
+    if (field->secrecy == SECRET_NEVER ||
+        (field->type->kind >= LAYOUT_BOOL && field->type->kind < LAYOUT_TEXT))
+        return false;
+    for (int i = 0; owner->parts && i < VIEW_MAX_PARTS; i++)
+        if (owner->view->parts[i].type == FIELD_UNLABELLED && owner->parts[i] == field)
+            return false;
+    return true;
+}
+
+static bool is_array(const struct layout *layout)
+{
+    return layout->view == &view_of_array || layout->view == &view_of_inline_array;
+}
+
+static bool may_hide(const struct layout *layout)
+{
+    for (uint32_t i = 0; i < layout->field_count; i++)
+        if (is_guarded(layout, &layout->fields[i]) || may_hide(layout->fields[i].type))
+            return true;
+    return layout->kind == LAYOUT_MAP || (is_array(layout) && may_hide(layout->element));
+}
+
+struct search {
+    const struct frame *frame;
+    struct marker *marker;
+    bool has_failed, lacks_layouts;
+};
+
+/* What stands in for a barred value has no address, unlike a value whose own layout is pending. */
+static void search_field(struct search *search, struct value owner, const struct member *field)
+{
+    struct reading reading = reading_of(search->frame);
+    struct value value = value_member(&reading, owner, field);
+    if (!value_is_absent(value) || value.layout->kind == LAYOUT_NULL || value.address)
+        return;
+    marker_hide_within(search->marker, owner.address + field->offset, field->type->size);
+    search->lacks_layouts |= value.layout == &layout_pending;
+}
+
+/* A struct may lie in place or in a box. What a sure map keeps outside the heap must not be read.
+ */
+static void hide_item(struct search *search, struct value map, struct value item)
+{
+    if (!item.address || (map.trusted && !item.trusted))
+        return;
+    marker_hide(search->marker, item.address - OBJECT_FIELDS_OFFSET);
+    marker_hide_within(search->marker, item.address, item.layout->size);
+}
+
+/* Each item gets a new budget, and so does each long stretch of empty buckets. */
+static void search_map(struct search *search, struct value map)
+{
+    struct reading reading = reading_of(search->frame);
+    struct items items;
+    bool has_more = value_items(&reading, map, &items);
+    for (uint32_t left = items.count; has_more && left > 0 && marker_goes_on(search->marker);) {
+        struct value key = value_of(&layout_null), item;
+        const uint32_t position = items.position;
+        reading_begin(&reading, search->frame);
+        if (!items.next(&reading, &items, &key, &item)) {
+            has_more = reading.failure == &layout_too_costly && items.position != position;
+            continue;
+        }
+        left--;
+        const struct layout *bar = redaction_by_label(&reading, key);
+        search->lacks_layouts |= bar == &layout_pending;
+        if (bar)
+            hide_item(search, map, item);
+        if (bar && reading.wrapper.layout && reading.unwrapped.address == item.address)
+            hide_item(search, map, reading.wrapper);
+    }
+    if (!has_more && reading.failure && reading.failure != &layout_null) {
+        search->has_failed = true;
+        search->lacks_layouts |= reading.failure == &layout_pending;
+    }
+}
+
+static void search_value(struct search *search, struct value value);
+
+static void search_elements(struct search *search, struct value array)
+{
+    struct reading reading = reading_of(search->frame);
+    struct items items;
+    search->has_failed |= !value_items(&reading, array, &items);
+    for (uint32_t i = 0; i < items.count && marker_goes_on(search->marker); i++)
+        search_value(search, run_at(&items.run, i));
+}
+
+static void search_value(struct search *search, struct value value)
+{
+    const struct layout *layout = value.layout;
+    if (layout->kind == LAYOUT_MAP)
+        search_map(search, value);
+    if (is_array(layout) && may_hide(layout->element))
+        search_elements(search, value);
+    for (uint32_t i = 0; i < layout->field_count; i++) {
+        const struct member *field = &layout->fields[i];
+        if (is_guarded(layout, field))
+            search_field(search, value, field);
+        search_value(search,
+                     (struct value){field->type, value.address + field->offset, value.trusted});
+    }
+}
+
+void secret_holders_search(struct heap_job *job, const struct live_object *holder)
+{
+    struct census_type *type = holder->type;
+    if (type->count > 1 && !type->is_searched)
+        return;
+    const struct layout *layout = lookup_find(&layouts_by_class, type->id);
+    if (type->count == 1 && layout) {
+        /* A path folds a run of one type, so it does not show that a type holds its own kind. */
+        bool may_hold_itself = type->is_wanted && layout->kind == LAYOUT_OBJECT;
+        bool hides = may_hide(layout);
+        type->is_searched = hides && (may_hold_itself || is_learned(type->id));
+        type->is_judged = type->is_searched || !hides;
+    }
+    if (!type->is_searched)
+        return;
+    struct search search = {&job->frame, holder->marker, .has_failed = !layout};
+    if (layout)
+        search_value(&search, (struct value){layout, holder->address + OBJECT_FIELDS_OFFSET,
+                                             holder->is_sure});
+    if (search.has_failed)
+        marker_hide_within(holder->marker, holder->address, holder->size - sizeof(uintptr_t));
+    struct findings *findings = &job->snapshot.census->findings;
+    findings->lacks_layouts |= search.lacks_layouts;
+    if (search.lacks_layouts && type->count == 1)
+        findings_survey(findings, holder->address, holder->is_sure, SURVEYED_OBJECTS);
+}
