@@ -25,7 +25,9 @@ TEST(secrets_are_known_by_their_names)
     assert_json(shown_event(shown, "plain out name"), "out.value", "'db'");
     assert_json_has(shown_event(shown, "tuples"), "",
                     "{'arguments':{'logins':" REDACTED "},'return':" REDACTED "}");
-    assert_shown_has(shown, "tuple fields", "{'Login':" REDACTED ",'Job':{'Item1':7}}");
+    assert_shown_has(shown, "tuple fields",
+                     "{'Login':" REDACTED ",'Job':{'Item1':7},'Session':" REDACTED
+                     ",'Sessions':" REDACTED ",'Batch':{'Item1':{'Item2':8}}}");
     assert_shown_has(shown, "fields",
                      "{'dbPassword':" REDACTED ",'API_KEY':" REDACTED
                      ",'ConnectionString':" REDACTED ",'Harmless':" REDACTED
@@ -37,6 +39,7 @@ TEST(secrets_are_known_by_their_names)
         assert_shown(shown, *label, "{'Db:Password':" REDACTED ",'Host':'db'}");
     assert_shown(shown, "enum keys", "{'ApiKey':" REDACTED ",'Host':'db'}");
     assert_shown_has(shown, "pairs", "[{'Value':" REDACTED "},{'Key':'Host','Value':'db'}]");
+    assert_shown(shown, "groups", "[[" REDACTED "],['db']]");
     assert_shown_has(shown, "sql", "[{'Value':" REDACTED "},{'Value':4}]");
     doc_select(shown.events, "",
                "{'method':'Probe.set_Password','arguments':{'value':" REDACTED "}}");

@@ -6,11 +6,28 @@
 #include "profiler/shared/wire/heap.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 enum {
     ATTRIBUTE_NULL_STRING = 0xff
 };
+
+/* The type of one of the `count` elements of all the tuples in a type, with all that follows it.
+ * Empty where the count differs, as when a type argument has added a tuple. */
+static const char *find_element(const char *type_name, uint32_t index, uint32_t count)
+{
+    static const char tuple[] = "System.ValueTuple<";
+    const char *found = "";
+    uint32_t seen = 0;
+    for (const char *start = strstr(type_name, tuple); start; start = strstr(start + 1, tuple)) {
+        int depth = 0;
+        for (const char *at = strchr(start, '<'); *at && (depth > 0 || *at == '<'); at++) {
+            depth += (*at == '<' || *at == '[') - (*at == '>' || *at == ']');
+            if (depth == 1 && (*at == '<' || *at == ',') && seen++ == index)
+                found = at + 1 + strspn(at + 1, " ");
+        }
+    }
+    return seen == count ? found : "";
+}
 
 /* The attribute's argument is an array of strings, any of which may be null (ECMA-335 II.23.3). */
 bool secret_fields_cover_tuple(const struct secret_names *rules, const struct metadata *md,
@@ -20,8 +37,8 @@ bool secret_fields_cover_tuple(const struct secret_names *rules, const struct me
     if (!token || !metadata_find_attribute(md, token, COMPILER_SERVICES,
                                            "TupleElementNamesAttribute", &names))
         return false;
-    const bool may_cancel = strstr(type_name, "System.Threading.CancellationToken");
-    for (uint32_t left = reader_u32(&names); left > 0 && names.left > 0 && !names.failed; left--) {
+    const uint32_t count = reader_u32(&names);
+    for (uint32_t i = 0; i < count && names.left > 0 && !names.failed; i++) {
         if (*names.next == ATTRIBUTE_NULL_STRING) {
             reader_u8(&names);
             continue;
@@ -30,9 +47,8 @@ bool secret_fields_cover_tuple(const struct secret_names *rules, const struct me
         char text[SECRET_NAME_MAX_UNITS] = "";
         reader_copy(&name, text, MIN_OF(name.left, sizeof text - 1));
         utf8_repair(text);
-        bool cancels = may_cancel && (strcasecmp(text, "token") == 0 ||
-                                      strcasecmp(text, "cancellationToken") == 0);
-        if (!cancels && secret_names_match_text(rules, text))
+        if (secret_names_match_text(rules, text) &&
+            secret_names_cover(rules, text, find_element(type_name, i, count)))
             return true;
     }
     return false;

@@ -1,4 +1,5 @@
 /* Arrays, spans and the collections that are shown as arrays. */
+#include "profiler/values/reading/redaction.h"
 #include "profiler/values/reading/text.h"
 #include "profiler/values/views/hash_entries.h"
 #include "profiler/values/views/views.h"
@@ -17,6 +18,24 @@ static bool list_items(struct reading *reading, struct value list, struct items 
     uint32_t size;
     return view_count(reading, list, 1, &size) && backing_array(reading, list, out) &&
            items_of_slice(out, 0, size);
+}
+
+static bool next_under_key(struct reading *reading, struct items *items, struct value *key,
+                           struct value *item)
+{
+    *key = items->node;
+    return items_next_in_run(reading, items, NULL, item);
+}
+
+/* GroupBy hands out groupings without their Lookup. Items that come with a key are judged by it. */
+static bool grouping_items(struct reading *reading, struct value grouping, struct items *out)
+{
+    if (!list_items(reading, grouping, out))
+        return false;
+    out->node = view_part(reading, grouping, 2);
+    if (redaction_by_label(reading, out->node))
+        out->next = next_under_key;
+    return true;
 }
 
 static bool stack_items(struct reading *reading, struct value stack, struct items *out)
@@ -154,7 +173,8 @@ const struct view list_views[] = {
      .items = queue_items},
     {GENERIC, "HashSet`1", LAYOUT_LIST, .parts = HASH_ENTRIES_PARTS, .items = hash_set_items},
     {"System.Linq", "Grouping`2", LAYOUT_LIST,
-     .parts = {{"_elements", FIELD_UNLABELLED}, {"_count", FIELD_INT32}}, .items = list_items},
+     .parts = {{"_elements", FIELD_UNLABELLED}, {"_count", FIELD_INT32}, {"_key", FIELD_ANY}},
+     .items = grouping_items},
     {"Google.Protobuf.Collections", "RepeatedField`1", LAYOUT_LIST,
      .parts = {{"array", FIELD_REFERENCE}, {"count", FIELD_INT32}}, .items = list_items},
     {"System.Collections.Immutable", "ImmutableArray`1", LAYOUT_WRAPPER,

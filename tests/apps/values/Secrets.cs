@@ -20,6 +20,10 @@ public class Assignment
 {
     public (string, string Password) Login { get; } = ("ada", Program.Secret);
     public (int Id, CancellationToken Token) Job = (7, default);
+    public (string Token, CancellationToken Stop) Session = (Program.Secret, default);
+    public Dictionary<int[,], (CancellationTokenSource? Stop, (int Id, string Token) User)> Sessions =
+        new() { [new int[1, 1]] = (null, (1, Program.Secret)) };
+    public ((int[,] Grid, int Id) Work, List<(int Id, CancellationToken StopToken)> Parts) Batch = ((new int[0, 0], 8), []);
 }
 
 public record SqlParameter(string ParameterName, object Value);
@@ -71,6 +75,7 @@ public static partial class Program
             new NameValueCollection { ["password"] = Secret }, new ListDictionary { ["password"] = Secret },
             new RouteValueDictionary(settings!),
         });
+        Probe.Show("groups", settings.GroupBy(pair => pair.Key, pair => pair.Value).ToList());
         Probe.Show("sql", new SqlParameter[] { new("@card_number", Secret), new("@id", 4) });
         Probe.Password = Secret;
     }
