@@ -35,8 +35,14 @@ struct census_node {
     uint32_t label;  /* an enum root_label; a field's offset, or 0 in an array; a type's index */
     uint16_t depth;  /* odd for objects */
     bool is_hidden;  /* its objects were given to marker_hide */
+    uint8_t demand;  /* the visitor's own: how many of their holders matter to it */
     uint32_t count;
     uint64_t bytes;
+};
+
+/* Objects that were reached by this link are counted at this earlier node, as a repeat. */
+struct census_fold {
+    uint32_t link, node;
 };
 
 enum census_end {
@@ -51,10 +57,11 @@ enum census_end {
 
 struct census {
     enum census_end end;
-    uint32_t type_count, node_count;
+    uint32_t type_count, node_count, fold_count;
     uint64_t bytes, stack_bytes;
     bool has_left_out; /* objects that may be alive */
     struct findings findings;
     struct census_type types[CENSUS_MAX_TYPES];
     struct census_node nodes[CENSUS_MAX_NODES];
+    struct census_fold folds[CENSUS_MAX_NODES];
 };

@@ -1,6 +1,8 @@
 #include "profiler/heap/findings.h"
 
 #include "profiler/heap/references.h"
+#include "profiler/runtime/modules.h"
+#include "profiler/shared/base/clock.h"
 #include "profiler/values/reading/method_table.h"
 #include "profiler/values/values.h"
 
@@ -98,7 +100,8 @@ void findings_take_requests(struct findings *findings)
     layout_requests_drain(take_request);
 }
 
-void findings_await_layouts(const struct findings *findings, const _Atomic bool *is_cancelled)
+void findings_await_layouts(const struct findings *findings, const _Atomic bool *is_cancelled,
+                            uint32_t max_pause_ms)
 {
     struct reading reading = {0};
     for (uint32_t i = 0; i < findings->request_count; i++)
@@ -108,6 +111,8 @@ void findings_await_layouts(const struct findings *findings, const _Atomic bool 
         class_id id = findings->classes[i];
         if (!id)
             continue;
+        if (modules_unload_wait_ns() > max_pause_ms * NS_PER_MS)
+            return;
         layout_requests_ask(&reading, &(struct request){REQUEST_CLASS, id, .class_id = id});
         if (++asked % REQUESTS_AT_ONCE == 0 || asked == findings->class_count)
             values_wait(LAYOUT_WAIT_MS);

@@ -36,5 +36,7 @@ void findings_survey(struct findings *findings, uintptr_t object, bool trusted, 
 /* In a copy, at its end: takes what the value reader has asked for. */
 void findings_take_requests(struct findings *findings);
 
-/* Once the app runs again, with the modules still pinned: has them built. */
-void findings_await_layouts(const struct findings *findings, const _Atomic bool *is_cancelled);
+/* Once the app runs again, with the modules still pinned: has them built. It gives up once an
+ * unload has waited for `max_pause_ms`. */
+void findings_await_layouts(const struct findings *findings, const _Atomic bool *is_cancelled,
+                            uint32_t max_pause_ms);

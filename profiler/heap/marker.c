@@ -70,6 +70,7 @@ NEVER_INLINE static void look_at_limits(struct marker *m)
 {
     uint64_t other_bytes = m->tree.capacity * sizeof *m->tree.cells +
                            m->census->node_count * sizeof *m->census->nodes +
+                           m->census->fold_count * sizeof *m->census->folds +
                            m->dependents.capacity * sizeof *m->dependents.cells +
                            m->census->findings.size +
                            (m->job->visitor ? m->job->visitor->own_bytes : 0);
@@ -413,8 +414,11 @@ static void mark_all(struct marker *m)
     const struct roots *roots = m->job->roots;
     for (size_t i = 0; i < roots->frozen_count; i++)
         count_frozen(m, &roots->frozen[i]);
-    for (size_t i = 0; i < roots->objects.count; i++)
-        reach(m, roots->objects.at[i].object, CENSUS_NONE, roots->objects.at[i].label);
+    FOR_EACH (root, &roots->objects) {
+        reach(m, root->object, CENSUS_NONE, root->label);
+        if (roots_is_secret(roots, root->label))
+            marker_hide(m, root->object);
+    }
     for (size_t i = 0; i < COUNT_OF(strong); i++)
         handle_tables_visit(strong[i], reach_handle, m);
     drain(m);

@@ -53,6 +53,8 @@ static uint32_t add(struct path_tree *tree, uint32_t parent, uint32_t label, uin
         census->nodes[node] = (struct census_node){
             parent, label & ~HIDDEN, parent == CENSUS_NONE ? 0 : census->nodes[parent].depth + 1,
             .is_hidden = label & HIDDEN};
+    } else {
+        census->folds[census->fold_count++] = (struct census_fold){parent, node};
     }
     *cell_of(tree, parent, label) = (struct path_cell){parent, label, node + 1};
     tree->used++;

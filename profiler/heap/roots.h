@@ -60,6 +60,10 @@ struct roots {
 MUST_USE bool roots_prepare(struct roots *roots);
 /* Also before it, for a visitor that reads values: sets each field's `is_secret`. */
 void roots_judge_secrets(struct roots *roots);
+static inline bool roots_is_secret(const struct roots *roots, uint32_t label)
+{
+    return label >= ROOT_FIRST_FIELD && roots->fields.at[label - ROOT_FIRST_FIELD].is_secret;
+}
 /* In the pause, with MASK_STACK_SNAPSHOT. False when out of memory. */
 MUST_USE bool roots_take(struct roots *roots);
 

@@ -58,6 +58,16 @@ static bool may_copy(const struct heap_snapshot *snapshot, const struct memory_r
                      (unsigned long long)(room->free_bytes / MEGABYTE));
 }
 
+/* An unload runs on the finalizer's thread, so while it waits for the pins, no finalizer runs. */
+static bool may_keep_pins(const struct heap_snapshot *snapshot, struct error *err)
+{
+    return modules_unload_wait_ns() <= snapshot->request.max_pause_ms * NS_PER_MS ||
+           error_set(err, ERR_UNSUPPORTED,
+                     "the app is unloading a plug-in, and its finalizers would wait for longer "
+                     "than max_pause, %u ms; try again, or raise that",
+                     snapshot->request.max_pause_ms);
+}
+
 bool heap_snapshot_pause(struct heap_snapshot *snapshot, struct error *err)
 {
     for (int64_t deadline_ns = clock_deadline_ns(SUSPEND_LIMIT_MS);;
@@ -67,6 +77,8 @@ bool heap_snapshot_pause(struct heap_snapshot *snapshot, struct error *err)
             return error_set(err, ERR_UNSUPPORTED,
                              "the app was in garbage collections for %d s on end; try again",
                              SUSPEND_LIMIT_MS / 1000);
+        if (!may_keep_pins(snapshot, err))
+            return false;
         if (runtime_suspend())
             break;
     }
@@ -138,16 +150,6 @@ static bool explain_long_pause(const struct heap_snapshot *snapshot, const struc
         (unsigned long long)(room->own_bytes / MEGABYTE), why->detail);
 }
 
-/* An unload runs on the finalizer's thread, so while it waits for the pins, no finalizer runs. */
-static bool may_keep_pins(const struct heap_snapshot *snapshot, struct error *err)
-{
-    return modules_unload_wait_ns() <= snapshot->request.max_pause_ms * NS_PER_MS ||
-           error_set(err, ERR_UNSUPPORTED,
-                     "the app is unloading a plug-in, and its finalizers would wait for longer "
-                     "than max_pause, %u ms; try again, or raise that",
-                     snapshot->request.max_pause_ms);
-}
-
 static bool prepare(struct heap_snapshot *snapshot, struct error *err)
 {
     heap_snapshot_free(snapshot);
@@ -179,7 +181,7 @@ static bool start_copy(struct heap_snapshot *snapshot, struct marking marking, s
 bool heap_snapshot_begin(struct heap_snapshot *snapshot, const struct census_visitor *visitor,
                          struct error *err)
 {
-    if (!may_keep_pins(snapshot, err) || !prepare(snapshot, err))
+    if (!prepare(snapshot, err))
         return false;
     if (visitor && visitor->needs_secret_roots)
         roots_judge_secrets(&snapshot->roots);

@@ -142,6 +142,8 @@ static void check_secrets_of_objects(struct sidecar *sidecar)
         "", "{'count':6,'matched':0,'undecided':5}");
     events_of(sidecar, "objects", "'types':['List<string>','string[]','StringBuilder']");
     events_of(sidecar, "objects", "'types':['List<string>','string[]'],'select':'this[0]'");
+    doc_select(events_of(sidecar, "objects", "'types':'System.Lazy<string>'"), "",
+               "{'path':['static Memory.Holders.greeting'],'value':{'$cut':'redacted'}}");
     json_t *report = capture_report(heap_capture(
         sidecar,
         "{'kind':'objects','types':'List<string>','when':'this[0].StartsWith(\\'hunt\\')'}"));
@@ -192,8 +194,9 @@ static void check_notes(struct app *app, struct sidecar *sidecar)
         events_of(sidecar, "objects",
                   "'types':'Note','select':'this.Text','max_events':1000,'max_pause':'8s'");
     assert_int_equal(json_array_size(events), hidden + shown);
+    const char *all = doc_dump(events);
     for (long i = 0; i < shown; i++)
-        assert_contains(doc_dump(events), textf("\"plain%ld\"", i));
+        assert_contains(all, textf("\"plain%ld\"", i));
     assert_json_has(
         capture_report(heap_capture(sidecar, "{'kind':'objects','types':'Note','max_pause':'8s',"
                                              "'when':'this.Text.StartsWith(\\'hu\\')'}")),

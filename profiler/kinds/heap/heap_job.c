@@ -77,7 +77,8 @@ bool heap_job_take_census(struct heap_job *job, const struct census_visitor *vis
         findings = &snapshot->census->findings;
         goes_on = findings->lacks_layouts && !job->frame.last_try;
         if (goes_on)
-            findings_await_layouts(findings, &snapshot->is_cancelled);
+            findings_await_layouts(findings, &snapshot->is_cancelled,
+                                   snapshot->request.max_pause_ms);
     } while (goes_on);
     job->end = (struct heap_end){
         .stack_bytes = snapshot->census->stack_bytes,

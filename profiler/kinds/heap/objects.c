@@ -3,6 +3,7 @@
 #include "profiler/kinds/heap/secret_holders.h"
 #include "profiler/kinds/heap/secret_paths.h"
 #include "profiler/kinds/heap/wanted_classes.h"
+#include "profiler/shared/base/unicode.h"
 #include "profiler/values/reading/items.h"
 
 enum {
@@ -40,6 +41,14 @@ static bool hidden_items(struct reading *reading, struct value collection, struc
     return true;
 }
 
+/* As a Lazy<string> or a Task<byte[]> does. */
+static bool wraps_text(const struct layout *layout)
+{
+    const char *arguments = starts_with(layout->name, "System.") ? strchr(layout->name, '<') : NULL;
+    return arguments && (strstr(arguments, "string") || strstr(arguments, "char[]") ||
+                         strstr(arguments, "byte[]"));
+}
+
 /* Nothing names what a bare text or a collection holds, so nothing could say that it is a secret.
  */
 static struct value value_of_object(struct reading *reading, const struct live_object *object,
@@ -49,7 +58,8 @@ static struct value value_of_object(struct reading *reading, const struct live_o
     struct value value =
         value_resolve(reading, resolve_object(reading, object->address, object->is_sure));
     struct items items;
-    if (value.layout->kind == LAYOUT_TEXT)
+    if (value.layout->kind == LAYOUT_TEXT ||
+        (value.layout->kind == LAYOUT_OBJECT && wraps_text(value.layout)))
         return value_of(&layout_redacted);
     if (value.layout->kind != LAYOUT_LIST && value.layout->kind != LAYOUT_MAP)
         return value;
@@ -100,8 +110,6 @@ static void take(struct search *search, const struct live_object *object, bool i
     struct value value =
         is_secret ? value_of(&layout_redacted) : value_of_object(&reading, object, &bare);
     enum verdict verdict = reading.asked ? VERDICT_WAIT : judge(job, value);
-    findings->count++;
-    findings->on_stacks += !object->is_sure;
     findings->matched += verdict == VERDICT_YES;
     findings->undecided += verdict == VERDICT_UNDECIDED;
     if (verdict != VERDICT_WAIT && (verdict != VERDICT_YES || record(search, object, value)))
@@ -115,6 +123,7 @@ static void visit(void *context, const struct live_object *object)
 {
     struct search *search = context;
     struct heap_job *job = search->job;
+    struct census *census = job->snapshot.census;
     if (search->pause != job->snapshot.pauses)
         *search = (struct search){job, .pause = job->snapshot.pauses};
     app_thread_enter(job->self);
@@ -123,9 +132,11 @@ static void visit(void *context, const struct live_object *object)
     secret_holders_search(job, object);
     /* The holders' layouts are asked for in the same pause as the object's own. */
     enum verdict secrecy =
-        object->type->is_ignored ? VERDICT_WAIT : secret_paths_judge(&job->snapshot, object->node);
+        object->type->is_ignored ? VERDICT_WAIT : secret_paths_judge(census, object->node);
+    census->findings.count += is_admitted;
+    census->findings.on_stacks += is_admitted && !object->is_sure;
     if (is_admitted && secrecy == VERDICT_WAIT)
-        job->snapshot.census->findings.undecided++;
+        census->findings.undecided++;
     else if (is_admitted)
         take(search, object, secrecy == VERDICT_YES);
     app_thread_leave(job->self);
@@ -133,7 +144,15 @@ static void visit(void *context, const struct live_object *object)
 
 static void learn(void *context)
 {
-    secret_holders_learn(&((const struct search *)context)->job->snapshot);
+    struct heap_job *job = ((const struct search *)context)->job;
+    struct findings *findings = &job->snapshot.census->findings;
+    app_thread_enter(job->self);
+    if (!secret_paths_judge_folds(job->snapshot.census)) {
+        findings->undecided = MAX_OF(findings->undecided, findings->count);
+        findings->matched = findings->size = 0;
+    }
+    app_thread_leave(job->self);
+    secret_holders_learn(&job->snapshot);
 }
 
 static bool run(struct heap_job *job, struct error *err)

@@ -31,16 +31,25 @@ void secret_holders_learn(const struct heap_snapshot *snapshot)
             learned[learned_count++] = census->types[i].id;
 }
 
-/* The field of a map's values is closed to paths, but its keys decide which of them are secrets. */
+/* The field of a map's or a grouping's values is closed to paths, but the keys decide which of them
+ * are secrets. NULL if there is none. */
+static const struct member *unlabelled_field(const struct layout *layout)
+{
+    for (int i = 0; layout->parts && i < VIEW_MAX_PARTS; i++)
+        if (layout->view->parts[i].type == FIELD_UNLABELLED)
+            return layout->parts[i];
+    return NULL;
+}
+
+static bool has_labels(const struct layout *layout)
+{
+    return (layout->kind == LAYOUT_MAP || unlabelled_field(layout)) && !layout->has_no_labels;
+}
+
 static bool is_guarded(const struct layout *owner, const struct member *field)
 {
-    if (field->secrecy == SECRET_NEVER ||
-        (field->type->kind >= LAYOUT_BOOL && field->type->kind < LAYOUT_TEXT))
-        return false;
-    for (int i = 0; owner->parts && i < VIEW_MAX_PARTS; i++)
-        if (owner->view->parts[i].type == FIELD_UNLABELLED && owner->parts[i] == field)
-            return false;
-    return true;
+    return field->secrecy != SECRET_NEVER && field != unlabelled_field(owner) &&
+           (field->type->kind < LAYOUT_BOOL || field->type->kind >= LAYOUT_TEXT);
 }
 
 static bool is_array(const struct layout *layout)
@@ -53,19 +62,28 @@ static bool may_hide(const struct layout *layout)
     for (uint32_t i = 0; i < layout->field_count; i++)
         if (is_guarded(layout, &layout->fields[i]) || may_hide(layout->fields[i].type))
             return true;
-    return layout->kind == LAYOUT_MAP || (is_array(layout) && may_hide(layout->element));
+    return layout->kind == LAYOUT_REDACTED || has_labels(layout) ||
+           (is_array(layout) && may_hide(layout->element));
 }
 
 struct search {
     const struct frame *frame;
     struct marker *marker;
-    bool has_failed, lacks_layouts;
+    bool hides_all, lacks_layouts;
 };
+
+/* A map may have more keys of System.Type than could be named in one capture. */
+static struct reading reading_for(const struct search *search)
+{
+    struct reading reading = reading_of(search->frame);
+    reading.names_no_types = true;
+    return reading;
+}
 
 /* What stands in for a barred value has no address, unlike a value whose own layout is pending. */
 static void search_field(struct search *search, struct value owner, const struct member *field)
 {
-    struct reading reading = reading_of(search->frame);
+    struct reading reading = reading_for(search);
     struct value value = value_member(&reading, owner, field);
     if (!value_is_absent(value) || value.layout->kind == LAYOUT_NULL || value.address)
         return;
@@ -86,13 +104,13 @@ static void hide_item(struct search *search, struct value map, struct value item
 /* Each item gets a new budget, and so does each long stretch of empty buckets. */
 static void search_map(struct search *search, struct value map)
 {
-    struct reading reading = reading_of(search->frame);
+    struct reading reading = reading_for(search);
     struct items items;
     bool has_more = value_items(&reading, map, &items);
     for (uint32_t left = items.count; has_more && left > 0 && marker_goes_on(search->marker);) {
         struct value key = value_of(&layout_null), item;
         const uint32_t position = items.position;
-        reading_begin(&reading, search->frame);
+        reading = reading_for(search);
         if (!items.next(&reading, &items, &key, &item)) {
             has_more = reading.failure == &layout_too_costly && items.position != position;
             continue;
@@ -106,7 +124,7 @@ static void search_map(struct search *search, struct value map)
             hide_item(search, map, reading.wrapper);
     }
     if (!has_more && reading.failure && reading.failure != &layout_null) {
-        search->has_failed = true;
+        search->hides_all = true;
         search->lacks_layouts |= reading.failure == &layout_pending;
     }
 }
@@ -117,7 +135,7 @@ static void search_elements(struct search *search, struct value array)
 {
     struct reading reading = reading_of(search->frame);
     struct items items;
-    search->has_failed |= !value_items(&reading, array, &items);
+    search->hides_all |= !value_items(&reading, array, &items);
     for (uint32_t i = 0; i < items.count && marker_goes_on(search->marker); i++)
         search_value(search, run_at(&items.run, i));
 }
@@ -125,7 +143,9 @@ static void search_elements(struct search *search, struct value array)
 static void search_value(struct search *search, struct value value)
 {
     const struct layout *layout = value.layout;
-    if (layout->kind == LAYOUT_MAP)
+    if (layout->kind == LAYOUT_REDACTED)
+        marker_hide_within(search->marker, value.address, layout->size);
+    if (has_labels(layout))
         search_map(search, value);
     if (is_array(layout) && may_hide(layout->element))
         search_elements(search, value);
@@ -153,11 +173,12 @@ void secret_holders_search(struct heap_job *job, const struct live_object *holde
     }
     if (!type->is_searched)
         return;
-    struct search search = {&job->frame, holder->marker, .has_failed = !layout};
-    if (layout)
+    struct search search = {&job->frame, holder->marker,
+                            .hides_all = !layout || layout->kind == LAYOUT_REDACTED};
+    if (!search.hides_all)
         search_value(&search, (struct value){layout, holder->address + OBJECT_FIELDS_OFFSET,
                                              holder->is_sure});
-    if (search.has_failed)
+    if (search.hides_all)
         marker_hide_within(holder->marker, holder->address, holder->size - sizeof(uintptr_t));
     struct findings *findings = &job->snapshot.census->findings;
     findings->lacks_layouts |= search.lacks_layouts;

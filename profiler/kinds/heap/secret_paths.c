@@ -1,5 +1,6 @@
 #include "profiler/kinds/heap/secret_paths.h"
 
+#include "profiler/heap/roots.h"
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/values/reading/resolve.h"
 
@@ -21,36 +22,52 @@ static bool only_leads_on(const struct layout *holder, uint32_t offset)
     return !result || offset - OBJECT_FIELDS_OFFSET - result->offset >= result->type->size;
 }
 
-/* Nothing is known of the holders on a path that was cut. */
-static bool is_secret_root(const struct roots *roots, uint32_t label)
+/* For the objects that `link` leads to, by up to `demand` holders. */
+static enum verdict judge_holders(struct census *census, uint32_t link, bool is_hidden,
+                                  uint8_t demand)
 {
-    return label == ROOT_TOO_DEEP ||
-           (label >= ROOT_FIRST_FIELD && roots->fields.at[label - ROOT_FIRST_FIELD].is_secret);
-}
-
-enum verdict secret_paths_judge(const struct heap_snapshot *snapshot, uint32_t node)
-{
-    struct census *census = snapshot->census;
     bool is_secret = false, is_known = true;
-    for (int i = 0; i < MAX_HOLDERS && !is_secret; i++) {
-        const struct census_node *link = &census->nodes[census->nodes[node].parent];
-        is_secret = census->nodes[node].is_hidden;
-        if (link->parent == CENSUS_NONE) {
-            is_secret |= is_secret_root(&snapshot->roots, link->label);
+    while (demand-- > 0 && !is_secret) {
+        const uint32_t label = census->nodes[link].label;
+        is_secret = is_hidden;
+        if (census->nodes[link].parent == CENSUS_NONE) {
+            /* Nothing is known of the holders on a path that was cut. */
+            is_secret |= label == ROOT_TOO_DEEP;
             break;
         }
-        node = link->parent;
-        if (link->label == CENSUS_ATTACHED)
-            continue;
-        struct census_type *type = &census->types[census->nodes[node].label];
-        const struct layout *holder = lookup_find(&layouts_by_class, type->id);
-        type->is_holder = true;
-        is_secret |= holder && holder->kind == LAYOUT_REDACTED;
-        is_known &= type->is_judged;
-        if (!type->is_judged)
-            findings_note_lack(&census->findings, type->id);
-        if (holder && only_leads_on(holder, link->label))
-            break;
+        struct census_node *holders = &census->nodes[census->nodes[link].parent];
+        struct census_type *type = &census->types[holders->label];
+        if (label != CENSUS_ATTACHED) {
+            const struct layout *layout = lookup_find(&layouts_by_class, type->id);
+            type->is_holder = true;
+            is_known &= type->is_judged;
+            if (!type->is_judged)
+                findings_note_lack(&census->findings, type->id);
+            if (layout && only_leads_on(layout, label))
+                break;
+        }
+        is_hidden = holders->is_hidden;
+        holders->demand = MAX_OF(holders->demand, demand);
+        link = holders->parent;
     }
     return !is_known ? VERDICT_WAIT : is_secret ? VERDICT_YES : VERDICT_NO;
+}
+
+enum verdict secret_paths_judge(struct census *census, uint32_t node)
+{
+    struct census_node *objects = &census->nodes[node];
+    objects->demand = MAX_HOLDERS;
+    return judge_holders(census, objects->parent, objects->is_hidden, MAX_HOLDERS);
+}
+
+/* Each step up lowers the demand, so one pass for each demand finds all. */
+bool secret_paths_judge_folds(struct census *census)
+{
+    bool is_known = true;
+    for (uint8_t demand = MAX_HOLDERS; demand > 0; demand--)
+        for (uint32_t i = 0; i < census->fold_count; i++)
+            if (census->nodes[census->folds[i].node].demand == demand)
+                is_known &=
+                    judge_holders(census, census->folds[i].link, false, demand) != VERDICT_WAIT;
+    return is_known;
 }

@@ -133,7 +133,8 @@ static bool run(struct heap_job *job, struct error *err)
         is_read = statics.findings ? read_fields(&statics, err) : error_out_of_memory(err);
         goes_on = is_read && statics.findings->lacks_layouts && !job->frame.last_try;
         if (goes_on)
-            findings_await_layouts(statics.findings, &job->snapshot.is_cancelled);
+            findings_await_layouts(statics.findings, &job->snapshot.is_cancelled,
+                                   job->snapshot.request.max_pause_ms);
         else if (is_read)
             add_records(job, statics.findings);
         pages_unmap(statics.findings, sizeof *statics.findings);

@@ -203,7 +203,7 @@ static void settle_secrecy(const struct collected *all, const bool *exempt)
 {
     bool has_label = false;
     for (uint32_t i = 0; i < all->field_count; i++)
-        has_label |= all->fields[i].is_label;
+        has_label |= all->fields[i].is_label && redaction_may_be_label(all->fields[i].type->kind);
     for (uint32_t i = 0; i < all->field_count; i++)
         if (exempt[i] || redaction_spares(all->fields[i].type) ||
             (all->fields[i].secrecy == SECRET_BY_LABEL && !has_label))

@@ -59,6 +59,9 @@ struct value resolve_object(struct reading *reading, uintptr_t object, bool trus
 
 struct value resolve_type_name(struct reading *reading, uintptr_t handle, bool trusted)
 {
+    static const struct layout nameless = {LAYOUT_TYPE, .name = ""};
+    if (reading->names_no_types)
+        return value_of(&nameless);
     struct request request = {.kind = REQUEST_TYPE_NAME,
                               .key = lookup_mix(REQUEST_TYPE_NAME, handle),
                               .class_id = handle};

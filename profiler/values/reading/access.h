@@ -22,6 +22,7 @@ struct reading {
     bool last_try;            /* as in struct frame: nothing is pending, but unreadable instead */
     bool asked;               /* something was pending, so values_wait is worth calling */
     bool is_inside_secret;    /* for hidden_values.h */
+    bool names_no_types;      /* a System.Type is given without its name, which needs no wait */
     uint32_t steps_left;      /* for passing over entries and following chains */
     uint32_t safe_reads_left; /* each is a system call */
     const struct layout *failure;  /* why the last function that returned false did */
@@ -46,6 +47,7 @@ static inline void reading_begin(struct reading *reading, const struct frame *fr
     reading->time_limit = frame->time_limit;
     reading->fingerprints = frame->fingerprints;
     reading->is_inside_secret = false;
+    reading->names_no_types = false;
     reading->wrapper.layout = NULL;
     reading->getter_depth = 0;
 }

@@ -119,6 +119,7 @@ struct layout {
     bool is_signed, is_flags;
     bool is_exception, collectible;
     bool has_plain_keys; /* a map whose keys can be JSON keys */
+    bool has_no_labels;  /* a map whose keys can't be a secret's name */
     bool is_partial;     /* a text of which the app's code computes the rest */
     bool is_bytes;       /* a list that is shown as base64 */
     /* Not shown as a collection, but its own code can enumerate, index or search it. */

@@ -28,6 +28,12 @@ bool redaction_is_secret(const uint16_t *name, uint32_t length);
 /* NULL if what stands under this key or label may be read, and otherwise what takes its place. */
 const struct layout *redaction_by_label(struct reading *reading, struct value label);
 
+/* Whether what is stored as this kind could be a secret's name, as no number can. */
+static inline bool redaction_may_be_label(enum layout_kind kind)
+{
+    return kind < LAYOUT_BOOL || kind == LAYOUT_ENUM || kind >= LAYOUT_TEXT;
+}
+
 /* A bool or an enum is never a secret. This is about a field's or a parameter's type. */
 bool redaction_spares(const struct layout *storage);
 

@@ -1,6 +1,7 @@
 /* Dictionaries. */
 #include "profiler/values/views/map_views.h"
 
+#include "profiler/values/reading/redaction.h"
 #include "profiler/values/views/hash_entries.h"
 #include "profiler/values/views/views.h"
 
@@ -26,6 +27,7 @@ void map_finish(const struct view_draft *draft)
                                     kind == LAYOUT_WIDE_INTEGER || kind == LAYOUT_FLOAT ||
                                     kind == LAYOUT_DECIMAL || kind == LAYOUT_ENUM ||
                                     kind == LAYOUT_GUID;
+    draft->layout->has_no_labels = !redaction_may_be_label(kind);
 }
 
 static bool dictionary_items(struct reading *reading, struct value dictionary, struct items *out)

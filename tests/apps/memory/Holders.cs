@@ -56,6 +56,7 @@ public static class Holders
     static readonly LinkedList<Subscriber> Waiting = [];
     static Link? chain;
     static Login? secret;
+    static Lazy<string>? greeting;
     static Vault? vault;
     static readonly List<Member> Members = [];
     static object? plugin;
@@ -85,6 +86,7 @@ public static class Holders
         Passwords.Add("hunter" + Passwords.Count);
         secret = new Login("hunter" + Passwords.Count);
         vault = new Vault(new Pair(new Login("hunter" + 4)), new Login("the usual"));
+        greeting = new Lazy<string>("hunter" + 7);
         Members.Add(new Member(new Login("hunter" + 6)));
         Keys.Secrets.Database = new Login("hunter" + 5);
         for (int i = 0; i < 1000; i++)

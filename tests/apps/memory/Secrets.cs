@@ -11,7 +11,11 @@ public class Note(string text)
     public readonly string Text = text;
     public Note? Next, Secret;
     public Dictionary<string, Note>? Below;
+    public object? Attachment;
 }
+
+public class Locker(List<Note> notes) { public readonly List<Note> Secrets = notes; }
+public class Folder(List<Note> notes) { public readonly List<Note> Drafts = notes; }
 
 public enum Slot { Colour, ApiKey }
 public record Entry(string Name, object Value);
@@ -22,6 +26,7 @@ public static class Notes
 {
     static readonly List<object> Places = [];
     static Task<Note>? token;
+    static Note? current, password, latest;
     static int hidden, shown;
 
     static Note Hidden() => new("hunter" + hidden++);
@@ -49,6 +54,7 @@ public static class Notes
             Both().ToFrozenDictionary(),
             Both().ToImmutableDictionary(),
             Both().ToLookup(pair => pair.Key, pair => pair.Value),
+            Both().GroupBy(pair => pair.Key, pair => pair.Value).ToList().Select(Alone).ToList(),
             Both().ToList(),
             new Dictionary<Slot, Note> { [Slot.ApiKey] = Hidden(), [Slot.Colour] = Shown() },
             new Entry("Cookie", Hidden()),
@@ -57,7 +63,10 @@ public static class Notes
             Sparse(),
             Chain(),
             Tree(4),
+            Repeat(),
+            ByType(),
         ]);
+        current = password = latest = Hidden();
         token = Task.FromResult(Hidden());
     }
 
@@ -80,6 +89,22 @@ public static class Notes
             last = last.Next = Hidden();
         return first;
     }
+
+    /// <summary>The groupings of one GroupBy are linked to each other.</summary>
+    static IGrouping<string, Note> Alone(IGrouping<string, Note> group) => group.GroupBy(_ => group.Key).Single();
+
+    /// <summary>The inner lists fold onto the outer one, so the locker is on no note's path.</summary>
+    static List<Note> Repeat()
+    {
+        List<Note> notes = [Shown(), Shown()];
+        notes[0].Attachment = new Locker([Hidden()]);
+        notes[1].Attachment = new Folder([Shown()]);
+        return notes;
+    }
+
+    /// <summary>More keys than the profiler could learn the names of in one capture.</summary>
+    static ConcurrentDictionary<Type, Note> ByType() =>
+        new(typeof(object).Assembly.GetExportedTypes().Take(600).Select(type => KeyValuePair.Create(type, Shown())));
 
     static Note Tree(int levels, bool isSecret = false)
     {
