@@ -4,15 +4,14 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* Only a young collection that opens a background one is blocking and has no cause. */
+/* An opener is a young collection with which a background one begins. */
 static size_t churn_and_count_openers(struct app *app, struct capture *capture)
 {
     app_expect(app, "Churn 30", "ok");
     json_t *events = capture_events(capture, "");
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(events); i++)
-        count += json_is_false(doc_find(events, textf("[%zu].background", i))) &&
-                 !doc_find(events, textf("[%zu].induced", i));
+        count += json_is_true(doc_find(events, textf("[%zu].inferred", i)));
     return count;
 }
 

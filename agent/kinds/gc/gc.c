@@ -84,6 +84,12 @@ static json_t *report(void *state)
         "committed_bytes", self->committed_bytes > 0 ? json_integer(self->committed_bytes) : NULL);
 }
 
+/* The runtime does not announce the young collection that opens a background one as young. */
+static bool is_inferred(const struct gc_collection *collection)
+{
+    return !collection->background && collection->cause == GC_CAUSE_UNKNOWN;
+}
+
 static void write_event_json(struct writer *out, uint64_t seq, int64_t wall_ns,
                              const struct gc_collection *collection)
 {
@@ -93,6 +99,8 @@ static void write_event_json(struct writer *out, uint64_t seq, int64_t wall_ns,
     if (collection->cause != GC_CAUSE_UNKNOWN)
         writer_format(out, ",\"induced\":%s",
                       collection->cause == GC_CAUSE_INDUCED ? "true" : "false");
+    if (is_inferred(collection))
+        writer_text(out, ",\"inferred\":true");
     writer_format(out, ",\"pause_ns\":%" PRId64 ",\"duration_ns\":%" PRId64 ",\"heap\":{",
                   collection->pause_ns, collection->duration_ns);
     for (size_t i = 0; i < HEAP_PART_COUNT; i++)
@@ -127,6 +135,8 @@ static void write_event_text(struct writer *out, int64_t wall_ns,
         text_write_duration(out, collection->duration_ns);
         writer_text(out, " in all  ");
     }
+    if (is_inferred(collection))
+        writer_text(out, "generation inferred  ");
     writer_format(out, "%sheap ", collection->cause == GC_CAUSE_INDUCED ? "induced  " : "");
     write_heap(out, collection->heap_bytes);
 }

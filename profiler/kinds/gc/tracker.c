@@ -59,12 +59,13 @@ void tracker_started(struct tracker *tracker, uint16_t generation, bool induced,
                                .cause = induced ? GC_CAUSE_INDUCED : GC_CAUSE_RUNTIME};
 }
 
-/* A collection of generation 0 only adds to generation 1, and leaves generation 2 alone. */
+/* A collection of generation 0 adds to generation 1, and leaves generation 2 alone. It can shorten
+ * a range a little, where it does not use up the free space at that range's end. */
 static bool kept_generation_1(const struct heap_view *before, const struct heap_view *after)
 {
     bool lowest_is_gone = after->gen1_start == 0 || after->gen1_start > before->gen1_start;
     bool lowest_shrank =
-        after->gen1_start == before->gen1_start && after->gen1_bytes < before->gen1_bytes;
+        after->gen1_start == before->gen1_start && after->gen1_bytes < before->gen1_bytes / 2;
     return after->bytes[HEAP_GEN2] == before->bytes[HEAP_GEN2] &&
            after->bytes[HEAP_GEN1] >= before->bytes[HEAP_GEN1] &&
            (before->gen1_start == 0 || (!lowest_is_gone && !lowest_shrank));

@@ -56,7 +56,7 @@ function Longest({ events }) {
               <td class="number wide"><${Meter} share=${event.pause_ns / events[0].pause_ns}>${duration(event.pause_ns)}<//></td>
               <td class="number">${duration(event.duration_ns)}</td>
               <td class="number">${bytes(heapSize(event))}</td>
-              <td>${['background', 'induced'].filter((note) => event[note]).join(', ') || NOTHING}</td>
+              <td>${['background', 'induced', 'inferred'].filter((note) => event[note]).join(', ') || NOTHING}</td>
             </tr>`)}
         </tbody>
       </table>
