@@ -15,6 +15,7 @@ struct findings {
     uint64_t count, matched, undecided, on_stacks;
     bool ran_out_of_room;
     bool lacks_layouts;
+    bool lacks_holders; /* so that no object can be told from a secret */
     bool has_cycle;
 
     /* Private. */

@@ -181,7 +181,7 @@ static bool start_copy(struct heap_snapshot *snapshot, struct marking marking, s
 bool heap_snapshot_begin(struct heap_snapshot *snapshot, const struct census_visitor *visitor,
                          struct error *err)
 {
-    if (!prepare(snapshot, err))
+    if (!may_keep_pins(snapshot, err) || !prepare(snapshot, err))
         return false;
     if (visitor && visitor->needs_secret_roots)
         roots_judge_secrets(&snapshot->roots);

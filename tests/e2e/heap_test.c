@@ -142,8 +142,9 @@ static void check_secrets_of_objects(struct sidecar *sidecar)
         "", "{'count':6,'matched':0,'undecided':5}");
     events_of(sidecar, "objects", "'types':['List<string>','string[]','StringBuilder']");
     events_of(sidecar, "objects", "'types':['List<string>','string[]'],'select':'this[0]'");
-    doc_select(events_of(sidecar, "objects", "'types':'System.Lazy<string>'"), "",
-               "{'path':['static Memory.Holders.greeting'],'value':{'$cut':'redacted'}}");
+    const char *wrappers = doc_dump(events_of(sidecar, "objects", "'types':'System.Lazy'"));
+    assert_contains(wrappers, "Memory.Cached");
+    assert_contains(wrappers, "rolls");
     json_t *report = capture_report(heap_capture(
         sidecar,
         "{'kind':'objects','types':'List<string>','when':'this[0].StartsWith(\\'hunt\\')'}"));

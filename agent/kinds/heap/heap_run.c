@@ -54,6 +54,10 @@ static void warn(const struct heap_run *run)
         recording_warn(run->recording,
                        "The values filled the room that one capture has in the app, at most 16 MB, "
                        "so later ones were skipped. A lower `depth` makes room.");
+    if (run->end.flags & HEAP_LACKS_HOLDERS)
+        recording_warn(run->recording,
+                       "New types kept appearing among the objects' holders, which may keep them "
+                       "as secrets. So all are undecided; try again, or ask for fewer types.");
     if (run->end.flags & HEAP_HAS_CYCLE)
         recording_warn(run->recording,
                        "Some async calls await each other in a cycle. Each cycle is shown as one "

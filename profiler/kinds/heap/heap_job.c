@@ -87,6 +87,7 @@ bool heap_job_take_census(struct heap_job *job, const struct census_visitor *vis
                  (snapshot->roots.lacks_stacks ? HEAP_LACKS_STACKS : 0) |
                  (findings->ran_out_of_room ? HEAP_RAN_OUT_OF_ROOM : 0) |
                  (snapshot->census->has_left_out ? HEAP_LACKS_OBJECTS : 0) |
+                 (findings->lacks_holders ? HEAP_LACKS_HOLDERS : 0) |
                  (findings->has_cycle ? HEAP_HAS_CYCLE : 0),
         .count = findings->count,
         .matched = findings->matched,

@@ -3,7 +3,6 @@
 #include "profiler/kinds/heap/secret_holders.h"
 #include "profiler/kinds/heap/secret_paths.h"
 #include "profiler/kinds/heap/wanted_classes.h"
-#include "profiler/shared/base/unicode.h"
 #include "profiler/values/reading/items.h"
 
 enum {
@@ -41,12 +40,25 @@ static bool hidden_items(struct reading *reading, struct value collection, struc
     return true;
 }
 
-/* As a Lazy<string> or a Task<byte[]> does. */
-static bool wraps_text(const struct layout *layout)
+static bool is_text(struct reading *reading, struct value value)
 {
-    const char *arguments = starts_with(layout->name, "System.") ? strchr(layout->name, '<') : NULL;
-    return arguments && (strstr(arguments, "string") || strstr(arguments, "char[]") ||
-                         strstr(arguments, "byte[]"));
+    if (value.layout->kind == LAYOUT_LIST && !value.layout->is_bytes)
+        value = value_element(reading, value, 0);
+    return value.layout->kind == LAYOUT_TEXT || value.layout == &layout_char ||
+           value.layout->is_bytes;
+}
+
+/* As a Lazy<string> or a Task<byte[]> does. What stands beside a key is judged by that. */
+static bool wraps_text(struct reading *reading, struct value object)
+{
+    const struct layout *layout = object.layout;
+    for (uint32_t i = 0; layout->kind == LAYOUT_OBJECT && i < layout->field_count; i++) {
+        const struct member *field = &layout->fields[i];
+        if (field->is_unnamed && !field->is_label && field->secrecy == SECRET_NEVER &&
+            is_text(reading, value_member(reading, object, field)))
+            return true;
+    }
+    return false;
 }
 
 /* Nothing names what a bare text or a collection holds, so nothing could say that it is a secret.
@@ -58,8 +70,7 @@ static struct value value_of_object(struct reading *reading, const struct live_o
     struct value value =
         value_resolve(reading, resolve_object(reading, object->address, object->is_sure));
     struct items items;
-    if (value.layout->kind == LAYOUT_TEXT ||
-        (value.layout->kind == LAYOUT_OBJECT && wraps_text(value.layout)))
+    if (value.layout->kind == LAYOUT_TEXT || wraps_text(reading, value))
         return value_of(&layout_redacted);
     if (value.layout->kind != LAYOUT_LIST && value.layout->kind != LAYOUT_MAP)
         return value;
@@ -150,6 +161,8 @@ static void learn(void *context)
     if (!secret_paths_judge_folds(job->snapshot.census)) {
         findings->undecided = MAX_OF(findings->undecided, findings->count);
         findings->matched = findings->size = 0;
+        findings->ran_out_of_room = false;
+        findings->lacks_holders = true;
     }
     app_thread_leave(job->self);
     secret_holders_learn(&job->snapshot);

@@ -21,16 +21,6 @@ static bool is_learned(class_id id)
     return false;
 }
 
-void secret_holders_learn(const struct heap_snapshot *snapshot)
-{
-    const struct census *census = snapshot->census;
-    if (snapshot->pauses == 1)
-        learned_count = 0;
-    for (uint32_t i = 0; i < census->type_count && learned_count < MAX_LEARNED; i++)
-        if (census->types[i].is_holder && !is_learned(census->types[i].id))
-            learned[learned_count++] = census->types[i].id;
-}
-
 /* The field of a map's or a grouping's values is closed to paths, but the keys decide which of them
  * are secrets. NULL if there is none. */
 static const struct member *unlabelled_field(const struct layout *layout)
@@ -64,6 +54,18 @@ static bool may_hide(const struct layout *layout)
             return true;
     return layout->kind == LAYOUT_REDACTED || has_labels(layout) ||
            (is_array(layout) && may_hide(layout->element));
+}
+
+void secret_holders_learn(const struct heap_snapshot *snapshot)
+{
+    const struct census *census = snapshot->census;
+    if (snapshot->pauses == 1)
+        learned_count = 0;
+    for (uint32_t i = 0; i < census->type_count && learned_count < MAX_LEARNED; i++) {
+        const struct census_type *type = &census->types[i];
+        if (type->is_holder && (type->is_searched || !type->is_judged) && !is_learned(type->id))
+            learned[learned_count++] = type->id;
+    }
 }
 
 struct search {
@@ -107,6 +109,8 @@ static void search_map(struct search *search, struct value map)
     struct reading reading = reading_for(search);
     struct items items;
     bool has_more = value_items(&reading, map, &items);
+    if (has_more && items.next == items_next_in_run) /* a grouping under a plain key */
+        return;
     for (uint32_t left = items.count; has_more && left > 0 && marker_goes_on(search->marker);) {
         struct value key = value_of(&layout_null), item;
         const uint32_t position = items.position;

@@ -22,12 +22,13 @@ static bool only_leads_on(const struct layout *holder, uint32_t offset)
     return !result || offset - OBJECT_FIELDS_OFFSET - result->offset >= result->type->size;
 }
 
-/* For the objects that `link` leads to, by up to `demand` holders. */
-static enum verdict judge_holders(struct census *census, uint32_t link, bool is_hidden,
+/* For the objects that the way's link leads to, by up to `demand` holders, and by none beyond the
+ * way's node. */
+static enum verdict judge_holders(struct census *census, struct census_fold way, bool is_hidden,
                                   uint8_t demand)
 {
     bool is_secret = false, is_known = true;
-    while (demand-- > 0 && !is_secret) {
+    for (uint32_t link = way.link; demand-- > 0 && !is_secret;) {
         const uint32_t label = census->nodes[link].label;
         is_secret = is_hidden;
         if (census->nodes[link].parent == CENSUS_NONE) {
@@ -46,6 +47,8 @@ static enum verdict judge_holders(struct census *census, uint32_t link, bool is_
             if (layout && only_leads_on(layout, label))
                 break;
         }
+        if (census->nodes[link].parent == way.node)
+            break;
         is_hidden = holders->is_hidden;
         holders->demand = MAX_OF(holders->demand, demand);
         link = holders->parent;
@@ -57,17 +60,20 @@ enum verdict secret_paths_judge(struct census *census, uint32_t node)
 {
     struct census_node *objects = &census->nodes[node];
     objects->demand = MAX_HOLDERS;
-    return judge_holders(census, objects->parent, objects->is_hidden, MAX_HOLDERS);
+    return judge_holders(census, (struct census_fold){objects->parent, CENSUS_NONE},
+                         objects->is_hidden, MAX_HOLDERS);
 }
 
 /* Each step up lowers the demand, so one pass for each demand finds all. */
 bool secret_paths_judge_folds(struct census *census)
 {
     bool is_known = true;
-    for (uint8_t demand = MAX_HOLDERS; demand > 0; demand--)
-        for (uint32_t i = 0; i < census->fold_count; i++)
-            if (census->nodes[census->folds[i].node].demand == demand)
-                is_known &=
-                    judge_holders(census, census->folds[i].link, false, demand) != VERDICT_WAIT;
+    for (uint8_t demand = MAX_HOLDERS; demand > 0; demand--) {
+        for (uint32_t i = 0; i < census->fold_count; i++) {
+            const struct census_node *node = &census->nodes[census->folds[i].node];
+            if (node->demand == demand && !node->is_hidden)
+                is_known &= judge_holders(census, census->folds[i], false, demand) != VERDICT_WAIT;
+        }
+    }
     return is_known;
 }

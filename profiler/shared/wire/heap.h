@@ -81,6 +81,7 @@ enum heap_flag {
     HEAP_RAN_OUT_OF_ROOM = 8, /* for events */
     HEAP_LACKS_OBJECTS = 16,
     HEAP_HAS_CYCLE = 32, /* of waiting calls */
+    HEAP_LACKS_HOLDERS = 64,
 };
 
 /* RECORD_HEAP_END */

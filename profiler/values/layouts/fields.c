@@ -2,6 +2,7 @@
 
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/runtime/runtime.h"
+#include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/getters.h"
 #include "profiler/shared/image/members.h"
 #include "profiler/shared/image/method_code.h"
@@ -78,6 +79,15 @@ const struct type *fields_type_of(struct draft *draft, const struct type *owner,
     return type_of_signature(&draft->builder->scratch, &scope, signature);
 }
 
+static bool is_unnamed(const struct type *owner, uint32_t field)
+{
+    struct reader type;
+    return signature_field(metadata_signature(owner->module->metadata, field), &type) &&
+           signature_element(type) == ELEMENT_VAR &&
+           (starts_with(type_namespace(owner), "System") ||
+            starts_with(type_namespace(owner), "Microsoft."));
+}
+
 static void add_field(struct collected *all, const struct type *owner,
                       const struct readable_member *declared, uint32_t offset)
 {
@@ -88,6 +98,7 @@ static void add_field(struct collected *all, const struct type *owner,
         .name = distinct_name(all, owner, declared->name),
         .type = draft_storage(draft, type),
         .offset = offset,
+        .is_unnamed = is_unnamed(owner, declared->field),
         .level = (uint8_t)all->level,
         .field_name = arena_copy_text(&draft->memory,
                                       metadata_name(owner->module->metadata, declared->field))};

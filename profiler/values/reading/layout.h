@@ -72,6 +72,7 @@ struct member {
     uint8_t secrecy;  /* enum secrecy */
     bool is_indirect; /* it has a getter or a guard */
     bool is_label;
+    bool is_unnamed;         /* the T of a framework class such as Lazy<T>, which can be anything */
     bool optional;           /* left out while it is null */
     uint8_t level;           /* of a field: the place of its class in layout->levels */
     value_function *compute; /* in a summary, from the owner; there is then no type or offset */

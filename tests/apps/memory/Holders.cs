@@ -42,6 +42,7 @@ public record Vault(Pair Credentials, Login Hint)
 }
 public record struct Member(Login Secret);
 public record Pair(Login First);
+public class Cached(string text) : Lazy<string>(text);
 public static class Keys { public static class Secrets { public static Login? Database; } }
 public class Ticker { public void Tick(object? state) { } }
 public class Subscriber { public void OnChanged() { } }
@@ -56,7 +57,7 @@ public static class Holders
     static readonly LinkedList<Subscriber> Waiting = [];
     static Link? chain;
     static Login? secret;
-    static Lazy<string>? greeting;
+    static object[]? wrappers;
     static Vault? vault;
     static readonly List<Member> Members = [];
     static object? plugin;
@@ -86,7 +87,12 @@ public static class Holders
         Passwords.Add("hunter" + Passwords.Count);
         secret = new Login("hunter" + Passwords.Count);
         vault = new Vault(new Pair(new Login("hunter" + 4)), new Login("the usual"));
-        greeting = new Lazy<string>("hunter" + 7);
+        wrappers =
+        [
+            new Lazy<string>("hunter" + 7), new Cached("hunter" + 8), new Lazy<object>("hunter" + 9),
+            new Lazy<ReadOnlyMemory<char>>("hunter10".AsMemory()), new Lazy<List<string>>(["hunter" + 11]),
+            new Lazy<Dictionary<string, int>>(new Dictionary<string, int> { ["rolls"] = 12 }),
+        ];
         Members.Add(new Member(new Login("hunter" + 6)));
         Keys.Secrets.Database = new Login("hunter" + 5);
         for (int i = 0; i < 1000; i++)
