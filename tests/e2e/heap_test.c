@@ -243,6 +243,8 @@ TEST(statics_are_read_and_no_constructor_runs)
         {"Settings.Maybe", "7"},
         {"Settings.Range", "{'Item1':1,'Item2':9}"},
         {"Settings.Job", "{'Item1':0}"},
+        {"Settings.Pair", "{'$cut':'redacted'}"},
+        {"Settings.Session", "{'$cut':'redacted'}"},
         {"Settings.Nothing", "null"},
         {"Settings.Password", "{'$cut':'redacted'}"},
         {"Settings.Link", "'postgres://shop:<redacted>@db/shop'"},

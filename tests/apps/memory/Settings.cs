@@ -20,7 +20,8 @@ public static class Settings
     public static string? Nothing;
     public static string? Password;
     public static string? Link;
-    public static (string User, string Token, CancellationToken Stop) Pair;
+    public static (string User, string Token) Pair;
+    public static (string Token, CancellationToken Stop) Session;
     public static (int Id, CancellationToken Token) Job;
     public static Limits? Limits { get; set; }
     static string? current;
@@ -34,7 +35,8 @@ public static class Settings
         Range = (1, 9);
         Password = current = Secrets.Database = "hunter2";
         Link = "postgres://shop:hunter2@db/shop";
-        Pair = ("ann", "hunter2", default);
+        Pair = ("ann", "hunter2");
+        Session = ("hunter2", default);
         Limits = new Limits(3, "north", "hunter2");
         Plain.Total = 5;
         Pool<string>.Spare = typeof(Lazy).Name;
