@@ -2,7 +2,6 @@
 
 #include "profiler/heap/references.h"
 #include "profiler/runtime/modules.h"
-#include "profiler/shared/base/clock.h"
 #include "profiler/values/reading/method_table.h"
 #include "profiler/values/values.h"
 
@@ -111,7 +110,7 @@ void findings_await_layouts(const struct findings *findings, const _Atomic bool 
         class_id id = findings->classes[i];
         if (!id)
             continue;
-        if (modules_unload_wait_ns() > max_pause_ms * NS_PER_MS)
+        if (modules_unload_has_waited(max_pause_ms))
             return;
         layout_requests_ask(&reading, &(struct request){REQUEST_CLASS, id, .class_id = id});
         if (++asked % REQUESTS_AT_ONCE == 0 || asked == findings->class_count)

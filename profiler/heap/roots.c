@@ -50,8 +50,7 @@ static void add_field(struct roots *roots, struct static_field field)
     const struct module *module = field.module;
     field.is_per_thread = metadata_find_attribute(module->metadata, field.token, "System",
                                                   "ThreadStaticAttribute", NULL);
-    if (field.is_per_thread &&
-        (starts_with(module->name, "System.") || starts_with(module->name, "Microsoft.")))
+    if (field.is_per_thread && module_is_microsofts(module))
         return;
     if (!field.is_per_thread && !field.is_struct) {
         if (!hr_succeeded(RUNTIME_CALL(GetAppDomainStaticAddress, field.owner, field.token,

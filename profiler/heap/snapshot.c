@@ -61,7 +61,7 @@ static bool may_copy(const struct heap_snapshot *snapshot, const struct memory_r
 /* An unload runs on the finalizer's thread, so while it waits for the pins, no finalizer runs. */
 static bool may_keep_pins(const struct heap_snapshot *snapshot, struct error *err)
 {
-    return modules_unload_wait_ns() <= snapshot->request.max_pause_ms * NS_PER_MS ||
+    return !modules_unload_has_waited(snapshot->request.max_pause_ms) ||
            error_set(err, ERR_UNSUPPORTED,
                      "the app is unloading a plug-in, and its finalizers would wait for longer "
                      "than max_pause, %u ms; try again, or raise that",

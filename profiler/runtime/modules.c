@@ -133,10 +133,15 @@ void modules_await_unpinned(void)
         unloads_wait_since_ns = 0;
 }
 
-int64_t modules_unload_wait_ns(void)
+bool modules_unload_has_waited(uint32_t most_ms)
 {
     int64_t since_ns = unloads_wait_since_ns;
-    return since_ns ? clock_monotonic_ns() - since_ns : 0;
+    return since_ns && clock_monotonic_ns() - since_ns > most_ms * NS_PER_MS;
+}
+
+bool module_is_microsofts(const struct module *module)
+{
+    return starts_with(module->name, "System.") || starts_with(module->name, "Microsoft.");
 }
 
 static struct reader body_at(const void *context, uint32_t rva)

@@ -40,8 +40,11 @@ void modules_pin_for_long(void);
 void modules_unpin_after_long(void);
 /* For an unload, with the lock, which is given up meanwhile. */
 void modules_await_unpinned(void);
-/* For how long an unload has been waiting there, or 0 if none is. */
-int64_t modules_unload_wait_ns(void);
+/* Whether an unload has been waiting there for longer than this. */
+bool modules_unload_has_waited(uint32_t most_ms);
+
+/* By its name: the framework, and Microsoft's libraries. */
+bool module_is_microsofts(const struct module *module);
 
 /* Whether any loaded module is collectible, with or without an image. It takes the lock. */
 bool modules_any_collectible(void);

@@ -169,7 +169,7 @@ void secret_holders_search(struct heap_job *job, const struct live_object *holde
         return;
     const struct layout *layout = lookup_find(&layouts_by_class, type->id);
     if (type->count == 1 && layout) {
-        /* A path folds a run of one type, so it does not show that a type holds its own kind. */
+        /* Many hold their own kind, and to learn that from the folds would take another pause. */
         bool may_hold_itself = type->is_wanted && layout->kind == LAYOUT_OBJECT;
         bool hides = may_hide(layout);
         type->is_searched = hides && (may_hold_itself || is_learned(type->id));

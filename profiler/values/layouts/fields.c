@@ -2,7 +2,6 @@
 
 #include "profiler/runtime/internals/clr_private.h"
 #include "profiler/runtime/runtime.h"
-#include "profiler/shared/base/unicode.h"
 #include "profiler/shared/image/getters.h"
 #include "profiler/shared/image/members.h"
 #include "profiler/shared/image/method_code.h"
@@ -83,9 +82,7 @@ static bool is_unnamed(const struct type *owner, uint32_t field)
 {
     struct reader type;
     return signature_field(metadata_signature(owner->module->metadata, field), &type) &&
-           signature_element(type) == ELEMENT_VAR &&
-           (starts_with(type_namespace(owner), "System") ||
-            starts_with(type_namespace(owner), "Microsoft."));
+           signature_element(type) == ELEMENT_VAR && module_is_microsofts(owner->module);
 }
 
 static void add_field(struct collected *all, const struct type *owner,
