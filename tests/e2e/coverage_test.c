@@ -112,6 +112,24 @@ TEST(a_loop_that_has_no_copy_or_began_under_an_earlier_capture_is_seen)
     assert_true(doc_integer(first->doc, "stats.calls") > 0);
 }
 
+/* The runtime works on a request for many methods for long enough. */
+TEST(a_caller_that_is_compiled_while_the_capture_starts_keeps_no_copy)
+{
+    struct app *app = app_start("generated");
+    struct sidecar *sidecar = sidecar_start(app);
+    app_expect(app, "MakeInlined Plugin", "ok");
+    for (int round = 0; round < 3; round++) {
+        app_expect(app, "StartInlining", "ok");
+        struct capture *capture = capture_start(
+            sidecar, "{'methods':['Fee.Of','System.Linq!Enumerable.M*'],'max_overhead':1,"
+                     "'max_events':1,'keep_counting':true}");
+        app_expect(app, "StopThreads", "ok");
+        doc_select(capture->doc, "methods", "{'method':'Generated.Fee.Of','state':'armed'}");
+        app_expect(app, "CountPluginsWithCopy", "0");
+        capture_finish(capture);
+    }
+}
+
 TEST(a_callee_of_a_trace_can_be_partial)
 {
     struct app *app = app_start("generated");
@@ -194,6 +212,7 @@ E2E_MAIN(
     e2e_test(generated_code_that_uses_a_plugin_is_left_alone_so_that_the_plugin_can_unload),
     e2e_test(a_loop_that_is_already_running_makes_a_method_partial_until_it_ends),
     e2e_test(a_loop_that_has_no_copy_or_began_under_an_earlier_capture_is_seen),
+    e2e_test(a_caller_that_is_compiled_while_the_capture_starts_keeps_no_copy),
     e2e_test(a_callee_of_a_trace_can_be_partial),
     e2e_test(where_the_self_check_fails_nothing_is_touched_and_the_method_says_so),
     e2e_test(a_search_that_does_not_finish_says_so_and_delays_no_deadline),

@@ -9,6 +9,7 @@ public static class Script
     static readonly Dictionary<string, Func<int, int>> callers = [];
     static readonly List<object> ballast = [];
     static readonly List<Thread> threads = [];
+    static readonly List<Func<int, int>> plugins = [];
 
     public static void Make(string kind)
     {
@@ -107,6 +108,18 @@ public static class Script
                 throw new InvalidOperationException("a wrong result");
         }
     });
+
+    /// <summary>Keeps the JIT inlining Fee.Of into methods that it has not seen before.</summary>
+    public static void StartInlining() => Start(() =>
+    {
+        for (int i = 0; i < 500 && !Loops.Stop; i++)
+        {
+            plugins.Add(Callers.Plugin());
+            plugins[^1](0);
+        }
+    });
+
+    public static int CountPluginsWithCopy() => plugins.Count(charge => charge(Fee.Ask) == Fee.Inlined);
 
     public static void StopThreads()
     {

@@ -133,20 +133,57 @@ static hresult send_precompiled(struct copies copies)
 
 static hresult send_rest(const struct batch *batch)
 {
-    uint32_t count = 0;
+    struct VECTOR(runtime_module_id) modules = {0};
+    struct VECTOR(uint32_t) methods = {0};
     for (uint32_t row = 0; row < batch->count; row++) {
         if (batch->spares_inliner[row])
             continue;
-        batch->modules[count] = batch->modules[row];
-        batch->methods[count++] = batch->methods[row];
+        vector_add(&modules, batch->modules[row]);
+        vector_add(&methods, batch->methods[row]);
     }
-    return count == 0 ? HR_OK
-                      : RUNTIME_CALL(RequestReJITWithInliners,
-                                     REJIT_BLOCK_INLINING | REJIT_INLINING_CALLBACKS, count,
-                                     batch->modules, batch->methods);
+    hresult result = modules.failed || methods.failed ? HR_FAIL : HR_OK;
+    if (hr_succeeded(result) && methods.count > 0)
+        result =
+            RUNTIME_CALL(RequestReJITWithInliners, REJIT_BLOCK_INLINING | REJIT_INLINING_CALLBACKS,
+                         (uint32_t)methods.count, modules.at, methods.at);
+    vector_free(&modules);
+    vector_free(&methods);
+    return result;
 }
 
-hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods)
+static int by_function(const void *a, const void *b)
+{
+    return COMPARE(((const struct copy *)a)->function, ((const struct copy *)b)->function);
+}
+
+/* The runtime lists a method's inliners milliseconds before it stops the JIT from inlining it, and
+ * so misses what is compiled in between: a new inliner, or a version of a known one that an earlier
+ * request had left waiting for its first call. `known` is sorted by function. */
+static bool list_late(const struct batch *batch, struct copies known, struct method_defs *late)
+{
+    struct copies copies = {0};
+    assemblies_begin();
+    list_copies(batch, &copies);
+    FOR_EACH (copy, &copies) {
+        if (!copy->function || !copy->token)
+            continue;
+        const struct copy *before =
+            known.count > 0 ? bsearch(copy, known.at, known.count, sizeof *copy, by_function)
+                            : NULL;
+        if (before && before->last_old_version == inliners_newest_version(copy))
+            continue;
+        spare_if_need_be(batch, copy);
+        if (copy->token)
+            vector_add(late, (struct method_def){copy->module, copy->token});
+    }
+    assemblies_end();
+    bool is_whole = !copies.failed && !spared.failed && !late->failed;
+    vector_free(&copies);
+    return is_whole;
+}
+
+hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods,
+                              struct method_defs *late)
 {
     struct batch batch = {.count = count, .spares_inliner = calloc(count, sizeof(bool))};
     if (!batch.spares_inliner)
@@ -155,7 +192,6 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     batch.methods = methods;
     struct copies copies = {0};
     forget_spared(&batch);
-    /* Once the methods can't be inlined, the list of their inliners is final. */
     for (uint32_t i = 0; i < count; i++)
         inlining_race_bar((struct method_def){modules[i], methods[i]});
     bool is_safe = inlining_race_wait();
@@ -169,6 +205,7 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
         if (copy->token)
             inlining_race_bar((struct method_def){copy->module, copy->token});
         inliner_requests_count += copy->token && copy->function;
+        copy->last_old_version = copy->token && copy->function ? inliners_newest_version(copy) : 0;
     }
     hresult result = !is_safe || !inlining_race_wait() ? HR_COMPILATION_STUCK
                      : copies.failed || spared.failed  ? HR_FAIL
@@ -178,6 +215,9 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     if (hr_succeeded(result))
         result = send_rest(&batch);
     inlining_race_end();
+    vector_sort(&copies, by_function);
+    if (hr_succeeded(result) && !list_late(&batch, copies, late))
+        result = HR_FAIL;
     vector_free(&copies);
     free(batch.spares_inliner);
     return result;

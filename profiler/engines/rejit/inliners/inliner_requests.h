@@ -7,8 +7,9 @@
 
 #include <stddef.h>
 
-/* The two arrays are overwritten. */
-hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods);
+/* `late` gets the inliners that were compiled meanwhile, and so must be recompiled once more. */
+hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods,
+                              struct method_defs *late);
 
 /* How many inliners with compiled code all requests have taken along. */
 extern uint32_t inliner_requests_count;

@@ -267,11 +267,22 @@ static hresult revert(const struct batch *batch)
     return kept > 0 ? recompile_as_it_was(&rest, kept) : result;
 }
 
+static hresult install(const struct batch *batch)
+{
+    struct method_defs late = {0};
+    hresult result = inliner_requests_send(batch->count, batch->modules, batch->methods, &late);
+    FOR_EACH (inliner, &late)
+        if (!rejit_add_inliner(inliner->module, inliner->token))
+            result = HR_FAIL;
+    vector_free(&late);
+    return result;
+}
+
 static hresult request(enum step step, const struct batch *batch)
 {
     switch (step) {
     case STEP_INSTALL:
-        return inliner_requests_send(batch->count, batch->modules, batch->methods);
+        return install(batch);
     case STEP_RECOMPILE:
         /* A revert would bring back code that may have inlined a method that is still probed, so
          * until the last probe goes, the original IL is compiled afresh. */
@@ -343,8 +354,10 @@ bool rejit_reconcile(struct error *err)
 {
     if (hooked_count == 0 && holds_hook_masks)
         release_hook_masks();
+    /* An installation can leave inliners to recompile. */
     if (wanted_count > 0)
-        return carry_out(STEP_RECOMPILE, err) && carry_out(STEP_INSTALL, err);
+        return carry_out(STEP_RECOMPILE, err) && carry_out(STEP_INSTALL, err) &&
+               carry_out(STEP_RECOMPILE, err);
     if (!holds_mask)
         return true;
     /* The runtime takes no revert once the mask bit is off. */
