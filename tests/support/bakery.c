@@ -6,9 +6,10 @@
 
 enum {
     NEIGHBOUR_RUNTIME = 10,
-    /* As in service.c: the JIT has finished when it is idle for more than 30 calls and 100 ms. */
+    /* As in service.c: the JIT has finished when it is idle for more than 30 calls and 100 ms. It
+     * is also idle before it begins to count calls, which the first use of any method puts off. */
     SETTLED_REQUESTS = 40,
-    SETTLED_MS = 300,
+    SETTLED_MS = 1000,
     MAX_STRAGGLERS = 20,
     MAX_WARM_UP_MS = 240 * 1000,
 };
