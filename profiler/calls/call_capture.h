@@ -109,6 +109,7 @@ struct probe_hit {
     const struct throw_part *throw; /* for a watch of throws */
     uintptr_t place;      /* an address in the frame, at a call's end and for a watch of exits */
     uint64_t request_tag; /* once a capture with rules has looked for it */
+    bool lacks_tag;       /* there may be one, but the wait for its layouts was in vain */
     bool wants_callers;   /* rather than layouts, from its PROBE_WAIT */
     bool end_is_unseen;   /* the call goes on, but cannot be followed: the frame has no outcome */
 };

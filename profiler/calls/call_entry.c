@@ -138,15 +138,24 @@ static enum probe_reply gather_context(struct capture_turn turn)
         return PROBE_WAIT;
     if (lacks_managed_thread(hit))
         return PROBE_AGAIN;
-    return !turn.capture->rules || values_read_request_tag(&hit->frame, &hit->request_tag)
-               ? PROBE_DONE
-               : PROBE_WAIT;
+    if (!turn.capture->rules)
+        return PROBE_DONE;
+    bool is_read = values_read_request_tag(&hit->frame, &hit->request_tag);
+    hit->lacks_tag = !is_read && hit->request_tag == 0;
+    return is_read || hit->frame.last_try ? PROBE_DONE : PROBE_WAIT;
+}
+
+/* Such a record is dropped, since it would pass for work outside any request, or for the end of an
+ * early one. */
+static bool has_unknown_request(struct capture_turn turn)
+{
+    return turn.capture->rules && turn.hit->lacks_tag;
 }
 
 static bool is_outside_requests(struct capture_turn turn)
 {
     return has_rule(turn, RULE_NEEDS_TAG) && turn.hit->request_tag == 0 &&
-           !is_in_early_request(turn);
+           !has_unknown_request(turn) && !is_in_early_request(turn);
 }
 
 static enum probe_reply record_entry(struct capture_turn turn)
@@ -157,9 +166,9 @@ static enum probe_reply record_entry(struct capture_turn turn)
         return reply;
     bool has_end = sees_end(turn);
     enum ring_priority priority = has_rule(turn, RULE_ENDS_REQUEST) ? RING_CLOSING : RING_OPENING;
-    struct workspace *workspace = outbox_has_room(priority) && (!has_end || hit_has_invocation(hit))
-                                      ? workspace_take(hit->thread)
-                                      : NULL;
+    bool can_send = !has_unknown_request(turn) && outbox_has_room(priority) &&
+                    (!has_end || hit_has_invocation(hit));
+    struct workspace *workspace = can_send ? workspace_take(hit->thread) : NULL;
     bool sent = false;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);
@@ -189,7 +198,9 @@ static enum probe_reply defer(struct capture_turn turn, struct reader memo)
     if (reply != PROBE_DONE || is_outside_requests(turn))
         return reply;
     struct workspace *workspace =
-        sees_end(turn) && hit_has_invocation(hit) ? workspace_take(hit->thread) : NULL;
+        !has_unknown_request(turn) && sees_end(turn) && hit_has_invocation(hit)
+            ? workspace_take(hit->thread)
+            : NULL;
     uint32_t ticket = POOL_NONE;
     if (workspace) {
         struct writer out = writer_fixed(workspace->bytes, sizeof workspace->bytes);

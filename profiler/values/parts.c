@@ -94,6 +94,7 @@ bool values_write_context(const struct frame *frame, const struct value_sink *si
 bool values_read_request_tag(const struct frame *frame, uint64_t *tag)
 {
     struct reading reading = reading_of(frame);
+    reading.last_try = false; /* or a missing layout would pass for a missing tag */
     *tag = frame->thread
                ? thread_context_request_tag(&reading, value_at(&reading, &layout_reference,
                                                                (uintptr_t)frame->thread, true))

@@ -38,7 +38,7 @@ struct value_sink {
 /* The thread's name and the current Activity's trace id, where there are any. */
 bool values_write_context(const struct frame *frame, const struct value_sink *sink);
 /* The newest tag in the thread's execution context, or 0; see profiler/shared/wire/requests.h. It
- * appends nothing. */
+ * appends nothing, and is false for lack of a layout even on the last try. */
 bool values_read_request_tag(const struct frame *frame, uint64_t *tag);
 /* The arguments, and the receiver if asked for. */
 bool values_write_entry(const struct frame *frame, bool with_this, const struct value_sink *sink);

@@ -119,6 +119,25 @@ TEST(probes_go_while_a_type_load_is_blocked)
     assert_probes_work(scene);
 }
 
+/* Its tag cannot be read, so nothing says when it began or which steps are its own. */
+TEST(a_request_that_comes_while_layouts_are_stalled_is_undecided)
+{
+    struct scene scene = {.stalls = fixture_folder("stalls")};
+    scene.app = app_start("neighbour", .environment = LIST(textf("RIG_STALLS=%s", scene.stalls)));
+    scene.sidecar = sidecar_start(scene.app);
+    attach_rig(scene.app, scene.sidecar);
+    const char *url = app_ask(scene.app, "Url");
+    struct capture *capture = capture_start(scene.sidecar, "{'kind':'requests','max_overhead':1}");
+    child_run(.command = LIST("touch", textf("%s/layouts", scene.stalls)));
+    app_ask(scene.app, "Send 1 GET %s/status/418 ", url);
+    wait_until(doc_integer(capture_get(capture), "stats.undecided") > 0 ||
+               doc_integer(capture->doc, "stats.requests") > 0);
+    resume(scene, "layouts");
+    assert_json(capture_finish(capture), "", "[]");
+    assert_json(capture->doc, "stats.undecided", "1");
+    assert_contains(doc_dump(doc_find(capture->doc, "warnings")), "counts are a minimum");
+}
+
 TEST(a_filter_that_comes_during_a_capture_is_never_tripped)
 {
     SKIP_IF_EMULATED("seccomp");
@@ -197,6 +216,7 @@ TEST(a_method_that_is_being_inlined_is_probed_only_when_that_is_safe)
 }
 
 E2E_MAIN(e2e_test(a_method_that_is_being_inlined_is_probed_only_when_that_is_safe),
+         e2e_test(a_request_that_comes_while_layouts_are_stalled_is_undecided),
          e2e_test(probes_go_while_the_resolver_is_stalled),
          e2e_test(probes_go_while_the_search_is_stalled),
          e2e_test(probes_go_while_a_session_cannot_start),

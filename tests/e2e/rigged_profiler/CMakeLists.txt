@@ -10,7 +10,7 @@ target_link_options(rigged_profiler PRIVATE -fno-lto
     LINKER:--wrap=timer_signal_prepare,--wrap=__libc_current_sigrtmin,--wrap=own_stack_from
     LINKER:--wrap=rejit_provide_il,--wrap=runtime_adopt,--wrap=module_method_body
     LINKER:--wrap=places_find,--wrap=old_frames_await,--wrap=own_thread_start
-    LINKER:--wrap=metadata_name)
+    LINKER:--wrap=metadata_name,--wrap=layout_requests_drain)
 target_link_libraries(rigged_profiler PRIVATE Threads::Threads)
 
 add_library(attach_rig STATIC attach_rig.c)

@@ -4,6 +4,7 @@
 #include "profiler/os/own_thread.h"
 #include "profiler/shared/base/clock.h"
 #include "profiler/stacks/places.h"
+#include "profiler/values/reading/layout_requests.h"
 #include "tests/e2e/rigged_profiler/rig.h"
 
 #include <fcntl.h>
@@ -19,6 +20,8 @@ bool real_start(pthread_t *thread, const char *name, void (*run)(void), struct e
     REAL(own_thread_start);
 bool rigged_start(pthread_t *thread, const char *name, void (*run)(void), struct error *err)
     WRAPS(own_thread_start);
+void real_drain(void (*serve)(const struct request *)) REAL(layout_requests_drain);
+void rigged_drain(void (*serve)(const struct request *)) WRAPS(layout_requests_drain);
 
 static void stall(const char *name)
 {
@@ -51,4 +54,11 @@ bool rigged_start(pthread_t *thread, const char *name, void (*run)(void), struct
     if (strcmp(name, "clrprobe-once") == 0)
         stall("events");
     return real_start(thread, name, run, err);
+}
+
+void rigged_drain(void (*serve)(const struct request *))
+{
+    if (serve)
+        stall("layouts");
+    real_drain(serve);
 }
