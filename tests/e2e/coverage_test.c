@@ -113,21 +113,27 @@ TEST(a_loop_that_has_no_copy_or_began_under_an_earlier_capture_is_seen)
 }
 
 /* The runtime works on a request for many methods for long enough. */
-TEST(a_caller_that_is_compiled_while_the_capture_starts_keeps_no_copy)
+static void check_callers_of_the_moment(const char *kind)
 {
-    struct app *app = app_start("generated");
+    struct app *app = app_start("generated", .environment = LIST("DOTNET_TieredCompilation=0"));
     struct sidecar *sidecar = sidecar_start(app);
-    app_expect(app, "MakeInlined Plugin", "ok");
+    app_expect(app, textf("MakeInlined %s", kind), "ok");
     for (int round = 0; round < 3; round++) {
-        app_expect(app, "StartInlining", "ok");
+        app_expect(app, textf("StartInlining %s", kind), "ok");
         struct capture *capture = capture_start(
             sidecar, "{'methods':['Fee.Of','System.Linq!Enumerable.M*'],'max_overhead':1,"
                      "'max_events':1,'keep_counting':true}");
         app_expect(app, "StopThreads", "ok");
         doc_select(capture->doc, "methods", "{'method':'Generated.Fee.Of','state':'armed'}");
-        app_expect(app, "CountPluginsWithCopy", "0");
+        app_expect(app, "CountCopies", "0");
         capture_finish(capture);
     }
+}
+
+TEST(a_caller_that_is_compiled_while_the_capture_starts_keeps_no_copy)
+{
+    check_callers_of_the_moment("Plugin");
+    check_callers_of_the_moment("Built");
 }
 
 TEST(a_callee_of_a_trace_can_be_partial)

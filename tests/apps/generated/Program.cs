@@ -9,7 +9,7 @@ public static class Script
     static readonly Dictionary<string, Func<int, int>> callers = [];
     static readonly List<object> ballast = [];
     static readonly List<Thread> threads = [];
-    static readonly List<Func<int, int>> plugins = [];
+    static readonly List<Func<int, int>> inliners = [];
 
     public static void Make(string kind)
     {
@@ -110,16 +110,16 @@ public static class Script
     });
 
     /// <summary>Keeps the JIT inlining Fee.Of into methods that it has not seen before.</summary>
-    public static void StartInlining() => Start(() =>
+    public static void StartInlining(string kind) => Start(() =>
     {
         for (int i = 0; i < 500 && !Loops.Stop; i++)
         {
-            plugins.Add(Callers.Plugin());
-            plugins[^1](0);
+            Make(kind);
+            inliners.Add(callers[kind]);
         }
     });
 
-    public static int CountPluginsWithCopy() => plugins.Count(charge => charge(Fee.Ask) == Fee.Inlined);
+    public static int CountCopies() => inliners.Count(charge => charge(Fee.Ask) == Fee.Inlined);
 
     public static void StopThreads()
     {

@@ -5,6 +5,7 @@
 #include "profiler/engines/rejit/inliners/inliners.h"
 #include "profiler/engines/rejit/inliners/inlining_race.h"
 #include "profiler/engines/rejit/inliners/precompiled_inliners.h"
+#include "profiler/runtime/modules.h"
 #include "profiler/runtime/runtime.h"
 #include "profiler/shared/base/vector.h"
 
@@ -131,12 +132,13 @@ static hresult send_precompiled(struct copies copies)
     return result;
 }
 
-static hresult send_rest(const struct batch *batch)
+/* With `only`, just the rows that are set there. */
+static hresult send_rest(const struct batch *batch, const bool *only)
 {
     struct VECTOR(runtime_module_id) modules = {0};
     struct VECTOR(uint32_t) methods = {0};
     for (uint32_t row = 0; row < batch->count; row++) {
-        if (batch->spares_inliner[row])
+        if (batch->spares_inliner[row] || (only && !only[row]))
             continue;
         vector_add(&modules, batch->modules[row]);
         vector_add(&methods, batch->methods[row]);
@@ -156,30 +158,51 @@ static int by_function(const void *a, const void *b)
     return COMPARE(((const struct copy *)a)->function, ((const struct copy *)b)->function);
 }
 
-/* The runtime lists a method's inliners milliseconds before it stops the JIT from inlining it, and
- * so misses what is compiled in between: a new inliner, or a version of a known one that an earlier
- * request had left waiting for its first call. `known` is sorted by function. */
-static bool list_late(const struct batch *batch, struct copies known, struct method_defs *late)
+/* A new inliner, or a version of a known one that an earlier request had left waiting for its first
+ * call. `known` is sorted by function. */
+static bool is_late(const struct copy *copy, struct copies known)
 {
+    if (!copy->function || !copy->token)
+        return false;
+    const struct copy *before =
+        known.count > 0 ? bsearch(copy, known.at, known.count, sizeof *copy, by_function) : NULL;
+    return !before || before->last_old_version != inliners_newest_version(copy);
+}
+
+static bool is_emitted(runtime_module_id module)
+{
+    modules_lock();
+    bool has_image = modules_from_runtime_id(module);
+    modules_unlock();
+    return !has_image;
+}
+
+/* The runtime lists a method's inliners milliseconds before it stops the JIT from inlining it, and
+ * so misses those that are compiled in between. It takes no request that names a method of an
+ * emitted assembly, so there the probed method is asked for again. */
+static hresult catch_up(const struct batch *batch, struct copies known, struct method_defs *late)
+{
+    bool *is_due = calloc(batch->count, sizeof *is_due);
+    if (!is_due)
+        return HR_FAIL;
     struct copies copies = {0};
     assemblies_begin();
     list_copies(batch, &copies);
     FOR_EACH (copy, &copies) {
-        if (!copy->function || !copy->token)
-            continue;
-        const struct copy *before =
-            known.count > 0 ? bsearch(copy, known.at, known.count, sizeof *copy, by_function)
-                            : NULL;
-        if (before && before->last_old_version == inliners_newest_version(copy))
+        if (!is_late(copy, known))
             continue;
         spare_if_need_be(batch, copy);
-        if (copy->token)
+        if (is_emitted(copy->module))
+            is_due[copy->row] = true;
+        else if (copy->token)
             vector_add(late, (struct method_def){copy->module, copy->token});
     }
     assemblies_end();
-    bool is_whole = !copies.failed && !spared.failed && !late->failed;
+    hresult result =
+        copies.failed || spared.failed || late->failed ? HR_FAIL : send_rest(batch, is_due);
     vector_free(&copies);
-    return is_whole;
+    free(is_due);
+    return result;
 }
 
 hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32_t *methods,
@@ -213,11 +236,11 @@ hresult inliner_requests_send(uint32_t count, runtime_module_id *modules, uint32
     if (hr_succeeded(result) && runtime_held_loads > 0)
         result = send_precompiled(copies);
     if (hr_succeeded(result))
-        result = send_rest(&batch);
-    inlining_race_end();
+        result = send_rest(&batch, NULL);
     vector_sort(&copies, by_function);
-    if (hr_succeeded(result) && !list_late(&batch, copies, late))
-        result = HR_FAIL;
+    if (hr_succeeded(result))
+        result = catch_up(&batch, copies, late);
+    inlining_race_end();
     vector_free(&copies);
     free(batch.spares_inliner);
     return result;
