@@ -190,6 +190,15 @@ static enum probe_reply record_entry(struct capture_turn turn)
     return PROBE_DONE;
 }
 
+/* A request must be told that it may lack a step, which only a drop does. */
+static void give_up(struct capture_turn turn, bool is_loss)
+{
+    if (turn.capture->rules && is_loss)
+        drop(turn);
+    else
+        count(turn, COUNTER_UNDECIDED, 1);
+}
+
 static enum probe_reply defer(struct capture_turn turn, struct reader memo)
 {
     struct probe_hit *hit = turn.hit;
@@ -216,7 +225,7 @@ static enum probe_reply defer(struct capture_turn turn, struct reader memo)
     }
 
     if (ticket == POOL_NONE)
-        count(turn, COUNTER_UNDECIDED, 1);
+        give_up(turn, sees_end(turn));
     else
         follow(turn, CALL_PENDING, ticket);
     return PROBE_DONE;
@@ -248,7 +257,7 @@ static enum probe_reply judge_entry(struct capture_turn turn)
     case VERDICT_WAIT:
         return PROBE_WAIT;
     default:
-        count(turn, COUNTER_UNDECIDED, 1);
+        give_up(turn, turn.hit->frame.last_try);
         return PROBE_DONE;
     }
 }
