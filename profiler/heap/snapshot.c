@@ -130,7 +130,7 @@ static bool explain(const struct heap_snapshot *snapshot, struct error *err)
                          "a self-check failed: a reference in the heap led to no object");
     default:
         return error_set(err, ERR_UNSUPPORTED,
-                         "the copy of the app ended before it had counted its objects");
+                         "the copy of the app ended before it had counted its objects; try again");
     }
 }
 
@@ -223,7 +223,7 @@ bool heap_snapshot_finish(struct heap_snapshot *snapshot, struct error *err)
 {
     for (int64_t deadline_ns = clock_deadline_ns(COPY_LIMIT_MS); snapshot->copy;
          clock_nap(WATCH_INTERVAL_MS * NS_PER_MS)) {
-        if (process_copy_has_ended(snapshot->copy))
+        if (process_copy_has_ended(snapshot->copy, &snapshot->copy_has_faulted))
             break;
         if (!may_keep_pins(snapshot, err))
             return false;
@@ -251,5 +251,5 @@ void heap_snapshot_free(struct heap_snapshot *snapshot)
     roots_free(&snapshot->roots);
     snapshot->copy = 0;
     snapshot->census = NULL;
-    snapshot->was_copied = false;
+    snapshot->was_copied = snapshot->copy_has_faulted = false;
 }

@@ -16,6 +16,9 @@ struct heap_snapshot {
     uint32_t pauses;
     long copy; /* the process that is still marking, or 0 */
     bool was_copied;
+    /* The runtime's types lie in memory that the copy shares with the app, so they may come to
+     * point at memory that it lacks. A new copy has that. */
+    bool copy_has_faulted;
 };
 
 /* For work that needs no census. The first is false if the app cannot be stopped now. */

@@ -75,22 +75,26 @@ long process_copy_start(void (*work)(void *context), void *context, struct span 
     return syscall(SYS_exit_group, 0);
 }
 
-static bool reap(long id, int options)
+static bool reap(long id, int options, int *status)
 {
     long reaped;
     do
-        reaped = syscall(SYS_wait4, id, NULL, options | __WALL, NULL);
+        reaped = syscall(SYS_wait4, id, status, options | __WALL, NULL);
     while (reaped < 0 && errno == EINTR);
     return reaped != 0;
 }
 
-bool process_copy_has_ended(long id)
+bool process_copy_has_ended(long id, bool *has_faulted)
 {
-    return reap(id, WNOHANG);
+    int status = 0;
+    bool has_ended = reap(id, WNOHANG, &status);
+    *has_faulted =
+        WIFSIGNALED(status) && (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGBUS);
+    return has_ended;
 }
 
 void process_copy_end(long id)
 {
     syscall(SYS_kill, id, SIGKILL);
-    reap(id, 0);
+    reap(id, 0, NULL);
 }

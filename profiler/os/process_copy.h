@@ -10,6 +10,6 @@
 long process_copy_start(void (*work)(void *context), void *context, struct span results);
 
 /* Reaps it if it has ended, without waiting. */
-bool process_copy_has_ended(long id);
+bool process_copy_has_ended(long id, bool *has_faulted);
 /* Kills and reaps one that has not been reaped. */
 void process_copy_end(long id);

@@ -138,6 +138,21 @@ TEST(a_request_that_comes_while_layouts_are_stalled_is_undecided)
     assert_contains(doc_dump(doc_find(capture->doc, "warnings")), "counts are a minimum");
 }
 
+TEST(a_copy_of_the_app_that_faults_is_replaced_three_times)
+{
+    struct app *app = app_start("stalls", .environment = LIST("RIG_FAULTS=6"));
+    struct sidecar *sidecar = sidecar_start(app);
+    attach_rig(app, sidecar);
+    const char *request = "{'kind':'heap','max_pause':'8s','copy_under_seccomp':true}";
+    json_t *failed = capture_await_end(capture_start(sidecar, "%s", request));
+    assert_contains(doc_text(failed, "error"), "the copy of the app ended");
+
+    struct capture *capture = capture_start(sidecar, "%s", request);
+    assert_json(capture_await_end(capture), "state", "'done'");
+    assert_json_has(capture_report(capture), "", "{'copied':true,'pauses':3}");
+    app_expect(app, "Read 1", "5");
+}
+
 TEST(a_filter_that_comes_during_a_capture_is_never_tripped)
 {
     SKIP_IF_EMULATED("seccomp");
@@ -217,6 +232,7 @@ TEST(a_method_that_is_being_inlined_is_probed_only_when_that_is_safe)
 
 E2E_MAIN(e2e_test(a_method_that_is_being_inlined_is_probed_only_when_that_is_safe),
          e2e_test(a_request_that_comes_while_layouts_are_stalled_is_undecided),
+         e2e_test(a_copy_of_the_app_that_faults_is_replaced_three_times),
          e2e_test(probes_go_while_the_resolver_is_stalled),
          e2e_test(probes_go_while_the_search_is_stalled),
          e2e_test(probes_go_while_a_session_cannot_start),

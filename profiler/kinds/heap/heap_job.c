@@ -9,6 +9,7 @@
 
 enum {
     MAX_CENSUSES = 4,
+    MAX_FAULTS = 3, /* of copies, which do not count as censuses */
     ROOM_SHARE = 8, /* they are found, copied, and moved as their buffer grows */
     TURN_WAIT_MS = 5000,
     SHUTDOWN_WAIT_MS = 1000,
@@ -58,19 +59,30 @@ bool heap_job_write_value(struct heap_job *job, struct value value, struct write
                           : value_write_part(&frame, &sink, PART_THIS, 0, 1, value);
 }
 
+static bool take_one_census(struct heap_job *job, const struct census_visitor *visitor,
+                            uint32_t *faults, struct error *err)
+{
+    do {
+        if (!heap_snapshot_begin(&job->snapshot, visitor, err))
+            return false;
+        job->is_armed = job->is_armed || outbox_write(RING_CLOSING, RECORD_ARMED,
+                                                      job->capture->slot, reader_of("", 0));
+        if (heap_snapshot_finish(&job->snapshot, err))
+            return true;
+    } while (job->snapshot.copy_has_faulted && ++*faults <= MAX_FAULTS);
+    return false;
+}
+
 bool heap_job_take_census(struct heap_job *job, const struct census_visitor *visitor,
                           struct error *err)
 {
     struct heap_snapshot *snapshot = &job->snapshot;
     const struct findings *findings;
+    uint32_t faults = 0;
     bool goes_on;
     do {
-        job->frame.last_try = snapshot->pauses + 1 == MAX_CENSUSES;
-        if (!heap_snapshot_begin(snapshot, visitor, err))
-            return false;
-        job->is_armed = job->is_armed || outbox_write(RING_CLOSING, RECORD_ARMED,
-                                                      job->capture->slot, reader_of("", 0));
-        if (!heap_snapshot_finish(snapshot, err))
+        job->frame.last_try = snapshot->pauses - faults + 1 == MAX_CENSUSES;
+        if (!take_one_census(job, visitor, &faults, err))
             return false;
         if (visitor && visitor->learn)
             visitor->learn(visitor->context);

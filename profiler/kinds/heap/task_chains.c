@@ -100,10 +100,10 @@ static bool is_own(struct heap_job *job, const struct found_frame *frame)
 /* The machine is the last type argument of its box. */
 static uint32_t survey_count_for(struct heap_job *job, class_id box)
 {
-    if (lookup_find(&layouts_by_class, box))
+    if (lookup_find(&layouts_by_class, box) || !wanted_classes_may_have(job, box))
         return 0;
     const struct class_definition machine =
-        wanted_classes_definition(wanted_classes_definition(box).last_argument);
+        wanted_classes_definition(wanted_classes_last_argument(box));
     return is_own(job, &(struct found_frame){.module = machine.module}) ? SURVEYED_OBJECTS
                                                                         : NEIGHBOURS;
 }
@@ -217,9 +217,8 @@ static void add_frames_of(struct chain *chain, struct reading *reading, const st
     if (!value_read(reading, is_inside ? box : machine, -(size_t)OBJECT_FIELDS_OFFSET, &id,
                     sizeof id))
         return;
-    struct class_definition type = wanted_classes_definition(id);
-    if (is_inside)
-        type = wanted_classes_definition(type.last_argument);
+    const struct class_definition type =
+        wanted_classes_definition(is_inside ? wanted_classes_last_argument(id) : id);
     add_frame(chain, call, (struct found_frame){type.module, type.token, .state = call->state},
               machine);
 }

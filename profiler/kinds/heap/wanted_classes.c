@@ -13,13 +13,21 @@ enum {
 struct class_definition wanted_classes_definition(class_id id)
 {
     struct class_definition found = {0};
+    uint32_t count;
+    if (!id || !hr_succeeded(RUNTIME_CALL(GetClassIDInfo2, id, &found.module, &found.token,
+                                          &found.parent, 0, &count, NULL)))
+        return (struct class_definition){0};
+    return found;
+}
+
+class_id wanted_classes_last_argument(class_id id)
+{
+    struct class_definition found;
     class_id arguments[MAX_TYPE_ARGUMENTS];
     uint32_t count = 0;
-    if (!id || !hr_succeeded(RUNTIME_CALL(GetClassIDInfo2, id, &found.module, &found.token,
-                                          &found.parent, MAX_TYPE_ARGUMENTS, &count, arguments)))
-        return (struct class_definition){0};
-    found.last_argument = count > 0 && count <= MAX_TYPE_ARGUMENTS ? arguments[count - 1] : 0;
-    return found;
+    bool is_told = hr_succeeded(RUNTIME_CALL(GetClassIDInfo2, id, &found.module, &found.token,
+                                             &found.parent, MAX_TYPE_ARGUMENTS, &count, arguments));
+    return is_told && count > 0 && count <= MAX_TYPE_ARGUMENTS ? arguments[count - 1] : 0;
 }
 
 /* Each name in `typed` may lack its first parts, and blanks may differ. */
@@ -69,6 +77,12 @@ static bool may_be_wanted(struct heap_job *job, class_id id, bool *is_sure)
         at = found.parent;
     }
     return false;
+}
+
+bool wanted_classes_may_have(struct heap_job *job, class_id id)
+{
+    bool is_sure;
+    return may_be_wanted(job, id, &is_sure);
 }
 
 bool wanted_classes_admit(struct heap_job *job, const struct live_object *object,

@@ -12,7 +12,12 @@ bool wanted_classes_admit(struct heap_job *job, const struct live_object *object
 struct class_definition {
     runtime_module_id module; /* 0 if it has none */
     uint32_t token;
-    class_id parent, last_argument;
+    class_id parent;
 };
 
 struct class_definition wanted_classes_definition(class_id id);
+
+/* 0 for none. It can make a copy of the app fault, if the app has just moved the class's type
+ * arguments to memory that is newer than the copy. So it is only for a class that may be wanted. */
+class_id wanted_classes_last_argument(class_id id);
+bool wanted_classes_may_have(struct heap_job *job, class_id id);

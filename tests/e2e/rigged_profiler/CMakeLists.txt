@@ -1,5 +1,5 @@
 # The profiler's own objects with a rig, for the tests that take its guards away.
-add_library(rigged_profiler MODULE rig.c other_runtime.c other_signal.c stalls.c
+add_library(rigged_profiler MODULE rig.c other_runtime.c other_signal.c stalls.c faulty_copies.c
     $<TARGET_OBJECTS:profiler>)
 set_target_properties(rigged_profiler PROPERTIES C_VISIBILITY_PRESET hidden)
 target_compile_options(rigged_profiler PRIVATE -U_FORTIFY_SOURCE)
@@ -10,7 +10,7 @@ target_link_options(rigged_profiler PRIVATE -fno-lto
     LINKER:--wrap=timer_signal_prepare,--wrap=__libc_current_sigrtmin,--wrap=own_stack_from
     LINKER:--wrap=rejit_provide_il,--wrap=runtime_adopt,--wrap=module_method_body
     LINKER:--wrap=places_find,--wrap=old_frames_await,--wrap=own_thread_start
-    LINKER:--wrap=metadata_name,--wrap=layout_requests_drain)
+    LINKER:--wrap=metadata_name,--wrap=layout_requests_drain,--wrap=process_copy_start)
 target_link_libraries(rigged_profiler PRIVATE Threads::Threads)
 
 add_library(attach_rig STATIC attach_rig.c)
